@@ -1,0 +1,134 @@
+"""The one fitted form: every estimator ends in a `Network` of plain arrays.
+
+    prediction = Σ branch.weight · branch.target.restore(Σ part(branch.inputs.apply(x)))
+
+Prediction, model files and exporters are written against this form alone. It needs NumPy and SciPy, and
+compiles nothing.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+_ROWS_AT_ONCE = 1024
+MAX_EXPONENT = 50.0
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Maps each column from the user's units to a network's, and back.
+
+        u = (clip(x, low, high) − centre) / spread
+        z = log(1 + bend·u) / bend,  or u where bend is 0
+
+    A bend is a shifted logarithm. The limits lie well outside the training rows and inside the logarithm's
+    domain, which keeps every prediction finite.
+    """
+
+    low: Array
+    high: Array
+    centre: Array
+    spread: Array
+    bend: Array
+
+    def apply(self, x: Array) -> Array:
+        z = (np.clip(x, self.low, self.high) - self.centre) / self.spread
+        bent = self.bend != 0
+        z[:, bent] = np.log1p(self.bend[bent] * z[:, bent]) / self.bend[bent]
+        return z
+
+    def restore(self, z: Array) -> Array:
+        u = np.array(z, dtype=np.float64)
+        bent = self.bend != 0
+        u[:, bent] = np.expm1(np.minimum(self.bend[bent] * u[:, bent], MAX_EXPONENT)) / self.bend[bent]
+        return np.clip(self.centre + self.spread * u, self.low, self.high)
+
+
+@dataclass(frozen=True)
+class Layered:
+    """Dense layers with tanh between them and one linear output. With a single layer it is a linear part."""
+
+    weights: tuple[Array, ...]  # each is inputs × units
+    biases: tuple[Array, ...]
+
+    def __call__(self, z: Array) -> Array:
+        # One product for each row: a matrix product would round differently as the batch changes.
+        signal = np.ascontiguousarray(z)[:, None, :]
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            signal = np.tanh(signal @ weights + biases)
+        return (signal @ self.weights[-1] + self.biases[-1])[:, 0, 0]
+
+
+@dataclass(frozen=True)
+class Radial:
+    """Σ weight · unit(r), where r = ‖(z − centre) / widths‖.
+
+    A "gaussian" unit is exp(−r² / 2). A "matern" unit, (1 + r)·exp(−r), is rougher.
+    """
+
+    shape: Literal["gaussian", "matern"]
+    centres: Array  # units × inputs
+    widths: Array  # one for each input
+    weights: Array  # one for each unit
+
+    def units(self, z: Array) -> Array:
+        squared = cdist(z / self.widths, self.centres / self.widths, "sqeuclidean")
+        if self.shape == "gaussian":
+            return np.exp(-squared / 2)
+        r = np.sqrt(squared)
+        return (1 + r) * np.exp(-r)
+
+    def __call__(self, z: Array) -> Array:
+        return (self.units(z) * self.weights).sum(axis=1)
+
+
+Part = Layered | Radial
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Parts that share their transforms."""
+
+    inputs: Scaling
+    parts: tuple[Part, ...]
+    target: Scaling  # of one column
+    weight: float = 1.0
+
+    def predict(self, X: Array) -> Array:
+        z = self.inputs.apply(X)
+        total = np.zeros(len(X))
+        for part in self.parts:
+            total += part(z)
+        return self.target.restore(total[:, None])[:, 0]
+
+
+@dataclass(frozen=True)
+class Network:
+    """A weighted sum of branches, from inputs to target in the user's units."""
+
+    branches: tuple[Branch, ...]
+
+    def predict(self, X: Array) -> Array:
+        prediction = np.zeros(len(X))
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            for branch in self.branches:
+                prediction[rows] += branch.weight * branch.predict(X[rows])
+        return prediction
+
+    @classmethod
+    def blend(cls, networks: list["Network"], weights: Array) -> "Network":
+        return cls(
+            tuple(
+                replace(branch, weight=branch.weight * float(weight))
+                for network, weight in zip(networks, weights, strict=True)
+                for branch in network.branches
+                if weight
+            )
+        )

@@ -1,0 +1,110 @@
+"""Threads, progress and cancelling for long fits."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field
+from functools import cache
+from threading import Event, Lock
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Cancelled(Exception):
+    """The watcher asked the work to stop."""
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Follows a fit from outside. Both members may be used from any thread."""
+
+    cancel: Event = field(default_factory=Event)
+    on_best: Callable[[float], None] | None = None  # a search's best fitness, after each of its steps
+
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def checkpoint(best: float | None = None) -> None:
+    """Stop here if asked to, and pass on a search's progress. Long work calls this several times a second."""
+    if watcher := _watcher.get():
+        if watcher.cancel.is_set():
+            raise Cancelled
+        if best is not None and watcher.on_best:
+            watcher.on_best(float(best))
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Resolve `n_jobs`. None is every core the process may use, or one inside another pool's worker."""
+    if n_jobs is None:
+        backend, _ = joblib.parallel.get_active_backend()
+        return 1 if backend.nesting_level else joblib.cpu_count()
+    return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+
+
+def thread_map(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+    """Map over threads, keeping order. An error or Ctrl-C stops the others at their next checkpoint."""
+    items = list(items)
+    if threads == 1 or len(items) < 2:
+        return [work(item) for item in items]
+    watcher = _watcher.get() or Watcher()
+    with watching(watcher), ThreadPoolExecutor(threads) as pool:
+        try:
+            futures = [pool.submit(copy_context().run, work, item) for item in items]
+            return [future.result() for future in futures]
+        except BaseException:
+            watcher.cancel.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (SciPy's own BLAS must be loaded before it can be found)
+
+    return ThreadpoolController()
+
+
+class _SerialMath:
+    """Holds BLAS to one thread while any fit runs, so that sums are the same whatever `n_jobs` is.
+
+    BLAS's limit belongs to the process, so overlapping fits share one. OpenMP's belongs to each thread.
+    """
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._users = 0
+        self._limit: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit = _thread_pools().select(user_api="blas").limit(limits=1)
+            self._users += 1
+        try:
+            with _thread_pools().select(user_api="openmp").limit(limits=1):
+                yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.restore_original_limits()
+
+
+serial_math = _SerialMath()
