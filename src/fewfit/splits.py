@@ -35,7 +35,7 @@ class Splitter:
     def of(cls, X: Array, groups: ArrayLike | None = None, ordered: bool = False) -> "Splitter":
         """Rows of one group form a block. So do rows with identical inputs, unless time sets them apart."""
         blocks = np.arange(len(X)) if ordered else _labels(np.nan_to_num(X, nan=np.inf) + 0.0)
-        return cls(blocks if groups is None else _join(blocks, _labels(groups)), ordered)
+        return cls(blocks if groups is None else _join(blocks, _labels(np.asarray(groups, str))), ordered)
 
     @property
     def n_blocks(self) -> int:

@@ -1,0 +1,83 @@
+"""Learn a `Scaling` from training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import skew
+
+from fewfit.estimators.base import Rows, one_of
+from fewfit.network import Array, Branch, Network, Part, Scaling
+
+SCALINGS = one_of("standard", "symmetric", "minmax")
+
+REACH = 5.0  # spans beyond the training range, after which a value counts as no further out
+_BENT_REACH = 0.5  # the same for a logged column, in spans of its logarithm
+_ORIGIN_GAPS = np.geomspace(1e-3, 3, 15)  # how far under the minimum a logarithm may start, in spans
+
+
+def fit_scaling(X: Array, method: str = "standard") -> Scaling:
+    """Map each column to mean 0 and deviation 1, to [−1, 1] ("symmetric") or to [0.1, 0.9] ("minmax")."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    # A difference in the last few bits is rounding, and must not be blown up into a signal.
+    varies = high - low > 1e-14 * np.maximum(np.abs(low), np.abs(high))
+    span = np.where(varies, high - low, 0)
+    unit = (X - low) / np.where(varies, span, 1)
+    centre, spread = {
+        "standard": (unit.mean(axis=0), unit.std(axis=0)),
+        "symmetric": (0.5, 0.5),
+        "minmax": (-0.125, 1.25),
+    }[method]
+    return Scaling(
+        low=low - REACH * span,
+        high=low + (1 + REACH) * span,
+        centre=low + centre * span,
+        spread=np.where(varies, spread * span, 1),
+        bend=np.zeros_like(low),
+    )
+
+
+def _log_origin(column: Array) -> float | None:
+    """The origin whose logarithm leaves the least skew, or None for a column that is not skewed right."""
+    low, span = column.min(), np.ptp(column)
+    if len(np.unique(column)) < 5 or span < 1e-9 * abs(low):
+        return None
+    unit = (column - low) / span
+    if skew(unit) < 0.5:
+        return None
+    # A logarithm from further up than zero would claim that small positive values cannot occur. And with
+    # many rows at the minimum, a close origin would only split them from the rest.
+    least = low / span if low > 0 else np.partition(unit[unit > 0], 0)[0] / 2
+    gaps = np.append(_ORIGIN_GAPS[least < _ORIGIN_GAPS], least)
+    return float(low - span * gaps[np.abs(skew(np.log(unit[:, None] + gaps))).argmin()])
+
+
+def fit_log_scaling(X: Array) -> Scaling:
+    """Standardise each column, after a shifted logarithm if it is skewed to the right."""
+    scaling = fit_scaling(X)
+    for index, column in enumerate(X.T):
+        if (origin := _log_origin(column)) is not None:
+            logs = np.log(column - origin)
+            reach = min(_BENT_REACH * np.ptp(logs), 3.0)
+            scaling.low[index] = max(scaling.low[index], origin + np.exp(logs.min() - reach))
+            scaling.centre[index] = origin + np.exp(logs.mean())
+            scaling.spread[index] = logs.std() * np.exp(logs.mean())
+            scaling.bend[index] = logs.std()
+    return scaling
+
+
+@dataclass(frozen=True)
+class View:
+    """One way to present rows to a network: a scaling for the inputs and one for the target."""
+
+    inputs: Scaling
+    target: Scaling
+
+    @classmethod
+    def of(cls, rows: Rows, method: str = "standard") -> "View":
+        return cls(fit_scaling(rows.X, method), fit_scaling(rows.y[:, None], method))
+
+    def scale(self, rows: Rows) -> tuple[Array, Array]:
+        return self.inputs.apply(rows.X), self.target.apply(rows.y[:, None])[:, 0]
+
+    def network(self, *parts: Part) -> Network:
+        return Network((Branch(self.inputs, parts, self.target),))
