@@ -1,0 +1,73 @@
+"""What each column is: a measurement, a category, a time, or something that no model should learn from."""
+
+import re
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from fewfit.messages import Message
+from fewfit.tables.numbers import parse_numbers
+from fewfit.tables.schema import categories_of
+from fewfit.tables.table import Floats, Table
+
+MAX_CATEGORIES = 50
+_LONGEST_DESIGN = 20  # a factor may well run 1, 2, 3… over this many rows
+
+_ID_NAME = re.compile(
+    r"(.*[\W_])?(id|no|nr|idx|index|serial)\.?|(?-i:.*[a-z](ID|Id|No))|.*(序号|编号|[样验件卷炉批组行]号|次序)|#|№"
+    r"|(row|run|sample|specimen|test|trial|exp|experiment|record|obs|case|serial|batch|(run|std)[ _]?order)?"
+    r"[ _.]*(number|num|#)?|unnamed: \d+|样本|样品|试验|实验",
+    re.IGNORECASE,
+)
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    TIME = "time"
+    ID = "id"
+    TEXT = "text"
+    CONSTANT = "constant"
+    EMPTY = "empty"
+
+    @property
+    def label(self) -> Message:
+        return {
+            Kind.NUMBER: Message("numbers"),
+            Kind.CATEGORY: Message("categories"),
+            Kind.TIME: Message("dates or times"),
+            Kind.ID: Message("row counter or id"),
+            Kind.TEXT: Message("free text or ids"),
+            Kind.CONSTANT: Message("one constant value"),
+            Kind.EMPTY: Message("no values"),
+        }[self]
+
+
+def _identifies_rows(name: str, numbers: Floats, written_as_text: bool) -> bool:
+    """Whole numbers that do not repeat, and either count the rows or are named or written like ids."""
+    distinct = np.unique(numbers)
+    if len(distinct) < 0.95 * len(numbers) or (distinct % 1).any():
+        return False
+    counts = len(distinct) > _LONGEST_DESIGN and distinct[0] in (0, 1) and distinct[-1] <= 1.25 * len(numbers)
+    return bool(counts or written_as_text or _ID_NAME.fullmatch(name))
+
+
+def column_kind(name: str, cells: pd.Series) -> Kind:
+    if cells.dtype.kind in "Mm":
+        return Kind.TIME
+    numbers = parse_numbers(cells)
+    if numbers.fill_column and not isinstance(cells.dtype, pd.CategoricalDtype):
+        values = numbers.values[~np.isnan(numbers.values)]
+        if len(cells) > 1 and values.min() == values.max():
+            return Kind.CONSTANT
+        is_id = np.isfinite(values).all() and _identifies_rows(name, values, cells.dtype == "str")
+        return Kind.ID if is_id else Kind.NUMBER
+    count = len(categories_of(cells))
+    if count < 2:
+        return Kind.CONSTANT if count else Kind.EMPTY
+    return Kind.CATEGORY if count <= min(MAX_CATEGORIES, cells.count() / 2) else Kind.TEXT
+
+
+def column_kinds(table: Table) -> dict[str, Kind]:
+    return {name: column_kind(name, table.frame[name]) for name in table.frame.columns}
