@@ -1,5 +1,8 @@
 """Distances between rows, for the region and the interval."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
@@ -8,23 +11,32 @@ from fewfit.network import Array, Indices
 
 Flags = NDArray[np.bool_]
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 1024
+
+
+def switches(Z: Array) -> Flags:
+    """Which columns hold only 0 and 1, as a category's do."""
+    return ((Z == 0) | (Z == 1)).all(axis=0)
 
 
 def spreads(Z: Array) -> Array:
     """A unit for each input: its deviation, or more where a few rare values would otherwise look remote."""
     span = np.ptp(Z, axis=0)
-    switches = ((Z == 0) | (Z == 1)).all(axis=0)
-    return np.where(switches | (span == 0), 1.0, np.maximum(Z.std(axis=0), span / 5))
+    return np.where(switches(Z) | (span == 0), 1.0, np.maximum(Z.std(axis=0), span / 5))
+
+
+def in_batches(work: Callable[..., Array], *arrays: NDArray[Any]) -> Array:
+    """One value for each row, a batch of rows at a time, so that no rows × anchors matrix grows large."""
+    result = np.empty(len(arrays[0]))
+    for start in range(0, len(result), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        result[rows] = work(*(array[rows] for array in arrays))
+    return result
 
 
 def nearest(points: Array, anchors: Array) -> Array:
     """Each point's distance to its nearest anchor."""
-    distances = np.empty(len(points))
-    for start in range(0, len(points), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        distances[rows] = cdist(points[rows], anchors).min(axis=1)
-    return distances
+    return in_batches(lambda batch: cdist(batch, anchors).min(axis=1), points)
 
 
 def spread_out(points: Array, count: int) -> Indices:

@@ -1,20 +1,125 @@
-"""Conformal prediction intervals from out-of-fold errors."""
+"""Conformal prediction intervals from out-of-fold errors.
+
+    bounds = prediction ± multiplier(level) · difficulty(z, prediction)
+
+A tested row's score is its error over its difficulty, and the multiplier is a quantile of the scores. The
+difficulty has nothing fitted to the errors but local means, and those leave the scored row out.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from fewfit.messages import InputError, Message
-from fewfit.network import Array
+from fewfit.network import Array, Indices
+from fewfit.splits import Splitter
+from fewfit.trust.geometry import Flags, in_batches, spreads
+
+PRIOR_ROWS = 3.0  # a local mean error starts from this many rows of the overall mean
+LOCAL_POWER = 0.5
+NOVELTY_POWER = 0.35
+FARTHEST = 1e6  # in spreads; keeps squared distances finite
+
+_MAX_SCORES = 4000
+_MAX_ANCHORS = 1000
+_MAX_AXES = 16
+_PERIODS = 5
+
+
+@dataclass(frozen=True)
+class Difficulty:
+    """How large errors are at a row, relative to elsewhere. With the row's distances to the anchors
+
+        d = ‖clip((z − centre) / spread, ±FARTHEST)·axes − anchor‖,  p = (prediction − its prediction) / width
+        local(k) = (Σ k·error + PRIOR_ROWS) / (Σ k + PRIOR_ROWS)
+
+    it is (local(exp(−d²/2)) · local(exp(−p²/2)))^LOCAL_POWER · (1 + min d / spacing)^NOVELTY_POWER.
+    """
+
+    centre: Array
+    spread: Array
+    axes: Array  # inputs × directions
+    anchors: Array  # tested rows × directions
+    predictions: Array  # one for each anchor
+    errors: Array  # one for each anchor, over their mean
+    width: float
+    spacing: float  # the usual distance between neighbouring anchors
+
+    @classmethod
+    def fit(cls, Z: Array, predictions: Array, errors: Array) -> "Difficulty":
+        centre, spread = Z.mean(axis=0), spreads(Z)
+        u = (Z - centre) / spread
+        narrowing = (len(Z) / 60) ** -0.2  # the usual rate for a kernel's width
+        axes = _axes(u, predictions) / (0.5 * narrowing)
+        anchors = u @ axes
+        distances = cdist(anchors, anchors)
+        gaps = np.where(distances > 1e-6, distances, np.inf).min(axis=1)
+        return cls(
+            centre,
+            spread,
+            axes,
+            anchors,
+            predictions,
+            errors / (errors.mean() or 1.0),
+            width=0.6 * narrowing * float(predictions.std()) or 1.0,
+            spacing=float(gaps.mean()) if np.isfinite(gaps).all() else 1.0,
+        )
+
+    def __call__(self, Z: Array, prediction: Array, visible: Flags | None = None) -> Array:
+        """`visible` is rows × anchors. Each row is judged as if it had only those anchors."""
+        u = np.clip((Z - self.centre) / self.spread, -FARTHEST, FARTHEST)
+        by_inputs = cdist(u @ self.axes, self.anchors, "sqeuclidean")
+        by_prediction = ((prediction[:, None] - self.predictions) / self.width) ** 2
+        mean = np.ones(len(Z))
+        if visible is not None:
+            by_inputs[~visible] = by_prediction[~visible] = np.inf
+            mean = np.maximum(visible @ self.errors, 1e-300) / np.maximum(visible.sum(axis=1), 1)
+
+        def local(squared: Array) -> Array:
+            weights = np.exp(-squared / 2)
+            return (weights @ self.errors / mean + PRIOR_ROWS) / (weights.sum(axis=1) + PRIOR_ROWS)
+
+        novelty = np.nan_to_num(np.sqrt(by_inputs.min(axis=1)) / self.spacing, posinf=1.0)
+        return (local(by_inputs) * local(by_prediction)) ** LOCAL_POWER * (1 + novelty) ** NOVELTY_POWER
+
+
+def _axes(u: Array, predictions: Array) -> Array:
+    """The main directions of the rows, with a total variance of 1, favouring inputs that move the prediction."""
+    products = u.T @ u / len(u)
+    slopes = np.abs(np.linalg.solve(products + 0.1 * np.eye(len(products)), u.T @ predictions))
+    weights = np.sqrt(slopes / (slopes.max() or 1.0) + 0.1)
+    variances, directions = np.linalg.eigh(products * np.outer(weights, weights))
+    return weights[:, None] * directions[:, -_MAX_AXES:] / (np.sqrt(variances[-_MAX_AXES:].sum()) or 1.0)
+
+
+def _evenly(count: int, most: int) -> Indices:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
 @dataclass(frozen=True)
 class Interval:
+    difficulty: Difficulty
     scores: Array  # ascending
 
     @classmethod
-    def fit(cls, Z: Array, y: Array, out_of_fold: Array, ordered: bool = False) -> "Interval":
-        return cls(np.sort(np.abs(y - out_of_fold)[np.isfinite(out_of_fold)]))
+    def fit(
+        cls, Z: Array, y: Array, out_of_fold: Array, ordered: bool = False, groups: Indices | None = None
+    ) -> "Interval":
+        """Calibrate on the rows that have an out-of-fold prediction; the others hold NaN."""
+        tested = np.flatnonzero(np.isfinite(out_of_fold))
+        tested = tested[_evenly(len(tested), _MAX_SCORES)]
+        Z, predictions, errors = Z[tested], out_of_fold[tested], np.abs(y - out_of_fold)[tested]
+        kept = _evenly(len(tested), _MAX_ANCHORS)
+        difficulty = Difficulty.fit(Z[kept], predictions[kept], errors[kept])
+
+        # Repeats of a row, rows of its group and its neighbours in time share its error, so they are left out too.
+        blocks = Splitter.of(Z, None if groups is None else groups[tested], ordered).blocks
+        visible = blocks[:, None] != blocks[kept]
+        if ordered:
+            periods = np.arange(len(Z)) * _PERIODS // len(Z)
+            visible &= periods[:, None] > periods[kept]
+        return cls(difficulty, np.sort(errors / in_batches(difficulty, Z, predictions, visible)))
 
     @property
     def max_level(self) -> float:
@@ -26,17 +131,21 @@ class Interval:
         if level <= self.max_level:
             return None
         return Message(
-            "Too few rows for a {level:g}% interval: it needs {needed} tested rows and this model has {rows}. "
-            "The interval shown is the widest they support, and covers about {reached:.0f}%.",
+            "Too few rows for a {level:g}% interval: it needs {needed} tested rows and this model has "
+            "{rows}. The interval shown is the widest they support, and covers about {reached:g}%.",
             level=100 * level,
             needed=int(np.ceil(level / (1 - level) - 1e-9)),
             rows=len(self.scores),
-            reached=100 * self.max_level,
+            reached=np.floor(1000 * self.max_level) / 10,
         )
+
+    def multiplier(self, level: float) -> float:
+        """The score of rank level·(n + 1), interpolated. A new row's score is smaller with that chance."""
+        if not 0 < level < 1:
+            raise InputError("The level must lie between 0 and 1, such as 0.9, not {level}.", level=level)
+        return float(np.quantile(self.scores, level, method="weibull"))
 
     def bounds(self, Z: Array, prediction: Array, level: float) -> tuple[Array, Array]:
         """Lower and upper bounds. Past `max_level` they widen no further: show `shortfall` with them."""
-        if not 0 < level < 1:
-            raise InputError("The level must lie between 0 and 1, such as 0.9, not {level}.", level=level)
-        half = np.quantile(self.scores, level, method="weibull")
+        half = self.multiplier(level) * in_batches(self.difficulty, Z, prediction)
         return prediction - half, prediction + half
