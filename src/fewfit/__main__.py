@@ -1,0 +1,3 @@
+from fewfit.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""The command line: parse, call, show. Commands import what they need when they run, so --help is instant."""
+
+import os
+import sys
+from collections.abc import Sequence
+from io import TextIOWrapper
+
+import click
+
+from fewfit import __version__
+from fewfit.cli import demo, fit, inspect, predict
+from fewfit.cli.command import INTERRUPTED, Group
+from fewfit.messages import Message
+
+cli = Group("fewfit", Message("Fit, compare and trust small neural networks on small engineering tables."))
+click.version_option(__version__, prog_name="fewfit")(cli)
+
+for module in (demo, inspect, fit, predict):
+    cli.add_command(module.command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            # A pipe on Windows has the system's code page, which may lack a character of a column's name.
+            stream.reconfigure(errors="backslashreplace")
+    status = cli.run(sys.argv[1:] if arguments is None else arguments)
+    if status == INTERRUPTED:
+        # A normal exit would wait for threads that are compiling or deep in a kernel. They write no results.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)

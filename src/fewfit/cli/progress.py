@@ -1,0 +1,68 @@
+"""A run's progress on standard error: live bars on a terminal, and a line for each model in a log."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
+
+from fewfit import kernels
+from fewfit.cli.terminal import note
+from fewfit.messages import _
+from fewfit.study import Progress
+
+_WITHOUT_KERNELS = {"rbf", "ridge", "extra-trees"}
+
+
+class _Display:
+    def __init__(self, bars: Bars) -> None:
+        self._bars = bars
+        self._rows: dict[str, TaskID] = {}
+        self._planned: Counter[str] = Counter()
+        self._finished: Counter[str] = Counter()
+        self._cache_checked = False
+
+    def __call__(self, event: Progress) -> None:
+        name = event.model
+        if name not in self._rows:
+            self._rows[name] = self._bars.add_task(name, start=False, best="")
+        row = self._rows[name]
+        if event.kind == "planned":
+            self._planned[name] += 1
+            self._bars.update(row, total=self._planned[name])
+        elif event.kind == "started":
+            self._bars.start_task(row)
+            self._mention_compiling(name)
+        elif event.kind == "best":
+            self._bars.update(row, best=_("best fitness {value:.4g}", value=event.best))
+        else:
+            self._finished[name] += 1
+            self._bars.update(row, advance=1, best="")
+            if self._bars.disable and self._finished[name] == self._planned[name]:
+                note(_("Fitted {name} ({done:.0%} of the work is done).", name=name, done=event.done))
+
+    def _mention_compiling(self, name: str) -> None:
+        if name not in _WITHOUT_KERNELS and not self._cache_checked:
+            self._cache_checked = True
+            if not kernels.is_cached():
+                self._bars.console.print(
+                    _("The first run compiles fewfit for this machine. Later runs skip this.")
+                )
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    columns = (TextColumn("{task.description}"), BarColumn(24), MofNCompleteColumn(), TimeElapsedColumn())
+    bars = Bars(
+        *columns,
+        TextColumn("{task.fields[best]}"),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_terminal,
+    )
+    with bars:
+        yield _Display(bars)

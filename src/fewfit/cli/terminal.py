@@ -1,0 +1,75 @@
+"""Results go to standard output, notes and progress to standard error. Users' text is never markup."""
+
+import math
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fewfit.messages import InputError, _
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def plain(text: object) -> str:
+    """Without line breaks and escape codes, which a cell could use to rewrite the screen."""
+    return _CONTROLS.sub(" ", str(text))
+
+
+def say(text: object = "") -> None:
+    click.echo(plain(text))
+
+
+def note(*texts: object) -> None:
+    for text in texts:
+        click.echo(plain(text), err=True)
+
+
+def number(value: float, digits: int = 4) -> str:
+    if not math.isfinite(value):
+        return "-"
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:#.{digits}g}"
+
+
+def show_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[int] = (0,)
+) -> None:
+    """Print every cell in full, however narrow the terminal. Columns not in `left` align right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, heading in enumerate(headings):
+        table.add_column(Text(plain(heading)), justify="left" if position in left else "right")
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) for cell in row))
+    Console(width=10_000).print(table)
+
+
+def refuse_overwriting(out: Path | None, *sources: Path) -> None:
+    if out and out.exists() and any(source.exists() and out.samefile(source) for source in sources):
+        raise InputError(
+            "--out would overwrite {path}, which this command reads. Choose another.", path=str(out)
+        )
+
+
+def deliver(frame: "pd.DataFrame", out: Path | None) -> None:
+    """Write a table of results to --out, or print it as CSV."""
+    from fewfit.tables import to_csv, write_table
+
+    if out:
+        write_table(frame, out)
+        note(_("Rows written to {path}: {count}.", count=len(frame), path=str(out)))
+    elif sys.stdout.isatty():
+        for line in to_csv(frame).splitlines():
+            say(line)
+    else:
+        click.echo(to_csv(frame).encode(), nl=False)  # UTF-8, whatever the code page: no name is lost
