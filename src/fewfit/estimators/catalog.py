@@ -3,11 +3,13 @@
 from typing import Any
 
 from fewfit.estimators.base import NetworkRegressor
+from fewfit.estimators.bp import BPRegressor
 from fewfit.estimators.rbf import RBFRegressor
 from fewfit.estimators.ridge import RidgeRegressor
 from fewfit.messages import InputError
 
 MODELS: dict[str, type[NetworkRegressor]] = {
+    "bp": BPRegressor,
     "rbf": RBFRegressor,
     "ridge": RidgeRegressor,
 }
@@ -17,7 +19,7 @@ EFFORTS: dict[str, dict[str, dict[str, Any]]] = {"quick": {}, "normal": {}, "tho
 
 
 def default_models(effort: str) -> list[str]:
-    return ["rbf"]
+    return ["rbf", "bp"]
 
 
 def make_estimator(name: str, effort: str = "normal", **params: Any) -> NetworkRegressor:

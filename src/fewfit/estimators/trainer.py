@@ -1,0 +1,110 @@
+"""Train many BP networks at once on the compiled kernels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit.estimators.base import History
+from fewfit.estimators.layout import Layout
+from fewfit.kernels.layers import wire
+from fewfit.kernels.steps import Settings, Stop, Work
+from fewfit.kernels.training import Population, advance, make_population, make_work
+from fewfit.messages import InputError
+from fewfit.network import Array
+from fewfit.runtime import checkpoint, thread_map
+
+Scaled = tuple[Array, Array]  # inputs and target, as the network sees them
+
+_MOST_EQUATIONS = 5000
+_OPERATIONS_BETWEEN_CHECKPOINTS = 4e9
+_FIRST_PENALTY = 0.01
+_WARM_UP = 5  # epochs before the evidence is consulted: it would shrink an untrained network to nothing
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How to train. `BPRegressor` describes each setting."""
+
+    trainer: str = "lm"
+    max_epochs: int = 100
+    patience: int = 6
+    min_gain: float = 0.0
+    min_gradient: float = 1e-7
+    learning_rate: float = 0.01
+    momentum: float = 0.9
+    mu: float = 1e-3
+    mu_decrease: float = 0.5
+    mu_increase: float = 4.0
+    mu_max: float = 1e10
+    input_penalties: bool = False
+    precision: str = "single"
+
+
+class Trainer:
+    """Holds one training set, ready for any number of populations."""
+
+    def __init__(
+        self, layout: Layout, schedule: Schedule, train: Scaled, validation: Scaled | None, threads: int
+    ) -> None:
+        rows, weights, bayes = len(train[1]), layout.n_weights, schedule.trainer == "bayes"
+        grouped = bayes and schedule.input_penalties
+        equations = 1 if schedule.trainer == "gd" else weights if grouped else min(rows, weights)
+        if equations > _MOST_EQUATIONS:
+            raise InputError(
+                "A network of {weights} weights is too large for this trainer. Use fewer hidden units, or gd.",
+                weights=weights,
+            )
+        self._schedule = schedule
+        self._dtype = np.float32 if schedule.precision == "single" else np.float64
+        self._wiring = wire(layout.sizes, layout.gain)
+        self._settings = Settings(
+            descend=schedule.trainer == "gd",
+            regularise=bayes,
+            max_epochs=int(schedule.max_epochs),
+            patience=int(schedule.patience),
+            **{name: float(getattr(schedule, name)) for name in Settings._fields[4:]},
+        )
+        operations = (rows + equations) * weights * (equations + 50)
+        self._epochs_at_once = 1 + int(_OPERATIONS_BETWEEN_CHECKPOINTS / operations)
+        groups = (layout.input_groups() * grouped).astype(np.intp)
+        validation = validation or (train[0][:0], train[1][:0])
+        self._works = [
+            make_work(self._wiring, self._settings, train, validation, groups, self._dtype)
+            for _ in range(threads)
+        ]
+
+    def train(self, starts: Array) -> Population:
+        """Train one network from each row of starting weights."""
+        penalty = _FIRST_PENALTY if self._settings.regularise else 0.0
+        population = make_population(
+            starts.astype(self._dtype), self._schedule.max_epochs, self._schedule.mu, penalty, _WARM_UP
+        )
+
+        def take_share(work: Work) -> None:
+            index = -1
+            while index < len(starts):
+                checkpoint()
+                index = advance(self._wiring, self._settings, work, population, index, self._epochs_at_once)
+
+        thread_map(take_share, self._works[: len(starts)], len(self._works))
+        return population
+
+
+def refuse_divergence(population: Population, schedule: Schedule) -> None:
+    if (population.runs["stop"] == Stop.DIVERGED).any():
+        raise InputError(
+            "Training diverged: the loss grew without bound. Use a learning rate well below {rate:g}.",
+            rate=schedule.learning_rate,
+        )
+
+
+def loss_history(population: Population, unit: float, validated: bool) -> History:
+    """The first network's curves, as RMSE times `unit`, and why it stopped."""
+    run = population.runs[0]
+    train, validation = unit * np.sqrt(population.losses[0, :, : run["epoch"] + 1])
+    return {
+        "train_rmse": train.tolist(),
+        "validation_rmse": validation.tolist() if validated else [],
+        "best_epoch": int(run["best_epoch"]),
+        "stopped": Stop(run["stop"]).name.lower().replace("_", "-"),
+    }

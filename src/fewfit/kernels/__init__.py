@@ -1,0 +1,9 @@
+"""Compiled loops. They release the GIL, allocate nothing and know nothing of estimators."""
+
+
+def is_cached() -> bool:
+    """Whether an earlier run left compiled kernels on disk, so that this one need not wait for them."""
+    from fewfit.kernels.compiling import has_cache
+    from fewfit.kernels.training import advance
+
+    return has_cache(advance)

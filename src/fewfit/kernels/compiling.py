@@ -1,0 +1,36 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+# No "nnan" or "ninf": a diverged network must still be noticed. No runtime: nothing is allocated, and
+# reference counting would cost more than the small loops themselves.
+_OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc"}, "error_model": "numpy", "_nrt": False}
+
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that only other kernels call."""
+    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def entry_point(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, and keep it on disk if there is anywhere to write."""
+    # numba watches only the function's own file. The digest in the name also covers those it calls.
+    function.__qualname__ += f"_{_DIGEST}"
+    compiled = njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+def has_cache(compiled: Any) -> bool:
+    folder = compiled.stats.cache_path
+    return bool(compiled.signatures or (folder and any(Path(folder).glob(f"*{compiled.__qualname__}*.nbc"))))

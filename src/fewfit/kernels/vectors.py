@@ -1,0 +1,173 @@
+"""Short vectors for kernels: 8 singles or 4 doubles, with ordinary arithmetic.
+
+numba vectorises a plain loop well, but cannot hold a tile of sums in registers, and that is where a matrix
+product gets its speed. These are LLVM's generic vectors, which it lowers for whatever CPU it runs on.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike, NDArray
+
+Matrix = NDArray[Any]
+
+_BYTES = 32
+_CACHE_LINE = 64
+
+
+def padded(*shape: int, dtype: DTypeLike) -> Matrix:
+    """Zeros with room for whole tiles past the last row and column, so that kernels need no edge cases."""
+    *stacks, rows, columns = shape
+    size = np.dtype(dtype).itemsize
+    # An odd number of cache lines in a row keeps one column from crowding into a few cache sets.
+    lines = (-(-columns * size // _CACHE_LINE) + 1) | 1
+    full = (*stacks, rows + 4, lines * _CACHE_LINE // size)
+    memory = np.zeros(int(np.prod(full)) * size + _CACHE_LINE, dtype=np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start - _CACHE_LINE].view(dtype).reshape(full)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.count = 8 * _BYTES // dtype.bitwidth
+        super().__init__(name=f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    matrix = context.make_array(kinds[0])(context, builder, values[0])
+    index = [context.cast(builder, values[axis], kinds[axis], types.intp) for axis in (1, 2)]
+    element = cgutils.get_item_pointer(context, builder, kinds[0], matrix, index)
+    return builder.bitcast(element, context.get_value_type(Vector(kinds[0].dtype)).as_pointer())
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    blank = ir.Constant(context.get_value_type(vector), None)
+    first = builder.insert_element(blank, context.cast(builder, value, kind, vector.dtype), ir.IntType(32)(0))
+    return builder.shuffle_vector(
+        first, blank, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
+    )
+
+
+def _call(builder: Any, name: str, result: Any, vector: Vector, *values: Any, **options: Any) -> Any:
+    signature = ir.FunctionType(result, [value.type for value in values])
+    full_name = f"llvm.{name}.v{vector.count}f{vector.dtype.bitwidth}"
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, full_name), values, **options
+    )
+
+
+@intrinsic
+def lanes(_typing: Any, matrix: Any) -> Any:
+    """How many of this matrix's numbers a vector holds."""
+    return types.intp(matrix), lambda context, *_: context.get_constant(
+        types.intp, Vector(matrix.dtype).count
+    )
+
+
+@intrinsic
+def splat(_typing: Any, matrix: Any, number: Any) -> Any:
+    """A number in every lane, at this matrix's precision."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _as_vector(context, builder, values[1], number, signature.return_type)
+
+    return Vector(matrix.dtype)(matrix, number), build
+
+
+@intrinsic
+def load(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """matrix[row, column : column + lanes]"""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature.args, values), align=4)
+
+    return Vector(matrix.dtype)(matrix, row, column), build
+
+
+@intrinsic
+def store(_typing: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
+    """matrix[row, column : column + lanes] = vector"""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[3], _address(context, builder, signature.args, values), align=4)
+
+    return types.void(matrix, row, column, vector), build
+
+
+@intrinsic
+def total(_typing: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        zero = context.get_constant(vector.dtype, -0.0)
+        return _call(builder, "vector.reduce.fadd", zero.type, vector, zero, values[0], fastmath=["reassoc"])
+
+    return vector.dtype(vector), build
+
+
+@intrinsic
+def sqrt(_typing: Any, vector: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return _call(builder, "sqrt", values[0].type, vector, values[0])
+
+    return vector(vector), build
+
+
+def _lane_by_lane(emit: Callable[[Any, Any, Any], Any], *functions: Any) -> None:
+    """Teach a two-argument function to take vectors. A plain number stands for itself in every lane."""
+
+    @intrinsic
+    def apply(_typing: Any, left: Any, right: Any) -> Any:
+        vector = left if isinstance(left, Vector) else right
+
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            pairs = zip(values, signature.args, strict=True)
+            return emit(
+                builder, *(_as_vector(context, builder, value, kind, vector) for value, kind in pairs)
+            )
+
+        return vector(left, right), build
+
+    def choose(left, right):  # type: ignore[no-untyped-def]  # numba compares this signature to the lambda's
+        if isinstance(left, Vector) or isinstance(right, Vector):
+            return lambda left, right: apply(left, right)
+        return None
+
+    for function in functions:
+        overload(function)(choose)
+
+
+_FUSE = ["contract"]
+_lane_by_lane(lambda code, a, b: code.fadd(a, b, flags=_FUSE), operator.add, operator.iadd)
+_lane_by_lane(lambda code, a, b: code.fsub(a, b, flags=_FUSE), operator.sub, operator.isub)
+_lane_by_lane(lambda code, a, b: code.fmul(a, b, flags=_FUSE), operator.mul, operator.imul)
+_lane_by_lane(lambda code, a, b: code.fdiv(a, b), operator.truediv)
+_lane_by_lane(lambda code, a, b: code.select(code.fcmp_ordered("<", b, a), b, a), min)
+_lane_by_lane(lambda code, a, b: code.select(code.fcmp_ordered(">", b, a), b, a), max)
+
+
+@intrinsic
+def take_ticket(_typing: Any, counter: Any) -> Any:
+    """Return counter[0] and add one to it, in a single step that no other thread can split."""
+
+    def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        first = context.make_array(counter)(context, builder, values[0]).data
+        return builder.atomic_rmw("add", first, context.get_constant(counter.dtype, 1), "monotonic")
+
+    return counter.dtype(counter), build
