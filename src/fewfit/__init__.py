@@ -15,6 +15,7 @@ _HOMES = {
     "RBFRegressor": "estimators.rbf",
     "compare": "study",
     "load": "model",
+    "optimize": "optimizer",
     "read_table": "tables",
 }
 

@@ -175,7 +175,7 @@ def check_beats_mean(errors: Array, mean_errors: Array) -> Check:
     figures: dict[str, object] = {"rmse": rmse, "baseline_rmse": baseline}
     if rmse < 0.95 * baseline:
         advice = Message(
-            "The error is {gain:.0%} lower than that of guessing the mean, so the inputs do inform the target.",
+            "The error is {gain:.0%} lower than that of guessing the mean, so keep these inputs.",
             gain=1 - rmse / baseline,
         )
         return Check("pass", advice, figures)
@@ -209,7 +209,7 @@ def check_beats_ridge(errors: Array, ridge_errors: Array) -> Check:
 
 
 def check_folds(fold_rmse: Sequence[float], y: Array) -> Check:
-    """Fails when the worst fold has twice the error of a typical other one, and small folds do not explain it."""
+    """Fails when the worst fold has twice the error of a typical other, and chance does not explain it."""
     *others, worst = sorted(map(float, fold_rmse))
     if not others:
         return _too_few_rows()

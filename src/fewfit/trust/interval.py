@@ -85,7 +85,7 @@ class Difficulty:
 
 
 def _axes(u: Array, predictions: Array) -> Array:
-    """The main directions of the rows, with a total variance of 1, favouring inputs that move the prediction."""
+    """The rows' main directions, with a total variance of 1. Inputs that move the prediction count more."""
     products = u.T @ u / len(u)
     slopes = np.abs(np.linalg.solve(products + 0.1 * np.eye(len(products)), u.T @ predictions))
     weights = np.sqrt(slopes / (slopes.max() or 1.0) + 0.1)
@@ -113,7 +113,7 @@ class Interval:
         kept = _evenly(len(tested), _MAX_ANCHORS)
         difficulty = Difficulty.fit(Z[kept], predictions[kept], errors[kept])
 
-        # Repeats of a row, rows of its group and its neighbours in time share its error, so they are left out too.
+        # A row's repeats, its group and its neighbours in time share its error, so they are left out too.
         blocks = Splitter.of(Z, None if groups is None else groups[tested], ordered).blocks
         visible = blocks[:, None] != blocks[kept]
         if ordered:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.stats import rankdata
 
 from fewfit.network import Array, Indices
 from fewfit.trust.geometry import Flags, nearest, spread_out, spreads, switches
@@ -59,8 +58,9 @@ class Region:
         views = _views(distinct[:_MAX_ROWS], centre, spread)
         return cls(low, high, floor, ceiling, centre, spread, views)
 
-    def contains(self, Z: Array) -> Flags:
-        return ((self.floor <= Z) & (self.ceiling >= Z)).all(axis=1) & (self.reach(Z) <= 1).all(axis=1)
+    def contains(self, Z: Array, reach: float = 1.0) -> Flags:
+        """A `reach` under 1 asks for rows that are inside with room to spare."""
+        return ((self.floor <= Z) & (self.ceiling >= Z)).all(axis=1) & (self.reach(Z) <= reach).all(axis=1)
 
     def reach(self, Z: Array) -> Array:
         """Rows × views: the distance to the nearest training row, as a share of the view's radius."""
@@ -89,24 +89,33 @@ def _room_above(Z: Array) -> Array:
     """How far past each column's largest value a new row may lie: a common multiple of its tail's length."""
     rows, columns = Z.shape
     count = min(max(rows // 5, 4), 20)
-    top = np.sort(Z, axis=0)[-count - 2 :]
+    ordered = np.sort(Z, axis=0)
+    top = ordered[-count - 2 :]
     if rows < count + 2:
         room = np.ptp(Z, axis=0) / 4
     else:
         # Measured without the largest value, which can then stand in for a new row.
-        tails = (top[1:-1] - top[0]).mean(axis=0)
+        tails = _taper(ordered[:-1]) * (top[1:-1] - top[0]).mean(axis=0)
         steps = np.divide(top[-1] - top[-2], tails, out=np.zeros(columns), where=tails > 0)
         scores = np.zeros(rows)
         np.maximum.at(scores, Z.argmax(axis=0), steps)
         # Exponential tails need this multiple. It keeps one wild column from widening all the others.
         expected = max(0.0, np.log(columns / (_MISSED_BY_LIMITS * (rows + 1))))
         multiple = np.clip(_limit(scores, _MISSED_BY_LIMITS), 0.2 * expected, 2.5 * expected)
-        room = multiple * (top[2:] - top[1]).mean(axis=0)
+        room = multiple * _taper(ordered) * (top[2:] - top[1]).mean(axis=0)
     # Levels that were each tried about as often were chosen, and have no tail.
     for column in np.flatnonzero(_has_levels(Z)):
         counts = np.unique(Z[:, column], return_counts=True)[1]
         room[column] *= len(counts) > 2 and counts.min() < 0.6 * counts.mean()
     return room
+
+
+def _taper(Z: Array) -> Array:
+    """From 0.3 for a column that is spread evenly and ends sharply (kurtosis 1.8), to 1 for a bell."""
+    squares = (Z - Z.mean(axis=0)) ** 2
+    variances = squares.mean(axis=0)
+    kurtosis = ((squares / np.where(variances > 0, variances, 1)) ** 2).mean(axis=0)
+    return np.interp(kurtosis, [1.8, 2.6], [0.3, 1])
 
 
 def _has_levels(Z: Array) -> Flags:
@@ -132,7 +141,7 @@ def _views(Z: Array, centre: Array, spread: Array) -> tuple[View, ...]:
     miss = _MISSED_BY_VIEWS / (2 + bool(close_ups))
 
     def view(axes: Array, gaps: Array, slack: Array, miss: float) -> View:
-        radius = 1.001 * np.hypot(_limit(gaps, miss), np.linalg.norm(slack))
+        radius = 1.02 * np.hypot(_limit(gaps, miss), np.linalg.norm(slack))
         return View(axes, np.unique(u[kept] @ axes, axis=0), max(float(radius), 1e-6))
 
     # Scaling and whitening make their own rows look close, so each fold is measured with the others'.
@@ -144,9 +153,10 @@ def _views(Z: Array, centre: Array, spread: Array) -> tuple[View, ...]:
         plain[test] = _gaps(v @ sketch, test, kept)
         whitened[test] = _gaps(v @ (_whitening(v[train]) @ sketch), test, kept)
     views = [view(sketch, plain, slack, miss), view(_whitening(u) @ sketch, whitened, slack, miss)]
+    # The more close-ups there are, the more of them were picked for being tight by chance.
     for columns in close_ups:
         gaps = _gaps(u[:, columns], np.arange(len(Z)), kept)
-        views.append(view(np.eye(inputs)[:, columns], gaps, slack[columns], miss / len(close_ups)))
+        views.append(view(np.eye(inputs)[:, columns], gaps, slack[columns], miss / len(close_ups) ** 1.3))
     return tuple(views)
 
 
@@ -175,7 +185,8 @@ def _close_ups(u: Array, levels: Flags) -> list[list[int]]:
     holed = [[int(j)] for j in np.argsort(-gaps)[:3] if gaps[j] > max(0.2, 14 / rows)]
 
     # Ranks show a curve despite skew, and absolute values show a ring.
-    scatter = np.min([_scatter(u, values) for values in (u, rankdata(u, axis=0), np.abs(u))], axis=0)
+    ranks = np.column_stack([np.searchsorted(np.sort(x), x) for x in u.T])
+    scatter = np.min([_scatter(u, values) for values in (u, ranks, np.abs(u))], axis=0)
     np.fill_diagonal(scatter, np.inf)
     tightest = [j for j in np.argsort(scatter.min(axis=0), kind="stable") if scatter[:, j].min() < 0.2]
     pairs = dict.fromkeys(tuple(sorted([int(scatter[:, j].argmin()), int(j)])) for j in tightest)
