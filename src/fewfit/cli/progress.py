@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, Tim
 from rich.progress import Progress as Bars
 
 from fewfit import kernels
-from fewfit.cli.terminal import note
+from fewfit.cli.terminal import note, plain
 from fewfit.messages import _
 from fewfit.study import Progress
 
@@ -25,6 +25,12 @@ class _Display:
         self._cache_checked = False
 
     def __call__(self, event: Progress) -> None:
+        if event.kind == "note":
+            self._bars.console.print(plain(event.note))
+        else:
+            self._follow(event)
+
+    def _follow(self, event: Progress) -> None:
         name = event.model
         if name not in self._rows:
             self._rows[name] = self._bars.add_task(name, start=False, best="")
@@ -54,7 +60,7 @@ class _Display:
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Progress], None]]:
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     columns = (TextColumn("{task.description}"), BarColumn(24), MofNCompleteColumn(), TimeElapsedColumn())
     bars = Bars(
         *columns,

@@ -8,7 +8,7 @@ from fewfit.study import Result, Study
 
 
 def show_study(study: Study) -> None:
-    note(*study.notes, "")
+    note(*study.notes[len(study.dataset.notes) :], "")  # the data's own came with the progress
     schema = study.dataset.schema
     say(
         _(

@@ -20,7 +20,7 @@ def on_cluster(address: str, closers: list[Callable[[], object]]) -> Iterator[No
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError('--cluster needs Dask. Install it with: pip install "fewfit[cluster]"') from error
+        raise InputError('--cluster needs Dask. Install it with: pip install "dask[distributed]"') from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

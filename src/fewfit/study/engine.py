@@ -47,6 +47,9 @@ def run_study(
     saved, linear = settings.models[0], next(iter(yardsticks))
     tasks = _plan(dataset, splits, holdout, makers, settings)
 
+    if progress:
+        for note in dataset.notes:
+            progress(Progress("note", note=note))
     fits: Fits = {name: {} for name in makers}
     failures: dict[str, Message] = {}
     outcomes = run_tasks(
@@ -61,6 +64,7 @@ def run_study(
                     raise InputError("{name} could not be fitted. {reason}", name=task.model, reason=outcome)
                 failures[task.model] = outcome
 
+    failures = dict(sorted(failures.items()))
     with watching(Watcher(cancel or Event())), serial_math():
         fitted = _Fitted(
             dataset, splits, holdout, {name: fits[name] for name in fits if name not in failures}

@@ -20,18 +20,23 @@ from fewfit.study.tasks import Fit, Stage, Task
 
 _POLL_SECONDS = 0.1
 
+Kind = Literal["note", "planned", "started", "best", "finished"]
 Outcome = tuple[int, Fit | Message]  # a task's index, and what it returned
 
 
 @dataclass(frozen=True)
 class Progress:
-    """One step of a run. Tasks on a cluster report only that they have finished."""
+    """One step of a run: first the notes on the data and every planned task, then the tasks' own news.
 
-    kind: Literal["planned", "started", "best", "finished"]
-    model: str
-    stage: Stage  # a fold's number from 1, "final" or "check"
-    done: float  # the share of the whole run's work that is finished
+    Tasks on a cluster report only that they have finished.
+    """
+
+    kind: Kind
+    model: str = ""
+    stage: Stage = ""  # a fold's number from 1, "final" or "check"
+    done: float = 0.0  # the share of the whole run's work that is finished
     best: float | None = None  # with "best": a search's best fitness so far
+    note: Message | None = None  # with "note"
 
 
 def run_tasks(
@@ -49,14 +54,12 @@ def run_tasks(
     tasks = sorted(tasks, key=lambda task: -task.cost)
     total, spent = sum(task.cost for task in tasks), 0.0
 
-    def report(
-        kind: Literal["planned", "started", "best", "finished"], task: Task, best: float | None
-    ) -> None:
+    def report(kind: Kind, task: Task, best: float | None = None) -> None:
         if progress:
             progress(Progress(kind, task.model, task.stage, min(1.0, spent / total), best))
 
     for task in tasks:
-        report("planned", task, None)
+        report("planned", task)
     with _Background(tasks, thread_count(jobs), cluster).running() as news:
         while True:
             if cancel and cancel.is_set():
@@ -65,7 +68,7 @@ def run_tasks(
                 match news.get(timeout=_POLL_SECONDS):
                     case "finished", index, result:
                         spent += tasks[index].cost
-                        report("finished", tasks[index], None)
+                        report("finished", tasks[index])
                         yield tasks[index], result
                     case kind, index, best:
                         report(kind, tasks[index], best)

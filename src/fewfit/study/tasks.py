@@ -56,6 +56,8 @@ class Task:
                 estimator.fit(encoder.transform(data.X[rows]), data.y[rows], groups=groups)
             except InputError as error:
                 return error.message
+            except np.linalg.LinAlgError:
+                return Message("Its equations could not be solved for these rows.")
             predicted = estimator.predict(encoder.transform(self.unseen)) if len(self.unseen) else np.empty(0)
         if not np.isfinite(predicted).all():
             return Message("Training diverged: its predictions are not finite numbers.")
