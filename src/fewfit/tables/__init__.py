@@ -4,7 +4,8 @@ from fewfit.tables.cells import as_table
 from fewfit.tables.columns import Kind, column_kinds
 from fewfit.tables.dataset import Dataset, make_dataset
 from fewfit.tables.encoder import Encoder
-from fewfit.tables.reading import MAX_BYTES, read, read_table
+from fewfit.tables.limits import MAX_BYTES
+from fewfit.tables.reading import read, read_table
 from fewfit.tables.schema import Column, Schema, Values
 from fewfit.tables.table import Table, find_column
 from fewfit.tables.writing import to_csv, write_table

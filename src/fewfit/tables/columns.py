@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.messages import Message
+from fewfit.tables.dates import time_readings
 from fewfit.tables.numbers import parse_numbers
 from fewfit.tables.schema import categories_of
 from fewfit.tables.table import Floats, Table
@@ -54,7 +55,7 @@ def _identifies_rows(name: str, numbers: Floats, written_as_text: bool) -> bool:
 
 
 def column_kind(name: str, cells: pd.Series) -> Kind:
-    if cells.dtype.kind in "Mm":
+    if time_readings(name, cells):
         return Kind.TIME
     numbers = parse_numbers(cells)
     if numbers.fill_column and not isinstance(cells.dtype, pd.CategoricalDtype):

@@ -111,7 +111,11 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None],
     for name in reversed(table.frame.columns):
         cells = table.frame[name]
         # A constant last column is taken too, and refused later: moving on would predict an input.
-        if name not in taken and parse_numbers(cells).fill_column and column_kind(name, cells) != Kind.ID:
+        if (
+            name not in taken
+            and parse_numbers(cells).fill_column
+            and column_kind(name, cells) not in (Kind.ID, Kind.TIME)
+        ):
             notes.append(
                 Message(
                     "The target is “{name}”, the last column of numbers. --target chooses another.", name=name
@@ -169,6 +173,8 @@ def choose_inputs(
 
 
 def _describe(name: str, cells: pd.Series) -> Column:
+    if cells.dtype.kind in "Mm":
+        return Column(name)
     numbers = parse_numbers(cells)
     if numbers.fill_column and not isinstance(cells.dtype, pd.CategoricalDtype):
         values = numbers.values[np.isfinite(numbers.values)]

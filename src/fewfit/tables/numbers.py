@@ -1,8 +1,11 @@
-"""Numbers as people write them: either decimal mark, grouped digits, percent signs and marks for “no value”."""
+"""Numbers as people write them: either decimal mark, grouped digits, percent signs, marks for “no value”."""
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from decimal import Decimal
+from itertools import islice
 from numbers import Real
 from typing import NamedTuple
 
@@ -12,58 +15,72 @@ import pandas as pd
 from fewfit.tables.table import Floats, Mask
 
 _NO_VALUE = re.compile(
-    r"|[-–—−_.?/\\*]+|n\.?/?a\.?|n\.?d\.?|[+-]?nan|nat|<na>|null|none|missing|无|缺失|缺测|未测"
+    r"[-–—−_.?/\\*]*|n\.?/?a\.?|n\.?d\.?|[+-]?nan|nat|<na>|null|none|missing|无|缺失|缺测|未测"
     r"|#(n/a|div/0!|value!|ref!|num!|null!|name\?|#+)",
     re.IGNORECASE,
 )
-
-
-def _pattern(mark: str, other: str) -> re.Pattern[str]:
-    whole = rf"[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}|\d+"
-    return re.compile(
-        rf"[+-]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d{{1,3}}|[dD][+-]\d\d)?"
+_OTHER = {".": ",", ",": "."}
+_NUMBER = {
+    mark: re.compile(
+        rf"""[+-]?
+        (   (\d+ | [1-9]\d{{0,2}} ([{other} '’]\d{{3}})+ | [1-9]\d? ({re.escape(other)}\d\d)+ [{other}]\d{{3}})
+            ([{mark}]\d*)?
+        |   [{mark}]\d+
+        )
+        ([eE][+-]?\d{{1,3}} | [dD][+-]\d\d)?""",
+        re.VERBOSE,
     )
-
-
-_NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_PLAIN = {
-    ".": str.maketrans("dD", "ee", ", '’"),
-    ",": str.maketrans(",dD", ".ee", ". '’"),
+    for mark, other in _OTHER.items()
 }
+_TO_PYTHON = {mark: str.maketrans(f"{mark}dD", ".ee", f"{other} '’") for mark, other in _OTHER.items()}
 _CURRENCY = re.compile(r"^(-?)[$€£¥] ?| ?[$€£¥元]$")
-_NEGATIVE = re.compile(r"\((.*[.,].*)\)|(.*\d)-")  # as accounts and some loggers write it
+_NEGATIVE = re.compile(r"\(([$€£¥]?\d[\d., ]*)\)|(\d[\d., ]*)-")  # as accounts and some loggers write it
 _INFINITY = re.compile(r"([+-]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_POWER = re.compile("[⁰¹²³⁴-⁹]")  # normalising would turn 10³ into 103
+_NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
 
 
 def is_missing(cell: object) -> bool:
     """Whether a cell is blank, or holds a mark that stands for no number."""
-    if isinstance(cell, str):
-        return bool(_NO_VALUE.fullmatch(cell.strip()))
-    return pd.isna(cell) is True
+    return bool(_NO_VALUE.fullmatch(cell.strip())) if isinstance(cell, str) else pd.isna(cell) is True
 
 
-def to_number(cell: object, decimal: str = ".") -> float | None:
-    """The number in a cell, or None. 12% is 0.12, as it is in a spreadsheet."""
-    if not isinstance(cell, str):
-        return float(cell) if isinstance(cell, Real | Decimal) and not isinstance(cell, bool) else None
-    if _NUMBER[decimal].fullmatch(cell):
-        return float(cell.translate(_PLAIN[decimal]))
-    if infinity := _INFINITY.fullmatch(cell.strip()):
-        return float(infinity[1] + "inf")
-    if re.search("[⁰¹²³⁴-⁹]", cell):  # 10³ is not 103
+def _read(text: str, mark: str) -> float | None:
+    if _NUMBER[mark].fullmatch(text):
+        return float(text.translate(_TO_PYTHON[mark]))
+    if _POWER.search(text):
         return None
-    text = unicodedata.normalize("NFKC", cell).strip().lstrip("'").replace("−", "-").replace("–", "-")
+    text = unicodedata.normalize("NFKC", text).strip().lstrip("'").replace("−", "-").replace("–", "-")
+    if infinity := _INFINITY.fullmatch(text):
+        return float(infinity[1] + "inf")
     if negative := _NEGATIVE.fullmatch(text):
         text = "-" + (negative[1] or negative[2])
     text = _CURRENCY.sub(r"\1", text)
     digits = text.removesuffix("%").rstrip()
-    if not _NUMBER[decimal].fullmatch(digits):
+    if not _NUMBER[mark].fullmatch(digits):
         return None
-    return float(Decimal(digits.translate(_PLAIN[decimal])).scaleb(-2 if text.endswith("%") else 0))
+    return float(Decimal(digits.translate(_TO_PYTHON[mark])).scaleb(-2 if text.endswith("%") else 0))
 
 
-def is_number(cell: object) -> bool:
-    return to_number(cell, ".") is not None or to_number(cell, ",") is not None
+def to_number(cell: object, decimal: str = ".") -> float | None:
+    """The number in a cell, or None. `decimal` settles only cells such as 1,234. 12% is 0.12, as in Excel."""
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, Real | Decimal) and not isinstance(cell, bool) else None
+    number = _read(cell, decimal)
+    return _read(cell, _OTHER[decimal]) if number is None else number
+
+
+def reads_both_ways(cell: object) -> bool:
+    """1,234 does, and 1,23 does not."""
+    return isinstance(cell, str) and to_number(cell, ".") != to_number(cell, ",")
+
+
+def shown_mark(cells: Iterable[object]) -> str | None:
+    """The decimal mark shown by cells that can be read in only one way."""
+    marked = (cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell))
+    readable = ([mark for mark in _OTHER if _read(cell, mark) is not None] for cell in marked)
+    votes = Counter(islice((marks[0] for marks in readable if len(marks) == 1), 25))
+    return votes.most_common(1)[0][0] if votes else None
 
 
 class Numbers(NamedTuple):
@@ -78,11 +95,29 @@ class Numbers(NamedTuple):
         return len(numbers) > strays and (few or len(np.unique(numbers)) > 10)
 
 
+def _plain_numbers(cells: list, decimal: str) -> Floats:
+    """Most columns hold only plain numbers and blanks, and are read at once. Others raise ValueError."""
+    if set(map(type, cells)) != {str}:
+        if any(type(cell) not in (float, int) and cell != "" for cell in cells):
+            raise ValueError
+    elif _OTHER[decimal] in (text := "".join(cells)) or _NOT_PLAIN.search(text.replace(",", ".")):
+        raise ValueError
+    elif decimal == ",":
+        cells = [cell.replace(",", ".") for cell in cells]
+    return np.array([np.nan if cell == "" else float(cell) for cell in cells], float)
+
+
 def parse_numbers(cells: pd.Series, decimal: str = ".") -> Numbers:
     """Read a column of any type as numbers."""
     if cells.dtype.kind in "fiu":
         return Numbers(cells.to_numpy(float, na_value=np.nan), np.zeros(len(cells), bool))
     listed = cells.tolist()
-    numbers = [to_number(cell, decimal) for cell in listed]
+    try:
+        return Numbers(_plain_numbers(listed, decimal), np.zeros(len(cells), bool))
+    except (TypeError, ValueError):
+        texts = {
+            cell: to_number(cell, decimal) for cell in {cell for cell in listed if isinstance(cell, str)}
+        }
+    numbers = [texts[cell] if isinstance(cell, str) else to_number(cell) for cell in listed]
     stray = [number is None and not is_missing(cell) for cell, number in zip(listed, numbers, strict=True)]
     return Numbers(np.array(numbers, float), np.array(stray, bool))

@@ -1,7 +1,6 @@
 """The columns that a model takes, and how any table's cells become their values."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,18 +8,12 @@ import numpy as np
 import pandas as pd
 
 from fewfit.messages import InputError
+from fewfit.tables.cells import as_table
 from fewfit.tables.numbers import is_missing, parse_numbers, to_number
-from fewfit.tables.table import Floats, Indices, Mask, Table, column_names, find_column, name_key, some
+from fewfit.tables.table import Floats, Indices, Mask, Table, column_names, find_column, label, name_key, some
 
 _UNNAMED = re.compile(r"column \d+|\w+\[\d+\]")
 _REAL_CATEGORIES = {"none", "None", "NONE", "无", "Na", "Nd"}  # no number, but a treatment or an element
-
-
-def label(cell: object) -> str:
-    """A cell as the name of a category."""
-    if pd.isna(cell) is True:
-        return ""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
 
 
 def label_key(text: str) -> str | float:
@@ -38,7 +31,10 @@ def categories_of(cells: pd.Series) -> tuple[str, ...]:
 
 
 def finite_numbers(name: str, cells: pd.Series, rows: Indices) -> Floats:
-    """A column that must hold numbers, with NaN where one is missing."""
+    """A column that must hold numbers, with NaN where one is missing. Times count in days."""
+    if cells.dtype.kind in "Mm":
+        origin = pd.Timestamp(0, tz=cells.dt.tz) if cells.dtype.kind == "M" else pd.Timedelta(0)
+        return ((cells - origin) / pd.Timedelta(days=1)).to_numpy(float)
     numbers = parse_numbers(cells)
     if numbers.stray.any() and not numbers.fill_column:
         at = numbers.stray.argmax()
@@ -88,14 +84,19 @@ class Schema:
 
     def values(self, data: Table | pd.DataFrame) -> Values:
         """The inputs of each row, found by name. Given a Table, messages use the file's row numbers."""
-        frame, rows = (data.frame, data.rows) if isinstance(data, Table) else (data, np.arange(len(data)) + 1)
+        frame = data.frame if isinstance(data, Table) else data
+        chosen = frame.iloc[:, self._positions(column_names(frame))].set_axis(self.names, axis=1)
+        if isinstance(data, Table):
+            table = Table(chosen, data.rows)
+        else:
+            table = as_table(chosen.reset_index(drop=True))
         X = np.empty((len(frame), len(self.inputs)))
-        for index, position in enumerate(self._positions(column_names(frame))):
-            X[:, index] = self.inputs[index].values(frame.iloc[:, position], rows)
+        for index, column in enumerate(self.inputs):
+            X[:, index] = column.values(table.frame[column.name], table.rows)
         categorical = [bool(column.categories) for column in self.inputs]
         return Values(X, (X[:, categorical] < 0).any(axis=1))
 
-    def _positions(self, names: list[str]) -> Sequence[int]:
+    def _positions(self, names: list[str]) -> list[int]:
         position = {name: index for index, name in enumerate(names)}
         # `t` may stand for `T`, unless the model knows a `t` of its own.
         spare = sorted(position.keys() - {*self.names, self.target})
@@ -104,7 +105,7 @@ class Schema:
         if not missing:
             return [position[name if name in position else find_column(spare, name)] for name in self.names]
         if len(names) == len(self.inputs) and all(map(_UNNAMED.fullmatch, [*names, *self.names])):
-            return range(len(names))
+            return list(range(len(names)))
         raise InputError(
             "The model needs columns that the table lacks: {missing}. The table has: {names}.",
             missing=some(missing),

@@ -35,6 +35,13 @@ def some(items: Iterable[object], most: int = 20) -> list[str]:
     return shown if len(shown) <= most else [*shown[:most], "…"]
 
 
+def label(cell: object) -> str:
+    """A cell as text, with 3.0 as 3."""
+    if pd.isna(cell) is True:
+        return ""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
+
+
 def unique_names(headings: Iterable[str]) -> list[str]:
     """Name a blank heading by its position, and number the repeats of a heading."""
     wanted = [heading.strip() or f"column {position}" for position, heading in enumerate(headings, 1)]
@@ -51,8 +58,8 @@ def unique_names(headings: Iterable[str]) -> list[str]:
 
 def column_names(frame: pd.DataFrame) -> list[str]:
     """A DataFrame's labels as distinct text, whatever their type."""
-    levels = (label if isinstance(label, tuple) else (label,) for label in frame.columns)
-    return unique_names(" ".join(map(str, parts)) for parts in levels)
+    levels = (name if isinstance(name, tuple) else (name,) for name in frame.columns)
+    return unique_names(" ".join(map(label, parts)) for parts in levels)
 
 
 def name_key(name: object) -> str:

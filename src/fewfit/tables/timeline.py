@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from fewfit.messages import InputError, Message
-from fewfit.tables.numbers import parse_numbers
+from fewfit.tables.dates import ambiguous_dates, time_readings
+from fewfit.tables.schema import finite_numbers
 from fewfit.tables.table import Indices, Table, find_column
 
 _IN_ORDER = 0.95  # the share of steps that go one way; a clock that is put back does not spoil a log
 _FEWEST_TIMES = 10  # a lab table filled in on a few days is no time series
+_DAY = pd.Timedelta(days=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,38 +32,48 @@ def _direction(times: pd.Series) -> int:
     return int(np.sign(rises - falls)) if max(rises, falls) >= _IN_ORDER * (rises + falls) else 0
 
 
-def _times(table: Table, name: str) -> pd.Series:
-    """A column as times. Dates are joined with the time of day when that has a column of its own."""
-    cells = table.frame[name]
-    if cells.dtype.kind in "Mm":
-        return cells
-    numbers = parse_numbers(cells)
-    if (wrong := numbers.stray | np.isinf(numbers.values)).any():
-        raise InputError(
-            "Column “{name}” must hold dates, times or numbers, but row {row} has “{cell}”.",
-            name=name,
-            row=int(table.rows[wrong.argmax()]),
-            cell=str(cells.iloc[wrong.argmax()]),
-        )
-    return pd.Series(numbers.values)
-
-
 def _is_log(times: pd.Series) -> bool:
     return _direction(times) != 0 and times.nunique() >= min(_FEWEST_TIMES, max(3, len(times) / 2))
 
 
+def _past_midnight(clock: pd.Series) -> pd.Series:
+    """Times of day that run in order, with a day added each time they start again."""
+    steps = clock.ffill().diff()
+    unwound = clock + ((steps < -_DAY / 2).cumsum() - (steps > _DAY / 2).cumsum()) * _DAY
+    return unwound if clock.max() < _DAY and _direction(unwound) else clock
+
+
+def _time_columns(table: Table) -> dict[str, list[pd.Series]]:
+    """The readings of each column of times. A date and a time of day side by side both stand for their sum."""
+    found = {name: time_readings(name, cells) for name, cells in table.frame.items()}
+    for name, readings in found.items():
+        found[name] = [times.dt.tz_localize(None) if times.dtype.kind == "M" else times for times in readings]
+    for date, clock in pairwise(found):
+        if [times.dtype.kind for times in found[date][:1] + found[clock]] == ["M", "m"]:
+            days = [times.ffill().dt.normalize() for times in found[date]]
+            found[date] = found[clock] = [day + found[clock][0] for day in days]
+    return {
+        name: [_past_midnight(times) if times.dtype.kind == "m" else times for times in readings]
+        for name, readings in found.items()
+        if readings
+    }
+
+
 def find_timeline(table: Table, time: str | None = None, ignore: Sequence[str] = ()) -> Timeline | None:
     """Order the rows by the column asked for, or else by the first column of timestamps that is in order."""
+    found = _time_columns(table)
     if time is not None:
         name = find_column(table.frame.columns, time)
+    elif logs := [name for name in found if name not in ignore and any(map(_is_log, found[name]))]:
+        name = logs[0]
     else:
-        stamps = (
-            name for name, cells in table.frame.items() if cells.dtype.kind == "M" and name not in ignore
-        )
-        if (name := next((name for name in stamps if _is_log(_times(table, name))), None)) is None:
-            return None
-    times = _times(table, name)
-    direction = _direction(times)
+        return None
+    cells = table.frame[name]
+    readings = found.get(name) or [pd.Series(finite_numbers(name, cells, table.rows))]
+    if len(readings) > 1:
+        raise ambiguous_dates(name, cells, readings)
+
+    times, direction = readings[0], _direction(readings[0])
     if direction:
         times = times.ffill().bfill()  # a date is often written only once for the rows of its day
     if times.isna().any():
@@ -70,7 +83,6 @@ def find_timeline(table: Table, time: str | None = None, ignore: Sequence[str] =
         )
     rows = np.arange(len(times))[:: direction or 1]
     order = rows[np.argsort(times.to_numpy()[rows], kind="stable")]
-    notes = []
-    if (np.diff(order) < 0).any():
-        notes.append(Message("The rows were sorted by “{name}”, oldest first.", name=name))
+    moved = (np.diff(order) < 0).any()
+    notes = [Message("The rows were sorted by “{name}”, oldest first.", name=name)] if moved else []
     return Timeline(name, order, times.to_numpy()[order], notes)

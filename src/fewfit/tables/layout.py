@@ -1,0 +1,220 @@
+"""Finding the table in a grid of cells: its header, its columns and its rows of data."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from statistics import mode
+
+import numpy as np
+
+from fewfit.messages import InputError, Message
+from fewfit.tables.cells import Columns, clean_text
+from fewfit.tables.dates import is_clock, is_date
+from fewfit.tables.footers import count_footer, is_total
+from fewfit.tables.numbers import is_missing, to_number
+from fewfit.tables.table import Indices, Mask, some, unique_names
+
+_HEAD_ROWS, _HEAD_CELLS = 300, 100_000  # the layout is judged from this much of the top
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The rows of a sheet or a text file that are not empty. A blank cell is an empty string."""
+
+    cells: np.ndarray
+    rows: Indices  # their numbers in the file
+    notes: list[Message] = field(default_factory=list)
+    delimiter: str = ""  # of a text file
+    fields: Indices | None = None  # how many fields each line of a text file has, blank ones included
+
+
+class Holds(IntEnum):
+    NOTHING = 0
+    TEXT = 1
+    NUMBER = 2
+    DATE = 3
+    CLOCK = 4
+
+
+def holds(cell: object) -> Holds:
+    if is_missing(cell):
+        return Holds.NOTHING
+    if to_number(cell) is not None:
+        return Holds.NUMBER
+    return Holds.DATE if is_date(cell) else Holds.CLOCK if is_clock(cell) else Holds.TEXT
+
+
+class _Head:
+    """The top of a grid. Columns of values, which are numbers and times, tell data from the words above it."""
+
+    def __init__(self, grid: Grid, start: int) -> None:
+        self.grid = grid
+        stop = start + min(_HEAD_ROWS, max(20, _HEAD_CELLS // grid.cells.shape[1]))
+        self.held = np.array([[holds(cell) for cell in row] for row in grid.cells[:stop].tolist()])
+        counts = (self.held[start:] > Holds.TEXT).sum(axis=1)
+        typical = self.held[start:][2 * counts > counts.max(initial=0)][::-1]
+        # Each column holds what most of its cells do. Later rows break a tie, as the first may be a header.
+        self.usual = np.array([mode(column[column > 0].tolist() or [Holds.NOTHING]) for column in typical.T])
+        self.valued = self.usual > Holds.TEXT
+        self.fits = ((self.held == self.usual) & self.valued).sum(axis=1)
+        self.misfits = ((self.held != self.usual) & (self.held > 0) & self.valued).sum(axis=1)
+
+    def header(self) -> tuple[list[int], int]:
+        """The rows that name the columns, the best first, and the row where the data starts."""
+        if not self.valued.any():
+            filled = (self.held > 0).sum(axis=1)
+            first = int((2 * filled > filled.max()).argmax())
+            return [first], first + 1
+        data = 2 * self.fits > self.valued.sum()
+        clean = data & (self.misfits == 0)
+        start = int(clean.argmax() if clean.any() else self.fits.argmax())
+        if self._is_axis(start):
+            return [start], start + 1
+        wordy = [row for row in range(start) if self._names_columns(row) or self._is_axis(row)]
+        if not wordy:
+            return [], self._start_without_header(start)
+        block = [wordy[-1]]
+        while block[0] - 1 in wordy and self.grid.rows[block[0] - 1] + 1 == self.grid.rows[block[0]]:
+            block.insert(0, block[0] - 1)
+        best = max(block, key=self._merit)
+        nearby = [row for row in (best + 1, best - 1) if 0 <= row < start and not self.fits[row]]
+        return [best, *nearby], block[-1] + 1
+
+    def _names_columns(self, row: int) -> bool:
+        filled = (self.grid.cells[row] != "") & (self.usual > 0)
+        return bool(
+            self.misfits[row] >= max(1, self.fits[row])
+            and 2 * filled.sum() >= (self.usual > 0).sum()
+            and filled.sum() >= min(2, (self.usual > 0).sum())
+        )
+
+    def _merit(self, row: int) -> tuple[float, bool]:
+        """Names differ from one another, where units repeat and group titles leave gaps."""
+        names = {clean_text(cell) for cell in self.grid.cells[row, self.valued] if not is_missing(cell)}
+        return min(len(names) / self.valued.sum(), 0.75), not self.fits[row]
+
+    def _is_axis(self, row: int) -> bool:
+        """Numbers as names: wavelengths, or the 0, 1, 2… of a table saved without names."""
+        if row + 1 >= len(self.held):
+            return False
+        axis, below = (
+            np.array([to_number(cell) for cell in self.grid.cells[at, self.held[at] == Holds.NUMBER]], float)
+            for at in (row, row + 1)
+        )
+        if len(axis) >= 3 and np.array_equal(axis, np.arange(len(axis))) and len(self.held) > row + 3:
+            return not np.array_equal(axis[1:], below[1:]) and not np.array_equal(
+                np.diff(axis), np.diff(below)
+            )
+        named = self.misfits[row] > 0 and any(map(str.isalpha, "".join(map(str, self.grid.cells[row]))))
+        return _monotone(axis) and (len(axis) >= 3 if named else len(axis) >= 10 and not _monotone(below))
+
+    def _start_without_header(self, start: int) -> int:
+        """Rows just above the first clean one are data too, with gaps or slips."""
+        while start and self.fits[start - 1] > self.misfits[start - 1]:
+            start -= 1
+        return start
+
+
+def _monotone(values: np.ndarray) -> bool:
+    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
+
+
+def find_table(grid: Grid, header_row: int | None = None) -> Columns:
+    """`header_row` is the header's number in the file, or 0 if there is none."""
+    if not grid.cells.size:
+        raise InputError("The file is empty.")
+    start = int(np.searchsorted(grid.rows, header_row, side="right")) if header_row else 0
+    if header_row and header_row not in grid.rows:
+        raise InputError("Row {row} is empty, so it cannot be the header.", row=header_row)
+    head = _Head(grid, start)
+    if header_row is None:
+        header, start = head.header()
+    else:
+        header = [start - 1] if header_row else []
+
+    body = _data_rows(grid, head, header, start)
+    if not len(body):
+        raise InputError("The table has a header, but no rows of data.")
+    filled = (grid.cells != "")[body]
+    if grid.fields is not None:
+        _check_fields(grid, grid.fields, filled, header, body)
+
+    notes = list(grid.notes)
+    skipped = np.setdiff1d(np.arange(len(grid.rows)), [*header[:1], *body])
+    if len(skipped):
+        notes.append(
+            Message(
+                "Rows skipped as titles, units, remarks or totals: {rows}. --header-row names the header.",
+                rows=some(grid.rows[skipped], 12),
+            )
+        )
+    if header:
+        headings = [next(filter(None, map(_heading, cells)), "") for cells in grid.cells[header].T.tolist()]
+        kept = _table_columns(grid.cells[header[0]] != "", filled, notes)
+    else:
+        headings, used = [""] * filled.shape[1], np.flatnonzero(filled.any(axis=0))
+        kept = np.arange(0 if grid.delimiter else used[0], used[-1] + 1)
+        notes.append(Message("No header was found, so the first row is data. --header-row names a header."))
+    names = unique_names(headings[column] for column in kept)
+    cells = [grid.cells[body, column] for column in kept]
+    return Columns(names, cells, grid.rows[body], notes, comma_separated=grid.delimiter == ",")
+
+
+def _heading(cell: object) -> str:
+    return " ".join(clean_text(cell).splitlines())
+
+
+def _data_rows(grid: Grid, head: _Head, header: list[int], start: int) -> Indices:
+    """The rows from `start` on, without units, remarks, repeats of the header and totals."""
+    valued = np.flatnonzero(head.valued)
+    names = grid.cells[header[0]].tolist() if header else None
+    kept: list[int] = []
+    other_header = None
+    for row in range(start, len(grid.rows)):
+        cells = grid.cells[row]
+        if not any(holds(cells[column]) > Holds.TEXT for column in valued):
+            words = {cell for cell in cells[valued].tolist() if not is_missing(cell)}
+            filled = [cell for cell in cells.tolist() if cell != ""]
+            if len(words) > max(1, len(valued) / 2) and kept and cells.tolist() != names:
+                other_header = other_header or row
+            units = not kept and len(valued) > 0 and len(filled) > 1 and (cells[valued] != "").all()
+            remark = len(filled) == 1 and len(cells) > 2 and not is_missing(filled[0])
+            if units or remark or (words and len(cells) > 1):
+                continue
+        elif is_total(cells):
+            continue
+        elif other_header:
+            raise InputError(
+                "Row {row} looks like the header of another table. Keep one table in the file or sheet, "
+                "or name the header with --header-row.",
+                row=int(grid.rows[other_header]),
+            )
+        kept.append(row)
+    body = np.array(kept, np.intp)
+    return body[: len(body) - count_footer(grid.cells, body, grid.rows[body], head.usual == Holds.NUMBER)]
+
+
+def _check_fields(grid: Grid, fields: Indices, filled: Mask, header: list[int], body: Indices) -> None:
+    """A line with a field too many, or one too few between spaces, would put values in the wrong columns."""
+    expected = int(fields[header[0]] if header else np.bincount(fields[body]).argmax())
+    wrong = fields[body] != expected if grid.delimiter == " " else filled[:, expected:].any(axis=1)
+    if wrong.any():
+        row = body[wrong.argmax()]
+        raise InputError(
+            "Row {row} has {count} fields, but the table has {expected} columns. Put quotes around cells that "
+            "hold the separator, write NA for a missing value, and give every column a name.",
+            row=int(grid.rows[row]),
+            count=int(fields[row]),
+            expected=expected,
+        )
+
+
+def _table_columns(named: Mask, filled: Mask, notes: list[Message]) -> Indices:
+    """Leave out jottings beside the table: sparse columns without a name, or beyond an empty column."""
+    used, dense = named | filled.any(axis=0), filled.mean(axis=0) >= 0.5
+    block = np.cumsum(~used)
+    kept = dense | (named & (np.isin(block, block[dense]) | ~dense.any()))
+    if count := int((filled.any(axis=0) & ~kept).sum()):
+        notes.append(
+            Message("Columns of scattered cells beside the table were left out: {count}.", count=count)
+        )
+    return np.flatnonzero(kept)

@@ -1,0 +1,30 @@
+"""How large a table may be. Each reader checks as early as its format lets it."""
+
+from fewfit.messages import InputError
+
+MAX_ROWS = 250_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 50_000_000
+MAX_BYTES = 200 * 2**20  # after unpacking
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            "The file holds {size} MB of data, and the limit is {limit} MB. Save the part you need by itself.",
+            size=-(-size // 2**20),
+            limit=MAX_BYTES // 2**20,
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            "The table is too large: it reaches at least row {rows:,} and column {columns:,}. The limits are "
+            "{max_rows:,} rows, {max_columns:,} columns and {max_cells:,} cells. Save the part you need by itself.",
+            rows=rows,
+            columns=columns,
+            max_rows=MAX_ROWS,
+            max_columns=MAX_COLUMNS,
+            max_cells=MAX_CELLS,
+        )
