@@ -62,7 +62,7 @@ _DAMAGE = (
 
 def write(model: object, path: str | os.PathLike[str]) -> None:
     """Write the whole file or nothing. Equal models give equal bytes."""
-    with atomic_write(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
+    with atomic_write(Path(path).expanduser()) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
         document = {
             "format": "fewfit",
             "version": FORMAT_VERSION,
@@ -76,7 +76,7 @@ def write(model: object, path: str | os.PathLike[str]) -> None:
 def read(path: str | os.PathLike[str]) -> Any:
     name = str(path)
     try:
-        source = Path(path).open("rb")  # noqa: SIM115  (failing to open is not damage)
+        source = Path(path).expanduser().open("rb")
     except OSError as error:
         raise InputError("Cannot open {path}: {reason}.", path=name, reason=error.strerror) from error
     try:

@@ -13,7 +13,13 @@ from fewfit.messages import InputError, Message
 _READING = ("sheet", "variable", "header_row", "encoding", "decimal", "date_order")
 _WORDS = {"true": True, "false": False, "none": None}
 
-PATH = click.Path(path_type=Path, readable=False)  # those who open it explain what is wrong
+
+def _path(text: str | Path) -> Path:
+    """Windows shells leave ~ as it is. Whether the path can be used is for those who open it to say."""
+    return Path(text).expanduser()
+
+
+PATH = click.types.FuncParamType(_path)
 
 
 def _gather_reading(function: Any) -> Any:
@@ -56,7 +62,9 @@ reading_options = together(
     option("--header-row", Message("The row of column names; 0 if there is none."), type=int, metavar="N"),
     option("--encoding", Message("The text's encoding, such as gbk."), metavar="NAME"),
     option("--decimal", Message("The decimal mark: a point or a comma."), metavar="MARK"),
-    option("--date-order", Message("How to read a date such as 01/02/2024: dmy or mdy."), metavar="ORDER"),
+    option(
+        "--date-order", Message("How to read a date such as 01/02/2024: dmy, mdy or ymd."), metavar="ORDER"
+    ),
     _gather_reading,
 )
 

@@ -1,12 +1,15 @@
-"""Running tasks on a Dask cluster, through joblib."""
+"""Running tasks on a Dask cluster, through joblib. This module needs the `cluster` extra."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from importlib.metadata import version
 from threading import Event
 from typing import Any
 
+from distributed import Client, KilledWorker, get_worker
 from joblib import parallel_config
+from joblib._dask import DaskDistributedBackend
 
 from fewfit.messages import InputError
 
@@ -14,13 +17,21 @@ CONNECT_SECONDS = 3
 WORKER_SECONDS = 30
 
 
+class _Backend(DaskDistributedBackend):
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        # Told of a single thread, joblib would run every task here and none on the cluster.
+        return max(2, super().effective_n_jobs(n_jobs))
+
+    def submit(self, func: Any, callback: Any = None) -> Future:
+        # joblib would wait for ever on a task that Dask has given up, such as one that keeps killing workers.
+        future = super().submit(func, callback)
+        future.add_done_callback(lambda ended: ended.exception() and callback(ended.exception()))
+        return future
+
+
 @contextmanager
 def on_cluster(address: str, closers: list[Callable[[], object]]) -> Iterator[None]:
     """Send this thread's joblib work to the cluster. Adds to `closers` a call that withdraws the work."""
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError('--cluster needs Dask. Install it with: pip install "dask[distributed]"') from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -32,11 +43,18 @@ def on_cluster(address: str, closers: list[Callable[[], object]]) -> Iterator[No
     with client:
         closers.append(client.close)
         _check_workers(client, address)
-        with parallel_config(backend="dask", client=client):
-            yield
+        try:
+            with parallel_config(backend=_Backend(client=client)):
+                yield
+        except (CancelledError, KilledWorker, OSError) as error:
+            raise InputError(
+                "The cluster at {address} lost its scheduler, or a fit kept killing its workers. "
+                "See the cluster's logs, and check that its workers have enough memory.",
+                address=address,
+            ) from error
 
 
-def _check_workers(client: Any, address: str) -> None:
+def _check_workers(client: Client, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError as error:
@@ -53,8 +71,6 @@ class Withdrawn(Event):
     """Made inside a worker's task. It is set once no client wants that task's result any more."""
 
     def __init__(self) -> None:
-        from distributed import get_worker
-
         super().__init__()
         worker = get_worker()
         self._task = worker.state.tasks[worker.get_current_task()]

@@ -64,10 +64,12 @@ def compare(
     if holdout and test is not None:
         raise InputError("Give --holdout or --test, not both.")
     sources = tuple(
-        Path(source).resolve() for source in (data, test) if isinstance(source, str | os.PathLike)
+        Path(source).expanduser().resolve()
+        for source in (data, test)
+        if isinstance(source, str | os.PathLike)
     )
     if out is not None:
-        check_output(Path(out), settings, sources, tested=test is not None)
+        check_output(Path(out).expanduser(), settings, sources, tested=test is not None)
 
     reading = reading or {}
     columns: dict[str, Any] = {"inputs": inputs, "ignore": ignore, "time": time, "ordered": ordered}

@@ -134,7 +134,7 @@ class Study:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the output folder. It replaces an earlier run's files all at once, and touches no others."""
-        outputs.save(self, Path(folder))
+        outputs.save(self, Path(folder).expanduser())
 
 
 def _by_row(dataset: Dataset, columns: dict[str, Any]) -> pd.DataFrame:

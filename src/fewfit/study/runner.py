@@ -13,9 +13,8 @@ from typing import Literal
 
 from joblib import Parallel, delayed, parallel_config
 
-from fewfit.messages import Message
+from fewfit.messages import InputError, Message
 from fewfit.runtime import Cancelled, Watcher, checkpoint, thread_count, watching
-from fewfit.study.cluster import Withdrawn, on_cluster
 from fewfit.study.tasks import Fit, Stage, Task
 
 _POLL_SECONDS = 0.1
@@ -118,6 +117,12 @@ class _Background:
             return index, task.run(threads)
 
     def _remotely(self, address: str) -> Iterator[Outcome]:
+        try:
+            from fewfit.study.cluster import on_cluster
+        except ImportError as error:
+            raise InputError(
+                '--cluster needs Dask. Install it with: pip install "dask[distributed]"'
+            ) from error
         with on_cluster(address, self._closers):
             if self._stops[0].is_set():
                 raise Cancelled
@@ -132,5 +137,7 @@ def _in_parallel(n_jobs: int, calls: list[partial[Outcome]]) -> Iterator[Outcome
 
 
 def _run_on_worker(index: int, task: Task) -> Outcome:
+    from fewfit.study.cluster import Withdrawn
+
     with watching(Watcher(Withdrawn())):
         return index, task.run(threads=1)

@@ -1,0 +1,127 @@
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import fewfit
+from fewfit import demo
+from fewfit.cli import cli
+
+pytestmark = pytest.mark.usefixtures("few_trees")
+
+QUICK = ("--models", "ridge", "--folds", 2, "--jobs", 1)
+
+
+@pytest.fixture
+def data(run, trials):
+    trials.to_csv("trials.csv", index=False)
+    return "trials.csv"
+
+
+def test_fit_then_predict(run, data, trials):
+    status, out, err = run("fit", data, *QUICK)
+    assert status == 0
+    assert all(word in out for word in ("RMSE", "ridge", "(extra-trees)", "trials-fewfit"))
+    assert err.index("The target is “strength”") < err.index("Fitted")
+
+    trials[:4].assign(heat=[1, 1, 2, 99]).to_csv("new.csv", index=False)
+    status, out, err = run("predict", "trials-fewfit/model.fewfit", "new.csv", "--level", 0.5)
+    expected = fewfit.load("trials-fewfit/model.fewfit").predict(pd.read_csv("new.csv"), level=0.5)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), expected)
+    assert f"range: {(~expected['in_range']).sum()} of 4" in err
+
+    status, out, err = run(
+        "predict", "trials-fewfit/model.fewfit", "new.csv", "--level", 0.999, "--out", "p.xlsx"
+    )
+    assert (status, out) == (0, "")
+    assert "Too few rows" in err
+    pd.testing.assert_series_equal(
+        pd.read_excel("p.xlsx", engine="calamine")["prediction"], expected["prediction"]
+    )
+
+
+def test_the_recorded_command_repeats_a_run_made_from_python(run, trials):
+    trials.rename(columns={"strength": "it's 强度", "load": "-load $x"}).to_csv("-my data.csv", index=False)
+    options = {"params": {"rbf": {"n_centres": 4}}, "holdout": 0.2, "folds": 2, "seed": 3, "ordered": True}
+    study = fewfit.compare("-my data.csv", ignore=["-load $x"], models="rbf", out="first", **options)
+    assert run(*study.origin.words[1:], "--out", "second")[0] == 0
+    for name in ("predictions.csv", "holdout.csv", "model.fewfit"):
+        assert Path("first", name).read_bytes() == Path("second", name).read_bytes()
+    assert json.loads(Path("second/results.json").read_bytes())["command"] == study.origin.command
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["fit"], "DATA"),
+        (["fit", "nowhere.csv"], "nowhere.csv"),
+        (["fit", "trials.csv", "--target", "weight"], "heat, load"),
+        (["fit", "trials.csv", "--folds", "many"], "--folds"),
+        (["fit", "trials.csv", "--traget", "heat"], "Did you mean --target"),
+        (["fit", "trials.csv", "--set", "hidden=3"], "MODEL.PARAMETER=VALUE"),
+        (["fit", "trials.csv", "--models", "rbf", "--set", "rbf.n_centres=few"], "n_centres must be"),
+        (["fit", "trials.csv", "--out", "trials.csv"], "not a folder"),
+        (["predict", "trials.csv", "trials.csv"], "not a fewfit model"),
+        (["predict", "none.fewfit", "trials.csv"], "Cannot open none.fewfit"),
+        (["predict", "none.fewfit", "trials.csv", "--out", "./trials.csv"], "would overwrite"),
+        (["inspect", "trials.csv", "--target", "weight"], "no column"),
+        (["train"], "train"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(run, data, words, cause):
+    status, out, err = run(*words)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert cause in err
+    assert [path.name for path in Path().iterdir()] == [data]
+
+
+def test_output_and_errors_follow_the_language(run, data, monkeypatch):
+    assert "保存的模型是 ridge" in run("fit", data, *QUICK, "--lang", "zh")[1]
+    assert "错误：没有 --x 这个选项" in run("fit", "--x", "--lang=zh")[2]
+    monkeypatch.setenv("LANGUAGE", "zh_CN")
+    assert all("默认跟随系统" in run(name, "--help")[1] for name in cli.commands)
+    assert "Error" in run("fit", "--lang", "en")[2]
+
+
+def test_inspect_shows_names_as_text_with_their_roles(run, trials):
+    names = {"heat": "[/bold] :smile:", "load": "a\x1b[2Jb", "alloy": "[red]合金"}
+    trials.rename(columns=names).to_csv("odd.csv", index=False)
+    status, out, err = run("inspect", "odd.csv")
+    lines = {line.split("  ")[0]: line for line in out.splitlines()}
+    assert status == 0
+    assert "40 rows, 4 columns" in out
+    assert "input" in lines["[/bold] :smile:"]
+    assert "categories" in lines["[red]合金"]
+    assert "target" in lines["strength"]
+    assert "\x1b" not in out + err
+    assert "[red]合金" in run("fit", "odd.csv", *QUICK)[2]
+
+
+def test_inspect_shows_a_table_that_fit_would_refuse(run, trials):
+    trials[:2].to_csv("short.csv", index=False)
+    status, out, err = run("inspect", "short.csv")
+    assert (status, "2 rows" in out, "fit would stop here" in err) == (0, True, True)
+
+
+def test_the_demo_runs_again_and_never_loses_its_tables(run, monkeypatch):
+    monkeypatch.setattr("fewfit.study.settings.default_models", lambda effort: ["ridge"])
+    status, out, err = run("demo", "--jobs", 1)
+    assert (status, "simulated" in err) == (0, True)
+    suggested = next(line.split()[1:] for line in out.splitlines() if "fewfit predict" in line)
+    assert list(pd.read_csv(io.StringIO(run(*suggested)[1]))["in_range"]) == [True] * 4 + [False]
+
+    assert run("fit", "fewfit-demo/simulated.csv", *QUICK, "--out", "fewfit-demo")[0] == 0
+    assert len(pd.read_csv("fewfit-demo/simulated.csv")) == 150
+    assert run("demo", "--jobs", 1)[0] == 0
+    Path("fewfit-demo/new_rows.csv").write_text("mine")
+    assert run("demo")[0] == 2
+    assert Path("fewfit-demo/new_rows.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["temperature_C", "time_min", "pH"])
+def test_the_simulated_yield_peaks_inside_the_data(name):
+    batches = demo.simulate()
+    sweep = demo.new_rows().iloc[[0] * 150].reset_index().assign(**{name: sorted(batches[name])})
+    assert 10 < demo.true_yield(sweep).argmax() < 140

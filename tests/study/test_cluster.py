@@ -1,0 +1,105 @@
+import os
+import socket
+import time
+from threading import Event, Thread
+
+import distributed
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+from fewfit import InputError, compare
+from fewfit.runtime import Cancelled, checkpoint
+from fewfit.study import Settings, run_study
+from fewfit.study.results import Origin
+from fewfit.tables import make_dataset
+
+OPTIONS = {"models": "rbf", "folds": 2}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        yield cluster
+
+
+def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, trials):
+    local = compare(trials, jobs=1, **OPTIONS)
+    remote = compare(trials, cluster=cluster.scheduler_address, **OPTIONS)
+    pd.testing.assert_frame_equal(remote.predictions, local.predictions, check_exact=True)
+
+    victim = cluster.workers[0]
+    victim.close_gracefully()  # only tells its nanny to start no other
+    process, killed_at = psutil.Process(victim.pid), []
+
+    def kill_one(event):
+        if event.kind == "finished" and not killed_at:
+            killed_at.append(event.done)
+            process.kill()
+
+    survivor = compare(trials, cluster=cluster.scheduler_address, progress=kill_one, **OPTIONS)
+    assert killed_at[0] < 0.5
+    assert len(cluster.scheduler.workers) == 1
+    pd.testing.assert_frame_equal(survivor.predictions, local.predictions, check_exact=True)
+    pd.testing.assert_frame_equal(
+        survivor.model.predict(trials), local.model.predict(trials), check_exact=True
+    )
+
+
+def test_cancelling_frees_the_workers(cluster, trials):
+    cancel = Event()
+    with Client(cluster, set_as_default=False) as client:
+        started, stopped = (distributed.Event(name, client=client) for name in ("started", "stopped"))
+
+        class Endless:
+            def __init__(self, **shared):
+                pass
+
+            def fit(self, Z, y, groups):
+                distributed.Event("started").set()
+                try:
+                    while True:
+                        checkpoint()
+                        time.sleep(0.01)
+                finally:
+                    distributed.Event("stopped").set()
+
+        Thread(target=lambda: (started.wait(60), cancel.set())).start()
+        splits = [(np.arange(30), np.arange(30, 40))]
+        settings = Settings(("ridge",), cluster=cluster.scheduler_address)
+        with pytest.raises(Cancelled):
+            run_study(
+                make_dataset(trials),
+                splits,
+                settings,
+                Origin((), ""),
+                yardsticks={"endless": Endless},
+                cancel=cancel,
+            )
+        assert stopped.wait(60)
+
+
+def test_a_fit_that_keeps_killing_workers_ends_the_run(cluster, trials, monkeypatch):
+    monkeypatch.setattr(cluster.scheduler, "allowed_failures", 0)
+    splits = [(np.arange(30), np.arange(30, 40))]
+    settings = Settings(("ridge",), cluster=cluster.scheduler_address)
+    fatal = {"fatal": lambda **shared: os._exit(1)}
+    with pytest.raises(InputError, match="kept killing its workers"):
+        run_study(make_dataset(trials), splits, settings, Origin((), ""), yardsticks=fatal)
+
+
+def test_an_unreachable_scheduler_is_named(trials, monkeypatch):
+    monkeypatch.setattr("fewfit.study.cluster.CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
+            compare(trials, cluster=address, **OPTIONS)
