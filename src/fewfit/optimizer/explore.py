@@ -98,7 +98,8 @@ def next_experiments(
     best = float(goal.loss(fitted[allowed] if allowed.any() else mean).min())
 
     gaps = np.full(len(V), np.inf)
-    chosen, gains = [], []
+    chosen: list[int] = []
+    gains = []
     while len(chosen) < count and gaps.max() > 0:
         checkpoint()
         deviation = unit * np.sqrt(np.maximum(variances, 1e-12))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from fewfit.model import Model
-from fewfit.network import Array
+from fewfit.network import Array, Indices
 from fewfit.optimizer.space import Space
 from fewfit.runtime import checkpoint
 
@@ -54,9 +54,10 @@ class Search:
         for start in self.X[self.apart(2, separation)]:
             self._polish(start)
 
-    def apart(self, count: int, separation: float, order: Array | None = None) -> list[int]:
+    def apart(self, count: int, separation: float, order: Indices | None = None) -> list[int]:
         """Up to `count` rows of `X`, each the first in `order` that is not close to an earlier one."""
-        left, chosen = np.arange(len(self.X)) if order is None else order, []
+        left = np.arange(len(self.X)) if order is None else order
+        chosen: list[int] = []
         while len(left) and len(chosen) < count:
             chosen.append(int(left[0]))
             left = left[self.space.distances(self.X[left], self.X[left[0]]) >= separation]
@@ -118,7 +119,7 @@ class Search:
         shares = np.array([1, 0.999, 0.99, 0.9, 0.7, 0.4])[:, None]
         self._add(space.repair(x + (1 - shares) * (start - x)))
 
-    def _descend(self, start: Array, columns: Array) -> Array:
+    def _descend(self, start: Array, columns: Indices) -> Array:
         space = self.space
         if len(columns) > _MAX_POLISHED:
             probes = start + np.r_[np.zeros((1, len(start))), _STEP * np.diag(space.span)[columns]]
@@ -130,7 +131,7 @@ class Search:
             return start
         low, span = space.low[columns], space.span[columns]
         # SLSQP cannot take an equality that the moving inputs have no part in.
-        live = np.array([each.weights[columns].any() for each in space.constraints], dtype=bool)
+        live = np.array([each.weights[columns].any() for each in space.constraints], dtype=np.bool_)
         equal = space.equal[live]
 
         def rows(T: Array) -> Array:
@@ -145,7 +146,7 @@ class Search:
             values = np.c_[self._losses(X), -space.excess(X)[:, live], 1 - self._reach(X) ** 2]
             return values[0], (values[1:] - values[0]).T / _STEP
 
-        def part(wanted: Array | int) -> dict[str, Callable[[Array], Array]]:
+        def part(wanted: Indices | int) -> dict[str, Callable[[Array], Array]]:
             return {
                 "fun": lambda t: measure(tuple(t))[0][wanted],
                 "jac": lambda t: measure(tuple(t))[1][wanted].copy(),

@@ -59,7 +59,7 @@ class Space:
     def allows(self, X: Array) -> Flags:
         excess = self.excess(X)
         met = np.where(self.equal, np.abs(excess), excess) <= self._system[2]
-        return met.all(axis=1) & ((self.low <= X) & (self.high >= X)).all(axis=1)
+        return np.asarray(np.c_[met, self.low <= X, self.high >= X].all(axis=1))
 
     def distances(self, X: Array, x: Array) -> Array:
         """From each row to x, in a box of side 1. Two categories are 1 apart."""

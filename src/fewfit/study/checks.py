@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
-from scipy.ndimage import median_filter
+from scipy.ndimage import percentile_filter
 
 from fewfit.messages import Message
 from fewfit.network import Array, Indices
@@ -214,7 +214,7 @@ def check_folds(fold_rmse: Sequence[float], y: Array) -> Check:
     if not others:
         return _too_few_rows()
     ratio = worst / (max(float(np.median(others)), _NEGLIGIBLE * float(y.std())) or 1.0)
-    size = len(y) / len(fold_rmse)
+    size = len(y) / len(fold_rmse) / 2  # real errors have heavy tails, so two rows tell about as much as one
     by_chance = np.sqrt(stats.f.isf(0.01 / len(fold_rmse), size, size * len(others)))
     limit = max(2.0, float(by_chance))
     figures: dict[str, object] = {"best": others[0], "worst": worst, "ratio": ratio, "limit": limit}
@@ -236,9 +236,9 @@ def check_outliers(y: Array, predicted: Array, rows: Indices) -> Check:
     sizes = np.abs(y - predicted - np.median(y - predicted))
     order = np.argsort(predicted)
     local = np.empty(len(y))
-    local[order] = median_filter(sizes[order], size=21, mode="mirror")
-    least = max(float(np.median(sizes)), _NEGLIGIBLE * float(y.std())) or 1.0
-    deviations = sizes / (1.4826 * np.maximum(local, least))
+    local[order] = percentile_filter(sizes[order], 75, size=15 if len(y) < 100 else 31, mode="mirror")
+    least = max(float(np.percentile(sizes, 75)), _NEGLIGIBLE * float(y.std())) or 1.0
+    deviations = sizes * 1.15 / np.maximum(local, least)  # 75% of normal errors are under 1.15 deviations
     # Real errors have heavier tails than the normal curve, which would accuse a row in most tables.
     limit = float(stats.t.isf(0.05 / (2 * len(y)), df=10))
     worst = np.argsort(-deviations)[: np.sum(deviations > limit)]

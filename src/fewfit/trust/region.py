@@ -60,7 +60,7 @@ class Region:
 
     def contains(self, Z: Array, reach: float = 1.0) -> Flags:
         """A `reach` under 1 asks for rows that are inside with room to spare."""
-        return ((self.floor <= Z) & (self.ceiling >= Z)).all(axis=1) & (self.reach(Z) <= reach).all(axis=1)
+        return np.asarray(np.c_[self.floor <= Z, self.ceiling >= Z, self.reach(Z) <= reach].all(axis=1))
 
     def reach(self, Z: Array) -> Array:
         """Rows × views: the distance to the nearest training row, as a share of the view's radius."""
@@ -156,7 +156,7 @@ def _views(Z: Array, centre: Array, spread: Array) -> tuple[View, ...]:
     # The more close-ups there are, the more of them were picked for being tight by chance.
     for columns in close_ups:
         gaps = _gaps(u[:, columns], np.arange(len(Z)), kept)
-        views.append(view(np.eye(inputs)[:, columns], gaps, slack[columns], miss / len(close_ups) ** 1.3))
+        views.append(view(np.eye(inputs)[:, columns], gaps, slack[columns], miss / len(close_ups) ** 2))
     return tuple(views)
 
 

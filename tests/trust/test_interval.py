@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from fewfit.messages import InputError
+from fewfit.trust import Interval
+
+
+def draw(rng, rows, noise=lambda Z: 1.0):
+    """Inputs, targets, and predictions that know all but the noise."""
+    Z = rng.uniform(-1, 1, (rows, 3))
+    return Z, 5 * Z[:, 0] + noise(Z) * rng.normal(size=rows), 5 * Z[:, 0]
+
+
+def coverage(interval, Z, y, prediction, level=0.9):
+    lower, upper = interval.bounds(Z, prediction, level)
+    return np.mean((lower <= y) & (y <= upper))
+
+
+def width(interval, Z, prediction):
+    return np.diff(interval.bounds(Z, prediction, 0.9), axis=0)[0]
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("level", [0.5, 0.9])
+@pytest.mark.parametrize("noise", [lambda Z: 1.0, lambda Z: np.exp(2 * Z[:, 1])])
+def test_coverage_is_the_level(noise, level, ordered):
+    rng = np.random.default_rng(0)
+    found = [
+        coverage(Interval.fit(*draw(rng, 40, noise), ordered), *draw(rng, 100, noise), level)
+        for _ in range(150)
+    ]
+    assert np.mean(found) == pytest.approx(level, abs=0.025)
+
+
+@pytest.mark.parametrize("noisy_input", [0, 1])
+def test_intervals_are_wider_where_errors_are_larger(noisy_input):
+    rng = np.random.default_rng(0)
+    interval = Interval.fit(*draw(rng, 400, lambda Z: np.where(Z[:, noisy_input] > 0, 1, 0.1)))
+    Z, _, prediction = draw(rng, 500)
+    widths, side = width(interval, Z, prediction), Z[:, noisy_input]
+    assert widths[side > 0.5].mean() > 1.5 * widths[side < -0.5].mean()
+
+
+@pytest.mark.filterwarnings("error")
+def test_intervals_widen_away_from_the_data_and_stay_finite():
+    interval = Interval.fit(*draw(np.random.default_rng(0), 100))
+    near, far, absurd = width(interval, np.array([[0, 0, 0], [0, 4, 0], [0, 1e300, 0]]), np.zeros(3))
+    assert 1.5 * near < far < absurd < np.inf
+
+
+@pytest.mark.parametrize("sharing", ["alone", "repeat", "group", "period"])
+def test_a_rows_own_error_does_not_shrink_its_score(sharing):
+    Z, y, prediction = draw(np.random.default_rng(0), 50)
+    rows, groups = [49] if sharing == "alone" else [48, 49], None
+    if sharing == "repeat":
+        Z[48] = Z[49]
+    if sharing == "group":
+        groups = np.arange(50) // 2
+    tops = []
+    for error in (1e3, 1e6):
+        y[rows] = prediction[rows] + error
+        tops.append(Interval.fit(Z, y, prediction, sharing == "period", groups).scores[-1])
+    assert tops[1] / tops[0] == pytest.approx(1e3)
+
+
+def test_ordered_scores_use_no_later_error():
+    Z, y, prediction = draw(np.random.default_rng(0), 50)
+    before = Interval.fit(Z, y, prediction, ordered=True).scores
+    y[40:] += 1e4
+    after = Interval.fit(Z, y, prediction, ordered=True).scores[:40]
+    assert np.abs(after[:, None] - before).min(axis=1).max() < 1e-9
+
+
+def test_untested_rows_are_ignored():
+    Z, y, prediction = draw(np.random.default_rng(0), 60)
+    expected = Interval.fit(Z[20:], y[20:], prediction[20:]).scores
+    prediction[:20] = np.nan
+    assert Interval.fit(Z, y, prediction).scores == pytest.approx(expected)
+
+
+def test_too_few_rows_are_named_and_still_give_bounds():
+    Z, y, prediction = draw(np.random.default_rng(0), 6)
+    interval = Interval.fit(Z, y, prediction)
+    assert interval.max_level == 6 / 7
+    assert interval.shortfall(0.8) is None
+    assert "needs 9 tested rows and this model has 6" in str(interval.shortfall(0.9))
+    assert interval.multiplier(0.9) == interval.scores.max()
+
+
+@pytest.mark.parametrize("level", [0, 1, 90, float("nan")])
+def test_a_bad_level_is_refused(level):
+    with pytest.raises(InputError, match="between 0 and 1"):
+        Interval.fit(*draw(np.random.default_rng(0), 20)).multiplier(level)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rows", [1, 30])
+def test_a_perfect_model_of_a_constant_has_no_width(rows):
+    ones = np.ones(rows)
+    assert (width(Interval.fit(np.ones((rows, 2)), ones, ones), np.ones((rows, 2)), ones) == 0).all()
+
+
+def test_a_long_wide_table_gives_small_arrays():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=30_000)
+    interval = Interval.fit(rng.normal(size=(30_000, 30)), y, np.zeros(30_000))
+    assert interval.difficulty.anchors.size + interval.scores.size <= 20_000
+    assert (
+        0.87 < coverage(interval, rng.normal(size=(2000, 30)), rng.normal(size=2000), np.zeros(2000)) < 0.93
+    )

@@ -1,0 +1,105 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+from fewfit.trust import Region
+
+
+def with_categories(rng, rows):
+    machine = np.eye(5)[rng.choice(5, rows, p=[0.4, 0.3, 0.15, 0.1, 0.05])]
+    return np.c_[rng.normal(size=(rows, 3)), machine, np.full(rows, 7.0)]
+
+
+def spectra(rng, rows):
+    bands = np.random.default_rng(0).normal(size=(3, 60))
+    return rng.normal(size=(rows, 3)) @ bands + 0.03 * rng.normal(size=(rows, 60))
+
+
+@pytest.mark.parametrize(
+    ("draw", "rows", "repeats"),
+    [
+        (lambda rng, n: rng.normal(size=(n, 1)), 40, 40),
+        (lambda rng, n: rng.normal(size=(n, 8)), 40, 40),
+        (lambda rng, n: rng.normal(size=(n, 400)), 40, 2),
+        (lambda rng, n: rng.lognormal(size=(n, 5)), 100, 20),
+        (lambda rng, n: 1e8 + rng.uniform(size=(n, 4)), 60, 20),
+        (lambda rng, n: rng.integers(1, 5, (n, 6)) * 1.0, 40, 10),
+        (lambda rng, n: rng.normal(size=(n, 3)), 5000, 1),
+        (with_categories, 60, 20),
+        (spectra, 60, 10),
+    ],
+)
+def test_ordinary_unseen_rows_are_in_range(draw, rows, repeats):
+    rng = np.random.default_rng(1)
+    assert np.mean([Region.fit(draw(rng, rows)).contains(draw(rng, 300)) for _ in range(repeats)]) > 0.945
+
+
+@pytest.mark.parametrize("others", [0, 8])
+@pytest.mark.parametrize(
+    ("shape", "new"),
+    [
+        (lambda t: (t, t), (0.4, -0.4)),
+        (lambda t: (t, t**2), (0, 0.7)),
+        (lambda t: (np.cos(np.pi * t), np.sin(np.pi * t)), (0, 0)),
+        (lambda t: (3 * np.sign(t) + t, t[::-1]), (0, 0)),
+        (lambda t: (t, t[::-1]), (1.4, 0)),
+    ],
+    ids=["line", "curve", "ring", "hole", "beyond"],
+)
+def test_new_combinations_are_out_of_range(shape, new, others):
+    rng = np.random.default_rng(0)
+    pair = np.column_stack(shape(rng.uniform(-1, 1, 120))) + 0.02 * rng.normal(size=(120, 2))
+    Z = np.c_[pair, rng.normal(size=(120, others))]
+    region = Region.fit(Z)
+    assert region.contains(Z).all()
+    Z[:, :2] = new
+    assert not region.contains(Z).any()
+
+
+def test_a_mixture_must_keep_its_sum():
+    rng = np.random.default_rng(0)
+    region, new = Region.fit(100 * rng.dirichlet([5] * 5, 80)), 100 * rng.dirichlet([5] * 5, 100)
+    assert region.contains(new).mean() > 0.9
+    assert not region.contains(0.9 * new).any()
+
+
+@pytest.mark.parametrize("levels", [(2, 2, 2, 2, 2), (3, 3, 3), (3, 20)])
+def test_a_designed_grid_covers_the_settings_between_its_levels_and_no_more(levels):
+    grid = np.array(list(product(*(np.linspace(10, 20, count) for count in levels))))
+    region = Region.fit(np.repeat(grid, 2, axis=0))
+    between = np.random.default_rng(0).uniform(10, 20, (200, len(levels)))
+    assert region.contains(between).all()
+    between[:, 0] = 20.5
+    assert not region.contains(between).any()
+
+
+def test_one_mistyped_row_does_not_widen_the_region():
+    rng = np.random.default_rng(0)
+    t = rng.uniform(size=60)
+    Z = np.c_[t, t + 0.01 * rng.normal(size=60), rng.uniform(size=60)]
+    Z[0, 2] = 1000
+    assert Region.fit(Z).contains(np.array([[0.5, 0.5, 0.5], [0.2, 0.8, 0.5], [2, 2, 0.5]])).tolist() == [
+        1,
+        0,
+        0,
+    ]
+
+
+def test_units_do_not_matter():
+    rng = np.random.default_rng(0)
+    Z, new = rng.normal(size=(60, 3)), 2 * rng.normal(size=(300, 3))
+    scale, shift = np.array([1e-9, 1, 1e6]), np.array([0, 1e8, -5])
+    inside = Region.fit(Z).contains(new)
+    assert 0.2 < inside.mean() < 0.9
+    assert (Region.fit(Z * scale + shift).contains(new * scale + shift) == inside).all()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rows", [1, 2, 3, 7])
+def test_tiny_tables_and_constant_columns(rows):
+    Z = np.c_[np.arange(rows) * 1.5, np.full(rows, 0.1)]
+    region = Region.fit(Z)
+    assert region.contains(Z).all()
+    assert not region.contains(np.array([[0, 0.11], [1e300, 0.1]])).any()
+    assert region.contains(Z[:0]).shape == (0,)
