@@ -2,6 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from fewfit.trust import Region
 
@@ -72,6 +73,25 @@ def test_a_designed_grid_covers_the_settings_between_its_levels_and_no_more(leve
     assert region.contains(between).all()
     between[:, 0] = 20.5
     assert not region.contains(between).any()
+
+
+def test_unevenly_spaced_levels_are_covered_but_a_hole_among_levels_is_not():
+    bands = Region.fit(np.array(list(product(200 * 1.26 ** np.arange(21), [1, 2, 3]))))
+    assert bands.contains(np.c_[np.linspace(200, 20_000, 50), np.full(50, 2)]).all()
+    clusters = Region.fit(np.array(list(product([1, 2, 3, 4, 21, 22, 23, 24], np.linspace(0, 1, 20)))))
+    assert clusters.contains(np.array([[2.5, 0.5], [12, 0.5]])).tolist() == [True, False]
+
+
+def test_rows_that_are_alike_in_time_or_in_a_group_do_not_vouch_for_each_other():
+    rng, groups = np.random.default_rng(0), np.arange(600) // 10
+    later, new_groups = [], []
+    for _ in range(8):
+        slow = lfilter([1], [1, -0.97], rng.normal(size=(1100, 5)), axis=0)[100:]
+        later.append(Region.fit(slow[:600], ordered=True).contains(slow[600:]))
+        lots = rng.normal(size=(60, 5))[groups] + 0.05 * rng.normal(size=(600, 5))
+        new_groups.append(Region.fit(lots, groups=groups).contains(rng.normal(size=(200, 5))))
+    assert np.mean(later) > 0.93
+    assert np.mean(new_groups) > 0.93
 
 
 def test_one_mistyped_row_does_not_widen_the_region():

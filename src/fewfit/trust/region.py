@@ -14,16 +14,13 @@ from scipy.spatial.distance import cdist
 
 from fewfit.network import Array, Indices
 from fewfit.trust.geometry import Flags, nearest, spread_out, spreads, switches
+from fewfit.trust.limits import has_levels, margins, tail_limit
 
-# The shares of ordinary rows that the limits, and the views together, may each turn away.
-_MISSED_BY_LIMITS = 0.015
-_MISSED_BY_VIEWS = 0.02
-
+_MISSED = 0.02  # the share of ordinary rows that the views together may turn away
 _MAX_ROWS = 3000
 _MAX_ANCHORS = 600
 _MAX_AXES = 32
 _MAX_CLOSE_UPS = 10
-_MAX_LEVELS = 12
 _FOLDS = 10
 
 
@@ -47,16 +44,22 @@ class Region:
     views: tuple[View, ...]
 
     @classmethod
-    def fit(cls, Z: Array) -> "Region":
+    def fit(cls, Z: Array, ordered: bool = False, groups: Indices | None = None) -> "Region":
         low, high = Z.min(axis=0), Z.max(axis=0)
         centre, spread = Z.mean(axis=0), spreads(Z)
         # Repeated rows would vouch for each other, and tell nothing of how far away a new setting lies.
-        distinct = np.random.default_rng(0).permutation(np.unique(Z, axis=0))
+        distinct = np.random.default_rng(0).permutation(np.unique(Z, axis=0, return_index=True)[1])
+        # So would neighbours in time, and rows of one group. A few groups are too few to leave one out.
+        blocks = np.arange(len(Z))
+        if ordered:
+            blocks = blocks * _FOLDS // len(Z)
+        elif groups is not None and len(np.unique(groups)) >= _FOLDS:
+            blocks = groups
+        below, above = margins(Z[distinct], blocks[distinct], spread)
         rounding = 1e-9 * (high - low) + 1e-13 * np.abs(centre)
-        below, above = np.split(_room_above(np.hstack([-distinct, distinct])), 2)
-        floor, ceiling = low - below - rounding, high + above + rounding
-        views = _views(distinct[:_MAX_ROWS], centre, spread)
-        return cls(low, high, floor, ceiling, centre, spread, views)
+        sample = distinct[:_MAX_ROWS]
+        views = _views(Z[sample], np.unique(blocks[sample], return_inverse=True)[1], centre, spread)
+        return cls(low, high, low - below - rounding, high + above + rounding, centre, spread, views)
 
     def contains(self, Z: Array, reach: float = 1.0) -> Flags:
         """A `reach` under 1 asks for rows that are inside with room to spare."""
@@ -68,63 +71,7 @@ class Region:
         return np.column_stack([nearest(u @ view.axes, view.anchors) / view.radius for view in self.views])
 
 
-def _limit(scores: Array, miss: float) -> float:
-    """The score that a new row exceeds with chance `miss`.
-
-    It exceeds the largest with chance 1 / (n + 1). Past that, the tail is taken to be exponential. Its
-    length is known only from k scores, so t lengths are passed with chance (1 + t / k)^−k.
-    """
-    scores = np.sort(scores[np.isfinite(scores)])
-    if len(scores) < 2:
-        return 0.0
-    # One mistyped row must not stretch the region over everything.
-    scores[-1] = min(scores[-1], 3 * scores[-2])
-    top = scores[-6:]
-    rarity = max(1.0, 1 / (miss * (len(scores) + 1)))
-    tail = (top[1:] - top[0]).sum() * (rarity ** (1 / (len(top) - 1)) - 1)
-    return float(np.quantile(scores, 1 - miss, method="weibull") + tail)
-
-
-def _room_above(Z: Array) -> Array:
-    """How far past each column's largest value a new row may lie: a common multiple of its tail's length."""
-    rows, columns = Z.shape
-    count = min(max(rows // 5, 4), 20)
-    ordered = np.sort(Z, axis=0)
-    top = ordered[-count - 2 :]
-    if rows < count + 2:
-        room = np.ptp(Z, axis=0) / 4
-    else:
-        # Measured without the largest value, which can then stand in for a new row.
-        tails = _taper(ordered[:-1]) * (top[1:-1] - top[0]).mean(axis=0)
-        steps = np.divide(top[-1] - top[-2], tails, out=np.zeros(columns), where=tails > 0)
-        scores = np.zeros(rows)
-        np.maximum.at(scores, Z.argmax(axis=0), steps)
-        # Exponential tails need this multiple. It keeps one wild column from widening all the others.
-        expected = max(0.0, np.log(columns / (_MISSED_BY_LIMITS * (rows + 1))))
-        multiple = np.clip(_limit(scores, _MISSED_BY_LIMITS), 0.2 * expected, 2.5 * expected)
-        room = multiple * _taper(ordered) * (top[2:] - top[1]).mean(axis=0)
-    # Levels that were each tried about as often were chosen, and have no tail.
-    for column in np.flatnonzero(_has_levels(Z)):
-        counts = np.unique(Z[:, column], return_counts=True)[1]
-        room[column] *= len(counts) > 2 and counts.min() < 0.6 * counts.mean()
-    return room
-
-
-def _taper(Z: Array) -> Array:
-    """From 0.3 for a column that is spread evenly and ends sharply (kurtosis 1.8), to 1 for a bell."""
-    squares = (Z - Z.mean(axis=0)) ** 2
-    variances = squares.mean(axis=0)
-    kurtosis = ((squares / np.where(variances > 0, variances, 1)) ** 2).mean(axis=0)
-    return np.interp(kurtosis, [1.8, 2.6], [0.3, 1])
-
-
-def _has_levels(Z: Array) -> Flags:
-    """Which inputs take only a few values, as in a designed experiment."""
-    counts = 1 + (np.diff(np.sort(Z, axis=0), axis=0) > 0).sum(axis=0)
-    return counts <= min(_MAX_LEVELS, max(2, len(Z) // 3))
-
-
-def _views(Z: Array, centre: Array, spread: Array) -> tuple[View, ...]:
+def _views(Z: Array, blocks: Indices, centre: Array, spread: Array) -> tuple[View, ...]:
     """The whole table as it is and whitened, then close-ups of the inputs that have a shape of their own."""
     u, inputs = (Z - centre) / spread, Z.shape[1]
     kept = spread_out(u, _MAX_ANCHORS)
@@ -132,37 +79,48 @@ def _views(Z: Array, centre: Array, spread: Array) -> tuple[View, ...]:
     sketch = np.eye(inputs)
     if inputs > _MAX_AXES:
         sketch = np.random.default_rng(0).standard_normal((inputs, _MAX_AXES)) / np.sqrt(_MAX_AXES)
-    levels = _has_levels(Z)
-    # Settings between two tried levels count as covered, though no row can ever show it.
     slack = np.zeros(inputs)
-    for column in np.flatnonzero(levels & ~switches(Z) & (np.ptp(Z, axis=0) > 0)):
-        slack[column] = np.median(np.diff(np.unique(u[:, column]))) / 2
-    close_ups = _close_ups(u[:_MAX_ANCHORS], levels)
-    miss = _MISSED_BY_VIEWS / (2 + bool(close_ups))
+    for column in np.flatnonzero(has_levels(Z) & ~switches(Z) & (np.ptp(Z, axis=0) > 0)):
+        slack[column] = _widest_step(u[:, column]) / 2
+    close_ups = _close_ups(u[:_MAX_ANCHORS], covered=2.01 * slack + 2 * switches(Z))
+    miss = _MISSED / (2 + bool(close_ups))
 
-    def view(axes: Array, gaps: Array, slack: Array, miss: float) -> View:
-        radius = 1.02 * np.hypot(_limit(gaps, miss), np.linalg.norm(slack))
+    def gaps(points: Array, rows: Flags | slice) -> Array:
+        """Each of these rows' distance to the nearest anchor of another block."""
+        distances = cdist(points[rows], points[kept])
+        return np.where(blocks[rows, None] == blocks[kept], np.inf, distances).min(axis=1)
+
+    def view(axes: Array, distances: Array, slack: Array, miss: float) -> View:
+        radius = 1.02 * np.hypot(tail_limit(distances, miss), np.linalg.norm(slack))
         return View(axes, np.unique(u[kept] @ axes, axis=0), max(float(radius), 1e-6))
 
     # Scaling and whitening make their own rows look close, so each fold is measured with the others'.
     plain, whitened = np.empty((2, len(Z)))
-    for fold in range(min(_FOLDS, len(Z))):
-        test = np.arange(fold, len(Z), _FOLDS)
-        train = np.setdiff1d(np.arange(len(Z)), test) if len(Z) > 1 else test
+    for fold in np.unique(blocks % _FOLDS):
+        test = blocks % _FOLDS == fold
+        train = test if test.all() else ~test
         v = (Z - centre) / np.where(np.ptp(Z[train], axis=0) > 0, spreads(Z[train]), spread)
-        plain[test] = _gaps(v @ sketch, test, kept)
-        whitened[test] = _gaps(v @ (_whitening(v[train]) @ sketch), test, kept)
+        plain[test] = gaps(v @ sketch, test)
+        whitened[test] = gaps(v @ (_whitening(v[train]) @ sketch), test)
     views = [view(sketch, plain, slack, miss), view(_whitening(u) @ sketch, whitened, slack, miss)]
     # The more close-ups there are, the more of them were picked for being tight by chance.
     for columns in close_ups:
-        gaps = _gaps(u[:, columns], np.arange(len(Z)), kept)
-        views.append(view(np.eye(inputs)[:, columns], gaps, slack[columns], miss / len(close_ups) ** 2))
+        distances = gaps(u[:, columns], slice(None))
+        views.append(view(np.eye(inputs)[:, columns], distances, slack[columns], miss / len(close_ups) ** 2))
     return tuple(views)
 
 
-def _gaps(points: Array, rows: Indices, anchors: Indices) -> Array:
-    """Each of these rows' distance to the nearest anchor other than itself."""
-    return np.where(rows[:, None] == anchors, np.inf, cdist(points[rows], points[anchors])).min(axis=1)
+def _widest_step(x: Array) -> float:
+    """Settings between two tried levels count as covered, though no row can ever show it.
+
+    Among many levels, a step far wider than those beside it is a hole, and one to a rare level is a tail.
+    """
+    levels, counts = np.unique(x, return_counts=True)
+    steps = np.diff(levels)
+    beside = np.maximum(np.r_[0, steps[:-1]], np.r_[steps[1:], 0])
+    common = np.minimum(counts[:-1], counts[1:]) >= max(2, 0.5 * counts.mean())
+    covered = common & ((steps <= 4 * beside) | (len(steps) < 5))
+    return float(steps[covered].max(initial=np.median(steps)))
 
 
 def _whitening(u: Array) -> Array:
@@ -174,14 +132,15 @@ def _whitening(u: Array) -> Array:
     return directions / np.sqrt(variances + least) @ directions.T
 
 
-def _close_ups(u: Array, levels: Flags) -> list[list[int]]:
+def _close_ups(u: Array, covered: Array) -> list[list[int]]:
     """Inputs with a hole in their range, and pairs that follow a curve. Other inputs would hide these."""
     rows = len(u)
     if rows < 20:
         return []
     # Evenly spread rows leave no gap wider than about log(n) / n of their range.
     middle = np.sort(u, axis=0)[rows // 10 : rows - rows // 10]
-    gaps = np.diff(middle, axis=0).max(axis=0) / np.maximum(np.ptp(middle, axis=0), 1e-12) * ~levels
+    widest = np.diff(middle, axis=0).max(axis=0)
+    gaps = (widest > covered) * widest / np.maximum(np.ptp(middle, axis=0), 1e-12)
     holed = [[int(j)] for j in np.argsort(-gaps)[:3] if gaps[j] > max(0.2, 14 / rows)]
 
     # Ranks show a curve despite skew, and absolute values show a ring.
