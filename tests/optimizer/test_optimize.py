@@ -125,6 +125,15 @@ def test_a_whole_number_equality_and_a_fixed_category(plant):
     assert settings[["machine", "passes", "coats"]].drop_duplicates().values.tolist() == [["丙", 4, 3]]
 
 
+def test_a_missing_cell_in_the_best_row_is_shown_as_missing(trials):
+    answer = fewfit.optimize(
+        fitted(trials.assign(b=trials.b.mask(trials.y == trials.y.max()))), maximize=True
+    )
+    assert answer.observed.b.isna().all()
+    assert answer.settings.b.notna().all()
+    assert "does not meet" not in str(answer.notes)
+
+
 def test_with_everything_fixed_there_is_one_answer(peak):
     answer = fewfit.optimize(peak, maximize=True, fix={"a": 5, "b": "0.1e1"}, explore=3)
     assert answer.settings[["a", "b"]].values.tolist() == [[5, 1]]

@@ -77,6 +77,8 @@ def _limits(text: str) -> tuple[str, str]:
 
 
 def _cell(value: object, digits: int = 10) -> str:
+    if value is None or value != value:
+        return ""
     if isinstance(value, bool):
         return _("yes") if value else _("no")
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
@@ -90,7 +92,7 @@ def _show(answer: "Answer") -> None:
     rows = []
     for (name, column), seen in zip(answer.settings.items(), [*inputs, actual, "", "", "", ""], strict=False):
         values = [*column.tolist(), seen]
-        numbers = np.array([value for value in values if isinstance(value, float)])
+        numbers = np.array([value for value in values if isinstance(value, float) and value == value])
         # Values such as 100000000.4 and 100000000.7 differ only in their last digits.
         offset = np.abs(numbers).max() / np.ptp(numbers) if len(numbers) and np.ptp(numbers) > 0 else 1
         digits = int(np.clip(np.log10(offset) + 4, 5, 12))

@@ -11,7 +11,7 @@ from fewfit.model import Model
 from fewfit.network import Array
 from fewfit.optimizer.explore import next_experiments
 from fewfit.optimizer.goal import Goal
-from fewfit.optimizer.search import Search
+from fewfit.optimizer.search import Search, observed_rows
 from fewfit.optimizer.space import Limits, make_space
 from fewfit.runtime import serial_math
 
@@ -91,7 +91,7 @@ def optimize(
         notes.append(Message("Settings that are not in range are guesses, and so are their intervals."))
     if explore and len(settings) < explore:
         notes.append(Message("Only {count} distinct settings meet the conditions.", count=len(settings)))
-    if not space.allows(model.observed.X[[best]])[0]:
+    if not space.allows(observed_rows(model)[[best]])[0]:
         notes.append(Message("The best observed row does not meet your conditions."))
     elif not explore and match is None:
         notes.append(_comparison(goal, settings.iloc[0], model.observed.y[best]))

@@ -15,7 +15,7 @@ from scipy.special import ndtr
 
 from fewfit.network import Array
 from fewfit.optimizer.goal import Goal
-from fewfit.optimizer.search import Search
+from fewfit.optimizer.search import Search, observed_rows
 from fewfit.runtime import checkpoint
 from fewfit.trust.geometry import spread_out
 
@@ -94,7 +94,7 @@ def next_experiments(
     misses = solve_triangular(factor, (y - fitted)[kept], lower=True)
     mean = model.network.predict(tried) + misses @ explained
     fitted = fitted + kernel(U, U[kept]) @ solve_triangular(factor.T, misses)
-    allowed = space.allows(model.observed.X)
+    allowed = space.allows(observed_rows(model))
     best = float(goal.loss(fitted[allowed] if allowed.any() else mean).min())
 
     gaps = np.full(len(V), np.inf)

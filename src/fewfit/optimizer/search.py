@@ -22,6 +22,11 @@ _STEP = 1e-5
 _REACH = 0.98
 
 
+def observed_rows(model: Model) -> Array:
+    """The training rows as settings: a missing input takes its typical value."""
+    return np.where(np.isnan(model.observed.X), model.ranges.typical, model.observed.X)
+
+
 class Search:
     """`X` holds the settings found that meet every condition, the lowest of `losses` first."""
 
@@ -83,9 +88,8 @@ class Search:
 
     def _sample(self) -> Array:
         """Observed rows, the best among them, blends of two of them, and rows from anywhere in the box."""
-        observed = self.model.observed
-        rows = np.where(np.isnan(observed.X), self.model.ranges.typical, observed.X)
-        best = rows[np.argsort(self.loss(observed.y), kind="stable")[: self.batch // 4]]
+        rows = observed_rows(self.model)
+        best = rows[np.argsort(self.loss(self.model.observed.y), kind="stable")[: self.batch // 4]]
         first, second = self.rng.choice(rows, (2, self.batch))
         share = self.rng.uniform(size=(self.batch, 1)) * ~self.space.categorical
         blends = first + share * (second - first)
