@@ -28,7 +28,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
-            "Cannot write {path}: {reason}. Close it if it is open in another program, or choose another place.",
+            "Cannot write {path}: {reason}. Close it if it is open, or choose another place.",
             path=str(path),
             reason=error.strerror or str(error),
         ) from error

@@ -45,6 +45,8 @@ class Columns:
         columns = {}
         for heading, raw in zip(self.names, self.cells, strict=True):
             cells = raw if isinstance(raw, pd.Series) else pd.Series(raw.tolist(), dtype=object)
+            if isinstance(cells.dtype, pd.ArrowDtype):
+                cells = pd.Series(cells.tolist())
             if cells.dtype.kind not in "fiuMm" and not isinstance(cells.dtype, pd.CategoricalDtype):
                 cells = self._convert(heading, cells, decimal, date_order)
             columns[heading] = cells
@@ -87,7 +89,7 @@ class Columns:
                     )
                 self.notes.append(
                     Message(
-                        "Commas in “{name}” are read as thousands separators. If they mark decimals, give --decimal ,",
+                        "Commas in “{name}” are read as thousands separators. For decimals give --decimal ,",
                         name=name,
                     )
                 )

@@ -55,7 +55,9 @@ def _identifies_rows(name: str, numbers: Floats, written_as_text: bool) -> bool:
 
 
 def column_kind(name: str, cells: pd.Series) -> Kind:
-    if time_readings(name, cells):
+    readings = time_readings(name, cells)
+    # A few levels such as 1:10 and 1:20 are ratios or shifts, not a clock.
+    if readings and not (cells.dtype == "str" and readings[0].dtype.kind == "m" and cells.nunique() < 10):
         return Kind.TIME
     numbers = parse_numbers(cells)
     if numbers.fill_column and not isinstance(cells.dtype, pd.CategoricalDtype):
@@ -67,7 +69,8 @@ def column_kind(name: str, cells: pd.Series) -> Kind:
     count = len(categories_of(cells))
     if count < 2:
         return Kind.CONSTANT if count else Kind.EMPTY
-    return Kind.CATEGORY if count <= min(MAX_CATEGORIES, cells.count() / 2) else Kind.TEXT
+    repeated = count <= max(cells.count() / 2, min(5, cells.count() - 2))
+    return Kind.CATEGORY if repeated and count <= MAX_CATEGORIES else Kind.TEXT
 
 
 def column_kinds(table: Table) -> dict[str, Kind]:

@@ -48,7 +48,7 @@ def make_dataset(
     ignore = _find_all(table, ignore)
     group = None if group is None else find_column(table.frame.columns, group)
 
-    timeline = None if ordered and time is None else find_timeline(table, time, ignore)
+    timeline = find_timeline(table, time, ignore)
     time = timeline.column if timeline else None
     if timeline:
         table = table.take(timeline.order)
@@ -74,6 +74,8 @@ def make_dataset(
         )
         table = table.take(np.flatnonzero(known))
 
+    if both := set(ignore) & set(_find_all(table, inputs)):
+        raise InputError("“{name}” is named by both --inputs and --ignore.", name=min(both))
     columns = choose_inputs(table, target, inputs, [*ignore, time, group], notes)
     if not columns:
         raise InputError(
@@ -130,7 +132,7 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None],
 def _check_target(name: str, y: Floats) -> None:
     if len(y) < MIN_ROWS:
         raise InputError(
-            "Too few rows have a value of “{name}”: {count}. Fitting and testing a model takes at least {least}.",
+            "Too few rows have a value of “{name}”: {count}. Fitting and testing takes at least {least}.",
             name=name,
             count=len(y),
             least=MIN_ROWS,
@@ -214,12 +216,13 @@ def _giveaways(schema: Schema, X: Floats, y: Floats) -> list[Message]:
     """Inputs that are the target in other units, or a function of it, as a leaked result would be."""
     notes = []
     for column, x in zip(schema.inputs, X.T, strict=True):
-        pair = pd.DataFrame({"x": x, "y": y}).dropna()
-        if column.categories or len(pair) < 10 or pair.nunique().min() < 2:
+        pair = np.array([x, y])[:, ~np.isnan(x)]
+        if column.categories or pair.shape[1] < 10 or not np.ptp(pair, axis=1).all():
             continue
-        # A few rows of a sweep share their ranks with the target quite innocently.
-        methods = ["pearson", "spearman"] if len(pair) >= 30 and len(schema.inputs) > 1 else ["pearson"]
-        if any(abs(pair.corr(method).iloc[0, 1]) > 0.9995 for method in methods):
+        # A sweep of one factor, or of a few rows, shares its ranks with the target quite innocently.
+        by_rank = pair.shape[1] >= 30 and len(schema.inputs) > 1
+        views = [pair, pd.DataFrame(pair.T).rank().to_numpy().T] if by_rank else [pair]
+        if any(abs(np.corrcoef(view)[0, 1]) > 0.9995 for view in views):
             notes.append(
                 Message(
                     "“{name}” alone gives the target away. If it is not known before the target is, "

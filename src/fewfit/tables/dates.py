@@ -15,8 +15,8 @@ ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
 _TIME = (
-    r"(?P<half>[上下]午)? ?(?P<hour>\d\d?)[:时点](?:(?P<minute>\d\d?)[:分]?)?(?:(?P<second>\d\d?(?:[.,]\d+)?)秒?)?"
-    r" ?(?P<m>[ap]m)? ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?"
+    r"(?P<half>[上下]午)? ?(?P<hour>\d\d?)[:时点](?:(?P<minute>\d\d?)[:分]?)?"
+    r"(?:(?P<second>\d\d?(?:[.,]\d+)?)秒?)? ?(?P<m>[ap]m)? ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?"
 )
 _CLOCK = re.compile(rf"(?=.*\d:\d\d|.*[时点]){_TIME}", re.IGNORECASE)
 _DATE = re.compile(
@@ -72,9 +72,9 @@ def _moment(match: re.Match[str] | None, order: str) -> dt.datetime | None:
     try:
         number = _MONTHS.index(month[:3].lower()) + 1 if month.isalpha() else int(month)
         date = dt.datetime(century + int(year), number, int(day), tzinfo=dt.UTC if match["zone"] else None)
-    except ValueError:
+        return date + dt.timedelta(seconds=_seconds(match)) if len(year) > 1 else None
+    except (ValueError, OverflowError):
         return None
-    return date + dt.timedelta(seconds=_seconds(match)) if len(year) > 1 else None
 
 
 def _from_numbers(numbers: pd.Series) -> list[pd.Series]:
@@ -127,7 +127,7 @@ def time_readings(name: str, cells: pd.Series, order: str | None = None) -> list
 def ambiguous_dates(name: str, cells: pd.Series, readings: list[pd.Series]) -> InputError:
     at = ((readings[0] != readings[1]) & readings[0].notna()).argmax()
     return InputError(
-        "In column “{name}”, “{cell}” could be {one} or {other}. Say which with --date-order dmy, mdy or ymd.",
+        "In column “{name}”, “{cell}” could be {one} or {other}. Give --date-order dmy, mdy or ymd.",
         name=name,
         cell=str(cells.iloc[at]),
         one=str(readings[0].iloc[at])[:10],

@@ -1,82 +1,100 @@
-"""Totals, means and sign-offs under a table, which must not pass for data."""
+"""Totals, means and sign-offs among and under a table's rows, which must not pass for data."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
+from fewfit.tables.dates import is_date
 from fewfit.tables.numbers import is_missing, parse_numbers, shown_mark, to_number
 from fewfit.tables.table import Floats, Indices, Mask
 
 _LONGEST = 10  # rows in a footer
 _FEWEST_ABOVE = 4
 
-_TOTAL = re.compile(r"((sub|grand)[ -]?)?totals?:?|summe:?|gesamt:?|[合总小共]\s*计[:：]?", re.IGNORECASE)
 _STATISTIC = re.compile(
-    r"(sum|mean|average|avg|median|min(imum)?|max(imum)?|count|variance|s\.?d|st(an)?d(ard)?[. ]*(dev(iation)?)?"
-    r"|mittelwert|平均[值数]?|均值|中位数|最[大小]值|标准偏?差|方差|总和|求和|汇总)\.?\s*[:：]?",
-    re.IGNORECASE,
+    r"""( ((sub|grand)[ -]?)?totals? | sum | mean | average | avg | median | min(imum)? | max(imum)? | count
+    | range | variance | s\.?d | st(an)?d(ard)?[. ]*(dev(iation)?)? | rsd | cv | summe | gesamt
+    | mittelwert | 极差 | 变异系数
+    | [合总小共]\s*计 | 平均[值数]? | 均值 | 中位数 | 最[大小]值 | 标准偏?差 | 方差 | 总和 | 求和 | 汇总
+    ) \.? \s* [:：]?""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
-def is_total(row: np.ndarray) -> bool:
-    """A row that calls itself a total, wherever it stands."""
-    return bool(_TOTAL.fullmatch(str(next(cell for cell in row if cell != "")).strip()))
+def without_summaries(cells: np.ndarray, body: Indices, rows: Indices, numeric: Mask) -> Indices:
+    """The rows of `body` that are records. `rows` are the numbers in the file of all rows of `cells`."""
+    body = _without_subtotals(cells, body, numeric)
+    for at in range(max(_FEWEST_ABOVE, len(body) - _LONGEST), len(body)):
+        above, tail = body[:at], cells[body[at:]]
+        set_apart = rows[body[at]] > rows[body[at] - 1] + 1
+        labelled = [any(label not in cells[above, column] for column, label in _labels(row)) for row in tail]
+        records = [_is_record(row, cells[above[-1]], numeric) for row in tail[np.logical_not(labelled)]]
+        if (labelled[0] or set_apart) and not any(records):
+            return above
+        if _is_unlabelled_summary(tail[0], cells, above, numeric, set_apart):
+            return above
+    return body
 
 
-def count_footer(cells: np.ndarray, body: Indices, numbers: Indices, numeric: Mask) -> int:
-    """How many of the body's last rows are a footer. `numbers` are those rows' numbers in the file."""
-    first = max(_FEWEST_ABOVE, len(body) - _LONGEST)
-    for at in range(first, len(body)):
-        set_apart = numbers[at] > numbers[at - 1] + 1
-        tail = cells[body[at:]]
-        if (
-            all(_is_labelled(row, cells, body[:at]) for row in tail)
-            or (set_apart and not any(_is_record(row, cells[body[at - 1]], numeric) for row in tail))
-            or _sums_up(cells, body[:at], tail, numeric, set_apart)
-        ):
-            return len(body) - at
-    return 0
+def _labels(row: np.ndarray) -> list[tuple[int, str]]:
+    return [(column, cell) for column, cell in enumerate(row.tolist()) if _STATISTIC.fullmatch(str(cell))]
 
 
-def _is_labelled(row: np.ndarray, cells: np.ndarray, above: Indices) -> bool:
-    """“Max” names a statistic, unless it is one of the column's categories."""
-    labels = [
-        (at, cell)
-        for at, cell in enumerate(row.tolist())
-        if _STATISTIC.fullmatch(str(cell)) or _TOTAL.fullmatch(str(cell))
-    ]
-    return any(cell not in cells[above, at] for at, cell in labels)
+def _without_subtotals(cells: np.ndarray, body: Indices, numeric: Mask) -> Indices:
+    """“Max” or “average” may be a category, so the row must also sum up the rows since the last summary."""
+    kept: list[int] = []
+    section, categories = 0, set[str]()
+    for row in body:
+        labels = {label for _, label in _labels(cells[row, :2])} - categories
+        follows_summary = 0 < section == len(kept)
+        if labels and (follows_summary or _sums_up(cells[row], cells, kept[section:], numeric)):
+            section = len(kept)
+        else:
+            categories |= labels
+            kept.append(row)
+    return np.array(kept, np.intp)
 
 
 def _is_record(row: np.ndarray, previous: np.ndarray, numeric: Mask) -> bool:
-    """Filled much like the row before it, or holding no number, as the coming dates of a forecast do."""
+    """Filled much like the row before it, or holding just a date, as the rows to forecast do."""
     present = [cell for cell in row[numeric].tolist() if not is_missing(cell)]
-    if any(to_number(cell) is None for cell in present):
-        return False
-    return not present or 2 * (row != "").sum() >= (previous != "").sum()
+    if not present:
+        return any(map(is_date, row))
+    return None not in map(to_number, present) and 2 * (row != "").sum() >= (previous != "").sum()
 
 
-def _sums_up(cells: np.ndarray, above: Indices, tail: np.ndarray, numeric: Mask, set_apart: bool) -> bool:
-    """Whether every number in the tail's first row is the sum, or every one the mean, of its column."""
-    sums, means, count = True, True, 0
+def _is_unlabelled_summary(
+    row: np.ndarray, cells: np.ndarray, above: Indices, numeric: Mask, set_apart: bool
+) -> bool:
+    """A row may match by chance in one column, and a design's centre point is the mean of its factors."""
+    filled, usual = (row != "").sum(), (cells[above[-1]] != "").sum()
+    if (filled == 1 and usual > 2) or (set_apart and filled < usual):
+        return _sums_up(row, cells, above, numeric) > 0
+    return _sums_up(row, cells, above, numeric, levels=0 if set_apart else 9) > 1
+
+
+def _sums_up(
+    row: np.ndarray, cells: np.ndarray, above: Indices | list[int], numeric: Mask, levels: int = 0
+) -> int:
+    """In how many columns the row is the sum or mean of those above: 0 unless all of its numbers are.
+
+    A mean counts only in a column with more than this many levels.
+    """
+    count = 0
     for column in np.flatnonzero(numeric):
-        if (value := to_number(tail[0, column])) is None:
+        if (value := to_number(row[column])) is None:
             continue
         values = _numbers(cells[above, column])
-        if len(values) < _FEWEST_ABOVE or values.min() == values.max():
+        if (distinct := len(np.unique(values))) < 2:
             continue
-        close = 0.005 * values.std()
-        sums &= abs(value - values.sum()) <= close and abs(values.sum()) > close
-        # The centre point of a designed experiment is a mean too, but of factors with few levels.
-        means &= abs(value - values.mean()) <= close and (
-            set_apart or len(np.unique(values)) > 0.3 * len(values) > 3
-        )
+        decimals = len(f"{value:.10g}".partition(".")[2])
+        slack = min(0.51 * 10.0**-decimals, 0.1 * values.std()) + 1e-8 * abs(value)  # for rounding
+        is_mean = abs(value - values.mean()) <= slack and distinct > levels
+        if not is_mean and not abs(value - values.sum()) <= slack < abs(value):
+            return 0
         count += 1
-        if not (sums or means):
-            return False
-    alone = (tail[0] != "").sum() == 1 and cells.shape[1] > 2
-    return count >= (1 if set_apart or alone else 2 if sums else 3)
+    return count
 
 
 def _numbers(cells: np.ndarray) -> Floats:

@@ -9,11 +9,12 @@ import numpy as np
 from fewfit.messages import InputError, Message
 from fewfit.tables.cells import Columns, clean_text
 from fewfit.tables.dates import is_clock, is_date
-from fewfit.tables.footers import count_footer, is_total
+from fewfit.tables.footers import without_summaries
 from fewfit.tables.numbers import is_missing, to_number
 from fewfit.tables.table import Indices, Mask, some, unique_names
 
 _HEAD_ROWS, _HEAD_CELLS = 300, 100_000  # the layout is judged from this much of the top
+_DISTINCT = 0.75  # the share of different words that makes a row good enough as names
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +44,12 @@ def holds(cell: object) -> Holds:
     return Holds.DATE if is_date(cell) else Holds.CLOCK if is_clock(cell) else Holds.TEXT
 
 
+def is_value(cell: object) -> bool:
+    return holds(cell) > Holds.TEXT
+
+
 class _Head:
-    """The top of a grid. Columns of values, which are numbers and times, tell data from the words above it."""
+    """The top of a grid. Columns of values (numbers and times) tell data from the words above it."""
 
     def __init__(self, grid: Grid, start: int) -> None:
         self.grid = grid
@@ -67,30 +72,49 @@ class _Head:
         data = 2 * self.fits > self.valued.sum()
         clean = data & (self.misfits == 0)
         start = int(clean.argmax() if clean.any() else self.fits.argmax())
-        if self._is_axis(start):
-            return [start], start + 1
         wordy = [row for row in range(start) if self._names_columns(row) or self._is_axis(row)]
+        if not wordy and self._is_axis(start):
+            return [start], start + 1
+        # Over a narrow table, a setting such as "Rate, 100" looks like data. A blank row gives it away.
+        wordy = wordy or [
+            row
+            for row in range(1, len(self.held) // 2)
+            if self._names_columns(row) and not self.fits[row] and not self._adjoins_previous(row)
+        ]
         if not wordy:
             return [], self._start_without_header(start)
-        block = [wordy[-1]]
-        while block[0] - 1 in wordy and self.grid.rows[block[0] - 1] + 1 == self.grid.rows[block[0]]:
+        best = max(self._last_block(wordy), key=self._merit)
+        beside = [row for row in (best + 1, best - 1) if 0 <= row < start and not self.fits[row]]
+        return [best, *beside], best + 1
+
+    def _adjoins_previous(self, row: int) -> bool:
+        return bool(self.grid.rows[row] == self.grid.rows[row - 1] + 1)
+
+    def _last_block(self, wordy: list[int]) -> list[int]:
+        """The last row of good names, with the rows of words that run up to it."""
+        block = [max(wordy, key=lambda row: (self._merit(row)[0], row))]
+        while block[0] - 1 in wordy and self._adjoins_previous(block[0]):
             block.insert(0, block[0] - 1)
-        best = max(block, key=self._merit)
-        nearby = [row for row in (best + 1, best - 1) if 0 <= row < start and not self.fits[row]]
-        return [best, *nearby], block[-1] + 1
+            if self.fits[block[0]] and not self.fits[block[1]]:
+                break  # a setting, with more of its kind above it
+        return block
 
     def _names_columns(self, row: int) -> bool:
-        filled = (self.grid.cells[row] != "") & (self.usual > 0)
-        return bool(
-            self.misfits[row] >= max(1, self.fits[row])
-            and 2 * filled.sum() >= (self.usual > 0).sum()
-            and filled.sum() >= min(2, (self.usual > 0).sum())
-        )
+        """Words over the values, in at least half of the columns. A title fills only one."""
+        columns = self.usual > Holds.NOTHING
+        filled = (self.grid.cells[row, columns] != "").sum()
+        wide = filled >= max(columns.sum() / 2, min(2, columns.sum()))
+        slip = self.fits[row] and not self._has_letters(row) and (self.held[row] <= Holds.NUMBER).all()
+        return bool(wide and self.misfits[row] >= max(1, self.fits[row]) and not slip)
 
-    def _merit(self, row: int) -> tuple[float, bool]:
-        """Names differ from one another, where units repeat and group titles leave gaps."""
+    def _has_letters(self, row: int) -> bool:
+        return any(map(str.isalpha, "".join(map(str, self.grid.cells[row, self.held[row] == Holds.TEXT]))))
+
+    def _merit(self, row: int) -> tuple[float, bool, int]:
+        """Names differ, where units repeat and group titles leave gaps. Of two good rows, the upper wins."""
         names = {clean_text(cell) for cell in self.grid.cells[row, self.valued] if not is_missing(cell)}
-        return min(len(names) / self.valued.sum(), 0.75), not self.fits[row]
+        share = len(names) / self.valued.sum()
+        return min(share, _DISTINCT), not self.fits[row], row if share < _DISTINCT else -row
 
     def _is_axis(self, row: int) -> bool:
         """Numbers as names: wavelengths, or the 0, 1, 2… of a table saved without names."""
@@ -100,22 +124,20 @@ class _Head:
             np.array([to_number(cell) for cell in self.grid.cells[at, self.held[at] == Holds.NUMBER]], float)
             for at in (row, row + 1)
         )
-        if len(axis) >= 3 and np.array_equal(axis, np.arange(len(axis))) and len(self.held) > row + 3:
-            return not np.array_equal(axis[1:], below[1:]) and not np.array_equal(
-                np.diff(axis), np.diff(below)
-            )
-        named = self.misfits[row] > 0 and any(map(str.isalpha, "".join(map(str, self.grid.cells[row]))))
-        return _monotone(axis) and (len(axis) >= 3 if named else len(axis) >= 10 and not _monotone(below))
+        steps, steps_below = np.diff(axis), np.diff(below)
+        if len(axis) < 3 or not ((steps > 0).all() or (steps < 0).all()):
+            return False
+        if self.misfits[row]:  # 900, 902, 904, octane
+            return self._has_letters(row)
+        unlike_data = (steps_below * steps[0] < 0).any() or len(set(steps)) == 1 < len(set(steps_below))
+        counts = np.array_equal(axis, np.arange(len(axis))) and len(self.held) > row + 3
+        return bool(unlike_data and (counts or len(axis) >= 10))
 
     def _start_without_header(self, start: int) -> int:
         """Rows just above the first clean one are data too, with gaps or slips."""
-        while start and self.fits[start - 1] > self.misfits[start - 1]:
+        while start and self.fits[start - 1] >= max(1, self.misfits[start - 1]):
             start -= 1
         return start
-
-
-def _monotone(values: np.ndarray) -> bool:
-    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
 
 
 def find_table(grid: Grid, header_row: int | None = None) -> Columns:
@@ -171,26 +193,32 @@ def _data_rows(grid: Grid, head: _Head, header: list[int], start: int) -> Indice
     other_header = None
     for row in range(start, len(grid.rows)):
         cells = grid.cells[row]
-        if not any(holds(cells[column]) > Holds.TEXT for column in valued):
-            words = {cell for cell in cells[valued].tolist() if not is_missing(cell)}
-            filled = [cell for cell in cells.tolist() if cell != ""]
-            if len(words) > max(1, len(valued) / 2) and kept and cells.tolist() != names:
-                other_header = other_header or row
-            units = not kept and len(valued) > 0 and len(filled) > 1 and (cells[valued] != "").all()
-            remark = len(filled) == 1 and len(cells) > 2 and not is_missing(filled[0])
-            if units or remark or (words and len(cells) > 1):
-                continue
-        elif is_total(cells):
+        if any(is_value(cells[column]) for column in valued):
+            if other_header:
+                raise InputError(
+                    "Row {row} looks like the header of another table. Keep one table in the file or sheet, "
+                    "or name the header with --header-row.",
+                    row=int(grid.rows[other_header]),
+                )
+        elif cells.tolist() == names:
             continue
-        elif other_header:
-            raise InputError(
-                "Row {row} looks like the header of another table. Keep one table in the file or sheet, "
-                "or name the header with --header-row.",
-                row=int(grid.rows[other_header]),
-            )
+        elif len(valued) and _is_remark(cells, valued, first=not kept):
+            if kept and len(set(cells[valued].tolist()) - {""}) > max(1, len(valued) / 2):
+                other_header = row
+            continue
         kept.append(row)
-    body = np.array(kept, np.intp)
-    return body[: len(body) - count_footer(grid.cells, body, grid.rows[body], head.usual == Holds.NUMBER)]
+    return without_summaries(grid.cells, np.array(kept, np.intp), grid.rows, head.usual == Holds.NUMBER)
+
+
+def _is_remark(cells: np.ndarray, valued: Indices, first: bool) -> bool:
+    """Whether a row without a single value is units or a remark, and not a record with gaps."""
+    filled = [cell for cell in cells.tolist() if cell != ""]
+    if all(map(is_missing, filled)):
+        return first and len(filled) > 1 and set(filled) <= set("-–—/")
+    words = sum(not is_missing(cell) for cell in cells[valued])
+    if len(filled) == 1 < len(cells):
+        return words > 0 or len(cells) > 2
+    return words > (0 if first else 1)  # one word among other cells may be 316L under 304
 
 
 def _check_fields(grid: Grid, fields: Indices, filled: Mask, header: list[int], body: Indices) -> None:
@@ -200,8 +228,8 @@ def _check_fields(grid: Grid, fields: Indices, filled: Mask, header: list[int], 
     if wrong.any():
         row = body[wrong.argmax()]
         raise InputError(
-            "Row {row} has {count} fields, but the table has {expected} columns. Put quotes around cells that "
-            "hold the separator, write NA for a missing value, and give every column a name.",
+            "Row {row} has {count} fields, but the table has {expected} columns. Quote cells that hold "
+            "the separator, write NA for a missing value, and give every column a name.",
             row=int(grid.rows[row]),
             count=int(fields[row]),
             expected=expected,

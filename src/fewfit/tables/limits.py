@@ -11,7 +11,7 @@ MAX_BYTES = 200 * 2**20  # after unpacking
 def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(
-            "The file holds {size} MB of data, and the limit is {limit} MB. Save the part you need by itself.",
+            "The file holds {size} MB of data, and the limit is {limit} MB. Save a part of it.",
             size=-(-size // 2**20),
             limit=MAX_BYTES // 2**20,
         )
@@ -21,7 +21,7 @@ def check_shape(rows: int, columns: int) -> None:
     if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise InputError(
             "The table is too large: it reaches at least row {rows:,} and column {columns:,}. The limits are "
-            "{max_rows:,} rows, {max_columns:,} columns and {max_cells:,} cells. Save the part you need by itself.",
+            "{max_rows:,} rows, {max_columns:,} columns and {max_cells:,} cells. Save a part of it.",
             rows=rows,
             columns=columns,
             max_rows=MAX_ROWS,

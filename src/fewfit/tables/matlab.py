@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import matio
 import numpy as np
@@ -15,7 +16,7 @@ from fewfit.tables.cells import Columns
 from fewfit.tables.limits import check_bytes, check_shape
 from fewfit.tables.table import some
 
-Variable = np.ndarray | pd.DataFrame
+Variable: TypeAlias = np.ndarray | pd.DataFrame
 
 _CLASSES = re.compile(r"double|single|u?int\d+|logical|table|timetable|struct")
 _OUTPUT_NAME = re.compile(
@@ -48,8 +49,8 @@ def read_matlab(path: Path, variable: str | None) -> Columns:
     samples = _sample_count([found[name] for name in names], turn="'" in (variable or ""))
     if samples is None:
         raise InputError(
-            "Say which variables hold the data: --variable NAME for one matrix, or --variable INPUTS,OUTPUT for "
-            "several with the same number of samples. There are: {choices}.",
+            "Say which variables to read: --variable NAME for one matrix, or --variable INPUTS,OUTPUT "
+            "for several with the same number of samples. There are: {choices}.",
             choices=choices,
         )
     check_shape(samples, sum(found[name].size // samples for name in names))
@@ -109,7 +110,7 @@ def _evident_choice(found: dict[str, Variable]) -> list[str]:
 
 
 def _sample_count(variables: list[Variable], turn: bool) -> int | None:
-    """The length that the variables share. A lone matrix has its samples in rows, unless it is a flat strip."""
+    """The length that the variables share. A lone matrix has samples in rows, unless it is a flat strip."""
     if len(variables) == 1 and isinstance(variables[0], np.ndarray):
         rows, columns = variables[0].shape
         return columns if (rows < 20 and columns >= max(30, 2 * rows)) != turn else rows

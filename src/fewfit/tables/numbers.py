@@ -15,7 +15,8 @@ import pandas as pd
 from fewfit.tables.table import Floats, Mask
 
 _NO_VALUE = re.compile(
-    r"[-–—−_.?/\\*]*|n\.?/?a\.?|n\.?d\.?|[+-]?nan|nat|<na>|null|none|missing|无|缺失|缺测|未测"
+    r"(?!(?-i:N[ad]))n\.?/?[ad]\.?"  # NA and n.d., but not sodium or neodymium
+    r"|[-–—−_.?/\\*]*|[+-]?nan|nat|<na>|null|missing|缺失|缺测|未测"
     r"|#(n/a|div/0!|value!|ref!|num!|null!|name\?|#+)",
     re.IGNORECASE,
 )
@@ -23,8 +24,7 @@ _OTHER = {".": ",", ",": "."}
 _NUMBER = {
     mark: re.compile(
         rf"""[+-]?
-        (   (\d+ | [1-9]\d{{0,2}} ([{other} '’]\d{{3}})+ | [1-9]\d? ({re.escape(other)}\d\d)+ [{other}]\d{{3}})
-            ([{mark}]\d*)?
+        (   (\d+ | [1-9]\d{{0,2}} ([{other} '’]\d{{3}})+) ([{mark}]\d*)?
         |   [{mark}]\d+
         )
         ([eE][+-]?\d{{1,3}} | [dD][+-]\d\d)?""",

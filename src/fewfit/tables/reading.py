@@ -30,7 +30,7 @@ def read(
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> Table:
-    """Read a table from text, a workbook, a MATLAB file or Parquet. The options settle what a file leaves open.
+    """Read a table from text, a workbook, a MATLAB file or Parquet. Options settle what is ambiguous.
 
     sheet: a name, or a position from 1. variable: MATLAB names, as in "X,y". header_row: a row number from 1,
     or 0 for no header. decimal: "." or ",". date_order: "dmy", "mdy" or "ymd".
@@ -53,8 +53,9 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     table = read(path, **options)
     for note in table.notes:
         warnings.warn(str(note), stacklevel=2)
-    mixed = table.frame.columns[table.frame.dtypes == "object"]
-    return table.frame.assign(**{name: parse_numbers(table.frame[name]).values for name in mixed})
+    for name in table.frame.columns[table.frame.dtypes == "object"]:
+        table.frame[name] = parse_numbers(table.frame[name]).values
+    return table.frame
 
 
 def _read_columns(

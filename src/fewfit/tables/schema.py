@@ -13,7 +13,6 @@ from fewfit.tables.numbers import is_missing, parse_numbers, to_number
 from fewfit.tables.table import Floats, Indices, Mask, Table, column_names, find_column, label, name_key, some
 
 _UNNAMED = re.compile(r"column \d+|\w+\[\d+\]")
-_REAL_CATEGORIES = {"none", "None", "NONE", "无", "Na", "Nd"}  # no number, but a treatment or an element
 
 
 def label_key(text: str) -> str | float:
@@ -25,8 +24,8 @@ def label_key(text: str) -> str | float:
 def categories_of(cells: pd.Series) -> tuple[str, ...]:
     """Each category once, in its first spelling."""
     labels = dict.fromkeys(map(label, cells.tolist()))
-    real = _REAL_CATEGORIES | ({"-"} if "+" in labels else set())
-    spelling = {label_key(text): text for text in reversed(labels) if text in real or not is_missing(text)}
+    signs = {"+", "-"} if "+" in labels else set()  # the levels of a two-level design
+    spelling = {label_key(text): text for text in reversed(labels) if text in signs or not is_missing(text)}
     return tuple(sorted(spelling.values()))
 
 
@@ -94,7 +93,7 @@ class Schema:
         for index, column in enumerate(self.inputs):
             X[:, index] = column.values(table.frame[column.name], table.rows)
         categorical = [bool(column.categories) for column in self.inputs]
-        return Values(X, (X[:, categorical] < 0).any(axis=1))
+        return Values(X, (X[:, categorical] < 0).sum(axis=1) > 0)
 
     def _positions(self, names: list[str]) -> list[int]:
         position = {name: index for index, name in enumerate(names)}

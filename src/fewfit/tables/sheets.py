@@ -99,7 +99,7 @@ def _load(path: Path, book: CalamineWorkbook, name: str) -> Grid:
 
 
 def _check_extent(path: Path, name: str) -> None:
-    """Loading allocates every cell up to the farthest value. The size that a sheet declares cannot be trusted."""
+    """Loading allocates every cell up to the farthest value, and a sheet's declared size may be wrong."""
     with zipfile.ZipFile(path) as archive:
         sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))

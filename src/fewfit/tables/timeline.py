@@ -44,7 +44,7 @@ def _past_midnight(clock: pd.Series) -> pd.Series:
 
 
 def _time_columns(table: Table) -> dict[str, list[pd.Series]]:
-    """The readings of each column of times. A date and a time of day side by side both stand for their sum."""
+    """The readings of each column of times. A date and a time of day side by side are added up."""
     found = {name: time_readings(name, cells) for name, cells in table.frame.items()}
     for name, readings in found.items():
         found[name] = [times.dt.tz_localize(None) if times.dtype.kind == "M" else times for times in readings]

@@ -47,7 +47,7 @@ def _to_xlsx(frame: pd.DataFrame) -> bytes:
             sheet.set_column(position, position, 20 if cells.dtype.kind == "M" else 14)
             sheet.write_string(0, position, str(name))
             for row, cell in enumerate(cells.tolist(), 1):
-                if pd.isna(cell):
+                if pd.isna(cell) is True:
                     continue
                 if isinstance(cell, dt.date) or (isinstance(cell, int | float) and math.isfinite(cell)):
                     sheet.write(row, position, cell)

@@ -1,0 +1,223 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewfit import InputError
+from fewfit.tables import Column, Encoder, Schema, as_table, column_kinds, find_column, make_dataset
+
+N = 30
+HOURS = pd.date_range("2024-01-31 10:00", periods=N, freq="h")
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame({"x": rng.random(N), "mix": rng.choice(["A", "B", "C"], N), "y": rng.random(N)})
+
+
+def said(dataset):
+    return " ".join(map(str, dataset.notes))
+
+
+def test_what_is_not_an_input(frame):
+    rng = np.random.default_rng(1)
+    others = {
+        "n": (np.arange(N) + 1, "id"),
+        "shuffled": (rng.permutation(N), "id"),
+        "Sample ID": (rng.permutation(N) * 7 + 1000, "id"),
+        "tag": ([f"{row * 3:04}" for row in range(N)], "id"),
+        "remark": ([f"poured at bay {row}" for row in range(N)], "text"),
+        "day": (rng.permutation(HOURS), "time"),
+        "rig": (3, "constant"),
+        "spare": (np.nan, "empty"),
+    }
+    wide = frame.assign(**{name: cells for name, (cells, _) in others.items()})
+    kinds = {"x": "number", "mix": "category", "y": "number"} | {
+        name: kind for name, (_, kind) in others.items()
+    }
+    assert column_kinds(as_table(wide)) == kinds
+    dataset = make_dataset(wide, target="y")
+    assert (dataset.schema.names, dataset.ordered) == (["x", "mix"], False)
+    assert all(name in said(dataset) for name in others)
+    assert make_dataset(wide, target="y", inputs=[" N", "day", "rig"]).schema.names == ["n", "day", "rig"]
+
+
+@pytest.mark.parametrize("factor", [range(20, 100, 10), range(1, 9), range(20, 60)])
+def test_an_evenly_rising_factor_is_an_input(factor):
+    frame = pd.DataFrame({"level": factor, "y": np.sin(factor)})
+    assert make_dataset(frame).schema.inputs == (Column("level", whole=True),)
+
+
+def test_a_tiny_design_keeps_its_factors_and_loses_its_run_number():
+    frame = pd.DataFrame(
+        {"Run": range(1, 6), "layers": range(1, 6), "mix": list("ABCAB"), "y": [3, 1, 4, 1, 5]}
+    )
+    assert make_dataset(frame).schema.names == ["layers", "mix"]
+
+
+def test_rows_without_a_target_are_counted_and_gaps_stay_gaps(read_text):
+    text = "a,b,y\n1,5,1\n-,6,2\n3,12..5,4\n4,1,\n7,2,N/A\n2,3,3\n5,#DIV/0!,8\n9,4,6\n"
+    dataset = make_dataset(read_text(text))
+    assert dataset.rows.tolist() == [2, 3, 4, 7, 8, 9]
+    assert np.argwhere(np.isnan(dataset.X)).tolist() == [[1, 0], [2, 1], [4, 1]]
+    assert all(part in said(dataset) for part in ("2 (rows 5, 6)", "“12..5” (row 4)", "a (1), b (2)"))
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        {"t": HOURS},
+        {"t": HOURS.tz_localize("Asia/Shanghai")},
+        {"t": HOURS.strftime("%d/%m/%Y %H:%M")},
+        {"t": HOURS.strftime("%H:%M")},
+        {"day": HOURS.strftime("%Y年%m月%d日"), "t": HOURS.strftime("%H:%M:%S")},
+        {"date": 45000 + np.arange(N)},
+        {"timestamp": 1_700_000_000 + 60 * np.arange(N)},
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_log_is_ordered_oldest_first(frame, stamps, step):
+    dataset = make_dataset(frame.assign(**stamps)[::step])
+    assert (dataset.ordered, dataset.schema.names) == (True, ["x", "mix"])
+    np.testing.assert_array_equal(dataset.y, frame.y)
+    assert (dataset.times[1:] > dataset.times[:-1]).all()
+    assert ("sorted" in said(dataset)) == (step < 0)
+    np.testing.assert_array_equal(make_dataset(frame.assign(**stamps)[::step], ordered=True).y, frame.y)
+
+
+def test_dates_of_a_lab_table_do_not_order_it(frame):
+    days = pd.date_range("2024-01-01", periods=N)
+    for dates in (np.random.default_rng(0).permutation(days), days[:3].repeat(10)):
+        assert not make_dataset(frame.assign(date=dates)).ordered
+    assert not make_dataset(frame.assign(date=days), ignore=["date"]).ordered
+
+
+def test_any_column_can_be_named_as_the_time(frame):
+    dataset = make_dataset(frame, time="X")
+    np.testing.assert_array_equal(dataset.y, frame.sort_values("x").y)
+    assert (dataset.time_column, dataset.schema.names) == ("x", ["mix"])
+
+
+def test_ambiguous_dates_are_refused_only_where_they_matter(frame):
+    dates = [f"{day}/{month}/2024" for month in (1, 2, 3) for day in range(1, 11)]
+    with pytest.raises(InputError, match="--date-order"):
+        make_dataset(frame.assign(date=dates))
+    assert not make_dataset(frame.assign(date=np.random.default_rng(0).permutation(dates))).ordered
+
+
+def test_groups(frame):
+    dataset = make_dataset(frame, group="MIX")
+    np.testing.assert_array_equal(dataset.groups, pd.factorize(frame.mix)[0])
+    assert dataset.schema.names == ["x"]
+
+
+@pytest.mark.parametrize("leak", [lambda y: 1.8 * y + 32, lambda y: np.exp(-5 * y)])
+def test_an_input_that_gives_the_target_away_is_pointed_out(frame, leak):
+    assert "gives the target away" not in said(make_dataset(frame))
+    assert "“z” alone gives the target away" in said(make_dataset(frame.assign(z=leak(frame.y)), target="y"))
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "cause"),
+    [
+        (lambda frame: frame.assign(y=2), {}, "“y” is constant"),
+        (lambda frame: frame[:2], {}, "Too few rows"),
+        (lambda frame: frame[:0], {"target": "y"}, "Too few rows"),
+        (lambda frame: frame[["y"]], {}, "No column is left"),
+        (lambda frame: frame[["mix"]], {}, "No column of numbers"),
+        (
+            lambda frame: frame.assign(x=frame.x.mask(frame.index == 3, np.inf)),
+            {},
+            "Row 4 of column “x” is inf",
+        ),
+        (lambda frame: frame.assign(y=["-Inf", *frame.y[1:]]), {}, "Row 1 of column “y” is inf"),
+        (lambda frame: frame, {"target": "mix"}, "“mix” must hold numbers"),
+        (lambda frame: frame, {"target": "z"}, "x, mix, y"),
+        (lambda frame: frame, {"target": "y", "inputs": ["y"]}, "cannot be an input"),
+        (lambda frame: frame.assign(g=[None, *"ab" * 14, "a"]), {"group": "g"}, "Row 1 has no group"),
+    ],
+)
+def test_what_cannot_be_fitted_is_explained(frame, change, options, cause):
+    with pytest.raises(InputError, match=cause):
+        make_dataset(change(frame), **options)
+
+
+def test_a_dataframe_gets_the_same_decisions_as_its_file(frame, read_text):
+    odd = pd.DataFrame(
+        {
+            0: frame.x.map("{:.3f}".format),
+            1: pd.array([None, *range(5, 3 * N, 3)], "Int64")[:N],
+            2.5: frame.x > 0.5,
+            "mix": frame.mix.astype("category"),
+            "y": frame.y.astype(object),
+        }
+    ).set_index(HOURS.rename("t"))[::-1]
+    direct, saved = make_dataset(odd), make_dataset(read_text(odd.to_csv()))
+    assert (direct.schema, direct.ordered) == (saved.schema, True)
+    np.testing.assert_array_equal(direct.X, saved.X)
+    np.testing.assert_array_equal(direct.schema.values(odd.set_axis([7] * N)).X, direct.X[::-1])
+
+
+def test_names_match_despite_case_and_spaces():
+    assert find_column(["Flow rate", "温度(℃)"], " flow RATE ") == "Flow rate"
+    assert find_column(["Flow rate", "温度(℃)"], "温度（℃）") == "温度(℃)"
+    assert find_column(["T", "t"], "t") == "t"
+    with pytest.raises(InputError, match="lacks: T"):
+        Schema((Column("T"), Column("t")), "y").values(pd.DataFrame({"t": [1]}))
+
+
+SCHEMA = Schema((Column("Temp"), Column("grade", ("01", "304", "316L", "None"))), "y")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id,GRADE, temp ,y\n007,304,20.5,\n", [[20.5, 1]]),
+        ("Temp,grade\n1,1\n2,304.0\n3,304\n4,316l\n", [[1, 0], [2, 1], [3, 1], [4, 2]]),
+        ("Temp,grade\n2,\nNA,None\n3,430\n", [[2, np.nan], [np.nan, 3], [3, -1]]),
+        ("Temp,grade\n,316L\n", [[np.nan, 2]]),
+        ("Temp,grade\n,316L\n5,316L\n", [[np.nan, 2], [5, 2]]),
+    ],
+)
+def test_rows_to_predict(read_text, text, expected):
+    values = SCHEMA.values(read_text(text).frame)
+    np.testing.assert_array_equal(values.X, expected)
+    assert values.unseen.tolist() == [row[1] == -1 for row in expected]
+
+
+def test_rows_to_predict_need_no_header_if_the_training_file_had_none(frame, read_text):
+    table = read_text(frame[["y", "x", "mix"]].to_csv(header=False, index=False))
+    schema = make_dataset(table, target="column 1").schema
+    for text in ("0.5,B", ",0.5,B", "9,0.5,B"):
+        assert schema.values(read_text(text)).X.tolist() == [[0.5, 1]]
+    with pytest.raises(InputError, match="lacks: Temp, grade"):
+        SCHEMA.values(read_text("0.5,304"))
+
+
+def test_text_where_a_number_is_needed_is_named(read_text):
+    with pytest.raises(InputError, match="row 2 has “hot”"):
+        SCHEMA.values(read_text("Temp,grade\nhot,304\n"))
+
+
+def test_signs_are_levels_and_spellings_are_one_category(frame):
+    frame = frame.assign(x=["+", "-"] * 15, mix=["Steel", "steel ", "None"] * 10)
+    assert [column.categories for column in make_dataset(frame).schema.inputs] == [
+        ("+", "-"),
+        ("None", "Steel"),
+    ]
+
+
+def test_levels_that_resemble_gaps_or_clocks_are_categories(frame):
+    frame = frame.assign(x=["None", 5, 10] * 10, mix=["1:10", "1:20"] * 15, ion=["Na", "K", "NA"] * 10)
+    categories = [column.categories for column in make_dataset(frame).schema.inputs]
+    assert categories == [("10", "5", "None"), ("1:10", "1:20"), ("K", "Na")]
+
+
+def test_the_encoder_fills_gaps_from_its_training_rows_alone():
+    schema = Schema(
+        (Column("x"), Column("c", tuple("ABC")), Column("on", ("no", "yes")), Column("gone")), "y"
+    )
+    training = np.array([[1, 0, 0, np.nan], [2, 0, 1, np.nan], [9, 1, 1, np.nan], [np.nan, 2, 1, np.nan]])
+    new = np.array([[np.nan, -1, np.nan, np.nan], [-1, 1, 0, 5]])
+    encoded = Encoder.fit(schema, training).transform(new)
+    assert encoded.tolist() == [[2, 0.5, 0.25, 0.25, 0.75, 0], [-1, 0, 1, 0, 0, 5]]
