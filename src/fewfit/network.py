@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE = 128
 MAX_EXPONENT = 50.0
 
 
@@ -69,7 +69,7 @@ class Layered:
 class Radial:
     """Σ weight · unit(r), where r = ‖(z − centre) / widths‖.
 
-    A "gaussian" unit is exp(−r² / 2). A "matern" unit, (1 + r)·exp(−r), is rougher.
+    A "gaussian" unit is exp(−r² / 2). A "matern" unit, (1 + r + r² / 3)·exp(−r), is a little rougher.
     """
 
     shape: Literal["gaussian", "matern"]
@@ -82,13 +82,36 @@ class Radial:
         if self.shape == "gaussian":
             return np.exp(-squared / 2)
         r = np.sqrt(squared)
-        return (1 + r) * np.exp(-r)
+        return (1 + r + squared / 3) * np.exp(-r)
 
     def __call__(self, z: Array) -> Array:
         return (self.units(z) * self.weights).sum(axis=1)
 
 
-Part = Layered | Radial
+@dataclass(frozen=True)
+class Factored:
+    """Σ weight · Π (1 − depth + depth / (1 + |z − centre| / width)²), with one factor for each input.
+
+    These units have a cusp along every axis, so they follow steps and kinks as trees do. Shallow factors
+    make the sum nearly additive in the inputs, and deep ones let the inputs interact.
+    """
+
+    centres: Array  # units × inputs
+    widths: Array  # one for each input
+    depths: Array  # one for each input, from 0 to 1
+    weights: Array  # one for each unit
+
+    def units(self, z: Array) -> Array:
+        product = np.ones((len(z), len(self.centres)))
+        for column, centres, width, depth in zip(z.T, self.centres.T, self.widths, self.depths, strict=True):
+            product *= 1 - depth + depth / (1 + np.abs(column[:, None] - centres) / width) ** 2
+        return product
+
+    def __call__(self, z: Array) -> Array:
+        return (self.units(z) * self.weights).sum(axis=1)
+
+
+Part = Layered | Radial | Factored
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,12 @@ class Rule(NamedTuple):
     wording: Message
 
 
-def whole(least: int) -> Rule:
+def whole(least: int, most: int = 100_000) -> Rule:
     return Rule(
-        lambda value: isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least,
-        Message("a whole number of at least {least}", least=least),
+        lambda value: (
+            isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most
+        ),
+        Message("a whole number from {least} to {most}", least=least, most=most),
     )
 
 

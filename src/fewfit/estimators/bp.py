@@ -134,7 +134,7 @@ class BPRegressor(NetworkRegressor):
         train, validation = (
             [view.scale(rows.take(side)) for side in split] if split else (view.scale(rows), None)
         )
-        schedule = self._schedule()
+        schedule = Schedule.usual(**{field.name: getattr(self, field.name) for field in fields(Schedule)})
         trainer = Trainer(layout, schedule, train, validation, min(self._threads(), self.n_networks))
         population = trainer.train(self._starts(layout, rng))
         refuse_divergence(population, schedule)
@@ -145,11 +145,6 @@ class BPRegressor(NetworkRegressor):
         history["member_rmse"] = (unit * np.sqrt(at_best)).tolist()
         history["epochs"] = int(population.runs["epoch"].sum())
         return network, history
-
-    def _schedule(self) -> Schedule:
-        usual = {"patience": 50, "min_gain": 1e-5} if self.trainer == "gd" else {}
-        given = {field.name: getattr(self, field.name) for field in fields(Schedule)}
-        return Schedule(**usual | {name: value for name, value in given.items() if value is not None})
 
     def _starts(self, layout: Layout, rng: np.random.Generator) -> Array:
         methods = {"xavier": layout.xavier, "nguyen-widrow": layout.nguyen_widrow}

@@ -1,25 +1,58 @@
 """The models by name, and what each may spend at each effort."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from fewfit.estimators.auto import AutoRegressor
 from fewfit.estimators.base import NetworkRegressor
+from fewfit.estimators.bayes_issa_bp import BayesISSABPRegressor
 from fewfit.estimators.bp import BPRegressor
+from fewfit.estimators.pso_rbf import PSORBFRegressor
 from fewfit.estimators.rbf import RBFRegressor
 from fewfit.estimators.ridge import RidgeRegressor
 from fewfit.messages import InputError
 
-MODELS: dict[str, type[NetworkRegressor]] = {
+MODELS: dict[str, Callable[..., NetworkRegressor]] = {
+    "auto": AutoRegressor,
     "bp": BPRegressor,
     "rbf": RBFRegressor,
+    "pso-rbf": PSORBFRegressor,
+    "bayes-issa-bp": BayesISSABPRegressor,
+    "restart-bp": partial(BayesISSABPRegressor, search="restart"),
     "ridge": RidgeRegressor,
 }
 
-# Budgets are counts, never times. The estimators' own defaults are "normal".
-EFFORTS: dict[str, dict[str, dict[str, Any]]] = {"quick": {}, "normal": {}, "thorough": {}}
+_QUICK_SPARROWS = {
+    "n_trials": 5,
+    "population": (6, 12),
+    "n_iterations": (4, 8),
+    "n_members": 8,
+    "final_epochs": 100,
+}
+_PUBLISHED_SPARROWS = {"n_trials": 30, "population": (20, 50), "n_iterations": (30, 80), "final_epochs": 500}
+
+# Budgets are counts, never times. "normal" is the estimators' own defaults, and "thorough" is as published.
+EFFORTS: dict[str, dict[str, dict[str, Any]]] = {
+    "quick": {
+        "auto": {"n_folds": 3},
+        "pso-rbf": {"n_particles": 12, "n_iterations": 24},
+        "bayes-issa-bp": _QUICK_SPARROWS,
+        "restart-bp": _QUICK_SPARROWS,
+    },
+    "normal": {},
+    "thorough": {
+        "auto": {"n_folds": 10},
+        "pso-rbf": {"n_particles": 30, "n_iterations": 100},
+        "bayes-issa-bp": _PUBLISHED_SPARROWS,
+        "restart-bp": _PUBLISHED_SPARROWS,
+    },
+}
 
 
 def default_models(effort: str) -> list[str]:
-    return ["rbf", "bp"]
+    """What is compared when the user names nothing. The first is the one that is saved."""
+    return ["auto", "bp", "rbf", "pso-rbf", "bayes-issa-bp", *["restart-bp"] * (effort == "thorough")]
 
 
 def make_estimator(name: str, effort: str = "normal", **params: Any) -> NetworkRegressor:

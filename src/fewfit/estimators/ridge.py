@@ -47,6 +47,14 @@ def linear_part(weights: Array, bias: float) -> Layered:
     return Layered((weights[:, None],), (np.array([bias]),))
 
 
+class LinearMember:
+    """A straight line: a member of `AutoRegressor`."""
+
+    def fit(self, rows: Rows, view: View, rng: np.random.Generator) -> Network:
+        weights, bias, _ = fit_ridge(*view.scale(rows), rows.splitter, rng)
+        return view.network(linear_part(weights, bias))
+
+
 class RidgeRegressor(NetworkRegressor):
     """A straight line in every input, with its penalty chosen on splits that respect groups and order."""
 
@@ -55,6 +63,4 @@ class RidgeRegressor(NetworkRegressor):
         self.random_state = random_state
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        view = View.of(rows)
-        weights, bias, penalty = fit_ridge(*view.scale(rows), rows.splitter, rng)
-        return view.network(linear_part(weights, bias)), {"ridge": penalty}
+        return LinearMember().fit(rows, View.of(rows), rng), {}

@@ -1,6 +1,6 @@
 """Learn a `Scaling` from training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import skew
@@ -75,6 +75,18 @@ class View:
     @classmethod
     def of(cls, rows: Rows, method: str = "standard") -> "View":
         return cls(fit_scaling(rows.X, method), fit_scaling(rows.y[:, None], method))
+
+    @classmethod
+    def logged(cls, rows: Rows, inputs: bool = True, target: bool = False) -> "View":
+        """Standardised, after logarithms of the skewed inputs, a skewed target, or both."""
+        fit_inputs, fit_target = (fit_log_scaling if logged else fit_scaling for logged in (inputs, target))
+        return cls(fit_inputs(rows.X), fit_target(rows.y[:, None]))
+
+    def halved(self) -> "View":
+        """With inputs half the size, at which weights in [−1, 1] do not saturate a tanh unit."""
+        return replace(
+            self, inputs=replace(self.inputs, spread=2 * self.inputs.spread, bend=2 * self.inputs.bend)
+        )
 
     def scale(self, rows: Rows) -> tuple[Array, Array]:
         return self.inputs.apply(rows.X), self.target.apply(rows.y[:, None])[:, 0]

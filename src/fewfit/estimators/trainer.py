@@ -1,6 +1,7 @@
 """Train many BP networks at once on the compiled kernels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,12 @@ class Schedule:
     input_penalties: bool = False
     precision: str = "single"
 
+    @classmethod
+    def usual(cls, trainer: str, **given: Any) -> "Schedule":
+        """The trainer's usual schedule, with any settings that are not None. Descent needs more patience."""
+        usual: dict[str, Any] = {"patience": 50, "min_gain": 1e-5} if trainer == "gd" else {}
+        return cls(trainer, **usual | {name: value for name, value in given.items() if value is not None})
+
 
 class Trainer:
     """Holds one training set, ready for any number of populations."""
@@ -54,7 +61,7 @@ class Trainer:
                 "A network of {weights} weights is too large for this trainer. Use fewer hidden units, or gd.",
                 weights=weights,
             )
-        self._schedule = schedule
+        self.layout, self.schedule = layout, schedule
         self._dtype = np.float32 if schedule.precision == "single" else np.float64
         self._wiring = wire(layout.sizes, layout.gain)
         self._settings = Settings(
@@ -77,7 +84,7 @@ class Trainer:
         """Train one network from each row of starting weights."""
         penalty = _FIRST_PENALTY if self._settings.regularise else 0.0
         population = make_population(
-            starts.astype(self._dtype), self._schedule.max_epochs, self._schedule.mu, penalty, _WARM_UP
+            starts.astype(self._dtype), self.schedule.max_epochs, self.schedule.mu, penalty, _WARM_UP
         )
 
         def take_share(work: Work) -> None:

@@ -134,3 +134,12 @@ def inverse_diagonal(out: Matrix, V: Matrix, size: int) -> None:
         for k in range(c, size):
             squares += load(V, k, c) * load(V, k, c)
         store(out, 0, c, squares)
+
+
+@kernel
+def log_determinant(U: Matrix, size: int) -> float:
+    """Of the matrix that was factored."""
+    result = 0.0
+    for i in range(size):
+        result += 2 * math.log(U[i, i])
+    return result

@@ -1,0 +1,82 @@
+"""The two lower levels of Bayes-ISSA-BP: birds are starting weights, and their fitness comes from training."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fewfit.estimators.layout import Layout
+from fewfit.estimators.trainer import Scaled, Schedule, Trainer, refuse_divergence
+from fewfit.kernels.steps import Stop
+from fewfit.network import Array
+from fewfit.runtime import checkpoint
+from fewfit.search.sparrow import Flock, SparrowSearch
+
+_ALIKE = 0.9  # the cosine above which two birds count as one
+
+
+@dataclass(frozen=True)
+class Birds:
+    """One finished search."""
+
+    layout: Layout
+    schedule: Schedule
+    population: int
+    curve: list[float]  # the best validation RMSE at the start and after each iteration
+
+
+@dataclass
+class Aviary:
+    """Runs searches on one inner split, counts their work, and remembers the best distinct birds."""
+
+    train: Scaled
+    validation: Scaled
+    unit: float  # of the scaled target, in the user's units
+    threads: int
+    keep: int
+    trainings: int = field(default=0, init=False)
+    epochs: int = field(default=0, init=False)
+    _best: dict[Layout, tuple[Array, Array]] = field(default_factory=dict, init=False)
+
+    def search(self, layout: Layout, schedule: Schedule, flock: Flock, rng: np.random.Generator) -> Birds:
+        trainer = Trainer(layout, schedule, self.train, self.validation, self.threads)
+        box = np.ones(layout.n_weights)
+        sparrows = SparrowSearch(-box, box, flock, rng)
+        while not sparrows.done:
+            sparrows.tell(self._score(trainer, sparrows.ask()))
+        return Birds(layout, schedule, flock.population, sparrows.curve)
+
+    def restart(self, like: Birds, rng: np.random.Generator) -> Birds:
+        """As many trainings as a finished search had, each from a uniform random start."""
+        trainer = Trainer(like.layout, like.schedule, self.train, self.validation, self.threads)
+        shape = (like.population, like.layout.n_weights)
+        scores = [self._score(trainer, rng.uniform(-1, 1, shape)).min() for _ in like.curve]
+        return Birds(like.layout, like.schedule, like.population, np.minimum.accumulate(scores).tolist())
+
+    def best_starts(self, layout: Layout) -> Array:
+        return self._best[layout][0]
+
+    def _score(self, trainer: Trainer, starts: Array) -> Array:
+        population = trainer.train(starts)
+        # While the learning rate is being tuned, a diverged bird is merely a poor one.
+        if not self.trainings and (population.runs["stop"] == Stop.DIVERGED).all():
+            refuse_divergence(population, trainer.schedule)
+        self.trainings += len(starts)
+        self.epochs += int(population.runs["epoch"].sum())
+        scores = self.unit * np.sqrt(population.runs["best_loss"])
+        self._remember(trainer.layout, starts, scores)
+        checkpoint(min(kept[0] for _, kept in self._best.values()))
+        return scores
+
+    def _remember(self, layout: Layout, starts: Array, scores: Array) -> None:
+        if layout in self._best:
+            kept, kept_scores = self._best[layout]
+            if len(kept) == self.keep and scores.min() >= kept_scores[-1]:
+                return
+            starts, scores = np.vstack([kept, starts]), np.append(kept_scores, scores)
+        directions = starts / (np.linalg.norm(starts, axis=1, keepdims=True) + 1e-300)
+        alike = np.abs(directions @ directions.T) > _ALIKE
+        chosen: list[int] = []
+        for bird in np.argsort(scores, kind="stable"):
+            if len(chosen) < self.keep and not alike[bird, chosen].any():
+                chosen.append(bird)
+        self._best[layout] = starts[chosen], scores[chosen]

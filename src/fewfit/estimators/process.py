@@ -1,0 +1,100 @@
+"""Radial networks with a centre on every row, tuned by their evidence: members of `AutoRegressor`."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from fewfit.estimators.base import Rows
+from fewfit.estimators.output_weights import solve_weights
+from fewfit.estimators.ridge import linear_part
+from fewfit.estimators.scaling import View
+from fewfit.kernels.evidence import Covariance, make_process, surprise
+from fewfit.network import Array, Factored, Network, Radial
+from fewfit.runtime import checkpoint
+
+_TUNING_ROWS = 500
+_TUNING_CELLS = 6e6  # rows² × inputs, which tuning's cost follows on wide tables
+_MOST_CENTRES = 1500
+_MOST_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class ProcessMember:
+    """A sum of radial units, factored units and a straight line. Either kind of unit may be left out."""
+
+    shape: Literal["gaussian", "matern"] | None
+    factored: bool
+    freedom: float = 1.0  # the prior deviation of one input's log width from the others'
+    evaluations: int = 40
+
+    def fit(self, rows: Rows, view: View, rng: np.random.Generator) -> Network:
+        inputs = rows.X.shape[1]
+        tuning_rows = min(_TUNING_ROWS, max(200, int(np.sqrt(_TUNING_CELLS / inputs))))
+        settings = self._tune(*view.scale(rows.sample(tuning_rows, rng)))
+        a, b, c, noise = settings.amplitudes
+        Z, t = view.scale(rows.sample(_MOST_ROWS, rng))
+        centres = Z if len(Z) <= _MOST_CENTRES else Z[rng.choice(len(Z), _MOST_CENTRES, replace=False)]
+        # Until the weights are solved, each part's `weights` holds its amplitude.
+        parts: list[Radial | Factored] = []
+        if self.shape:
+            parts.append(Radial(self.shape, centres, settings.radial_widths, a))
+        if self.factored:
+            parts.append(Factored(centres, settings.factor_widths, settings.depths, b))
+
+        def units(z: Array) -> Array:
+            blocks = []
+            for block in np.array_split(z, 1 + len(z) // 64):
+                checkpoint()
+                blocks.append(
+                    sum(part.weights * part.units(block) for part in parts) + c * block @ centres.T + 1
+                )
+            return np.vstack(blocks)
+
+        if centres is Z:
+            weights = cho_solve(cho_factor(units(Z) + noise * np.eye(len(Z))), t)
+        else:
+            weights = solve_weights(units, centres, Z, t, noise)
+        solved = [replace(part, weights=part.weights * weights) for part in parts]
+        return view.network(*solved, linear_part(c * weights @ centres, weights.sum()))
+
+    def _tune(self, Z: Array, t: Array) -> Covariance:
+        """The most probable settings. The prior pulls each input's toward the others', as few rows need."""
+        inputs = Z.shape[1]
+        process = make_process(Z, t, self.shape == "matern")
+        used = np.array([self.shape is not None, self.factored, True, True])
+        usual = np.concatenate(
+            [
+                [0.0, -1.5 if self.shape else 0.0, np.log(0.2 / inputs), -2.5],
+                np.repeat([np.log(inputs) / 2 + 0.3, 1.0, logit(min(0.5, 2 / inputs))], inputs),
+            ]
+        )
+        shared = np.array([[1.5], [1.5], [2.0]])  # the prior deviations of each kind's mean
+        own = self.freedom * np.array([[1.0], [1.0], [1.5]])  # and of each input's from that mean
+
+        def settings_at(away: Array) -> Covariance:
+            theta = usual + away
+            radial, factor, depths = theta[4:].reshape(3, inputs)
+            return Covariance(np.exp(theta[:4]) * used, np.exp(radial), np.exp(factor), expit(depths))
+
+        def objective(away: Array) -> tuple[float, Array]:
+            checkpoint()
+            gradient = np.zeros_like(away)
+            value = surprise(
+                Covariance(gradient[:4], *gradient[4:].reshape(3, -1)), process, settings_at(away)
+            )
+            each = away[4:].reshape(3, inputs)
+            mean = each.mean(axis=1, keepdims=True)
+            pull = np.append(away[:4] / 2.75**2, mean / shared**2 / inputs + (each - mean) / own**2)
+            return min(value, 1e10) + away @ pull / 2, gradient + pull
+
+        bounds = [(-10, 8)] * len(usual)
+        options = {"maxfun": self.evaluations, "ftol": 1e-4}
+        return settings_at(
+            minimize(
+                objective, np.zeros_like(usual), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+            ).x
+        )

@@ -1,0 +1,146 @@
+"""The evidence for a radial network with a centre on every row, and its gradient.
+
+Such a network is a Gaussian process. The targets t have the covariance
+
+    K = a·R + b·F + c·ZZᵀ + 1 + noise·I
+
+where R holds the radial units and F the factored ones. Minus the log evidence is (tᵀK⁻¹t + log|K|) / 2,
+and its derivative by any setting is Σ W ∘ ∂K, with W = (K⁻¹ − ααᵀ) / 2 and α = K⁻¹t.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fewfit.kernels.algebra import add_tile, back_substitute, factor, fill, invert_factor, log_determinant
+from fewfit.kernels.compiling import entry_point, kernel
+from fewfit.kernels.radial import by_input, radial_row
+from fewfit.kernels.vectors import Matrix, lanes, load, padded, splat, store, total
+
+
+class Covariance(NamedTuple):
+    """A process's settings. An amplitude of zero switches its part off."""
+
+    amplitudes: Matrix  # a, b, c and the noise
+    radial_widths: Matrix
+    factor_widths: Matrix
+    depths: Matrix
+
+
+class Process(NamedTuple):
+    """Data and scratch space. Only the upper triangles of the square matrices are used."""
+
+    points: Matrix
+    t: Matrix
+    matern: bool
+    linear: Matrix
+    radial: Matrix
+    slopes: Matrix
+    factored: Matrix
+    K: Matrix
+    U: Matrix
+    V: Matrix
+    alpha: Matrix
+
+
+def make_process(Z: Matrix, t: Matrix, matern: bool) -> Process:
+    linear, radial, slopes, factored, K, U, V = (
+        padded(len(t), len(t) + 1, dtype=np.float64) for _ in range(7)
+    )
+    linear[: len(t), : len(t)] = Z @ Z.T
+    return Process(by_input(Z), t.copy(), matern, linear, radial, slopes, factored, K, U, V, np.zeros(len(t)))
+
+
+@kernel
+def _fill_covariance(process: Process, settings: Covariance) -> None:
+    points, size, F = process.points, len(process.t), process.factored
+    a, b, c = settings.amplitudes[0], settings.amplitudes[1], settings.amplitudes[2]
+    for i in range(size):
+        first = i - i % lanes(F)
+        if a:
+            widths = settings.radial_widths
+            radial_row(
+                process.radial, process.slopes, i, points[:, i], points, widths, process.matern, first, size
+            )
+        for n in range(first, size, lanes(F)):
+            store(F, i, n, splat(F, b))
+        for j in range(len(points) if b else 0):
+            centre, scale, depth = points[j, i], 1 / settings.factor_widths[j], settings.depths[j]
+            for n in range(first, size, lanes(F)):
+                gap = (load(points, j, n) - centre) * scale
+                far = 1.0 + max(gap, 0.0 - gap)
+                store(F, i, n, load(F, i, n) * (1 - depth + depth / (far * far)))
+        for n in range(first, size, lanes(F)):
+            sums = a * load(process.radial, i, n) + load(F, i, n) + c * load(process.linear, i, n) + 1.0
+            store(process.K, i, n, sums)
+        process.K[i, size] = process.t[i]
+
+
+@kernel
+def _fill_sensitivity(W: Matrix, process: Process) -> None:
+    """W's upper triangle, doubled off the diagonal to stand for the lower, and zero elsewhere."""
+    size, alpha = len(process.t), process.alpha
+    invert_factor(process.V, process.U, size)
+    fill(W, 0, size + 3, size + 2 * lanes(W), 0.0)
+    for c in range(0, size, 2 * lanes(W)):
+        for i in range(0, min(c + 2 * lanes(W), size), 4):
+            add_tile(W, W, 1.0, process.V, process.V, i, c, c, size)
+    for i in range(size):
+        row, later = W[i, i:size], alpha[i:]
+        for n in range(len(row)):
+            row[n] -= alpha[i] * later[n]
+        row[0] /= 2
+        W[i, i - i % lanes(W) : i] = 0
+
+
+@kernel
+def _add_gradient(gradient: Covariance, process: Process, settings: Covariance, W: Matrix, i: int) -> None:
+    points, size, first = process.points, len(process.t), i - i % lanes(W)
+    by_radial = by_factored = by_linear = splat(W, 0.0)
+    for n in range(first, size, lanes(W)):
+        by_radial += load(W, i, n) * load(process.radial, i, n)
+        by_factored += load(W, i, n) * load(process.factored, i, n)
+        by_linear += load(W, i, n) * load(process.linear, i, n)
+    gradient.amplitudes[0] += settings.amplitudes[0] * total(by_radial)
+    gradient.amplitudes[1] += total(by_factored)
+    gradient.amplitudes[2] += settings.amplitudes[2] * total(by_linear)
+    gradient.amplitudes[3] += settings.amplitudes[3] * W[i, i]
+    for j in range(len(points) if settings.amplitudes[0] else 0):
+        centre, by_width = points[j, i], splat(W, 0.0)
+        for n in range(first, size, lanes(W)):
+            gap = load(points, j, n) - centre
+            by_width += load(W, i, n) * load(process.slopes, i, n) * gap * gap
+        gradient.radial_widths[j] += settings.amplitudes[0] * total(by_width) / settings.radial_widths[j] ** 2
+    for j in range(len(points) if settings.amplitudes[1] else 0):
+        centre, scale, depth = points[j, i], 1 / settings.factor_widths[j], settings.depths[j]
+        by_width = by_depth = splat(W, 0.0)
+        for n in range(first, size, lanes(W)):
+            gap = (load(points, j, n) - centre) * scale
+            r = max(gap, 0.0 - gap)
+            squared = (1.0 + r) * (1.0 + r)
+            # W·F over this input's own factor, and over (1 + r)³, in a single division.
+            share = (
+                load(W, i, n) * load(process.factored, i, n) / ((1.0 + r) * ((1 - depth) * squared + depth))
+            )
+            by_width += share * r
+            by_depth += share * (1.0 - squared) * (1.0 + r)
+        gradient.factor_widths[j] += 2 * depth * total(by_width)
+        gradient.depths[j] += depth * (1 - depth) * total(by_depth)
+
+
+@entry_point
+def surprise(gradient: Covariance, process: Process, settings: Covariance) -> float:
+    """Minus the log evidence. Its derivatives by each setting's log, or a depth's logit, add to `gradient`."""
+    size = len(process.t)
+    _fill_covariance(process, settings)
+    process.alpha[:] = settings.amplitudes[3]
+    if not factor(process.U, process.K, process.alpha, size):
+        return math.inf
+    back_substitute(process.alpha, process.U, size)
+    _fill_sensitivity(process.K, process)
+    value = log_determinant(process.U, size)
+    for i in range(size):
+        value += process.alpha[i] * process.t[i]
+        _add_gradient(gradient, process, settings, process.K, i)
+    return value / 2

@@ -1,0 +1,148 @@
+"""Score radial networks for a swarm, in double precision.
+
+Points and centres are stored inputs × count, so that a vector holds one input of several points.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewfit.kernels.algebra import add_row_products, factor, fill, log_determinant
+from fewfit.kernels.compiling import entry_point, kernel
+from fewfit.kernels.vectors import Matrix, lanes, load, padded, splat, sqrt, store
+
+
+def by_input(Z: Matrix) -> Matrix:
+    """Rows × inputs, laid out for the kernels."""
+    points = padded(Z.shape[1], len(Z), dtype=np.float64)[: Z.shape[1]]
+    points[:, : len(Z)] = Z.T
+    return points
+
+
+@kernel
+def _decay(x: Any) -> Any:
+    """exp(−x) for x ≥ 0, to about 1e-14: a Padé approximant at x / 32, squared five times."""
+    u = min(x, 50.0) * (1 / 32)
+    s = u * u
+    even, odd = 1.0 + s * (1 / 9 + s * (1 / 1008)), u * (1 / 2 + s * (1 / 72 + s * (1 / 30240)))
+    value = (even - odd) / (even + odd)
+    for _ in range(5):
+        value *= value
+    return value
+
+
+@kernel
+def radial_row(
+    values: Matrix,
+    slopes: Matrix,
+    i: int,
+    centre: Matrix,
+    points: Matrix,
+    widths: Matrix,
+    matern: bool,
+    first: int,
+    last: int,
+) -> None:
+    """values[i, first:last] = the unit at each point, and slopes[i] = −2·∂unit / ∂r².
+
+    The slopes are written first, so a caller that needs none passes `values` twice.
+    """
+    for n in range(first, last, lanes(points)):
+        store(values, i, n, splat(points, 0.0))
+    for j in range(len(points)):
+        scale, offset = 1 / widths[j], centre[j] / widths[j]
+        for n in range(first, last, lanes(points)):
+            gap = load(points, j, n) * scale - offset
+            store(values, i, n, load(values, i, n) + gap * gap)
+    for n in range(first, last, lanes(points)):
+        squared = load(values, i, n)
+        if matern:
+            r = sqrt(squared)
+            decay = _decay(r)
+            slope, value = (1.0 + r) * decay * (1 / 3), (1.0 + r + squared * (1 / 3)) * decay
+        else:
+            slope = value = _decay(0.5 * squared)
+        store(slopes, i, n, slope)
+        store(values, i, n, value)
+
+
+class Scorer(NamedTuple):
+    """One thread's data and scratch space."""
+
+    points: Matrix
+    n_rows: int
+    units: Matrix  # Φ: centres × rows, with the targets as one more row
+    centres: Matrix
+    prior: Matrix
+    H: Matrix
+    U: Matrix
+    floor: Matrix  # added to both diagonals, which bounds the weights whatever the ridge
+
+
+def make_scorer(Z: Matrix, t: Matrix, n_centres: int, floor: float) -> Scorer:
+    units = padded(n_centres + 1, len(t), dtype=np.float64)
+    units[n_centres, : len(t)] = t
+    prior, H, U = (padded(n_centres + 1, n_centres + 1, dtype=np.float64) for _ in range(3))
+    centres = by_input(np.zeros((n_centres, Z.shape[1])))
+    return Scorer(by_input(Z), len(t), units, centres, prior, H, U, np.full(n_centres, floor))
+
+
+@kernel
+def _fill_units(scorer: Scorer, centres: Matrix, widths: Matrix, matern: bool) -> None:
+    for i in range(len(centres)):
+        radial_row(scorer.units, scorer.units, i, centres[i], scorer.points, widths, matern, 0, scorer.n_rows)
+        scorer.units[i, scorer.n_rows :] = 0
+
+
+@entry_point
+def score_by_evidence(
+    scores: Matrix, scorer: Scorer, centres: Matrix, widths: Matrix, ridges: Matrix, matern: bool
+) -> None:
+    """Minus the log evidence of each particle, with its output weights and noise level solved exactly.
+
+    The weights minimise E = ‖t − Φᵀw‖² + wᵀPw. P is the ridge times the units' overlap with each other,
+    which penalises the roughness of the fitted function itself. Up to a constant, the score is
+    (N·log E + log|ΦΦᵀ + P| − log|P|) / 2.
+    """
+    size, H, prior = centres.shape[1], scorer.H, scorer.prior
+    for particle in range(len(scores)):
+        own = centres[particle]
+        _fill_units(scorer, own, widths[particle], matern)
+        for i in range(size):
+            for j in range(own.shape[1]):
+                scorer.centres[j, i] = own[i, j]
+        fill(H, 0, size + 4, size + 4, 0.0)
+        add_row_products(H, scorer.units, scorer.units, -1, 0, size + 1, scorer.n_rows)
+        for i in range(size):
+            radial_row(
+                prior, prior, i, own[i], scorer.centres, widths[particle], matern, i - i % lanes(H), size
+            )
+            for j in range(i, size):
+                prior[i, j] *= ridges[particle]
+                H[i, j] += prior[i, j]
+        scores[particle] = math.inf
+        if not factor(scorer.U, prior, scorer.floor, size):
+            continue
+        complexity = -log_determinant(scorer.U, size)
+        if factor(scorer.U, H, scorer.floor, size):
+            error = H[size, size]
+            for i in range(size):
+                error -= scorer.U[i, size] ** 2
+            complexity += log_determinant(scorer.U, size)
+            scores[particle] = (scorer.n_rows * math.log(max(error, scorer.floor[0])) + complexity) / 2
+
+
+@entry_point
+def score_by_error(scores: Matrix, scorer: Scorer, centres: Matrix, widths: Matrix, weights: Matrix) -> None:
+    """The mean squared error of each particle that brings its own output weights."""
+    size = centres.shape[1]
+    for particle in range(len(scores)):
+        _fill_units(scorer, centres[particle], widths[particle], False)
+        squares = 0.0
+        for n in range(scorer.n_rows):
+            error = scorer.units[size, n]
+            for i in range(size):
+                error -= weights[particle, i] * scorer.units[i, n]
+            squares += error * error
+        scores[particle] = squares / scorer.n_rows
