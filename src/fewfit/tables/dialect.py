@@ -71,7 +71,8 @@ class Dialect:
         if len(lines) > 1 and all(map(is_value, lines[1:])) and not re.search(r"[,;\t]|^[\d\W]+$", lines[0]):
             self.delimiter = ";"  # one named column, so its commas are decimal
         self.width = mode([len(self._split_line(line, 0)) for line in sample] or [0])
-        self.filled_width = len(self._split_line(sample[0].rstrip(BLANK), self.width)) if sample else 0
+        unpadded = (self._split_line(line.rstrip(BLANK), self.width) for line in sample)
+        self.filled_width = min(self.width, max(map(len, unpadded), default=0))
 
         above = filled[: filled.index(lines[0])] if lines else []
         self.commented_header = above[-1] if above and self._is_header(above[-1], lines[0]) else None
