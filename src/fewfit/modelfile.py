@@ -37,6 +37,7 @@ _CLASSES = {
     "Network": "network",
     "Observed": "model",
     "Radial": "network",
+    "Factored": "network",
     "Ranges": "model",
     "Region": "trust",
     "Scaling": "network",
