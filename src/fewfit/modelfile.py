@@ -28,9 +28,12 @@ _DOCUMENT = "model.json"
 # The only classes that a file may hold, each with its module. All are frozen dataclasses.
 _CLASSES = {
     "Branch": "network",
+    "Clock": "forecasting.clock",
     "Column": "tables",
     "Difficulty": "trust.interval",
     "Encoder": "tables",
+    "Forecaster": "forecasting.forecaster",
+    "Gather": "forecasting.forecaster",
     "Interval": "trust",
     "Layered": "network",
     "Model": "model",
@@ -42,6 +45,7 @@ _CLASSES = {
     "Region": "trust",
     "Scaling": "network",
     "Schema": "tables",
+    "Step": "forecasting.forecaster",
     "View": "trust.region",
 }
 
@@ -83,7 +87,7 @@ def read(path: str | os.PathLike[str]) -> Any:
     try:
         with source, ZipFile(source) as archive:
             model = _decode(_document(archive, name)["model"], archive, {})
-            if not hasattr(model, "predict"):
+            if not hasattr(model, "save"):
                 raise TypeError("the document holds no model")
             return model
     except InputError:

@@ -24,7 +24,7 @@ def test_fit_then_predict(run, data, trials):
     status, out, err = run("fit", data, *QUICK)
     assert status == 0
     assert all(word in out for word in ("RMSE", "ridge", "(extra-trees)", "trials-fewfit"))
-    assert err.index("The target is “strength”") < err.index("Fitted")
+    assert err.index("The target is “strength”") < err.index("Finished")
 
     trials[:4].assign(heat=[1, 1, 2, 99]).to_csv("new.csv", index=False)
     status, out, err = run("predict", "trials-fewfit/model.fewfit", "new.csv", "--level", 0.5)
@@ -75,6 +75,16 @@ def test_bad_input_gets_one_line_and_status_2(run, data, words, cause):
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert cause in err
     assert [path.name for path in Path().iterdir()] == [data]
+
+
+def test_a_diverged_training_is_named_and_leaves_earlier_results_whole(run, data):
+    run("fit", data, *QUICK, "--out", "out")
+    before = Path("out/results.json").read_bytes()
+    wild = ("--set", "bp.trainer=gd", "--set", "bp.learning_rate=1e6")
+    status, out, err = run("fit", data, "--models", "bp", *wild, "--out", "out")
+    assert (status, out) == (2, "")
+    assert "bp could not be fitted. Training diverged" in err
+    assert Path("out/results.json").read_bytes() == before
 
 
 def test_output_and_errors_follow_the_language(run, data, monkeypatch):

@@ -96,10 +96,13 @@ def test_a_fit_that_keeps_killing_workers_ends_the_run(cluster, trials, monkeypa
         run_study(make_dataset(trials), splits, settings, Origin((), ""), yardsticks=fatal)
 
 
-def test_an_unreachable_scheduler_is_named(trials, monkeypatch):
+@pytest.mark.parametrize("accepts", [False, True])
+def test_an_unreachable_scheduler_is_named(trials, monkeypatch, accepts):
     monkeypatch.setattr("fewfit.study.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
+        if accepts:
+            deaf.listen()
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
             compare(trials, cluster=address, **OPTIONS)

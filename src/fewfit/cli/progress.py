@@ -1,5 +1,6 @@
 """A run's progress on standard error: live bars on a terminal, and a line for each model in a log."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -33,7 +34,7 @@ class _Display:
     def _follow(self, event: Progress) -> None:
         name = event.model
         if name not in self._rows:
-            self._rows[name] = self._bars.add_task(name, start=False, best="")
+            self._rows[name] = self._bars.add_task(name, start=False, total=1, best="")
         row = self._rows[name]
         if event.kind == "planned":
             self._planned[name] += 1
@@ -47,7 +48,7 @@ class _Display:
             self._finished[name] += 1
             self._bars.update(row, advance=1, best="")
             if self._bars.disable and self._finished[name] == self._planned[name]:
-                note(_("Fitted {name} ({done:.0%} of the work is done).", name=name, done=event.done))
+                note(_("Finished {name} ({done:.0%} of the work is done).", name=name, done=event.done))
 
     def _mention_compiling(self, name: str) -> None:
         if name not in _WITHOUT_KERNELS and not self._cache_checked:
@@ -70,5 +71,9 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
         refresh_per_second=4,
         disable=not console.is_terminal,
     )
-    with bars:
-        yield _Display(bars)
+    logging.disable(logging.ERROR)  # Dask logs tracebacks for what fewfit then explains in one line
+    try:
+        with bars:
+            yield _Display(bars)
+    finally:
+        logging.disable(logging.NOTSET)

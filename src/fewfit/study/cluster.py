@@ -1,5 +1,6 @@
 """Running tasks on a Dask cluster, through joblib. This module needs the `cluster` extra."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
@@ -7,7 +8,8 @@ from importlib.metadata import version
 from threading import Event
 from typing import Any
 
-from distributed import Client, KilledWorker, get_worker
+from distributed import Client, KilledWorker, Security, get_worker
+from distributed.comm import connect
 from joblib import parallel_config
 from joblib._dask import DaskDistributedBackend
 
@@ -33,8 +35,10 @@ class _Backend(DaskDistributedBackend):
 def on_cluster(address: str, closers: list[Callable[[], object]]) -> Iterator[None]:
     """Send this thread's joblib work to the cluster. Adds to `closers` a call that withdraws the work."""
     try:
+        # A Client waits for ever on a port that accepts the connection and then says nothing.
+        asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (MemoryError, OSError, ValueError) as error:
         raise InputError(
             "No Dask scheduler answers at {address}. Check the address (such as tcp://HOST:8786) and that "
             "`dask scheduler` is running there.",
@@ -52,6 +56,11 @@ def on_cluster(address: str, closers: list[Callable[[], object]]) -> Iterator[No
                 "See the cluster's logs, and check that its workers have enough memory.",
                 address=address,
             ) from error
+
+
+async def _greet(address: str) -> None:
+    connection = await connect(address, **Security().get_connection_args("client"))
+    await connection.close()
 
 
 def _check_workers(client: Client, address: str) -> None:
