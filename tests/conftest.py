@@ -11,10 +11,12 @@ def english(monkeypatch):
     monkeypatch.setenv("LANGUAGE", "en")
 
 
-@pytest.fixture
-def few_trees(monkeypatch):
+@pytest.fixture(scope="module")
+def few_trees():
     """The yardstick's hundred trees would be most of the time of a small study."""
-    monkeypatch.setattr("fewfit.study.yardsticks.ExtraTrees.TREES", 5)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fewfit.study.yardsticks.ExtraTrees.TREES", 5)
+        yield
 
 
 @pytest.fixture

@@ -37,9 +37,7 @@ def test_fit_then_predict(run, data, trials):
     )
     assert (status, out) == (0, "")
     assert "Too few rows" in err
-    pd.testing.assert_series_equal(
-        pd.read_excel("p.xlsx", engine="calamine")["prediction"], expected["prediction"]
-    )
+    pd.testing.assert_series_equal(fewfit.read_table("p.xlsx")["prediction"], expected["prediction"])
 
 
 def test_the_recorded_command_repeats_a_run_made_from_python(run, trials):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from fewfit import InputError, RBFRegressor, compare
+from fewfit import InputError, RBFRegressor, compare, load
 from fewfit.estimators.catalog import MODELS
 from fewfit.estimators.ridge import RidgeRegressor
 from fewfit.study import Settings, run_study
@@ -47,20 +47,46 @@ def test_the_saved_model_is_the_first_refitted_on_all_rows(trials):
     assert study.saved.history == reference.history_
 
 
-def test_no_model_finds_skill_in_noise():
-    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(80, 6)), columns=list("abcdey"))
-    study = quick(noise, "rbf")
-    assert study.leaderboard["r2"].max() < 0.1
-    assert study.checks.beats_mean.status == "fail"
-    assert study.leaderboard["mape"].isna().all()
+@pytest.fixture(scope="module")
+def noise():
+    return pd.DataFrame(np.random.default_rng(1).normal(size=(60, 4)), columns=list("abcy"))
 
 
-@pytest.mark.parametrize("ordered", [False, True])
-def test_a_folds_targets_do_not_move_its_predictions(trials, ordered):
-    before = quick(trials, "rbf", ordered=ordered)
+@pytest.fixture(scope="module")
+def every_model(noise):
+    return quick(noise, list(MODELS), folds=2)
+
+
+def test_no_model_finds_skill_in_noise(every_model):
+    assert set(every_model.results) == {*MODELS, "extra-trees"}
+    assert every_model.leaderboard["r2"].max() < 0.1
+    assert every_model.checks.beats_mean.status == "fail"
+    assert any("The search showed no gain" in str(note) for note in every_model.notes)
+
+
+def test_neither_its_targets_nor_the_cores_move_any_models_predictions_for_a_fold(noise, every_model):
+    test = every_model.splits[0][1]
+    changed = noise.assign(y=noise["y"].mask(noise.index.isin(test), 9 * noise["a"]))
+    after = quick(changed, list(MODELS), folds=2, jobs=24)
+    for name, result in every_model.results.items():
+        np.testing.assert_array_equal(after.results[name].out_of_fold[test], result.out_of_fold[test])
+        assert not np.array_equal(after.results[name].out_of_fold, result.out_of_fold)
+
+
+def test_every_model_reloads_to_the_same_predictions(noise, every_model, tmp_path):
+    every_model.save(tmp_path)
+    for name in MODELS:
+        expected = every_model.results[name].model.predict(noise)
+        pd.testing.assert_frame_equal(
+            load(tmp_path / f"models/{name}.fewfit").predict(noise), expected, rtol=1e-12
+        )
+
+
+def test_a_periods_targets_do_not_move_its_predictions(trials):
+    before = quick(trials, "rbf", ordered=True)
     test = before.splits[1][1]
     trials.loc[test, "strength"] += np.arange(len(test)) * 7
-    after = quick(trials, "rbf", ordered=ordered)
+    after = quick(trials, "rbf", ordered=True)
     for name, result in before.results.items():
         np.testing.assert_array_equal(after.results[name].out_of_fold[test], result.out_of_fold[test])
         assert not np.array_equal(after.results[name].out_of_fold, result.out_of_fold, equal_nan=True)
