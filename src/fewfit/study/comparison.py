@@ -12,6 +12,7 @@ import pandas as pd
 
 from fewfit.messages import InputError, Message
 from fewfit.network import Indices
+from fewfit.runtime import Watcher, watching
 from fewfit.splits import Split, Splitter
 from fewfit.study.engine import run_study
 from fewfit.study.outputs import check_output
@@ -88,7 +89,8 @@ def compare(
     dataset, splits = _fold(dataset, folds, rng)
     study = run_study(dataset, splits, settings, origin, holdout=held_out, progress=progress, cancel=cancel)
     if out is not None:
-        study.save(out)
+        with watching(Watcher(cancel or Event())):
+            study.save(out)
     return study
 
 

@@ -82,6 +82,12 @@ def _write_holdout(study: "Study", path: Path) -> None:
         write_table(predictions, path)
 
 
+def _write_report(study: "Study", path: Path) -> None:
+    from fewfit.report import write_report  # it reads a Study, so it cannot be imported above
+
+    write_report(study, path)
+
+
 # Each name in the folder, and what writes it given its path. A name that ends in / is a subfolder.
 FILES: dict[str, Callable[["Study", Path], None]] = {
     "model.fewfit": lambda study, path: study.model.save(path),
@@ -89,14 +95,17 @@ FILES: dict[str, Callable[["Study", Path], None]] = {
     "results.json": lambda study, path: write_json(summary(study), path),
     "predictions.csv": lambda study, path: write_table(study.predictions, path),
     "holdout.csv": _write_holdout,
+    "report.html": _write_report,  # and figures/
 }
 
 
 def check_output(folder: Path, settings: Settings, sources: Collection[Path], tested: bool = False) -> None:
     """Refuse, before any fitting, a folder that the study could not be saved in. `tested`: with --test."""
+    from fewfit.report import FIGURE_FILES
+
     names = [name for name in FILES if name != "holdout.csv" or tested or settings.holdout]
     models = [f"models/{name}.fewfit" for name in (*settings.models, *YARDSTICKS)]
-    check_folder(folder, [*names, *models], sources)
+    check_folder(folder, [*names, *models, *FIGURE_FILES], sources)
 
 
 def save(study: "Study", folder: Path) -> None:

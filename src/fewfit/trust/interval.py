@@ -97,6 +97,22 @@ def _evenly(count: int, most: int) -> Indices:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
+def _calibration_rows(
+    Z: Array, out_of_fold: Array, ordered: bool, groups: Indices | None
+) -> tuple[Indices, Indices, Flags]:
+    """The rows that are scored, those of them that are anchors, and which anchors each row may see."""
+    tested = np.flatnonzero(np.isfinite(out_of_fold))
+    tested = tested[_evenly(len(tested), _MAX_SCORES)]
+    kept = _evenly(len(tested), _MAX_ANCHORS)
+    # A row's repeats, its group and its neighbours in time share its error, so they are left out too.
+    blocks = Splitter.of(Z[tested], None if groups is None else groups[tested], ordered).blocks
+    visible = blocks[:, None] != blocks[kept]
+    if ordered:
+        periods = np.arange(len(tested)) * _PERIODS // len(tested)
+        visible &= periods[:, None] > periods[kept]
+    return tested, kept, visible
+
+
 @dataclass(frozen=True)
 class Interval:
     difficulty: Difficulty
@@ -107,19 +123,18 @@ class Interval:
         cls, Z: Array, y: Array, out_of_fold: Array, ordered: bool = False, groups: Indices | None = None
     ) -> "Interval":
         """Calibrate on the rows that have an out-of-fold prediction; the others hold NaN."""
-        tested = np.flatnonzero(np.isfinite(out_of_fold))
-        tested = tested[_evenly(len(tested), _MAX_SCORES)]
+        tested, kept, visible = _calibration_rows(Z, out_of_fold, ordered, groups)
         Z, predictions, errors = Z[tested], out_of_fold[tested], np.abs(y - out_of_fold)[tested]
-        kept = _evenly(len(tested), _MAX_ANCHORS)
         difficulty = Difficulty.fit(Z[kept], predictions[kept], errors[kept])
-
-        # A row's repeats, its group and its neighbours in time share its error, so they are left out too.
-        blocks = Splitter.of(Z, None if groups is None else groups[tested], ordered).blocks
-        visible = blocks[:, None] != blocks[kept]
-        if ordered:
-            periods = np.arange(len(Z)) * _PERIODS // len(Z)
-            visible &= periods[:, None] > periods[kept]
         return cls(difficulty, np.sort(errors / in_batches(difficulty, Z, predictions, visible)))
+
+    def tested_reach(
+        self, Z: Array, out_of_fold: Array, ordered: bool, groups: Indices | None, level: float
+    ) -> tuple[Indices, Array]:
+        """The rows that `fit` calibrated on, and each one's half-width as if it were a new row."""
+        tested, _, visible = _calibration_rows(Z, out_of_fold, ordered, groups)
+        difficulties = in_batches(self.difficulty, Z[tested], out_of_fold[tested], visible)
+        return tested, self.multiplier(level) * difficulties
 
     @property
     def max_level(self) -> float:

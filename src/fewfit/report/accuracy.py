@@ -1,0 +1,262 @@
+"""Figures of how well the models predict rows that they had not seen."""
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fewfit.messages import _
+from fewfit.network import Array, Indices
+from fewfit.report import drawing
+from fewfit.report.drawing import (
+    BLUE,
+    GREY,
+    INK,
+    NARROW,
+    ORANGE,
+    PALE,
+    SKY,
+    WIDE,
+    Chart,
+    label,
+    legend,
+    panels,
+)
+from fewfit.study import Result, Study
+
+LEVEL = 0.9
+
+_MOST_POINTS = 1500
+_MOST_BARS = 120
+_WORST = 20
+
+
+def half_widths(study: Study) -> tuple[Indices, Array]:
+    """Tested rows, and how far each one's interval reaches when its own error is unknown."""
+    data, model = study.dataset, study.model
+    Z = model.encoder.transform(data.X)
+    return model.interval.tested_reach(Z, study.saved.out_of_fold, data.ordered, data.groups, LEVEL)
+
+
+def model_label(result: Result) -> str:
+    return f"({result.name})" if result.yardstick else result.name
+
+
+def unseen_label(study: Study) -> str:
+    return _("Holdout") if study.settings.holdout else _("Test table")
+
+
+def _colour(study: Study, result: Result) -> str:
+    return BLUE if result is study.saved else GREY if result.yardstick else SKY
+
+
+def _errors(study: Study, result: Result) -> Array:
+    errors = study.dataset.y - result.out_of_fold
+    return errors[np.isfinite(errors)]
+
+
+def _points(actual: Array, predicted: Array) -> Indices:
+    """The tested rows to plot. A sample of a long table always holds its worst rows."""
+    tested = np.flatnonzero(np.isfinite(predicted))
+    worst = np.argsort(np.abs(actual - predicted)[tested])[-_WORST:]
+    return tested[np.union1d(drawing.evenly(len(tested), _MOST_POINTS), worst)]
+
+
+def _sampled(caption: str, study: Study, shown: int) -> str:
+    tested = int(np.isfinite(study.saved.out_of_fold).sum())
+    if shown == tested:
+        return caption
+    return _("{caption} Shown: {shown:,} of {rows:,} tested rows.", caption=caption, shown=shown, rows=tested)
+
+
+def _dots(axes: Axes, x: Array, y: Array, name: str = "") -> None:
+    size, alpha = (4, 0.75) if len(x) <= 200 else (3, 0.55) if len(x) <= 600 else (2.4, 0.4)
+    axes.plot(x, y, "o", color=BLUE, ms=size, mew=0, alpha=alpha, label=name)
+
+
+def _error_label(study: Study) -> str:
+    return _("Error in {target}", target=study.dataset.schema.target)
+
+
+def _position(axes: Axes, study: Study, rows: Indices) -> np.ndarray:
+    """Where rows stand on the x axis, which this labels: at their time, or their number in the file."""
+    data = study.dataset
+    if data.times is None or data.times.dtype.kind not in "Miuf":
+        in_file_order = (np.diff(data.rows) > 0).all()
+        label(axes, _("Row in the file") if in_file_order else _("Row in time order"))
+        drawing.count_along(axes)
+        return data.rows[rows] if in_file_order else rows + 1
+    label(axes, data.time_column or "")
+    if data.times.dtype.kind == "M":
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        forms = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%M:%S"]  # numbers read alike in any language
+        firsts = ["%Y", "%Y-%m", "%m-%d", "%m-%d", "%H:%M", "%H:%M"]
+        offsets = ["", "", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, forms, offsets, firsts))
+    return data.times[rows]
+
+
+def _breaks(x: np.ndarray, *series: Array) -> list[np.ndarray]:
+    """The same, with a gap wherever logging paused, so that no line stands where there is no data."""
+    steps = np.diff(x).astype(float)
+    at = np.flatnonzero(steps > max(5 * np.median(steps), steps.sum() / 50)) + 1 if len(steps) else []
+    return [np.insert(x, at, x[at]), *(np.insert(values, at, np.nan) for values in series)]
+
+
+def leaderboard(study: Study) -> Chart:
+    results = list(study.results.values())
+
+    def draw() -> Figure:
+        figure, axes = drawing.named_rows([model_label(result) for result in results], WIDE)
+        places = np.arange(len(results))
+        colours = [_colour(study, result) for result in results]
+        axes.barh(places, [result.scores.rmse for result in results], 0.62, color=colours)
+        folds = np.array([result.fold_rmse for result in results])
+        rows = np.repeat(places, folds.shape[1])
+        axes.plot(folds.ravel(), rows, "o", mfc="white", mec=INK, mew=0.7, label=_("One fold"))
+        if study.holdout:
+            unseen = [result.holdout_scores.rmse for result in results if result.holdout_scores]
+            axes.plot(
+                unseen, places, "D", color=ORANGE, mec="white", mew=0.4, ms=4.5, label=unseen_label(study)
+            )
+        label(axes, _("RMSE of {target}", target=study.dataset.schema.target))
+        legend(axes)
+        return figure
+
+    caption = _(
+        "Each bar is the RMSE over all tested rows: shorter is better. The saved model is the darkest."
+    )
+    return Chart("leaderboard", _("Error by model and fold"), caption, draw)
+
+
+def predicted_against_actual(study: Study) -> Chart:
+    y, predicted, target = study.dataset.y, study.saved.out_of_fold, study.dataset.schema.target
+    shown = _points(y, predicted)
+
+    def draw() -> Figure:
+        figure, (axes,) = panels(NARROW, 3.2)
+        _dots(axes, y[shown], predicted[shown], _("Out of fold"))
+        if study.holdout and (late := study.saved.holdout) is not None:
+            some = _points(study.holdout.y, late)
+            size = 4.5 if len(some) <= 100 else 2.5
+            name = unseen_label(study)
+            axes.plot(
+                study.holdout.y[some], late[some], "D", color=ORANGE, mec="w", mew=0.4, ms=size, label=name
+            )
+        lows, highs = zip(axes.get_xlim(), axes.get_ylim(), strict=True)
+        ends = min(lows), max(highs)
+        axes.plot(ends, ends, "--", color=INK, lw=0.7, zorder=1)
+        axes.set(xlim=ends, ylim=ends)
+        axes.locator_params(nbins=6)
+        scores = study.saved.scores
+        summary = f"{study.model.name}\nRMSE = {scores.rmse:.4g}\nR² = {scores.r2:.3f}"
+        axes.text(0.04, 0.97, summary, transform=axes.transAxes, va="top", linespacing=1.4)
+        label(axes, _("Actual {target}", target=target), _("Predicted {target}", target=target))
+        legend(axes)
+        return figure
+
+    caption = _sampled(_("Points on the dashed line are predicted exactly."), study, len(shown))
+    return Chart("predicted-actual", _("Predicted against actual"), caption, draw, wide=False)
+
+
+def errors_by_model(study: Study) -> Chart:
+    results = list(study.results.values())
+
+    def draw() -> Figure:
+        figure, axes = drawing.named_rows([model_label(result) for result in results], NARROW, 3.2)
+        spreads = np.array([np.percentile(_errors(study, result), [5, 25, 50, 75, 95]) for result in results])
+        low, first, median, third, high = spreads.T
+        places, thickness = np.arange(len(results)), min(0.5, 0.1 * len(results))
+        axes.axvline(0, color=INK, lw=0.7, ls="--", zorder=1)
+        axes.hlines(places, low, high, INK, lw=0.8, zorder=1)
+        axes.barh(
+            places, third - first, thickness, first, color=[_colour(study, result) for result in results]
+        )
+        axes.vlines(median, places - thickness / 2, places + thickness / 2, INK, lw=1.2)
+        axes.use_sticky_edges = False
+        label(axes, _error_label(study))
+        return figure
+
+    caption = _("Error is actual minus predicted. A box holds half of the errors, and its line 90%.")
+    return Chart("errors", _("The models' errors"), caption, draw, wide=False)
+
+
+def by_row(study: Study) -> Chart:
+    data = study.dataset
+    rows, reach = half_widths(study)
+    kept = drawing.evenly(len(rows), _MOST_POINTS if data.ordered else _MOST_BARS)
+    rows, reach = rows[kept], reach[kept]
+    actual, predicted = data.y[rows], study.saved.out_of_fold[rows]
+
+    def draw() -> Figure:
+        figure, (axes,) = panels(WIDE, 2.7)
+        x, band = _position(axes, study, rows), _("90% interval")
+        if data.ordered:
+            x, real, middle, half = _breaks(x, actual, predicted, reach)
+            axes.fill_between(x, middle - half, middle + half, color=PALE, lw=0, label=band)
+            axes.plot(x, middle, color=BLUE, lw=1, label=_("Predicted"))
+            axes.plot(x, real, "o", color=INK, ms=3 if len(x) <= 200 else 1.6, mew=0, label=_("Actual"))
+        else:
+            thickness = min(6, 300 / len(x))
+            axes.vlines(x, predicted - reach, predicted + reach, "#a9d3ee", lw=thickness, label=band)
+            axes.plot(x, predicted, "_", color=BLUE, ms=thickness + 1, mew=1.3, label=_("Predicted"))
+            missed = np.abs(actual - predicted) > reach
+            axes.plot(x[~missed], actual[~missed], "o", color=INK, ms=2.4, mew=0, label=_("Actual"))
+            axes.plot(x[missed], actual[missed], "x", color=ORANGE, mew=1, label=_("Actual, outside it"))
+        axes.margins(x=0.01)
+        axes.set_ylabel(drawing.shorten(data.schema.target, 2.4))
+        legend(axes)
+        return figure
+
+    caption = _("The intervals were calibrated on these rows, so about one in ten lies outside by design.")
+    return Chart("by-row", _("Actual and predicted by row"), _sampled(caption, study, len(rows)), draw)
+
+
+def residuals(study: Study) -> Chart:
+    y, predicted = study.dataset.y, study.saved.out_of_fold
+    shown = _points(y, predicted)
+
+    def draw() -> Figure:
+        figure, (scatter, histogram) = panels(WIDE, 2.5, 2)
+        scatter.axhline(0, color=INK, lw=0.7, ls="--")
+        _dots(scatter, predicted[shown], (y - predicted)[shown])
+        label(scatter, _("Predicted {target}", target=study.dataset.schema.target), _("Error"))
+        errors = _errors(study, study.saved)
+        counts, edges = np.histogram(errors, int(np.clip(1.5 * len(errors) ** 0.5, 5, 50)))
+        histogram.stairs(counts, edges, fill=True, color=SKY)
+        histogram.axvline(0, color=INK, lw=0.7, ls="--")
+        histogram.locator_params(axis="y", integer=True)
+        label(histogram, _error_label(study), _("Rows"))
+        return figure
+
+    caption = _(
+        "An even band around zero is healthy. A curve means a missed effect, and a funnel means that errors "
+        "grow with the prediction."
+    )
+    return Chart("residuals", _("Residuals"), _sampled(caption, study, len(shown)), draw)
+
+
+def autocorrelation(study: Study) -> Chart | None:
+    correlations = study.checks.autocorrelation
+    if not correlations:
+        return None
+    y, predicted = study.dataset.y, study.saved.out_of_fold
+    shown = _points(y, predicted)
+
+    def draw() -> Figure:
+        figure, (history, lags) = panels(WIDE, 2.5, 2)
+        history.axhline(0, color=INK, lw=0.7, ls="--")
+        history.plot(*_breaks(_position(history, study, shown), (y - predicted)[shown]), color=BLUE, lw=0.7)
+        history.set_ylabel(_("Error"))
+        chance = 1.96 / np.isfinite(predicted).sum() ** 0.5
+        lags.axhspan(-chance, chance, color=PALE, lw=0, label=_("95% of chance values"))
+        lags.bar(np.arange(len(correlations)) + 1, correlations, 0.45, color=BLUE)
+        lags.axhline(0, color=INK, lw=0.7)
+        drawing.count_along(lags)
+        label(lags, _("Lag in rows"), _("Autocorrelation"))
+        legend(lags)
+        return figure
+
+    caption = _("Bars beyond the band mean that each error resembles the ones before it.")
+    return Chart("autocorrelation", _("Residuals over time"), caption, draw)

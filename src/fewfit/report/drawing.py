@@ -1,0 +1,198 @@
+"""How every figure looks, and how it becomes SVG and PNG.
+
+Margins are fixed and long names are cut to fit, because matplotlib's own layout would double the time taken.
+"""
+
+import io
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, ClassVar
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from fewfit.messages import current_language, language
+from fewfit.network import Indices
+from fewfit.report import fonts
+from fewfit.runtime import checkpoint
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes and dashes differ as well.
+BLUE, ORANGE, SKY, PALE, GREY, INK = "#0072b2", "#d55e00", "#56b4e9", "#cfe5f3", "#8c939b", "#222222"
+
+WIDE, NARROW = 6.8, 3.3  # inches: two columns of a journal, and one
+_DPI = 300
+_POINTS = 8
+_LEFT, _RIGHT, _TOP, _BOTTOM = 0.62, 0.16, 0.26, 0.44
+
+_STYLE: dict[Any, Any] = {
+    "font.size": _POINTS,
+    "text.parse_math": False,  # a$b$ is a name
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": "#555555",
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titley": 1.0,
+    "axes.formatter.limits": (-4, 6),
+    "axes.grid": True,
+    "grid.color": "#e8eaed",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "legend.borderaxespad": 0.1,
+    "legend.borderpad": 0.2,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.4,
+    "svg.fonttype": "none",  # text stays text, so the viewer's fonts draw Chinese
+    **{f"{axis}tick.major.{key}": size for axis in "xy" for key, size in (("size", 2.5), ("width", 0.6))},
+}
+
+# matplotlib's settings and font objects belong to the process, so one figure is made at a time.
+_lock = Lock()
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure that is yet to be drawn. Its methods may be called from any thread, and heed cancelling."""
+
+    kind: ClassVar = "chart"
+    name: str  # of its files
+    title: str
+    caption: str
+    draw: Callable[[], Figure]  # starts with `panels`
+    wide: bool = True
+
+    def svg(self) -> str:
+        """An <svg> element that is safe both inside a page and as a file."""
+        with _styled(self.name):
+            return _svg(self.draw())
+
+    def svg_and_png(self) -> tuple[str, bytes]:
+        with _styled(self.name):
+            figure = self.draw()
+            svg = _svg(figure)
+            if current_language() != "en" and not fonts.chinese_font():
+                with language("en"):  # English labels say more than empty boxes
+                    figure = self.draw()
+            png = io.BytesIO()
+            figure.savefig(png, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+        return svg, png.getvalue()
+
+
+@contextmanager
+def _styled(name: str) -> Iterator[None]:
+    """Our style, whatever the user's own, which is back in place afterwards."""
+    checkpoint()
+    usual = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with _lock, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        with matplotlib.rc_context(usual | _STYLE | {"font.family": fonts.families(), "svg.hashsalt": name}):
+            yield
+
+
+def _svg(figure: Figure) -> str:
+    buffer = io.StringIO()
+    figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    svg = buffer.getvalue()
+    svg = svg[svg.index("<svg") :]
+    # Each pattern starts at a tag, and users' text holds no "<". Ids and styles would leak into a page.
+    svg = re.sub(r'<g id="[^"]*"', "<g", svg)
+    svg = re.sub(r"<style.*?</style>", "", svg, count=1)
+    svg = re.sub(r'(<text [^>]*?)(; )?font-family: [^;"]*', r"\1", svg)
+    svg = svg.replace("<svg ", f'<svg font-family="{fonts.VIEWER_FONTS}" stroke-linejoin="round" ', 1)
+    return re.sub(r">\s+<", "><", svg)
+
+
+def panels(
+    width: float,
+    height: float,
+    count: int = 1,
+    *,
+    columns: int = 0,
+    left: float = _LEFT,
+    share_y: bool = False,
+) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels, in rows that are each `height` inches high."""
+    columns = columns or count
+    rows = -(-count // columns)
+    figure = Figure(figsize=(width, height * rows))
+    gap = 0.22 if share_y else _LEFT + _RIGHT
+    across = (width - left - _RIGHT - gap * (columns - 1)) / columns
+    found: list[Axes] = []
+    for row, column in (divmod(index, columns) for index in range(count)):
+        x, y = left + column * (across + gap), (rows - 1 - row) * height + _BOTTOM
+        box = (x / width, y / (height * rows), across / width, (height - _TOP - _BOTTOM) / (height * rows))
+        axes = figure.add_axes(box, sharey=found[0] if share_y and found else None)
+        axes.xaxis.set_major_locator(MaxNLocator(max(3, min(8, int(across * 2.2))), steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        if share_y and column:
+            axes.tick_params(labelleft=False)
+            axes.yaxis.offsetText.set_visible(False)
+        found.append(axes)
+    return figure, found
+
+
+def named_rows(names: Sequence[str], width: float, height: float | None = None) -> tuple[Figure, Axes]:
+    """One panel with a row for each name, from the top down. Row i is at y = i."""
+    names = [shorten(name, 0.42 * width) for name in names]
+    height = height or _TOP + _BOTTOM + 0.1 + 0.21 * len(names)
+    figure, (axes,) = panels(width, height, left=max(map(inches, names)) + 0.16)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(False, axis="y")
+    return figure, axes
+
+
+def label(axes: Axes, x: str = "", y: str = "") -> None:
+    """Name the axes, cutting what would not fit along them."""
+    width, height = axes.bbox.size / axes.figure.dpi
+    axes.set_xlabel(shorten(x, width + 0.15))
+    axes.set_ylabel(shorten(y, height + 0.4))
+
+
+def legend(axes: Axes) -> None:
+    """In one line above the panel, where it hides no data."""
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=6)
+
+
+def count_along(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+
+
+def inches(text: str) -> float:
+    """About how wide a text is. It is estimated, because an SVG's viewer chooses the font."""
+
+    def ems(character: str) -> float:
+        if unicodedata.east_asian_width(character) in "WF" or character in "MWmw@%…":
+            return 1.0
+        return 0.35 if character in " .,:;()[]/-fijlrtI" else 0.72 if character.isupper() else 0.6
+
+    return sum(map(ems, text)) * _POINTS / 72
+
+
+def shorten(text: str, room: float) -> str:
+    """One printable line of at most `room` inches. The end stays, since units and numbers stand there."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    shown, kept = text, min(len(text), 200)
+    while inches(shown) > room and kept > 2:
+        kept -= 1
+        tail = max(1, kept // 3)
+        shown = f"{text[: kept - tail].rstrip()}…{text[-tail:].lstrip()}"
+    return shown
+
+
+def evenly(count: int, most: int) -> Indices:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

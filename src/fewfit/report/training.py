@@ -1,0 +1,124 @@
+"""Figures of how each model's final fit went. A model that was not compared has none."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from fewfit.messages import _
+from fewfit.report import drawing
+from fewfit.report.drawing import BLUE, INK, NARROW, ORANGE, WIDE, Chart, label, legend, panels
+from fewfit.study import Study
+
+_HEIGHT = 2.3
+
+
+def history(study: Study, model: str) -> dict[str, Any]:
+    return study.results[model].history if model in study.results else {}
+
+
+def blend(study: Study) -> Chart | None:
+    members = sorted(history(study, "auto").get("members", ()), key=lambda member: -member["weight"])
+    if not members:
+        return None
+
+    def draw() -> Figure:
+        figure, axes = drawing.named_rows([member["name"] for member in members], WIDE)
+        shares = [100 * member["weight"] for member in members]
+        axes.bar_label(axes.barh(range(len(shares)), shares, 0.62, color=BLUE), fmt="{:.0f}%", padding=3)
+        axes.margins(x=0.08)
+        label(axes, _("Weight in the blend (%)"))
+        return figure
+
+    caption = _("auto averages these models, with weights learned from their errors on inner folds.")
+    return Chart("blend", _("What auto is made of"), caption, draw)
+
+
+def bp_loss(study: Study) -> Chart | None:
+    record = history(study, "bp")
+    train, validation = record.get("train_rmse"), record.get("validation_rmse")
+    if not train:
+        return None
+
+    def draw() -> Figure:
+        figure, (axes,) = panels(NARROW, _HEIGHT)
+        axes.plot(train, color=BLUE, label=_("Training"))
+        if validation:
+            axes.plot(validation, "--", color=ORANGE, label=_("Validation"))
+        axes.axvline(record["best_epoch"], color=INK, lw=0.7, ls=":", label=_("Kept"))
+        if max(train) > 20 * min(train) > 0:
+            axes.set_yscale("log")
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 3) if max(train) < 1e3 * min(train) else (1,)))
+            axes.yaxis.set_minor_locator(NullLocator())
+            axes.yaxis.set_major_formatter("{x:g}")
+        drawing.count_along(axes)
+        label(axes, _("Epoch"), "RMSE")
+        legend(axes)
+        return figure
+
+    caption = _("The weights of epoch {epoch} were kept.", epoch=record["best_epoch"])
+    return Chart("bp-loss", _("BP's loss"), caption, draw, wide=False)
+
+
+def _convergence(curves: dict[str, list[float]], measure: str) -> Figure:
+    figure, (axes,) = panels(NARROW, _HEIGHT)
+    for (name, curve), colour, dashes in zip(curves.items(), (BLUE, ORANGE), ("-", "--"), strict=False):
+        marker = "o" if len(curve) <= 30 else ""
+        axes.plot(curve, color=colour, ls=dashes, marker=marker, ms=2.5, drawstyle="steps-post", label=name)
+    drawing.count_along(axes)
+    label(axes, _("Iteration"), measure)
+    legend(axes)
+    return figure
+
+
+def pso_convergence(study: Study) -> Chart | None:
+    if not (curve := history(study, "pso-rbf").get("fitness")):
+        return None
+    return Chart(
+        "pso-convergence",
+        _("PSO's convergence"),
+        _("The best particle so far: lower is better. A curve that still falls may gain from more --effort."),
+        lambda: _convergence({"pso-rbf": curve}, _("Best fitness")),
+        wide=False,
+    )
+
+
+def issa_convergence(study: Study) -> Chart | None:
+    names = ("bayes-issa-bp", "restart-bp")
+    if not (curves := {name: curve for name in names if (curve := history(study, name).get("fitness"))}):
+        return None
+    return Chart(
+        "issa-convergence",
+        _("ISSA's convergence"),
+        _("The best starting weights so far, in the winning trial."),
+        lambda: _convergence(curves, _("Inner validation RMSE")),
+        wide=False,
+    )
+
+
+def bayesian_trials(study: Study) -> Chart | None:
+    record = history(study, "bayes-issa-bp")
+    if not record.get("trials"):
+        return None
+    scores, best = np.array([trial["score"] for trial in record["trials"]], float), record["best_trial"]
+
+    def draw() -> Figure:
+        figure, (axes,) = panels(NARROW, _HEIGHT)
+        trials = np.arange(len(scores)) + 1
+        axes.plot(trials, scores, "o", color=BLUE, label=_("Trial"))
+        axes.step(
+            trials, np.fmin.accumulate(scores), where="post", color=BLUE, lw=0.8, label=_("Best so far")
+        )
+        axes.plot(best + 1, scores[best], "*", color=ORANGE, ms=10, mew=0, label=_("Chosen"))
+        axes.margins(0.07)
+        drawing.count_along(axes)
+        label(axes, _("Trial"), _("Inner validation RMSE"))
+        legend(axes)
+        return figure
+
+    caption = _(
+        "Each trial is one sparrow search with other settings. Networks trained: {count:,}.",
+        count=record["trainings"],
+    )
+    return Chart("bayesian-trials", _("Bayesian trials"), caption, draw, wide=False)
