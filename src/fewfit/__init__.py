@@ -14,6 +14,8 @@ _HOMES = {
     "PSORBFRegressor": "estimators.pso_rbf",
     "RBFRegressor": "estimators.rbf",
     "compare": "study",
+    "export": "exporting",
+    "export_bytes": "exporting",
     "load": "model",
     "optimize": "optimizer",
     "read_table": "tables",

@@ -1,0 +1,178 @@
+"""A model's maths as a program. This mirrors network.py, the encoder, the interval and the region."""
+
+from functools import partial, reduce
+from operator import add, and_
+
+import numpy as np
+
+from fewfit.exporting.program import Function, Program, Value, apply
+from fewfit.model import Model
+from fewfit.network import MAX_EXPONENT, Branch, Factored, Indices, Layered, Network, Part, Radial
+from fewfit.trust.interval import FARTHEST, LOCAL_POWER, NOVELTY_POWER, PRIOR_ROWS, Difficulty
+from fewfit.trust.region import Region, View
+
+clip, where, square = (partial(apply, op) for op in ("clip", "where", "square"))
+exp, sqrt, isnan = (partial(apply, op) for op in ("exp", "sqrt", "isnan"))
+
+
+def lower_model(model: Model, level: float) -> Program:
+    program = Program()
+    f = program.function("predict_row", "The prediction, its interval and the in-range flag.")
+    f.returns(*assess(f, model, f.parameter("x", len(model.schema.inputs)), level))
+    return program
+
+
+def assess(f: Function, model: Model, x: Value, level: float) -> list[Value]:
+    """Add the steps of `Model.predict_values` to a function, and return its four outputs."""
+    program = f.program
+    z = f.let("z", _encode(program, model)(x))
+    prediction = f.let("prediction", _network(program, model.network, *z.shape)(z))
+    difficulty = _difficulty(program, model.interval.difficulty)(z, prediction)
+    half = f.let("half", model.interval.multiplier(level) * difficulty)
+    return [
+        prediction,
+        f.let("lower", prediction - half),
+        f.let("upper", prediction + half),
+        f.let("in_range", _region(program, model.region)(z) & _familiar(program, model)(x)),
+    ]
+
+
+def _is_code(x: Value, counts: Value) -> Value:
+    return x.equals(clip(apply("floor", x), 0, counts - 1))
+
+
+def _category_counts(model: Model) -> Indices:
+    return np.array([len(column.categories) for column in model.schema.inputs])
+
+
+def _encode(program: Program, model: Model) -> Function:
+    encoder, counts = model.encoder, _category_counts(model)
+    f = program.function("encode", "Fill in what is missing, and give each category a 0/1 column.")
+    x = f.parameter("x", len(counts))
+    fill = f.constant("fill", encoder.fill)
+    if not counts.any():
+        return f.returns(f.let("z", where(isnan(x), fill, x)))
+    given = f.let("given", f.take(x, "source", encoder.source))
+    category = f.constant("category", encoder.category)
+    flags = f.let("flags", where(given.equals(category), 1, 0))
+    known = f.let("known", _is_code(given, f.constant("counts", counts[encoder.source])))
+    z = where(category >= 0, where(known, flags, fill), where(isnan(given), fill, given))
+    return f.returns(f.let("z", z))
+
+
+def _familiar(program: Program, model: Model) -> Function:
+    f = program.function("familiar", "No category is new, and nothing is missing that training never lacked.")
+    x = f.parameter("x", len(model.schema.inputs))
+    usual = ~isnan(x) | f.constant("complete", model.ranges.complete).equals(0)
+    if _category_counts(model).any():
+        counts = f.constant("counts", _category_counts(model))
+        usual &= f.let("valid", counts.equals(0) | isnan(x) | _is_code(x, counts))
+    return f.returns(f.let("usual", usual.reduce("all")))
+
+
+def _network(program: Program, network: Network, inputs: int) -> Function:
+    f = program.function("blend", "The weighted sum of the branches, in the target's units.")
+    z = f.parameter("z", inputs)
+    terms = [branch.weight * _branch(program, branch)(z) for branch in network.branches]
+    return f.returns(f.let("y", reduce(add, terms)))
+
+
+def _branch(program: Program, branch: Branch) -> Function:
+    f = program.function("branch", "Scale the inputs, add up the parts, and return to the target's units.")
+    inputs = branch.inputs
+    z = f.parameter("z", len(inputs.centre))
+    limited = f.let("limited", clip(z, f.constant("low", inputs.low), f.constant("high", inputs.high)))
+    u = f.let("u", (limited - f.constant("centre", inputs.centre)) / f.constant("spread", inputs.spread))
+    if inputs.bend.any():
+        bends = f.constant("bend", inputs.bend)
+        u = f.let("logged", where(bends.equals(0), u, apply("log1p", bends * u) / bends))
+    parts = [part for part in branch.parts if len(part.weights)]
+    t = f.let("total", reduce(add, [_part(program, part, *u.shape)(u) for part in parts]))
+    target = branch.target
+    if bend := target.bend.item():
+        t = f.let("unlogged", apply("expm1", apply("minimum", bend * t, MAX_EXPONENT)) / bend)
+    y = f.let("restored", target.centre.item() + target.spread.item() * t)
+    return f.returns(f.let("y", clip(y, target.low.item(), target.high.item())))
+
+
+def _part(program: Program, part: Part, inputs: int) -> Function:
+    match part:
+        case Layered():
+            return _layered(program, part, inputs)
+        case Radial():
+            return _radial(program, part, inputs)
+        case Factored():
+            return _factored(program, part, inputs)
+
+
+def _layered(program: Program, part: Layered, inputs: int) -> Function:
+    *hidden, (weights, bias) = zip(part.weights, part.biases, strict=True)
+    about = ("layered", "A network of tanh layers.") if hidden else ("linear", "A weighted sum.")
+    f = program.function(*about)
+    signal = f.parameter("u", inputs)
+    for layer, (matrix, biases) in enumerate(hidden, 1):
+        summed = signal @ f.constant(f"weights{layer}", matrix) + f.constant(f"biases{layer}", biases)
+        signal = f.let(f"layer{layer}", apply("tanh", summed))
+    return f.returns(f.let("y", (signal * f.constant("weights", weights[:, 0])).reduce("sum") + bias.item()))
+
+
+def _radial(program: Program, part: Radial, inputs: int) -> Function:
+    gaussian = part.shape == "gaussian"
+    f = program.function(
+        "gaussian" if gaussian else "matern", "Units that fade with the distance to a centre."
+    )
+    offsets = f.parameter("u", inputs).column() - f.constant("centres", part.centres.T)
+    squared = f.each("squared", square(offsets / f.constant("widths", part.widths).column()).reduce("sum"))
+    if gaussian:
+        units = exp(-squared / 2)
+    else:
+        r = f.each("r", sqrt(squared))
+        units = (1 + r + squared / 3) * exp(-r)
+    return f.returns(f.each("y", (units * f.constant("weights", part.weights)).reduce("sum")))
+
+
+def _factored(program: Program, part: Factored, inputs: int) -> Function:
+    f = program.function("factored", "Units that are a product of one factor for each input.")
+    offsets = f.parameter("u", inputs).column() - f.constant("centres", part.centres.T)
+    widths, depths = f.constant("widths", part.widths).column(), f.constant("depths", part.depths).column()
+    units = f.each("units", (1 - depths + depths / square(1 + apply("abs", offsets) / widths)).reduce("prod"))
+    return f.returns(f.each("y", (units * f.constant("weights", part.weights)).reduce("sum")))
+
+
+def _squared_distances(f: Function, u: Value, seen: View | Difficulty) -> Value:
+    point = f.let("point", u @ f.constant("axes", seen.axes))
+    return f.each("squared", square(point.column() - f.constant("anchors", seen.anchors.T)).reduce("sum"))
+
+
+def _difficulty(program: Program, known: Difficulty) -> Function:
+    f = program.function("difficulty", "How large the errors were near this row and near this prediction.")
+    z, prediction = f.parameter("z", len(known.centre)), f.parameter("prediction")
+    standard = (z - f.constant("centre", known.centre)) / f.constant("spread", known.spread)
+    by_inputs = _squared_distances(f, f.let("u", clip(standard, -FARTHEST, FARTHEST)), known)
+    by_prediction = square((prediction - f.constant("predictions", known.predictions)) / known.width)
+    errors = f.constant("errors", known.errors)
+    means = {}
+    for name, squared in (("nearby", by_inputs), ("alike", by_prediction)):
+        weights = f.each(name, exp(-squared / 2))
+        total = f.each(f"{name}_errors", (weights * errors).reduce("sum"))
+        means[name] = (total + PRIOR_ROWS) / (f.each(f"{name}_rows", weights.reduce("sum")) + PRIOR_ROWS)
+    novelty = f.let("novelty", sqrt(f.each("nearest", by_inputs.reduce("min"))) / known.spacing)
+    nearby, alike = (f.let(f"{name}_mean", mean) for name, mean in means.items())
+    return f.returns(f.let("ratio", (nearby * alike) ** LOCAL_POWER * (1 + novelty) ** NOVELTY_POWER))
+
+
+def _region(program: Program, region: Region) -> Function:
+    f = program.function("region", "Each input is within its limits, and every view has a training row near.")
+    z = f.parameter("z", len(region.centre))
+    limited = f.let(
+        "limited", clip(z, f.constant("floor", region.floor), f.constant("ceiling", region.ceiling))
+    )
+    u = f.let("u", (limited - f.constant("centre", region.centre)) / f.constant("spread", region.spread))
+    tests = [z.equals(limited).reduce("all"), *(_view(program, view)(u) for view in region.views)]
+    return f.returns(f.let("inside", reduce(and_, tests)))
+
+
+def _view(program: Program, view: View) -> Function:
+    f = program.function("covered", "Seen along a few directions, some training row is near.")
+    squared = _squared_distances(f, f.parameter("u", len(view.axes)), view)
+    return f.returns(f.let("close", sqrt(f.each("nearest", squared.reduce("min"))) <= view.radius))
