@@ -2,6 +2,7 @@ import threading
 from collections import Counter
 
 import pytest
+from threadpoolctl import threadpool_info
 
 from fewfit import compare
 from fewfit.estimators.catalog import MODELS
@@ -36,6 +37,20 @@ def test_progress_reports_notes_then_every_task_in_the_callers_thread(trials, mo
     assert next(iter(tasks["started"])) == ("pso-rbf", "final")  # the longest
     assert {(event.model, event.best) for event in events if event.kind == "best"} == {("pso-rbf", 0.25)}
     assert events[-1].done == pytest.approx(1)
+
+
+def test_blas_keeps_to_one_thread_in_every_study_of_a_process(trials, monkeypatch):
+    threads = set()
+
+    class Spy(RidgeRegressor):
+        def _fit(self, rows, rng):
+            threads.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+            return super()._fit(rows, rng)
+
+    monkeypatch.setitem(MODELS, "ridge", Spy)
+    for _ in range(2):
+        compare(trials, models="ridge", folds=2, jobs=2)
+    assert threads <= {1}
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -50,31 +50,40 @@ def run_study(
     if progress:
         for note in dataset.notes:
             progress(Progress("note", note=note))
-    fits: Fits = {name: {} for name in makers}
-    failures: dict[str, Message] = {}
-    outcomes = run_tasks(
-        tasks, jobs=settings.jobs, cluster=settings.cluster, progress=progress, cancel=cancel
-    )
-    with closing(outcomes):
-        for task, outcome in outcomes:
-            if isinstance(outcome, Fit):
-                fits[task.model][task.stage] = outcome
-            elif task.stage != CHECK:
-                if task.model in (saved, linear):
-                    raise InputError("{name} could not be fitted. {reason}", name=task.model, reason=outcome)
-                failures[task.model] = outcome
-
-    failures = dict(sorted(failures.items()))
+    fits, failures = run_fits(tasks, settings, (saved, linear), progress, cancel)
     with watching(Watcher(cancel or Event())), serial_math():
-        fitted = _Fitted(
-            dataset, splits, holdout, {name: fits[name] for name in fits if name not in failures}
-        )
+        fitted = Fitted(dataset, splits, holdout, fits)
         results = fitted.results(settings)
         model = results[saved].model
         assert model is not None  # every model of the catalog ends in a network
         checks = fitted.checks(model, linear)
-    notes = [*dataset.notes, *_remarks(results, failures, model, splits)]
+    notes = [*dataset.notes, *remarks(results, failures, model, splits)]
     return Study(dataset, splits, holdout, settings, results, failures, model, checks, notes, origin)
+
+
+def run_fits(
+    tasks: list[Task],
+    settings: Settings,
+    needed: tuple[str, ...],
+    progress: Callable[[Progress], None] | None,
+    cancel: Event | None,
+) -> tuple[Fits, dict[str, Message]]:
+    """The fits of each model that could be fitted, and why the others could not. A `needed` one must be."""
+    fits: Fits = {task.model: {} for task in tasks}
+    failures: dict[str, Message] = {}
+    outcomes = run_tasks(
+        tasks, jobs=settings.jobs, cluster=settings.cluster, progress=progress, cancel=cancel
+    )
+    # OpenBLAS's limit obeys only the thread that first set it, so it is held here for all the workers.
+    with serial_math(), closing(outcomes):
+        for task, outcome in outcomes:
+            if isinstance(outcome, Fit):
+                fits[task.model][task.stage] = outcome
+            elif task.stage != CHECK:
+                if task.model in needed:
+                    raise InputError("{name} could not be fitted. {reason}", name=task.model, reason=outcome)
+                failures[task.model] = outcome
+    return {name: fits[name] for name in fits if name not in failures}, dict(sorted(failures.items()))
 
 
 def _plan(
@@ -100,7 +109,7 @@ def _plan(
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class Fitted:
     """Every fit of a study, and what follows from them."""
 
     dataset: Dataset
@@ -172,10 +181,11 @@ class _Fitted:
 
     @cached_property
     def _coverage(self) -> tuple[Region, Ranges, Observed]:
-        return Region.fit(self._encoded), Ranges.of(self.dataset), Observed.of(self.dataset)
+        data = self.dataset
+        return Region.fit(self._encoded, data.ordered, data.groups), Ranges.of(data), Observed.of(data)
 
 
-def _remarks(
+def remarks(
     results: dict[str, Result], failures: dict[str, Message], model: Model, splits: list[Split]
 ) -> list[Message]:
     notes = [
