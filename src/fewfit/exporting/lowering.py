@@ -7,9 +7,11 @@ import numpy as np
 
 from fewfit.exporting.program import Function, Program, Value, apply
 from fewfit.model import Model
-from fewfit.network import MAX_EXPONENT, Branch, Factored, Indices, Layered, Network, Part, Radial
+from fewfit.network import MAX_EXPONENT, Array, Branch, Factored, Indices, Layered, Network, Part, Radial
 from fewfit.trust.interval import FARTHEST, LOCAL_POWER, NOVELTY_POWER, PRIOR_ROWS, Difficulty
 from fewfit.trust.region import Region, View
+
+_CANCELLING = 1e5  # weights this large, from data with no noise, would lose digits in a plain sum
 
 clip, where, square = (partial(apply, op) for op in ("clip", "where", "square"))
 exp, sqrt, isnan = (partial(apply, op) for op in ("exp", "sqrt", "isnan"))
@@ -121,14 +123,16 @@ def _radial(program: Program, part: Radial, inputs: int) -> Function:
     f = program.function(
         "gaussian" if gaussian else "matern", "Units that fade with the distance to a centre."
     )
-    offsets = f.parameter("u", inputs).column() - f.constant("centres", part.centres.T)
-    squared = f.each("squared", square(offsets / f.constant("widths", part.widths).column()).reduce("sum"))
+    widths = f.constant("widths", part.widths)
+    point = f.let("point", f.parameter("u", inputs) / widths)
+    offsets = point.column() - f.constant("centres", part.centres.T) / widths.column()
+    squared = f.each("squared", square(offsets).reduce("sum"))
     if gaussian:
         units = exp(-squared / 2)
     else:
         r = f.each("r", sqrt(squared))
         units = (1 + r + squared / 3) * exp(-r)
-    return f.returns(f.each("y", (units * f.constant("weights", part.weights)).reduce("sum")))
+    return f.returns(_weighted_sum(f, units, part.weights))
 
 
 def _factored(program: Program, part: Factored, inputs: int) -> Function:
@@ -136,7 +140,20 @@ def _factored(program: Program, part: Factored, inputs: int) -> Function:
     offsets = f.parameter("u", inputs).column() - f.constant("centres", part.centres.T)
     widths, depths = f.constant("widths", part.widths).column(), f.constant("depths", part.depths).column()
     units = f.each("units", (1 - depths + depths / square(1 + apply("abs", offsets) / widths)).reduce("prod"))
-    return f.returns(f.each("y", (units * f.constant("weights", part.weights)).reduce("sum")))
+    return f.returns(_weighted_sum(f, units, part.weights))
+
+
+def _weighted_sum(f: Function, units: Value, weights: Array) -> Value:
+    """Of units between 0 and 1."""
+    terms, bound = units * f.constant("weights", weights), float(np.abs(weights).sum())
+    if bound < _CANCELLING:
+        return f.each("y", terms.reduce("sum"))
+    # Adding and removing a large power of two rounds the terms to a grid, on which they add up exactly.
+    f.about += " Their terms cancel, so they are summed in two pieces."
+    terms, large = f.each("terms", terms), 2.0 ** np.ceil(np.log2(4 * bound))
+    coarse = f.each("coarse", terms + large - large)
+    exact = f.each("exact", coarse.reduce("sum"))
+    return f.let("y", exact + f.each("leftover", (terms - coarse).reduce("sum")))
 
 
 def _squared_distances(f: Function, u: Value, seen: View | Difficulty) -> Value:

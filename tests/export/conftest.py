@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewfit.estimators.catalog import make_estimator
+from fewfit.exporting import SUFFIXES
+from fewfit.model import Model, Observed, Ranges
+from fewfit.runtime import serial_math
+from fewfit.tables import Encoder, make_dataset
+from fewfit.trust import Interval, Region
+
+
+@pytest.fixture(params=SUFFIXES)
+def to(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def awkward():
+    """Simulated, with an input near 1e8, a skewed input and target, categories and missing cells."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "clock": 1e8 + rng.uniform(0, 1, 60),
+            "alloy": rng.choice(["brass", "iron", "steel"], 60),
+            "dose": rng.lognormal(0, 1, 60),
+            "stirred": rng.choice(["no", "yes"], 60),
+        }
+    )
+    signal = np.sin(3 * (frame["clock"] - 1e8)) + np.log(frame["dose"]) / 2 + (frame["alloy"] == "iron")
+    frame["wear"] = np.exp(signal + rng.normal(0, 0.05, 60))
+    frame.loc[[3, 9], "dose"] = frame.loc[5, "stirred"] = np.nan
+    return frame
+
+
+@pytest.fixture(scope="session")
+def fit():
+    """One fit with no study around it. Its own residuals calibrate an interval, which only has to exist."""
+
+    def fit(frame, name="ridge"):
+        data = make_dataset(frame)
+        encoder = Encoder.fit(data.schema, data.X)
+        Z = encoder.transform(data.X)
+        with serial_math():
+            network = make_estimator(name, "quick", n_jobs=1, random_state=0).fit(Z, data.y).network_
+        interval, ranges = Interval.fit(Z, data.y, network.predict(Z)), Ranges.of(data)
+        return Model(
+            name, data.schema, encoder, network, interval, Region.fit(Z), ranges, Observed.of(data), 1
+        )
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def model(fit, awkward):
+    return fit(awkward)

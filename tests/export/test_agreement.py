@@ -1,0 +1,126 @@
+"""Each export, run by its own tool, gives what the model gives."""
+
+import tracemalloc
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import onnx
+import pandas as pd
+import pytest
+from exported import disagreement, probes, run_exported, session
+
+from fewfit import export, export_bytes
+from fewfit.estimators.scaling import fit_log_scaling, fit_scaling
+from fewfit.network import Branch, Factored, Layered, Network, Radial
+
+
+def assert_agrees(model, to, folder, level=0.9, tolerance=1e-9):
+    X = probes(model, 24)
+    expected = model.predict_values(X, level)
+    assert 0 < expected.in_range.mean() < 1
+    assert (
+        disagreement(run_exported(model, to, X, folder, level), expected, model.observed.y.std()) < tolerance
+    )
+
+
+@pytest.fixture(scope="module")
+def fitted(fit, awkward):
+    return cache(lambda name: fit(awkward, name))
+
+
+@pytest.fixture(scope="module")
+def every_part(model):
+    """Every kind of part and of transform, whichever of them `auto` happens to choose."""
+    rng = np.random.default_rng(1)
+    Z, y = model.encoder.transform(model.observed.X), model.observed.y[:, None]
+    inputs, target, width = fit_log_scaling(Z), fit_log_scaling(y), Z.shape[1]
+    assert inputs.bend.any() and target.bend.any()
+    centres, widths = rng.normal(size=(1500, width)), rng.uniform(1, 2, width)
+    weights = rng.normal(0, 0.1, (3, 1500))
+    deep = Layered(
+        tuple(rng.normal(size=shape) for shape in [(width, 5), (5, 1), (1, 1)]),
+        tuple(rng.normal(size=size) for size in (5, 1, 1)),
+    )
+    radial = (
+        Radial("gaussian", centres, widths, weights[0]),
+        Radial("matern", centres.copy(), widths, weights[1]),
+    )
+    factored = Factored(centres.copy(), widths, rng.random(width), weights[2])
+    branches = (
+        Branch(inputs, (*radial, deep), target, 0.7),
+        Branch(fit_scaling(Z), (factored,), fit_scaling(y), 0.3),
+    )
+    return replace(model, network=Network(branches))
+
+
+@pytest.mark.parametrize("name", ["auto", "bp", "rbf", "pso-rbf", "bayes-issa-bp"])
+def test_each_model_agrees(fitted, name, to, tmp_path):
+    assert_agrees(fitted(name), to, tmp_path)
+
+
+def test_every_kind_of_part_agrees_at_another_level(every_part, to, tmp_path):
+    assert_agrees(every_part, to, tmp_path, level=0.6)
+
+
+def test_a_single_input_agrees(fit, to, tmp_path):
+    x = np.random.default_rng(0).uniform(0, 1e-6, 40)
+    assert_agrees(fit(pd.DataFrame({"x": x, "y": np.sin(4e6 * x)}), "rbf"), to, tmp_path)
+
+
+def test_weights_that_cancel_lose_no_digits(model, to, tmp_path):
+    (branch,) = model.network.branches
+    rng, width = np.random.default_rng(0), len(branch.inputs.centre)
+    centres, weights = rng.normal(size=(50, width)), rng.uniform(1e7, 1e8, 50)
+    nothing = Radial("gaussian", np.tile(centres, (2, 1)), np.full(width, 3.0), np.r_[weights, -weights])
+    padded = replace(model, network=Network((replace(branch, parts=(*branch.parts, nothing)),)))
+    X = model.observed.X
+    got = run_exported(padded, to, X, tmp_path)
+    assert disagreement(got, model.predict_values(X), model.observed.y.std()) < 1e-9
+
+
+def test_a_number_that_is_no_code_is_an_unseen_category(model, to, tmp_path):
+    X = np.tile(model.ranges.typical, (4, 1))
+    X[:, 1] = -1
+    expected = model.predict_values(X)
+    X[:, 1] = 3, 0.5, -7, np.inf
+    assert not expected.in_range.any()
+    assert disagreement(run_exported(model, to, X, tmp_path), expected, 1) < 1e-9
+
+
+def test_infinite_inputs_give_finite_answers_out_of_range(model, to, tmp_path):
+    X = np.tile(model.ranges.typical, (2, 1))
+    X[:, 0], X[:, 2] = (np.inf, -1e308), (-np.inf, 1e308)
+    *figures, in_range = run_exported(model, to, X, tmp_path)
+    assert np.isfinite(figures).all() and not in_range.any()
+
+
+def test_equal_centres_are_written_once(every_part):
+    number = repr(every_part.network.branches[0].parts[0].centres[7, 2].item()).encode()
+    assert [export_bytes(every_part, to=to).count(number) for to in ("python", "matlab", "c")] == [1, 1, 1]
+
+
+def test_python_keeps_memory_small_for_many_rows(every_part):
+    module = {}
+    exec(export_bytes(every_part, to="python"), module)
+    X = np.tile(every_part.ranges.typical, (1000, 1))
+    tracemalloc.start()
+    module["predict"](X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(X) * 1500 * 8  # less than one matrix of rows × centres
+
+
+def test_onnx_is_standard_and_takes_any_number_of_rows(every_part, tmp_path):
+    export(every_part, tmp_path / "m.onnx", to="onnx")
+    graph = onnx.load(tmp_path / "m.onnx")
+    onnx.checker.check_model(graph, full_check=True)
+    assert [opset.domain for opset in graph.opset_import] == [""]
+    assert {tensor.data_type for tensor in graph.graph.initializer} == {
+        onnx.TensorProto.DOUBLE,
+        onnx.TensorProto.INT64,
+    }
+    running, X = session(tmp_path / "m.onnx"), probes(every_part, 16)
+    expected = every_part.predict_values(X).upper
+    for rows in (0, 1, 2, 26, 27, 28, 54, 64):
+        np.testing.assert_allclose(running.run(["upper"], {"X": X[:rows]})[0], expected[:rows], rtol=1e-10)
