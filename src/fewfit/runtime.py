@@ -10,7 +10,7 @@ from threading import Event, Lock
 from typing import Any, TypeVar
 
 import joblib
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -84,6 +84,7 @@ class _SerialMath:
     """Holds BLAS to one thread while any fit runs, so that sums are the same whatever `n_jobs` is.
 
     BLAS's limit belongs to the process, so overlapping fits share one. OpenMP's belongs to each thread.
+    The thread that lifts the limit may not be the one that set it, so neither keeps control of OpenBLAS.
     """
 
     def __init__(self) -> None:
@@ -96,6 +97,7 @@ class _SerialMath:
         with self._lock:
             if not self._users:
                 self._limit = _thread_pools().select(user_api="blas").limit(limits=1)
+                OpenBLASController.clear_controlling_thread()
             self._users += 1
         try:
             with _thread_pools().select(user_api="openmp").limit(limits=1):
@@ -105,6 +107,7 @@ class _SerialMath:
                 self._users -= 1
                 if not self._users:
                     self._limit.restore_original_limits()
+                    OpenBLASController.clear_controlling_thread()
 
 
 serial_math = _SerialMath()
