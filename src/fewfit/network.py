@@ -103,8 +103,12 @@ class Factored:
 
     def units(self, z: Array) -> Array:
         product = np.ones((len(z), len(self.centres)))
-        for column, centres, width, depth in zip(z.T, self.centres.T, self.widths, self.depths, strict=True):
-            product *= 1 - depth + depth / (1 + np.abs(column[:, None] - centres) / width) ** 2
+        scaled = ((z / self.widths).T, np.ascontiguousarray((self.centres / self.widths).T))
+        for column, centres, depth in zip(*scaled, self.depths, strict=True):
+            factor = np.abs(column[:, None] - centres)
+            factor += 1  # in place, because this loop is most of a prediction's time
+            factor *= factor
+            product *= np.divide(depth, factor, out=factor) + (1 - depth)
         return product
 
     def __call__(self, z: Array) -> Array:

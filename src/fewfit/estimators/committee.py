@@ -40,8 +40,8 @@ class CommitteeMember:
 
     hidden: tuple[int, ...]
     input_penalties: bool
+    max_epochs: int
     n_networks: int = 8
-    max_epochs: int = 100
 
     def fit(self, rows: Rows, view: View, rng: np.random.Generator) -> Network:
         Z, t = view.scale(rows.sample(_MOST_ROWS, rng))

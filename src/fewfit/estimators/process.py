@@ -24,12 +24,13 @@ _MOST_ROWS = 10_000
 
 @dataclass(frozen=True)
 class ProcessMember:
-    """A sum of radial units, factored units and a straight line. Either kind of unit may be left out."""
+    """A sum of radial units, factored units and a straight line. Any of them may be left out."""
 
     shape: Literal["gaussian", "matern"] | None
-    factored: bool
+    factored: bool = False
+    linear: bool = False
     freedom: float = 1.0  # the prior deviation of one input's log width from the others'
-    evaluations: int = 40
+    evaluations: int = 40  # of the evidence: stopping early also keeps the settings near the prior's
 
     def fit(self, rows: Rows, view: View, rng: np.random.Generator) -> Network:
         inputs = rows.X.shape[1]
@@ -65,7 +66,7 @@ class ProcessMember:
         """The most probable settings. The prior pulls each input's toward the others', as few rows need."""
         inputs = Z.shape[1]
         process = make_process(Z, t, self.shape == "matern")
-        used = np.array([self.shape is not None, self.factored, True, True])
+        used = np.array([self.shape is not None, self.factored, self.linear, True])
         usual = np.concatenate(
             [
                 [0.0, -1.5 if self.shape else 0.0, np.log(0.2 / inputs), -2.5],

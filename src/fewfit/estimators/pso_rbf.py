@@ -77,7 +77,7 @@ class PSORBFRegressor(NetworkRegressor):
         self,
         n_centres: int | None = None,
         *,
-        n_particles: int = 20,
+        n_particles: int = 30,
         n_iterations: int = 60,
         search: str = "solved",
         inertia: tuple[float, float] = (0.9, 0.4),

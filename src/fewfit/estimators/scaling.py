@@ -80,7 +80,11 @@ class View:
     def logged(cls, rows: Rows, inputs: bool = True, target: bool = False) -> "View":
         """Standardised, after logarithms of the skewed inputs, a skewed target, or both."""
         fit_inputs, fit_target = (fit_log_scaling if logged else fit_scaling for logged in (inputs, target))
-        return cls(fit_inputs(rows.X), fit_target(rows.y[:, None]))
+        view = cls(fit_inputs(rows.X), fit_target(rows.y[:, None]))
+        if rows.y.min() >= 0 and _log_origin(rows.y) is not None:
+            # A positive quantity that crowds at its low end, such as a wear rate, stops at zero.
+            view.target.low[:] = np.maximum(view.target.low, 0)
+        return view
 
     def halved(self) -> "View":
         """With inputs half the size, at which weights in [−1, 1] do not saturate a tanh unit."""
