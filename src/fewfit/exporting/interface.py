@@ -105,7 +105,8 @@ def _span_in_history(forecaster: Forecaster, column: int) -> str:
 def _columns(columns: tuple[Column, ...], spans: list[str]) -> list[str]:
     lines = []
     for position, (column, span) in enumerate(zip(columns, spans, strict=True), 1):
-        lines.append(f"{position:4}. {column.name!r}: {_('a category code') if column.categories else span}")
+        values = _("a category code") if column.categories else span
+        lines.append(f"{position:4}. {column.name!r}: {values}")
         lines += [f"{code:10} = {label!r}" for code, label in enumerate(column.categories)]
     return lines
 

@@ -123,10 +123,7 @@ def _radial(program: Program, part: Radial, inputs: int) -> Function:
     f = program.function(
         "gaussian" if gaussian else "matern", "Units that fade with the distance to a centre."
     )
-    widths = f.constant("widths", part.widths)
-    point = f.let("point", f.parameter("u", inputs) / widths)
-    offsets = point.column() - f.constant("centres", part.centres.T) / widths.column()
-    squared = f.each("squared", square(offsets).reduce("sum"))
+    squared = f.each("squared", square(_offsets(f, part, inputs)).reduce("sum"))
     if gaussian:
         units = exp(-squared / 2)
     else:
@@ -137,10 +134,16 @@ def _radial(program: Program, part: Radial, inputs: int) -> Function:
 
 def _factored(program: Program, part: Factored, inputs: int) -> Function:
     f = program.function("factored", "Units that are a product of one factor for each input.")
-    offsets = f.parameter("u", inputs).column() - f.constant("centres", part.centres.T)
-    widths, depths = f.constant("widths", part.widths).column(), f.constant("depths", part.depths).column()
-    units = f.each("units", (1 - depths + depths / square(1 + apply("abs", offsets) / widths)).reduce("prod"))
+    offsets, depths = _offsets(f, part, inputs), f.constant("depths", part.depths).column()
+    units = f.each("units", (1 - depths + depths / square(1 + apply("abs", offsets))).reduce("prod"))
     return f.returns(_weighted_sum(f, units, part.weights))
+
+
+def _offsets(f: Function, part: Radial | Factored, inputs: int) -> Value:
+    """From each centre, in widths. Dividing before subtracting rounds as the fitted form does."""
+    widths = f.constant("widths", part.widths)
+    point = f.let("point", f.parameter("u", inputs) / widths)
+    return point.column() - f.constant("centres", part.centres.T) / widths.column()
 
 
 def _weighted_sum(f: Function, units: Value, weights: Array) -> Value:
@@ -192,4 +195,4 @@ def _region(program: Program, region: Region) -> Function:
 def _view(program: Program, view: View) -> Function:
     f = program.function("covered", "Seen along a few directions, some training row is near.")
     squared = _squared_distances(f, f.parameter("u", len(view.axes)), view)
-    return f.returns(f.let("close", sqrt(f.each("nearest", squared.reduce("min"))) <= view.radius))
+    return f.returns(f.let("within", sqrt(f.each("nearest", squared.reduce("min"))) <= view.radius))
