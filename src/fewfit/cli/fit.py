@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 from fewfit.cli.command import option, subcommand
-from fewfit.cli.options import PATH, column_options, reading_options, results_folder, study_options
+from fewfit.cli.options import (
+    PATH,
+    column_options,
+    holdout_options,
+    reading_options,
+    results_folder,
+    study_options,
+)
 from fewfit.cli.terminal import say
 from fewfit.messages import Message, _
 
@@ -16,13 +23,7 @@ from fewfit.messages import Message, _
 @column_options
 @option("--ordered", Message("Rows are in time order: test only on later rows."), is_flag=True)
 @option("--group", Message("Keep rows with the same value of this column in one fold."), metavar="COL")
-@option(
-    "--holdout",
-    Message("Set this share of rows aside, and score it at the end."),
-    type=float,
-    metavar="SHARE",
-)
-@option("--test", Message("Score this second table at the end."), type=PATH, metavar="FILE")
+@holdout_options
 @study_options
 @reading_options
 def command(data: Path, out: Path | None, **options: Any) -> None:
@@ -38,3 +39,4 @@ def fit_and_show(data: Path, out: Path, **options: Any) -> None:
         study = compare(data, out=out, progress=progress, **options)
     show_study(study)
     say(_("The results are in {folder}", folder=str(out)))
+    say(_("Open the report in a browser: {path}", path=str(out / "report.html")))

@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 from fewfit.messages import _
 from fewfit.network import Array, Indices
 from fewfit.report import drawing
+from fewfit.report.content import fixed, number
 from fewfit.report.drawing import (
     BLUE,
-    GREY,
     INK,
     NARROW,
     ORANGE,
     PALE,
+    SILVER,
     SKY,
     WIDE,
     Chart,
@@ -27,7 +28,7 @@ from fewfit.study import Result, Study
 LEVEL = 0.9
 
 _MOST_POINTS = 1500
-_MOST_BARS = 120
+_MOST_BARS = 150
 _WORST = 20
 
 
@@ -47,7 +48,7 @@ def unseen_label(study: Study) -> str:
 
 
 def _colour(study: Study, result: Result) -> str:
-    return BLUE if result is study.saved else GREY if result.yardstick else SKY
+    return BLUE if result is study.saved else SILVER if result.yardstick else SKY
 
 
 def _errors(study: Study, result: Result) -> Array:
@@ -55,18 +56,24 @@ def _errors(study: Study, result: Result) -> Array:
     return errors[np.isfinite(errors)]
 
 
-def _points(actual: Array, predicted: Array) -> Indices:
+def _points(actual: Array, predicted: Array, most: int = _MOST_POINTS) -> Indices:
     """The tested rows to plot. A sample of a long table always holds its worst rows."""
     tested = np.flatnonzero(np.isfinite(predicted))
     worst = np.argsort(np.abs(actual - predicted)[tested])[-_WORST:]
-    return tested[np.union1d(drawing.evenly(len(tested), _MOST_POINTS), worst)]
+    return tested[np.union1d(drawing.evenly(len(tested), most), worst)]
 
 
-def _sampled(caption: str, study: Study, shown: int) -> str:
-    tested = int(np.isfinite(study.saved.out_of_fold).sum())
-    if shown == tested:
+def _sampled(caption: str, study: Study, shown: int, worst: bool = True) -> str:
+    counts = {"shown": shown, "rows": int(np.isfinite(study.saved.out_of_fold).sum())}
+    if shown == counts["rows"]:
         return caption
-    return _("{caption} Shown: {shown:,} of {rows:,} tested rows.", caption=caption, shown=shown, rows=tested)
+    if worst:
+        return _(
+            "{caption} Shown: {shown:,} of {rows:,} tested rows, among them the worst.",
+            caption=caption,
+            **counts,
+        )
+    return _("{caption} Shown: {shown:,} of {rows:,} tested rows.", caption=caption, **counts)
 
 
 def _dots(axes: Axes, x: Array, y: Array, name: str = "") -> None:
@@ -75,32 +82,41 @@ def _dots(axes: Axes, x: Array, y: Array, name: str = "") -> None:
 
 
 def _error_label(study: Study) -> str:
-    return _("Error in {target}", target=study.dataset.schema.target)
+    named = _("Error in {target}", target=study.dataset.schema.target)
+    return named if drawing.inches(named) < 2.2 else _("Error")
 
 
 def _position(axes: Axes, study: Study, rows: Indices) -> np.ndarray:
     """Where rows stand on the x axis, which this labels: at their time, or their number in the file."""
     data = study.dataset
-    if data.times is None or data.times.dtype.kind not in "Miuf":
+    if data.times is None:
         in_file_order = (np.diff(data.rows) > 0).all()
         label(axes, _("Row in the file") if in_file_order else _("Row in time order"))
         drawing.count_along(axes)
         return data.rows[rows] if in_file_order else rows + 1
+    if data.times.dtype.kind == "m":
+        label(axes, f"{data.time_column} (h)")
+        return data.times[rows] / np.timedelta64(1, "h")
     label(axes, data.time_column or "")
     if data.times.dtype.kind == "M":
-        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-        forms = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%M:%S"]  # numbers read alike in any language
-        firsts = ["%Y", "%Y-%m", "%m-%d", "%m-%d", "%H:%M", "%H:%M"]
-        offsets = ["", "", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, forms, offsets, firsts))
+        dates_along(axes)
     return data.times[rows]
 
 
-def _breaks(x: np.ndarray, *series: Array) -> list[np.ndarray]:
+def dates_along(axes: Axes) -> None:
+    locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+    forms = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%M:%S"]  # numbers read alike in any language
+    firsts = ["%Y", "%Y-%m", "%m-%d", "%m-%d", "%H:%M", "%H:%M"]
+    offsets = ["", "", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, forms, offsets, firsts))
+
+
+def with_breaks(x: np.ndarray, *series: Array) -> list[np.ndarray]:
     """The same, with a gap wherever logging paused, so that no line stands where there is no data."""
     steps = np.diff(x).astype(float)
-    at = np.flatnonzero(steps > max(5 * np.median(steps), steps.sum() / 50)) + 1 if len(steps) else []
+    pause = max(5 * np.median(steps), steps.sum() / 50) if len(steps) else 0
+    at = np.flatnonzero(steps > pause) + 1
     return [np.insert(x, at, x[at]), *(np.insert(values, at, np.nan) for values in series)]
 
 
@@ -138,22 +154,22 @@ def predicted_against_actual(study: Study) -> Chart:
         figure, (axes,) = panels(NARROW, 3.2)
         _dots(axes, y[shown], predicted[shown], _("Out of fold"))
         if study.holdout and (late := study.saved.holdout) is not None:
-            some = _points(study.holdout.y, late)
-            size = 4.5 if len(some) <= 100 else 2.5
+            some = _points(study.holdout.y, late, _MOST_POINTS // 5)
+            size = 4.5 if len(some) <= 100 else 3
             name = unseen_label(study)
             axes.plot(
                 study.holdout.y[some], late[some], "D", color=ORANGE, mec="w", mew=0.4, ms=size, label=name
             )
+            axes.legend(loc="lower right", frameon=True, edgecolor="none")
         lows, highs = zip(axes.get_xlim(), axes.get_ylim(), strict=True)
         ends = min(lows), max(highs)
         axes.plot(ends, ends, "--", color=INK, lw=0.7, zorder=1)
         axes.set(xlim=ends, ylim=ends)
         axes.locator_params(nbins=6)
         scores = study.saved.scores
-        summary = f"{study.model.name}\nRMSE = {scores.rmse:.4g}\nR² = {scores.r2:.3f}"
-        axes.text(0.04, 0.97, summary, transform=axes.transAxes, va="top", linespacing=1.4)
+        summary = f"{study.model.name}: RMSE = {number(scores.rmse, 3)}, R² = {fixed(scores.r2, '.3f')}"
+        axes.set_title(summary, size="medium", pad=5, loc="right")
         label(axes, _("Actual {target}", target=target), _("Predicted {target}", target=target))
-        legend(axes)
         return figure
 
     caption = _sampled(_("Points on the dashed line are predicted exactly."), study, len(shown))
@@ -188,29 +204,37 @@ def by_row(study: Study) -> Chart:
     kept = drawing.evenly(len(rows), _MOST_POINTS if data.ordered else _MOST_BARS)
     rows, reach = rows[kept], reach[kept]
     actual, predicted = data.y[rows], study.saved.out_of_fold[rows]
+    # Intervals too narrow to see against the target's range get a second panel, of the errors alone.
+    close_up = np.median(reach) < 0.04 * np.ptp(actual)
 
     def draw() -> Figure:
-        figure, (axes,) = panels(WIDE, 2.7)
-        x, band = _position(axes, study, rows), _("90% interval")
-        if data.ordered:
-            x, real, middle, half = _breaks(x, actual, predicted, reach)
-            axes.fill_between(x, middle - half, middle + half, color=PALE, lw=0, label=band)
-            axes.plot(x, middle, color=BLUE, lw=1, label=_("Predicted"))
-            axes.plot(x, real, "o", color=INK, ms=3 if len(x) <= 200 else 1.6, mew=0, label=_("Actual"))
-        else:
-            thickness = min(6, 300 / len(x))
-            axes.vlines(x, predicted - reach, predicted + reach, "#a9d3ee", lw=thickness, label=band)
-            axes.plot(x, predicted, "_", color=BLUE, ms=thickness + 1, mew=1.3, label=_("Predicted"))
-            missed = np.abs(actual - predicted) > reach
-            axes.plot(x[~missed], actual[~missed], "o", color=INK, ms=2.4, mew=0, label=_("Actual"))
-            axes.plot(x[missed], actual[missed], "x", color=ORANGE, mew=1, label=_("Actual, outside it"))
-        axes.margins(x=0.01)
-        axes.set_ylabel(drawing.shorten(data.schema.target, 2.4))
-        legend(axes)
+        figure, found = panels(WIDE, 2.1 if close_up else 2.7, 2 if close_up else 1, columns=1)
+        views = [(actual, predicted, data.schema.target), (actual - predicted, 0 * predicted, _("Error"))]
+        for axes, (real, middle, name) in zip(found, views, strict=False):
+            (_band if data.ordered else _bars)(axes, _position(axes, study, rows), real, middle, reach)
+            axes.margins(x=0.01)
+            label(axes, axes.get_xlabel(), name)
+        legend(found[0])
         return figure
 
     caption = _("The intervals were calibrated on these rows, so about one in ten lies outside by design.")
-    return Chart("by-row", _("Actual and predicted by row"), _sampled(caption, study, len(rows)), draw)
+    caption = _sampled(caption, study, len(rows), worst=False)
+    return Chart("by-row", _("Actual and predicted by row"), caption, draw)
+
+
+def _band(axes: Axes, x: np.ndarray, actual: Array, predicted: Array, reach: Array) -> None:
+    x, actual, predicted, reach = with_breaks(x, actual, predicted, reach)
+    axes.fill_between(x, predicted - reach, predicted + reach, color=PALE, lw=0, label=_("90% interval"))
+    axes.plot(x, predicted, color=BLUE, lw=1 if len(x) <= 500 else 0.6, label=_("Predicted"))
+    axes.plot(x, actual, "o", color=INK, ms=3 if len(x) <= 200 else 1.6, mew=0, label=_("Actual"))
+
+
+def _bars(axes: Axes, x: np.ndarray, actual: Array, predicted: Array, reach: Array) -> None:
+    thickness, missed = min(6, 320 / len(x)), np.abs(actual - predicted) > reach
+    axes.vlines(x, predicted - reach, predicted + reach, "#a9d3ee", lw=thickness, label=_("90% interval"))
+    axes.plot(x, predicted, "_", color=BLUE, ms=thickness + 1, mew=1.3, label=_("Predicted"))
+    axes.plot(x[~missed], actual[~missed], "o", color=INK, ms=2.4, mew=0, label=_("Actual"))
+    axes.plot(x[missed], actual[missed], "x", color=ORANGE, mew=1, label=_("Actual, outside it"))
 
 
 def residuals(study: Study) -> Chart:
@@ -247,7 +271,9 @@ def autocorrelation(study: Study) -> Chart | None:
     def draw() -> Figure:
         figure, (history, lags) = panels(WIDE, 2.5, 2)
         history.axhline(0, color=INK, lw=0.7, ls="--")
-        history.plot(*_breaks(_position(history, study, shown), (y - predicted)[shown]), color=BLUE, lw=0.7)
+        history.plot(
+            *with_breaks(_position(history, study, shown), (y - predicted)[shown]), color=BLUE, lw=0.7
+        )
         history.set_ylabel(_("Error"))
         chance = 1.96 / np.isfinite(predicted).sum() ** 0.5
         lags.axhspan(-chance, chance, color=PALE, lw=0, label=_("95% of chance values"))

@@ -7,7 +7,7 @@ import io
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
@@ -16,6 +16,7 @@ from typing import Any, ClassVar
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -25,12 +26,15 @@ from fewfit.report import fonts
 from fewfit.runtime import checkpoint
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes and dashes differ as well.
-BLUE, ORANGE, SKY, PALE, GREY, INK = "#0072b2", "#d55e00", "#56b4e9", "#cfe5f3", "#8c939b", "#222222"
+BLUE, ORANGE, SKY, PALE = "#0072b2", "#d55e00", "#56b4e9", "#cfe5f3"
+INK, GREY, SILVER = "#222222", "#8c939b", "#c0c5cb"
 
 WIDE, NARROW = 6.8, 3.3  # inches: two columns of a journal, and one
+UPRIGHT = 0.9  # the longest name that stands under an axis
 _DPI = 300
 _POINTS = 8
-_LEFT, _RIGHT, _TOP, _BOTTOM = 0.62, 0.16, 0.26, 0.44
+_LEFT, _RIGHT, _TOP, _BOTTOM = 0.62, 0.2, 0.26, 0.44
+_LABEL = 0.3  # of the left margin, what the axis's name and the gaps take
 
 _STYLE: dict[Any, Any] = {
     "font.size": _POINTS,
@@ -77,15 +81,15 @@ class Chart:
     def svg(self) -> str:
         """An <svg> element that is safe both inside a page and as a file."""
         with _styled(self.name):
-            return _svg(self.draw())
+            return _svg(_fitted(self.draw()))
 
     def svg_and_png(self) -> tuple[str, bytes]:
         with _styled(self.name):
-            figure = self.draw()
+            figure = _fitted(self.draw())
             svg = _svg(figure)
             if current_language() != "en" and not fonts.chinese_font():
                 with language("en"):  # English labels say more than empty boxes
-                    figure = self.draw()
+                    figure = _fitted(self.draw())
             png = io.BytesIO()
             figure.savefig(png, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
         return svg, png.getvalue()
@@ -100,6 +104,29 @@ def _styled(name: str) -> Iterator[None]:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         with matplotlib.rc_context(usual | _STYLE | {"font.family": fonts.families(), "svg.hashsalt": name}):
             yield
+
+
+def _fitted(figure: Figure) -> Figure:
+    """Make room for long numbers: a wider margin beside them, and fewer ticks where they would touch."""
+    for axes in figure.axes:
+        if axes.get_ylabel() and (lack := _widest_tick(axes.yaxis)[0] + _LABEL - _LEFT) > 0:
+            x, y, width, height = axes.get_position().bounds
+            shift = lack / figure.get_figwidth()
+            axes.set_position((x + shift, y, width - shift, height))
+        if isinstance(locator := axes.xaxis.get_major_locator(), MaxNLocator):
+            widest, count = _widest_tick(axes.xaxis)
+            if count > (room := int(axes.bbox.width / figure.dpi / (widest + 0.06))):
+                locator.set_params(nbins=max(2, room - 1))
+    return figure
+
+
+def _widest_tick(axis: Axis) -> tuple[float, int]:
+    """Its width in inches, and the number of ticks in view."""
+    low, high = sorted(axis.get_view_interval())
+    ticks = list(axis.get_majorticklocs())
+    texts = axis.get_major_formatter().format_ticks(ticks)
+    widths = [inches(text) for tick, text in zip(ticks, texts, strict=True) if low <= tick <= high]
+    return max(widths, default=0), len(widths)
 
 
 def _svg(figure: Figure) -> str:
@@ -123,20 +150,23 @@ def panels(
     columns: int = 0,
     left: float = _LEFT,
     share_y: bool = False,
+    upright: Collection[int] = (),
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` panels, in rows that are each `height` inches high."""
+    """`count` panels, in rows `height` inches high. Those in `upright` get room for upright names below."""
     columns = columns or count
-    rows = -(-count // columns)
-    figure = Figure(figsize=(width, height * rows))
+    heights = [height] * -(-count // columns)
+    for index in upright:
+        heights[index // columns] = height + UPRIGHT - 0.1
+    figure = Figure(figsize=(width, sum(heights)))
     gap = 0.22 if share_y else _LEFT + _RIGHT
-    across = (width - left - _RIGHT - gap * (columns - 1)) / columns
+    across, up = (width - left - _RIGHT - gap * (columns - 1)) / columns, height - _TOP - _BOTTOM
     found: list[Axes] = []
     for row, column in (divmod(index, columns) for index in range(count)):
-        x, y = left + column * (across + gap), (rows - 1 - row) * height + _BOTTOM
-        box = (x / width, y / (height * rows), across / width, (height - _TOP - _BOTTOM) / (height * rows))
+        x, y = left + column * (across + gap), sum(heights[row:]) - _TOP - up
+        box = (x / width, y / sum(heights), across / width, up / sum(heights))
         axes = figure.add_axes(box, sharey=found[0] if share_y and found else None)
-        axes.xaxis.set_major_locator(MaxNLocator(max(3, min(8, int(across * 2.2))), steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(max(3, min(8, round(across * 2.6))), steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 2.5, 5, 10]))
         if share_y and column:
             axes.tick_params(labelleft=False)
             axes.yaxis.offsetText.set_visible(False)
@@ -158,9 +188,9 @@ def named_rows(names: Sequence[str], width: float, height: float | None = None) 
 
 def label(axes: Axes, x: str = "", y: str = "") -> None:
     """Name the axes, cutting what would not fit along them."""
-    width, height = axes.bbox.size / axes.figure.dpi
+    width, height = (side / axes.figure.dpi for side in axes.bbox.size)
     axes.set_xlabel(shorten(x, width + 0.15))
-    axes.set_ylabel(shorten(y, height + 0.4))
+    axes.set_ylabel(shorten(y, height + 0.3))
 
 
 def legend(axes: Axes) -> None:
@@ -176,9 +206,9 @@ def inches(text: str) -> float:
     """About how wide a text is. It is estimated, because an SVG's viewer chooses the font."""
 
     def ems(character: str) -> float:
-        if unicodedata.east_asian_width(character) in "WF" or character in "MWmw@%…":
+        if unicodedata.east_asian_width(character) in "WF" or character in "MWmw@%…−":
             return 1.0
-        return 0.35 if character in " .,:;()[]/-fijlrtI" else 0.72 if character.isupper() else 0.6
+        return 0.35 if character in " .,:;()[]/-fijlrtI" else 0.72 if character.isupper() else 0.62
 
     return sum(map(ems, text)) * _POINTS / 72
 

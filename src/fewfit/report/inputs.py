@@ -6,13 +6,12 @@ from matplotlib.figure import Figure
 
 from fewfit.messages import _
 from fewfit.report import drawing
-from fewfit.report.drawing import BLUE, INK, PALE, WIDE, Chart, label, panels, shorten
+from fewfit.report.drawing import BLUE, INK, PALE, UPRIGHT, WIDE, Chart, label, panels, shorten
 from fewfit.study import Study
 from fewfit.study.sensitivity import Response
 
 MOST_INPUTS = 15
 
-_FEW_CATEGORIES = 3
 _RUG_ROWS = 60
 
 
@@ -49,15 +48,17 @@ def responses(study: Study) -> Chart | None:
 
     def draw() -> Figure:
         columns = 2 if len(curves) in (2, 4) else min(len(curves), 3)
-        figure, found = panels(
-            WIDE, 2.0 if len(curves) > 2 else 2.4, len(curves), columns=columns, share_y=True
-        )
-        for index, (axes, curve) in enumerate(zip(found, curves, strict=True)):
-            column = data.schema.names.index(curve.name)
-            if data.schema.inputs[column].categories or len(curve.values) <= 2:
-                _levels(axes, curve, (WIDE - 1) / columns)
+        if len(curves) > 6 and all(drawing.inches(curve.name) < 1.4 for curve in curves):
+            columns = 4
+        width, height = (WIDE - 0.6) / columns - 0.22, 2.0 if len(curves) > 2 else 2.4
+        places = [data.schema.names.index(curve.name) for curve in curves]
+        crowded = [index for index, curve in enumerate(curves) if _crowded(curve, width)]
+        figure, found = panels(WIDE, height, len(curves), columns=columns, share_y=True, upright=crowded)
+        for index, (axes, curve, place) in enumerate(zip(found, curves, places, strict=True)):
+            if _has_levels(curve):
+                _levels(axes, curve, width)
             else:
-                _curve(axes, curve, data.X[:, column])
+                _curve(axes, curve, data.X[:, place])
             label(axes, curve.name, "" if index % columns else data.schema.target)
         return figure
 
@@ -78,23 +79,30 @@ def _curve(axes: Axes, curve: Response, seen: np.ndarray) -> None:
     )
 
 
+def _has_levels(curve: Response) -> bool:
+    """A category, or a number with two settings, between which no line belongs."""
+    return isinstance(curve.values[0], str) or len(curve.values) <= 2
+
+
+def _level_names(curve: Response) -> list[str]:
+    return [value if isinstance(value, str) else f"{value:g}" for value in curve.values]
+
+
+def _crowded(curve: Response, width: float) -> bool:
+    return _has_levels(curve) and max(map(drawing.inches, _level_names(curve))) > width / len(curve.values)
+
+
 def _levels(axes: Axes, curve: Response, width: float) -> None:
-    """Categories, or an input with two settings. Many names stand upright inside the panel."""
-    names = [value if isinstance(value, str) else f"{value:g}" for value in curve.values]
-    places = np.arange(len(names))
-    axes.vlines(places, curve.low, curve.high, PALE, lw=min(12, 45 * width / len(names)))
-    axes.plot(places, curve.mean, "o", color=BLUE, ms=4.5 if len(names) <= 12 else 2.5)
-    axes.set_xlim(-0.6, len(names) - 0.4)
+    names = _level_names(curve)
+    places, room = np.arange(len(names)), 72 * width / len(names)  # in points
+    axes.vlines(places, curve.low, curve.high, PALE, lw=min(12, 0.7 * room))
+    axes.plot(places, curve.mean, "o", color=BLUE, ms=min(4.5, 0.5 * room))
+    axes.set_xlim(-0.55, len(names) - 0.45)
     axes.grid(False, axis="x")
-    room = 0.95 * width / len(names)
-    if len(names) <= _FEW_CATEGORIES or max(map(drawing.inches, names)) <= room:
-        axes.set_xticks(places, [shorten(name, room) for name in names])
-        return
-    axes.set_xticks([])
-    size = min(7, 65 * room)
-    for place, name in enumerate(names):
-        text = shorten(name, 1.2)
-        along = axes.get_xaxis_transform()
-        axes.text(
-            place, 0.03, text, size=size, rotation=90, rotation_mode="anchor", va="center", transform=along
+    if _crowded(curve, width):
+        names, size = [shorten(name, UPRIGHT) for name in names], min(8, 0.9 * room)
+        axes.set_xticks(
+            places, names, size=size, rotation=90, rotation_mode="anchor", ha="right", va="center"
         )
+    else:
+        axes.set_xticks(places, [shorten(name, width) for name in names])

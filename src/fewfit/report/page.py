@@ -12,7 +12,7 @@ from fewfit.report import fonts
 from fewfit.report.content import Section
 from fewfit.report.drawing import Chart
 from fewfit.report.sections import sections
-from fewfit.report.verdict import verdict
+from fewfit.report.verdict import Verdict, verdict
 from fewfit.study import Study
 
 _CHARTS = (
@@ -35,9 +35,12 @@ def _template() -> jinja2.Template:
     return environment.get_template("report.html", globals={"_": _})
 
 
-def write_report(study: Study, path: Path, extra: Sequence[Section] = ()) -> None:
-    """Write the page, and its figures into figures/ beside it. `extra` sections follow the verdict."""
-    parts = [*extra, *sections(study)]
+def write_report(study: Study, path: Path) -> None:
+    """Write the page, and its figures into figures/ beside it."""
+    write_page(study, verdict(study), sections(study), path)
+
+
+def write_page(study: Study, summary: Verdict, parts: Sequence[Section], path: Path) -> None:
     folder = path.parent / "figures"
     folder.mkdir(parents=True, exist_ok=True)
     svgs = {}
@@ -47,7 +50,7 @@ def write_report(study: Study, path: Path, extra: Sequence[Section] = ()) -> Non
         (folder / f"{chart.name}.png").write_bytes(png)
     page = _template().render(
         study=study,
-        verdict=verdict(study),
+        verdict=summary,
         sections=parts,
         svgs=svgs,
         numbers={name: number for number, name in enumerate(svgs, 1)},

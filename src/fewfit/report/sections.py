@@ -16,7 +16,15 @@ _MOST_CATEGORIES = 8
 
 
 def sections(study: Study) -> list[Section]:
-    parts = (_leaderboard, _predictions, _checks, _training, _inputs, _reading, _reproducing)
+    parts = (
+        leaderboard_section,
+        _predictions,
+        checks_section,
+        training_section,
+        _inputs,
+        reading_section,
+        reproducing_section,
+    )
     return [section for part in parts if (section := part(study)).blocks]
 
 
@@ -30,7 +38,7 @@ def _section(title: str, *blocks: Block | None) -> Section:
     return Section(title, [block for block in blocks if block])
 
 
-def _leaderboard(study: Study) -> Section:
+def leaderboard_section(study: Study) -> Section:
     results = list(study.results.values())
     rows = [_scores(study, result) for result in results]
     headings = [heading for heading in rows[0] if any(row[heading] != BLANK for row in rows)]
@@ -58,6 +66,8 @@ def _leaderboard(study: Study) -> Section:
             folds=folds,
         )
     remarks = [str(note) for note in study.notes[len(study.dataset.notes) :]]
+    if group := study.dataset.group_column:
+        remarks.insert(0, _("Rows with the same “{name}” were never on both sides of a split.", name=group))
     return _section(_("Leaderboard"), method, table, remarks, accuracy.leaderboard(study), _unseen(study))
 
 
@@ -111,8 +121,8 @@ def _predictions(study: Study) -> Section:
     )
 
 
-def _checks(study: Study) -> Section:
-    checks, titles = study.checks.by_name(), check_titles()
+def checks_section(study: Study, titles: dict[str, str] | None = None) -> Section:
+    checks, titles = study.checks.by_name(), titles or check_titles()
     statuses = {"pass": "✓ " + _("Pass"), "fail": "✕ " + _("Fail"), "not-applicable": _("Not applicable")}
     rows = [
         [
@@ -145,16 +155,20 @@ def _evidence(check: str, figures: dict[str, Any]) -> str:
         case "beats_mean" | "beats_ridge":
             return _("RMSE {rmse} against {baseline_rmse}", **shown)
         case "extrapolation":
-            return _("MAE {mae} against the usual {usual_mae}; rows held out: {rows}", **shown)
+            return _("MAE {mae} on {rows} rows, against the usual {usual_mae}", **shown)
         case "residuals":
             p = "p < 0.001" if figures["p_value"] < 0.001 else f"p = {figures['p_value']:.3f}"
-            return _("Ljung-Box Q = {statistic} at lag {lags}, {p}", p=p, **shown)
+            return _(
+                "Ljung-Box Q = {statistic} at lag {lags}, {p}",
+                p=p.replace(" ", "\N{NO-BREAK SPACE}"),
+                **shown,
+            )
         case "folds":
             return _("RMSE from {best} to {worst}", **shown)
         case "outliers":
-            return _("Rows beyond {limit} deviations: {count}", **shown)
+            return _("{count} beyond {limit} deviations", **shown)
     steepest = max(influence["steepness"] or 0 for influence in figures["inputs"])
-    return _("Greatest steepness {steepness:.2f}, limit 0.5", steepness=steepest)
+    return _("Steepness up to {steepness:.2f}", steepness=steepest)
 
 
 def _outliers(study: Study) -> Grid | None:
@@ -170,7 +184,7 @@ def _outliers(study: Study) -> Grid | None:
     )
 
 
-def _training(study: Study) -> Section:
+def training_section(study: Study) -> Section:
     searches = (
         training.bp_loss,
         training.pso_convergence,
@@ -204,9 +218,7 @@ def _chosen_settings(study: Study) -> Grid | None:
     for name, value in trials[record["best_trial"]].items():
         if name != "score":
             tried = [trial[name] for trial in trials]
-            rows.append(
-                [meanings.get(name, name), name, f"{value:.3g}", f"{min(tried):.3g} – {max(tried):.3g}"]
-            )
+            rows.append([meanings.get(name, name), name, f"{value:.3g}", extent(np.array(tried), 3)])
     return Grid([_("Bayes-ISSA-BP setting"), _("Parameter"), _("Chosen"), _("Tried")], rows, left=(0, 1))
 
 
@@ -234,9 +246,9 @@ def _inputs(study: Study) -> Section:
     )
 
 
-def _reading(study: Study) -> Section:
+def reading_section(study: Study) -> Section:
     data = study.dataset
-    rows = [[data.schema.target, _("target"), " … ".join(extent(data.y)), 0]]
+    rows = [[data.schema.target, _("target"), extent(data.y), 0]]
     for column, values in zip(data.schema.inputs, data.X.T, strict=True):
         known = values[~np.isnan(values)]
         if names := column.categories:
@@ -245,7 +257,7 @@ def _reading(study: Study) -> Section:
                 ", ".join(names[:_MOST_CATEGORIES]) + ", …" * (len(names) > _MOST_CATEGORIES),
             )
         else:
-            kind, span = _("number"), " … ".join(extent(known)) if len(known) else BLANK
+            kind, span = _("number"), extent(known) if len(known) else BLANK
         rows.append([column.name, kind, span, len(values) - len(known)])
     table = Grid(
         [_("Column"), _("Read as"), _("Values"), _("Missing")],
@@ -256,16 +268,18 @@ def _reading(study: Study) -> Section:
     return _section(_("How the file was read"), [str(note) for note in data.notes], table)
 
 
-def _reproducing(study: Study) -> Section:
+def reproducing_section(study: Study) -> Section:
     origin = study.origin
     rows = [
-        [_("Seed"), study.settings.seed],
+        [_("Seed"), str(study.settings.seed)],
         [_("Versions"), ", ".join(f"{name} {version}" for name, version in origin.versions.items())],
         [_("Data hash (SHA-256)"), origin.data_hash],
     ]
     return _section(
         _("Reproducing this run"),
         _("With the same data and versions, this command repeats the run."),
+        _("The data came from memory, so first save it under the file name in the command.")
+        * (not study.dataset.name),
         Command(origin.command),
         Grid([], rows, left=(0, 1)),
     )

@@ -31,7 +31,10 @@ def blend(study: Study) -> Chart | None:
         label(axes, _("Weight in the blend (%)"))
         return figure
 
-    caption = _("auto averages these models, with weights learned from their errors on inner folds.")
+    caption = _(
+        "auto averages these models, with weights learned from their errors on inner folds. matern, gaussian "
+        "and factored are kinds of radial network, and a committee is an average of BP networks."
+    )
     return Chart("blend", _("What auto is made of"), caption, draw)
 
 

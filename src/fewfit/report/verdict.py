@@ -4,19 +4,22 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import bdtr
 
 from fewfit import demo
 from fewfit.messages import _
-from fewfit.report.accuracy import LEVEL, half_widths
+from fewfit.report.accuracy import LEVEL, half_widths, unseen_label
 from fewfit.report.content import fixed, number
 from fewfit.study import Study
+
+Tone = Literal["good", "caution", "poor"]
 
 
 @dataclass(frozen=True)
 class Verdict:
     """Plain text in the language that was current when it was made. It holds users' names, unescaped."""
 
-    tone: Literal["good", "caution", "poor"]
+    tone: Tone
     status: str  # a few words on the checks
     headline: str  # the model and its expected error
     figures: list[tuple[str, str]]  # name and value
@@ -38,15 +41,14 @@ def check_titles() -> dict[str, str]:
     }
 
 
-def verdict(study: Study) -> Verdict:
-    checks, scores, target = study.checks.by_name(), study.saved.scores, study.dataset.schema.target
+def judge(study: Study, titles: dict[str, str]) -> tuple[Tone, str, list[tuple[str, str]]]:
+    """A verdict's tone, status and problems."""
+    checks = study.checks.by_name()
     problems = [
-        (title, str(checks[name].advice))
-        for name, title in check_titles().items()
-        if checks[name].status == "fail"
+        (title, str(checks[name].advice)) for name, title in titles.items() if checks[name].status == "fail"
     ]
     count = sum(check.status != "not-applicable" for check in checks.values())
-    tone: Literal["good", "caution", "poor"]
+    tone: Tone
     if study.checks.beats_mean.status == "fail":
         tone, status = "poor", _("Do not rely on this model")
     elif problems:
@@ -54,6 +56,23 @@ def verdict(study: Study) -> Verdict:
         status = _("Use with care: {failed} of {count} checks failed", failed=len(problems), count=count)
     else:
         tone, status = "good", _("All {count} checks passed", count=count)
+    return tone, status, problems
+
+
+def verdict(study: Study) -> Verdict:
+    scores, target = study.saved.scores, study.dataset.schema.target
+    tone, status, problems = judge(study, check_titles())
+    unseen, missed = _unseen(study)
+    if missed:
+        advice = _("That is far worse than expected: believe it rather than the folds.")
+        problems.insert(0, (unseen_label(study), _("{finding} {advice}", finding=unseen, advice=advice)))
+        if tone == "good":
+            tone, status = "caution", _("Use with care")
+    # A drifting target can beat the mean of its past and still not be followed at all.
+    if scores.r2 <= 0 and tone != "poor":
+        tone, status = "poor", _("Do not rely on this model")
+        advice = _("The model explains none of the variation in the tested rows: look for better inputs.")
+        problems.insert(0, ("R² ≤ 0", advice))
     headline = _(
         "The model {name} predicts “{target}” with an expected error (RMSE) of {rmse}, "
         "in the target's units.",
@@ -67,7 +86,12 @@ def verdict(study: Study) -> Verdict:
         (_("Variation explained (R²)"), fixed(scores.r2, ".3f")),
         (_("Typical 90% interval"), "±" + number(float(np.median(half_widths(study)[1])), 3)),
     ]
-    sentences = [_basis(study), _standing(study), _unseen(study), study.model.interval.shortfall(LEVEL)]
+    sentences = [
+        _basis(study),
+        _standing(study),
+        "" if missed else unseen,
+        study.model.interval.shortfall(LEVEL),
+    ]
     simulated = _("This data is simulated: no row of it was measured.") if target == demo.TARGET else ""
     return Verdict(tone, status, headline, figures, [str(s) for s in sentences if s], problems, simulated)
 
@@ -80,18 +104,17 @@ def _basis(study: Study) -> str:
         how = _(
             "These figures come from {rows:,} rows, each predicted by a fit that never saw it.", rows=rows
         )
-    low, high = extent(y)
-    return _("{how} The target runs from {low} to {high}.", how=how, low=low, high=high)
+    return _("{how} The target runs from {extent}.", how=how, extent=extent(y))
 
 
-def extent(values: np.ndarray) -> tuple[str, str]:
+def extent(values: np.ndarray, fewest: int = 4) -> str:
     """The least and the greatest, with enough digits to differ."""
     low, high = float(values.min()), float(values.max())
-    digits = next((d for d in range(4, 17) if high - low >= max(-low, high) * 10.0 ** (2 - d)), 4)
+    digits = next((d for d in range(fewest, 17) if high - low >= max(-low, high) * 10.0 ** (2 - d)), fewest)
     first, last = (
         f"{end:.0f}" if 10**digits <= abs(end) < 1e12 else f"{end:.{digits}g}" for end in (low, high)
     )
-    return first, last
+    return _("{low} to {high}", low=first, high=last)
 
 
 def _standing(study: Study) -> str:
@@ -104,29 +127,33 @@ def _standing(study: Study) -> str:
     count = len(study.results)
     if tied := [result.name for result in others if result.tied_with_best]:
         return _(
-            "It has the lowest error of {count} models, but these folds cannot tell it apart from {names}.",
+            "{name} is the best of {count} models, but these folds cannot tell it apart from {names}.",
+            name=best.name,
             count=count,
             names=tied,
         )
-    return _("It is clearly the best of {count} models.", count=count)
+    return _("{name} is clearly the best of {count} models.", name=best.name, count=count)
 
 
-def _unseen(study: Study) -> str:
+def _unseen(study: Study) -> tuple[str, bool]:
+    """How the holdout or test table went, and whether its rows left the interval far too often."""
     rows, scores = study.holdout, study.saved.holdout_scores
     if rows is None or scores is None:
-        return ""
+        return "", False
     predicted = study.model.predict_values(rows.X, LEVEL)
-    values = {
-        "rows": len(rows.y),
-        "rmse": number(scores.rmse, 3),
-        "inside": int(((predicted.lower <= rows.y) & (rows.y <= predicted.upper)).sum()),
-    }
+    count, inside = len(rows.y), int(((predicted.lower <= rows.y) & (rows.y <= predicted.upper)).sum())
+    missed = inside < 0.75 * count and bdtr(inside, count, LEVEL) < 0.01
+    values = {"name": study.model.name, "rmse": number(scores.rmse, 3), "inside": inside, "rows": count}
     if study.settings.holdout:
-        return _(
-            "On the holdout, its RMSE was {rmse}, and the 90% interval held {inside:,} of {rows:,} rows.",
+        sentence = _(
+            "On the holdout, {name} had an RMSE of {rmse}, and its 90% interval held {inside:,} of "
+            "{rows:,} rows.",
             **values,
         )
-    return _(
-        "On the test table, its RMSE was {rmse}, and the 90% interval held {inside:,} of {rows:,} rows.",
-        **values,
-    )
+    else:
+        sentence = _(
+            "On the test table, {name} had an RMSE of {rmse}, and its 90% interval held {inside:,} of "
+            "{rows:,} rows.",
+            **values,
+        )
+    return sentence, bool(missed)

@@ -1,0 +1,182 @@
+import io
+import re
+from concurrent.futures import ThreadPoolExecutor
+from html.parser import HTMLParser
+from threading import Event
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from fewfit import InputError
+from fewfit.messages import language
+from fewfit.report import FIGURE_FILES, Chart, charts, drawing, fonts, write_report
+from fewfit.runtime import Cancelled
+
+NAMES = ("<script>alert(1)</script>", "a$b$", "_x", r"$\frac{$", "温度", 'a" font-family: b')
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), [], []
+        self.feed(path.read_text(encoding="utf-8"))
+        self.text = " ".join(self.texts)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+
+def texts(svg):
+    return [text.text for text in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
+
+
+@pytest.fixture(scope="module")
+def study(fit, table):
+    return fit(table())
+
+
+@pytest.fixture(scope="module")
+def saved(fit, table, tmp_path_factory):
+    """Every figure there is, with awkward names. The searches are as short as they can be."""
+    folder = tmp_path_factory.mktemp("report")
+    params = {"auto": {"n_folds": 2}, "bayes-issa-bp": {"n_trials": 2, "population": 4, "n_members": 2}}
+    options = {"models": "auto,bp,pso-rbf,bayes-issa-bp", "params": params, "folds": 2, "holdout": 0.1}
+    return fit(table(50, NAMES, "</title><b>"), ordered=True, out=folder, **options), folder
+
+
+def test_each_figure_is_a_png_for_print_and_an_svg(saved):
+    _, folder = saved
+    assert {f"figures/{path.name}" for path in (folder / "figures").iterdir()} == set(FIGURE_FILES)
+    for path in folder.glob("figures/*.png"):
+        with Image.open(path) as image:
+            assert image.info["dpi"] == pytest.approx((300, 300), abs=0.1)
+            assert image.convert("L").getextrema()[0] < 100
+        assert len(texts(path.with_suffix(".svg").read_bytes())) > 5
+
+
+def test_the_page_opens_with_the_verdict_and_holds_the_results(saved):
+    study, folder = saved
+    page = Page(folder / "report.html")
+    assert page.text.index("The model auto predicts") < page.text.index("Leaderboard")
+    for result in study.results.values():
+        assert {f"{result.scores.rmse:#.4g}", f"{result.holdout_scores.rmse:#.4g}"} <= set(page.texts)
+    tied = sum(text in ("tied", "tied · saved") for text in page.texts)
+    assert tied == sum(result.tied_with_best for result in study.results.values()) - 1
+    assert {str(check.advice) for check in study.checks.by_name().values()} <= set(page.texts)
+    assert {member["name"] for member in study.results["auto"].history["members"]} <= set(page.texts)
+    assert study.origin.command.split() == re.search(r"fewfit\s+fit.*?--seed\s+0", page.text)[0].split()
+    assert f"numpy {np.__version__}" in page.text
+
+
+def test_the_page_needs_no_other_file_and_its_links_resolve(saved):
+    page = Page(saved[1] / "report.html")
+    ids = [value for name, value in page.attributes if name == "id"]
+    links = {value for name, value in page.attributes if name in ("src", "href", "xlink:href")}
+    assert len(ids) == len(set(ids))
+    assert links and links <= {f"#{name}" for name in ids}
+
+
+def test_column_names_stay_text(saved):
+    _, folder = saved
+    page = Page(folder / "report.html")
+    assert not page.tags & {"script", "b"}
+    assert set(NAMES) <= set(page.texts)
+    assert set(NAMES) <= set(texts((folder / "figures/importance.svg").read_bytes()))
+
+
+def test_an_edited_figure_is_kept_and_refused_before_fitting(fit, table, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures/residuals.svg").write_text("mine")
+    with pytest.raises(InputError, match=r"residuals\.svg would be overwritten"):
+        fit(table(), out=tmp_path, progress=pytest.fail)
+
+
+def test_cancelling_stops_between_figures_and_leaves_nothing(fit, table, tmp_path, monkeypatch):
+    cancel, drawn, render = Event(), [], Chart.svg_and_png
+
+    def render_and_cancel(chart):
+        drawn.append(render(chart))
+        cancel.set()
+        return drawn[-1]
+
+    monkeypatch.setattr(Chart, "svg_and_png", render_and_cancel)
+    with pytest.raises(Cancelled):
+        fit(table(), out=tmp_path / "out", cancel=cancel)
+    assert (len(drawn), list(tmp_path.iterdir())) == (1, [])
+
+
+def test_without_a_chinese_font_the_page_is_chinese_and_the_pngs_english(
+    study, tmp_path, monkeypatch, recwarn
+):
+    monkeypatch.setattr(fonts, "chinese_font", lambda: None)
+    with language("zh"):
+        write_report(study, tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    assert ("lang", "zh-CN") in page.attributes
+    assert "文件中的行号" in page.texts and "未安装中文字体" in page.text
+    assert (tmp_path / "figures/importance.png").read_bytes() == charts(study)["importance"].svg_and_png()[1]
+    assert not recwarn.list
+
+
+@pytest.mark.skipif(not fonts.chinese_font(), reason="no Chinese font is installed")
+def test_pngs_draw_chinese_with_a_font_installed_after_matplotlib_listed_them(monkeypatch):
+    def picture(name):
+        png = Chart("name", "", "", lambda: drawing.named_rows([name], drawing.NARROW)[0]).svg_and_png()[1]
+        return Image.open(io.BytesIO(png)).tobytes()
+
+    manager = matplotlib.font_manager.fontManager
+    monkeypatch.setattr(manager, "ttflist", [font for font in manager.ttflist if font.name == "DejaVu Sans"])
+    fonts.chinese_font.cache_clear()
+    assert picture("温度") != picture("压力")  # boxes would be alike
+
+
+def test_threads_and_the_users_style_change_nothing(study):
+    def draw(code):
+        with language(code):
+            return charts(study)["errors"].svg()
+
+    alone = [draw("en"), draw("zh")]
+    with matplotlib.rc_context({"axes.facecolor": "black", "text.usetex": True, "font.size": 30}):
+        before = matplotlib.rcParams.copy()
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(draw, ["en", "zh"] * 3)) == alone * 3
+        assert dict.items(matplotlib.rcParams) == dict.items(before)
+
+
+@pytest.mark.parametrize(("rows", "inputs"), [(40, 400), (30_000, 2)])
+def test_the_page_stays_light(fit, table, tmp_path, rows, inputs):
+    study = fit(table(rows, [f"input {number}" for number in range(inputs)]), folds=2)
+    write_report(study, tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size < 700_000
+
+
+def test_long_names_and_numbers_stay_inside_their_figures(fit, table):
+    frame = table(
+        60, ["Slag after drying, at the second weighing station " * 3, "冷却水出口温度" * 8], "W" * 90
+    )
+    frame["W" * 90] *= -25_000
+    frame["supplier"] = [f"the supplier with the number {row % 6}" for row in range(60)]
+    frame["W" * 90] += 5000 * (np.arange(60) % 6)
+    for chart in charts(fit(frame)).values():
+        with drawing._styled(chart.name):
+            figure = drawing._fitted(chart.draw())
+            box = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
+            labels = [axis.label for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)]
+            corners = [
+                box.get_points(),
+                *(label.get_window_extent().get_points() / figure.dpi for label in labels),
+            ]
+        assert np.min(corners) >= 0 and (np.array(corners) <= figure.get_size_inches()).all(), chart.name
+
+
+def test_a_shortened_name_keeps_both_ends_and_loses_control_characters():
+    short = drawing.shorten("Cement\x00\n" + "very " * 40 + "(kg/m³)", 2)
+    assert re.fullmatch(r"Cement very.*….*\(kg/m³\)", short)

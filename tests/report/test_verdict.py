@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from fewfit import demo
+from fewfit.messages import language
+from fewfit.report import verdict
+from fewfit.report.accuracy import half_widths
+from fewfit.report.content import number
+from fewfit.report.verdict import extent
+
+
+def test_a_sound_model_is_named_with_its_error(fit, table):
+    study = fit(table())
+    rmse = np.sqrt(np.mean((study.predictions["actual"] - study.predictions["ridge"]) ** 2))
+    found = verdict(study)
+    assert (found.tone, found.problems, found.simulated) == ("good", [], "")
+    assert all(part in found.headline for part in ("ridge", "“strength”", f"{rmse:#.3g}"))
+    with language("zh"):
+        assert "预期误差" in verdict(study).headline
+
+
+def test_a_failed_check_is_in_the_verdict(fit, table):
+    frame = table()
+    frame.loc[20, "strength"] += 2
+    found = verdict(fit(frame))
+    assert found.tone == "caution"
+    assert dict(found.problems)["Outliers"].endswith(": 21.")
+
+
+def test_a_model_of_noise_is_not_to_be_relied_on(fit, table):
+    assert verdict(fit(table(noise=100))).tone == "poor"
+
+
+def test_beating_the_past_mean_of_a_drifting_target_is_not_enough(fit, table):
+    frame = table()
+    frame["strength"] += np.arange(60)
+    frame["heat"] = np.minimum(np.arange(60), 20) + frame["heat"]
+    study = fit(frame, ordered=True)
+    assert study.checks.beats_mean.status == "pass"
+    assert verdict(study).tone == "poor"
+
+
+def test_a_test_table_that_contradicts_the_folds_is_a_problem(fit, table):
+    frame = table(80)
+    train, test = frame[:60], frame[60:]
+    agreeing = verdict(fit(train, test=test))
+    assert agreeing.problems == []
+    assert any("On the test table" in sentence for sentence in agreeing.sentences)
+    shifted = verdict(fit(train, test=test.assign(strength=test["strength"] + 1)))
+    assert shifted.tone == "caution"
+    assert "held 0 of 20 rows" in dict(shifted.problems)["Test table"]
+
+
+def test_a_clearly_better_model_is_named(fit, table):
+    frame = table(150)
+    frame["strength"] += 20 * (frame["heat"] - 0.5) ** 2
+    assert any("extra-trees did clearly better" in sentence for sentence in verdict(fit(frame)).sentences)
+
+
+def test_the_demo_is_called_simulated(fit):
+    assert "simulated" in verdict(fit(demo.simulate(40))).simulated
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_the_drawn_intervals_are_those_that_were_calibrated(fit, table, ordered):
+    study = fit(table(300), ordered=ordered)
+    rows, reach = half_widths(study)
+    errors = np.abs(study.dataset.y - study.saved.out_of_fold)[rows]
+    assert np.mean(errors <= reach) == pytest.approx(0.9, abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(0, "0"), (2.5, "2.50"), (99.96, "100"), (12345.6, "12346"), (np.nan, "–")]
+)
+def test_numbers_keep_their_digits(value, text):
+    assert number(value, 3) == text
+
+
+def test_the_ends_of_a_narrow_range_differ():
+    assert extent(np.array([298.00012, 298.00351])) == "298.0001 to 298.0035"
