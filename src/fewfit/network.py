@@ -6,6 +6,7 @@ Prediction, model files and exporters are written against this form alone. It ne
 compiles nothing.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -18,6 +19,7 @@ Indices = NDArray[np.intp]
 
 _ROWS_AT_ONCE = 128
 MAX_EXPONENT = 50.0
+_CANCELLING = 1e5  # weights this large, from data with no noise, would lose digits in a plain sum
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,23 @@ class Layered:
         return (signal @ self.weights[-1] + self.biases[-1])[:, 0, 0]
 
 
+def summing_grid(weights: Array) -> float | None:
+    """For weights so large that their terms must cancel: a power of two above any sum of them.
+
+    Adding it and taking it away rounds each term to a grid, on which the terms add up exactly in any order.
+    """
+    bound = float(np.abs(weights).sum())
+    return 2.0 ** math.ceil(math.log2(4 * bound)) if bound >= _CANCELLING else None
+
+
+def _weighted_sum(units: Array, weights: Array) -> Array:
+    terms = units * weights
+    if (large := summing_grid(weights)) is None:
+        return terms.sum(axis=1)
+    coarse = terms + large - large
+    return coarse.sum(axis=1) + (terms - coarse).sum(axis=1)
+
+
 @dataclass(frozen=True)
 class Radial:
     """Σ weight · unit(r), where r = ‖(z − centre) / widths‖.
@@ -85,7 +104,7 @@ class Radial:
         return (1 + r + squared / 3) * np.exp(-r)
 
     def __call__(self, z: Array) -> Array:
-        return (self.units(z) * self.weights).sum(axis=1)
+        return _weighted_sum(self.units(z), self.weights)
 
 
 @dataclass(frozen=True)
@@ -112,7 +131,7 @@ class Factored:
         return product
 
     def __call__(self, z: Array) -> Array:
-        return (self.units(z) * self.weights).sum(axis=1)
+        return _weighted_sum(self.units(z), self.weights)
 
 
 Part = Layered | Radial | Factored

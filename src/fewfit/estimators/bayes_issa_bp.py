@@ -65,7 +65,7 @@ class BayesISSABPRegressor(NetworkRegressor):
     validation_share : the inner validation rows' share.
     n_members : the size of the committee. 1 keeps the single best bird.
     final_trainer : "bayes", or "lm" or "gd", which keep the validation rows aside to stop early.
-    search : "restart" is the control: the same number of trainings and the same committee, from random starts.
+    search : "restart" is the control: as many trainings and the same committee, from random starts.
     log_inputs : take logarithms of inputs that are skewed to the right.
     ordered : rows are in time order, so the validation rows are the last ones.
     n_jobs : threads. None is every core that the process may use. It never changes the result.
@@ -196,7 +196,7 @@ class BayesISSABPRegressor(NetworkRegressor):
         inputs = self.n_features_in_
         trials, flocks = [], []
         for _ in range(self.n_trials):
-            trial = {
+            trial: dict[str, Any] = {
                 name: round(float(value)) if name in _WHOLE_SETTINGS else float(value)
                 for name, value in (given | dict(zip(tuned, search.ask(), strict=True))).items()
             }

@@ -1,4 +1,4 @@
-"""The two lower levels of Bayes-ISSA-BP: birds are starting weights, and their fitness comes from training."""
+"""The two lower levels of Bayes-ISSA-BP: a bird is a set of starting weights, scored by training."""
 
 from dataclasses import dataclass, field
 

@@ -153,7 +153,7 @@ class BPRegressor(NetworkRegressor):
         given, shape = np.atleast_2d(np.asarray(self.init)), (self.n_networks, layout.n_weights)
         if given.shape != shape or given.dtype.kind not in "if" or not np.isfinite(given).all():
             raise InputError(
-                "init must be xavier, nguyen-widrow, or {weights} finite weights for each of {count} networks.",
+                "init must be xavier, nguyen-widrow, or {weights} finite weights in each of {count} rows.",
                 weights=layout.n_weights,
                 count=self.n_networks,
             )

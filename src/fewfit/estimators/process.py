@@ -90,7 +90,7 @@ class ProcessMember:
             each = away[4:].reshape(3, inputs)
             mean = each.mean(axis=1, keepdims=True)
             pull = np.append(away[:4] / 2.75**2, mean / shared**2 / inputs + (each - mean) / own**2)
-            return min(value, 1e10) + away @ pull / 2, gradient + pull
+            return min(value, 1e10) + float(away @ pull) / 2, gradient + pull
 
         bounds = [(-10, 8)] * len(usual)
         options = {"maxfun": self.evaluations, "ftol": 1e-4}

@@ -123,13 +123,13 @@ class PSORBFRegressor(NetworkRegressor):
         score = self._scoring(score_by_evidence, Z, t, len(centres), self.units == "matern")
 
         def unpack(x: Array) -> tuple[Array, Array, Array]:
-            """A particle is log ridge, the common log width, each input's own, and any moves of the centres."""
+            """A particle is log ridge, the common log width, each input's own, and any centres' moves."""
             moves = x[:, 2 + inputs :].reshape(len(x), -1, inputs) if x.shape[1] > 2 + inputs else 0
             placed = np.broadcast_to(centres + moves, (len(x), *centres.shape))
             return placed, width * np.exp(x[:, 1:2] + x[:, 2 : 2 + inputs]), np.exp(x[:, 0])
 
         def fitness(x: Array) -> Array:
-            # A normal prior on each input's own width, and on the moves, keeps few rows from overfitting them.
+            # A normal prior on the inputs' own widths, and on the moves, keeps them from fitting noise.
             return (score(*unpack(x)) + (x[:, 2:] ** 2).sum(axis=1) / 2) / len(t)
 
         low, high = np.array([_LOG_RIDGE, *[_LOG_WIDTH] * (1 + inputs)]).T

@@ -35,7 +35,7 @@ class Schedule:
     momentum: float = 0.9
     mu: float = 1e-3
     mu_decrease: float = 0.5
-    mu_increase: float = 4.0
+    mu_increase: float = 8.0
     mu_max: float = 1e10
     input_penalties: bool = False
     precision: str = "single"
@@ -58,7 +58,7 @@ class Trainer:
         equations = 1 if schedule.trainer == "gd" else weights if grouped else min(rows, weights)
         if equations > _MOST_EQUATIONS:
             raise InputError(
-                "A network of {weights} weights is too large for this trainer. Use fewer hidden units, or gd.",
+                "{weights} weights are too many for this trainer. Use fewer hidden units, or gd.",
                 weights=weights,
             )
         self.layout, self.schedule = layout, schedule

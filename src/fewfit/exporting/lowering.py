@@ -7,11 +7,20 @@ import numpy as np
 
 from fewfit.exporting.program import Function, Program, Value, apply
 from fewfit.model import Model
-from fewfit.network import MAX_EXPONENT, Array, Branch, Factored, Indices, Layered, Network, Part, Radial
+from fewfit.network import (
+    MAX_EXPONENT,
+    Array,
+    Branch,
+    Factored,
+    Indices,
+    Layered,
+    Network,
+    Part,
+    Radial,
+    summing_grid,
+)
 from fewfit.trust.interval import FARTHEST, LOCAL_POWER, NOVELTY_POWER, PRIOR_ROWS, Difficulty
 from fewfit.trust.region import Region, View
-
-_CANCELLING = 1e5  # weights this large, from data with no noise, would lose digits in a plain sum
 
 clip, where, square = (partial(apply, op) for op in ("clip", "where", "square"))
 exp, sqrt, isnan = (partial(apply, op) for op in ("exp", "sqrt", "isnan"))
@@ -148,12 +157,11 @@ def _offsets(f: Function, part: Radial | Factored, inputs: int) -> Value:
 
 def _weighted_sum(f: Function, units: Value, weights: Array) -> Value:
     """Of units between 0 and 1."""
-    terms, bound = units * f.constant("weights", weights), float(np.abs(weights).sum())
-    if bound < _CANCELLING:
+    terms = units * f.constant("weights", weights)
+    if (large := summing_grid(weights)) is None:
         return f.each("y", terms.reduce("sum"))
-    # Adding and removing a large power of two rounds the terms to a grid, on which they add up exactly.
     f.about += " Their terms cancel, so they are summed in two pieces."
-    terms, large = f.each("terms", terms), 2.0 ** np.ceil(np.log2(4 * bound))
+    terms = f.each("terms", terms)
     coarse = f.each("coarse", terms + large - large)
     exact = f.each("exact", coarse.reduce("sum"))
     return f.let("y", exact + f.each("leftover", (terms - coarse).reduce("sum")))

@@ -1,6 +1,7 @@
 """Products and Cholesky factors for matrices of about a hundred rows, where BLAS spends its time packing.
 
 Every matrix comes from `padded`. Tiles may write past the part in use, and those numbers are never read back.
+`max(index, 0)` shows numba that an index is not negative, which spares a test in the inner loop.
 """
 
 import math
@@ -56,8 +57,8 @@ def add_row_products(
 def add_tile(
     out: Matrix, base: Matrix, sign: float, A: Matrix, B: Matrix, i: int, c: int, k0: int, k1: int
 ) -> None:
-    """out = base + sign · A[k0:k1]ᵀ B[k0:k1], on the tile of four rows from i and two vectors from column c."""
-    d = c + lanes(B)
+    """out = base + sign · A[k0:k1]ᵀ B[k0:k1], on four rows from i and two vectors from column c."""
+    d, i = c + lanes(B), max(i, 0)
     s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = splat(B, 0.0)
     for k in range(max(k0, 0), k1):
         left, right = load(B, k, c), load(B, k, d)
@@ -74,10 +75,12 @@ def add_tile(
 @kernel
 def _finish_row(B: Matrix, U: Matrix, block: int, i: int, scale: float, first: int, last: int) -> None:
     """B[i] = (B[i] − Σ U[k, i]·B[k]) · scale, over the earlier rows k of i's block of four."""
+    i, block = max(i, 0), max(block, 0)
     for c in range(first, last, lanes(B)):
         row = load(B, i, c)
-        for k in range(max(block, 0), i):
-            row -= U[k, i] * load(B, k, c)
+        for k in (block, block + 1, block + 2):
+            if k < i:
+                row -= U[k, i] * load(B, k, c)
         store(B, i, c, row * scale)
 
 

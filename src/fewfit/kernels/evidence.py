@@ -131,7 +131,7 @@ def _add_gradient(gradient: Covariance, process: Process, settings: Covariance, 
 
 @entry_point
 def surprise(gradient: Covariance, process: Process, settings: Covariance) -> float:
-    """Minus the log evidence. Its derivatives by each setting's log, or a depth's logit, add to `gradient`."""
+    """Minus the log evidence. `gradient` gains its slope by each setting's log, or a depth's logit."""
     size = len(process.t)
     _fill_covariance(process, settings)
     process.alpha[:] = settings.amplitudes[3]

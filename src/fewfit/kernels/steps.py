@@ -18,7 +18,7 @@ from fewfit.kernels.vectors import Matrix, lanes
 
 _LEAST_MU = 1e-12
 _PENALTY_RANGE = (1e-9, 1e6)
-_POOLING = 0.5  # a group's penalty leans on the common one as if by this many well-determined weights
+_POOLING = 0.1  # a group's penalty leans on the common one as if by this many well-determined weights
 
 
 class Stop(IntEnum):

@@ -1,4 +1,4 @@
-"""Train a population of networks. Threads share it out, and each network's result is the same on any of them."""
+"""Train a population of networks. Threads share it out, and a network trains the same on any of them."""
 
 import math
 from typing import Any, NamedTuple
@@ -63,10 +63,9 @@ def make_work(
         padded(weights + 1, batch.length, dtype=dtype),
         padded(batch.signals.shape[1], batch.length, dtype=dtype),
         make_pairs(wiring, batch.length, dtype),
-        *(padded(size + 1, size + 1, dtype=dtype) for _ in "HUV"),
-        np.zeros(weights, dtype),
-        padded(3, size, dtype=dtype),
-        *(np.zeros(weights, dtype) for _ in range(3)),
+        image=padded(3, size, dtype=dtype),
+        **{name: padded(size + 1, size + 1, dtype=dtype) for name in ("H", "U", "V")},
+        **{name: np.zeros(weights, dtype) for name in ("gradient", "shift", "solution", "trial")},
     )
 
 

@@ -12,10 +12,12 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic as _intrinsic
+from numba.extending import models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
 Matrix = NDArray[Any]
+intrinsic: Any = _intrinsic  # its own type hint counts the typing context among the caller's arguments
 
 _BYTES = 32
 _CACHE_LINE = 64
