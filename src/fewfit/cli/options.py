@@ -75,6 +75,16 @@ column_options = together(
     option("--time", Message("Order rows by this column, and test only on later rows."), metavar="COL"),
 )
 
+holdout_options = together(
+    option(
+        "--holdout",
+        Message("Set this share of rows aside, and score it at the end."),
+        type=float,
+        metavar="SHARE",
+    ),
+    option("--test", Message("Score this second table at the end."), type=PATH, metavar="FILE"),
+)
+
 effort_option = partial(
     option,
     "--effort",
