@@ -177,6 +177,12 @@ def test_long_names_and_numbers_stay_inside_their_figures(fit, table):
         assert np.min(corners) >= 0 and (np.array(corners) <= figure.get_size_inches()).all(), chart.name
 
 
+@pytest.mark.parametrize(("days", "axis"), [(range(60), "day"), ([0] * 30 + [1] * 30, "Row in the file")])
+def test_rows_stand_at_their_times_unless_they_share_them(fit, table, days, axis):
+    frame = table().assign(day=np.datetime64("2024-01-01") + np.array(days))
+    assert axis in texts(charts(fit(frame, time="day"))["by-row"].svg())
+
+
 def test_a_shortened_name_keeps_both_ends_and_loses_control_characters():
     short = drawing.shorten("Cement\x00\n" + "very " * 40 + "(kg/m³)", 2)
     assert re.fullmatch(r"Cement very.*….*\(kg/m³\)", short)

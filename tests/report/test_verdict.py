@@ -51,6 +51,12 @@ def test_a_test_table_that_contradicts_the_folds_is_a_problem(fit, table):
     assert "held 0 of 20 rows" in dict(shifted.problems)["Test table"]
 
 
+def test_too_few_rows_for_the_interval_call_for_care(fit, table):
+    found = verdict(fit(table(8, noise=0.001)))
+    assert found.tone == "caution"
+    assert "Too few rows" in dict(found.problems)["90% interval"]
+
+
 def test_a_clearly_better_model_is_named(fit, table):
     frame = table(150)
     frame["strength"] += 20 * (frame["heat"] - 0.5) ** 2

@@ -89,7 +89,8 @@ def _error_label(study: Study) -> str:
 def _position(axes: Axes, study: Study, rows: Indices) -> np.ndarray:
     """Where rows stand on the x axis, which this labels: at their time, or their number in the file."""
     data = study.dataset
-    if data.times is None:
+    # Rows that share a date would stand on top of each other.
+    if data.times is None or len(np.unique(data.times[rows])) < 0.8 * len(rows):
         in_file_order = (np.diff(data.rows) > 0).all()
         label(axes, _("Row in the file") if in_file_order else _("Row in time order"))
         drawing.count_along(axes)
@@ -105,7 +106,7 @@ def _position(axes: Axes, study: Study, rows: Indices) -> np.ndarray:
 
 def dates_along(axes: Axes) -> None:
     locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-    forms = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%M:%S"]  # numbers read alike in any language
+    forms = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%S.%f"]  # numbers read alike in any language
     firsts = ["%Y", "%Y-%m", "%m-%d", "%m-%d", "%H:%M", "%H:%M"]
     offsets = ["", "", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
     axes.xaxis.set_major_locator(locator)

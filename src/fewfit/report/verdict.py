@@ -66,8 +66,10 @@ def verdict(study: Study) -> Verdict:
     if missed:
         advice = _("That is far worse than expected: believe it rather than the folds.")
         problems.insert(0, (unseen_label(study), _("{finding} {advice}", finding=unseen, advice=advice)))
-        if tone == "good":
-            tone, status = "caution", _("Use with care")
+    if shortfall := study.model.interval.shortfall(LEVEL):
+        problems.append((_("90% interval"), str(shortfall)))
+    if problems and tone == "good":
+        tone, status = "caution", _("Use with care")
     # A drifting target can beat the mean of its past and still not be followed at all.
     if scores.r2 <= 0 and tone != "poor":
         tone, status = "poor", _("Do not rely on this model")
@@ -86,14 +88,9 @@ def verdict(study: Study) -> Verdict:
         (_("Variation explained (R²)"), fixed(scores.r2, ".3f")),
         (_("Typical 90% interval"), "±" + number(float(np.median(half_widths(study)[1])), 3)),
     ]
-    sentences = [
-        _basis(study),
-        _standing(study),
-        "" if missed else unseen,
-        study.model.interval.shortfall(LEVEL),
-    ]
+    sentences = [_basis(study), _standing(study), "" if missed else unseen]
     simulated = _("This data is simulated: no row of it was measured.") if target == demo.TARGET else ""
-    return Verdict(tone, status, headline, figures, [str(s) for s in sentences if s], problems, simulated)
+    return Verdict(tone, status, headline, figures, [s for s in sentences if s], problems, simulated)
 
 
 def _basis(study: Study) -> str:
