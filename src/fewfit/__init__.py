@@ -16,6 +16,7 @@ _HOMES = {
     "compare": "study",
     "export": "exporting",
     "export_bytes": "exporting",
+    "forecast": "forecasting.run",
     "load": "model",
     "optimize": "optimizer",
     "read_table": "tables",

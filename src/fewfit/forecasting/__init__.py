@@ -1,1 +1,1 @@
-"""Forecasting: lagged rows in, the study machinery underneath. Nothing is imported here, so models load fast."""
+"""Forecasting: lagged rows in, the study machinery underneath. Loading a model imports little of it."""

@@ -14,6 +14,7 @@ MAX_HORIZON = 200
 
 _DAY = 86_400
 _SECONDS = {"w": 7 * _DAY, "d": _DAY, "h": 3600, "min": 60, "s": 1, "ms": 1e-3}
+_SIZES: dict[str, dict[str, float]] = {"second": _SECONDS, "weekday": {"d": 1, "w": 5}, "month": {"mo": 1}}
 _SPELLINGS = {
     "ms": "ms|毫秒",
     "s": "s|secs?|seconds?|秒",
@@ -55,7 +56,11 @@ class Clock:
         spacings = np.diff(np.unique(self.readings(times)))
         if not len(spacings):
             return self
-        step = np.quantile(spacings, 0.5, method="lower")
+        step = float(np.quantile(spacings, 0.5, method="lower"))
+        if self.unit == "second" and np.mean(spacings == step) < 0.9:
+            # A logger that jitters around an hour is an hourly logger.
+            whole = (size * round(step / size) for size in _SECONDS.values())
+            step = next((rounded for rounded in whole if abs(rounded - step) < 0.02 * step), step)
         return Clock(self.column, self.unit, float(f"{step:.7g}"))
 
     def readings(self, times: np.ndarray) -> Array:
@@ -130,7 +135,7 @@ def _steps_in(unit: str, clock: Clock | None) -> float:
             "A horizon with a unit needs a column of dates or times. Name it with --time, "
             "or give a number of steps."
         )
-    sizes = {"second": _SECONDS, "weekday": {"d": 1, "w": 5}, "month": {"mo": 1}}[clock.unit]
+    sizes = _SIZES[clock.unit]
     if unit not in sizes:
         raise InputError("One step is {step}. Give --horizon as a number of steps.", step=clock.label)
     return sizes[unit] / clock.step

@@ -1,6 +1,6 @@
 """The saved forecasting model: for each step ahead, a gather from recent history into an ordinary Model.
 
-With v(offset, column) the series `offset` steps after its last measured row, and the target in the last column:
+With v(offset, column) the series' value `offset` steps after its last measured row:
 
     x[i] = v(offsets[i], columns[i]) − (v(0, columns[i]) if relative[i] else 0)
     prediction, lower, upper = v(0, target) + those of model.predict_values(x)
@@ -36,6 +36,12 @@ class Gather:
         latest = np.where(self.relative, series.values[origins[:, None], self.columns], 0)
         return series.at(origins[:, None], self.offsets, self.columns) - latest
 
+    def is_whole(self, series: Series, origins: Indices) -> Flags:
+        """Whether no value lies in a gap. An input that has had no reading yet is left to the encoder."""
+        rows = series.find(origins[:, None], self.offsets)
+        own = self.columns == series.values.shape[1] - 1
+        return np.asarray(((rows >= 0) & ~(own & np.isnan(series.y[rows]))).all(axis=1))
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -43,9 +49,8 @@ class Step:
     model: Model  # predicts the target's change from its last value
 
     def predict(self, series: Series, origins: Indices, level: float) -> Prediction:
-        *changes, in_range = self.model.predict_values(self.gather(series, origins), level)
-        prediction, lower, upper = (series.y[origins] + change for change in changes)
-        return Prediction(prediction, lower, upper, in_range)
+        change, last = self.model.predict_values(self.gather(series, origins), level), series.y[origins]
+        return Prediction(last + change.prediction, last + change.lower, last + change.upper, change.in_range)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,8 +95,8 @@ class Forecaster:
         The columns are `step`, the time if it is known, `prediction`, `lower`, `upper` and `in_range`.
         Future values of known inputs come in trailing rows with an empty target.
         """
-        series = self.read(as_table(history))
-        if series.origin + 1 < self.history and series.slots[series.origin] + 1 < self.history:
+        series = read_history(as_table(history), self.schema, self.known, self.clock, self.group)
+        if series.slots[series.origin] + 1 < self.history:
             raise InputError(
                 "The model needs at least {needed} rows of history, and the table has {count}.",
                 needed=self.history,
@@ -101,23 +106,6 @@ class Forecaster:
         for caution in (*series.notes, *self.cautions(series, level)):
             warnings.warn(str(caution), stacklevel=2)
         return forecast
-
-    def read(self, table: Table) -> Series:
-        """Fresh history, which must be spaced as the model's own was."""
-        log, clock = Log(table, None, None, []), self.clock
-        present = set(map(name_key, table.frame.columns))
-        if clock and name_key(clock.column) not in present:
-            note = Message(
-                "The table has no column “{name}”, so its rows are taken to be {step} apart, oldest first.",
-                name=clock.column,
-                step=clock.label,
-            )
-            log.notes.append(note)
-        elif clock:
-            log = Log.of(table, clock.column, [])
-            _check_spacing(clock, np.asarray(log.times)[: log.past(self.schema.target)])
-        group = self.group if self.group and name_key(self.group) in present else None
-        return make_series(log, self.schema, self.known, clock, group)
 
     def forecast(self, series: Series, level: float = 0.9) -> pd.DataFrame:
         check_future(series, self.schema, self.known, self.horizon)
@@ -133,7 +121,7 @@ class Forecaster:
     def cautions(self, series: Series, level: float = 0.9) -> list[Message]:
         origin = np.array([series.origin])
         notes = [note] if (note := self.steps[-1].model.interval.shortfall(level)) else []
-        if any(np.isnan(step.gather(series, origin)).any() for step in self.steps):
+        if not all(step.gather.is_whole(series, origin)[0] for step in self.steps):
             notes.append(
                 Message(
                     "The last {count} steps of history have a gap. Typical values stand in for it, "
@@ -145,6 +133,24 @@ class Forecaster:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         modelfile.write(self, path)
+
+
+def read_history(
+    table: Table, schema: Schema, known: tuple[str, ...], clock: Clock | None, group: str | None
+) -> Series:
+    """Fresh history, which must be spaced as the model's own was."""
+    log, present = Log(table, None, None, []), set(map(name_key, table.frame.columns))
+    if clock and name_key(clock.column) in present:
+        log = Log.of(table, clock.column, [])
+        _check_spacing(clock, np.asarray(log.times)[: log.past(schema.target)])
+    elif clock:
+        note = Message(
+            "The table has no column “{name}”, so its rows are taken to be {step} apart, oldest first.",
+            name=clock.column,
+            step=clock.label,
+        )
+        log.notes.append(note)
+    return make_series(log, schema, known, clock, group if group and name_key(group) in present else None)
 
 
 def check_future(series: Series, schema: Schema, known: tuple[str, ...], horizon: int) -> None:

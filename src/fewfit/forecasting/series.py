@@ -60,6 +60,12 @@ class Series:
     def y(self) -> Array:
         return self.values[:, -1]
 
+    @property
+    def wall_times(self) -> np.ndarray:
+        """The times as a clock on the wall showed them."""
+        assert self.times is not None
+        return (self.times.dt.tz_localize(None) if self.times.dtype.kind == "M" else self.times).to_numpy()
+
     def find(self, rows: Indices, offsets: Indices | int) -> Indices:
         """The rows that lie so many steps after these, or −1 where that slot is empty."""
         wanted = self.slots[rows] + offsets
@@ -69,6 +75,9 @@ class Series:
     def at(self, rows: Indices, offsets: Indices | int, columns: Indices | int) -> Array:
         found = self.find(rows, offsets)
         return np.where(found < 0, np.nan, self.values[found, columns])
+
+    def history(self) -> "Series":
+        return self.between(0, self.origin + 1)
 
     def between(self, start: int, stop: int) -> "Series":
         """These rows alone. They must not pass the origin."""
@@ -83,13 +92,21 @@ def make_series(
     """`schema` lists the inputs and then the target. Without a clock, rows are one step apart."""
     count, notes = log.past(schema.target), list(log.notes)
     past = log.table.take(np.arange(count))
-    slots, times = np.arange(count), None
+    times = None
     if clock and log.times is not None:
         slots = _slots(clock.readings(log.times[:count]) / clock.step)
         notes += _irregularities(clock, log.times[:count], slots, past.rows)
         times = pd.Series(log.times[:count])
         if zone := getattr(past.frame[log.time].dtype, "tz", None):
             times = times.dt.tz_localize("UTC").dt.tz_convert(zone)
+    else:
+        slots = _slots(past.rows / np.quantile(np.diff(past.rows, prepend=0), 0.5, method="lower"))
+        if (skipped := np.diff(slots) > 1).any():
+            notes.append(
+                Message(
+                    "Empty lines count as gaps (before rows {rows}).", rows=some(past.rows[1:][skipped], 8)
+                )
+            )
     if group is not None:
         slots = slots + _BETWEEN_GROUPS * _runs(past, group)
     first = np.flatnonzero(np.diff(slots, prepend=-1))
@@ -125,7 +142,8 @@ def _irregularities(clock: Clock, times: np.ndarray, slots: Indices, rows: Indic
     if repeated.sum() >= 0.4 * len(rows):
         raise InputError(
             "In “{name}”, {count} of {total} rows repeat the time of the row before, so they are not one "
-            "series. Keep the rows of one machine or run. If the times are only too coarse, remove the column.",
+            "series. Keep the rows of one machine or run. "
+            "If the times are only too coarse, leave their column out.",
             name=clock.column,
             count=int(repeated.sum()),
             total=len(rows),

@@ -52,7 +52,10 @@ def optimize(
     extrapolate : allow settings that are not in range.
     """
     if not isinstance(model, Model):
-        raise InputError("Only a model from `fewfit fit` has settings to optimize.")
+        raise InputError(
+            "A forecasting model has no settings to optimize: its inputs are past values. "
+            "Give a model from `fewfit fit`."
+        )
     goal = Goal(maximize, minimize, match)
     if explore is not None and explore not in range(1, MAX_EXPERIMENTS + 1):
         raise InputError("--explore takes a whole number from 1 to {most}.", most=MAX_EXPERIMENTS)

@@ -74,10 +74,10 @@ def compare(
 
     reading = reading or {}
     columns: dict[str, Any] = {"inputs": inputs, "ignore": ignore, "time": time, "ordered": ordered}
-    dataset = make_dataset(_table(data, reading), target=target, group=group, **columns)
+    dataset = make_dataset(source_table(data, reading), target=target, group=group, **columns)
     options = as_options(target=dataset.schema.target, group=group, **columns, **reading)
-    options += as_options(test=None if test is None else _file_name(test, "test.csv"))
-    words = ("fewfit", "fit", _file_name(data, "data.csv"), *options, *settings.arguments())
+    options += as_options(test=None if test is None else file_name(test, "test.csv"))
+    words = ("fewfit", "fit", file_name(data, "data.csv"), *options, *settings.arguments())
     origin = Origin(words, hash_data(dataset), sources)
 
     rng = np.random.default_rng(seed)
@@ -85,7 +85,7 @@ def compare(
     if holdout:
         dataset, held_out = _set_aside(dataset, holdout, rng)
     elif test is not None:
-        dataset, held_out = _with_test_table(dataset, _table(test, reading))
+        dataset, held_out = _with_test_table(dataset, source_table(test, reading))
     dataset, splits = _fold(dataset, folds, rng)
     study = run_study(dataset, splits, settings, origin, holdout=held_out, progress=progress, cancel=cancel)
     if out is not None:
@@ -94,13 +94,13 @@ def compare(
     return study
 
 
-def _table(source: Source, reading: Mapping[str, Any]) -> Table:
+def source_table(source: Source, reading: Mapping[str, Any]) -> Table:
     if isinstance(source, str | os.PathLike):
         return read(source, **reading)
     return source if isinstance(source, Table) else as_table(pd.DataFrame(source))
 
 
-def _file_name(source: Source, stand_in: str) -> str:
+def file_name(source: Source, stand_in: str) -> str:
     """The file in the command. A DataFrame has none, so the user must first save it under the stand-in."""
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)

@@ -45,7 +45,7 @@ def make_dataset(
     """Choose the target, the inputs and the order of the rows, and leave out rows that have no target."""
     table = as_table(data)
     notes = list(table.notes)
-    ignore = _find_all(table, ignore)
+    ignore = find_all(table, ignore)
     group = None if group is None else find_column(table.frame.columns, group)
 
     timeline = find_timeline(table, time, ignore)
@@ -60,7 +60,7 @@ def make_dataset(
             )
         )
 
-    target = choose_target(table, target, [*_find_all(table, inputs), *ignore, time, group], notes)
+    target = choose_target(table, target, [*find_all(table, inputs), *ignore, time, group], notes)
     y = finite_numbers(target, table.frame[target], table.rows)
     known = ~np.isnan(y)
     _check_target(target, y[known])
@@ -74,7 +74,7 @@ def make_dataset(
         )
         table = table.take(np.flatnonzero(known))
 
-    if both := set(ignore) & set(_find_all(table, inputs)):
+    if both := set(ignore) & set(find_all(table, inputs)):
         raise InputError("“{name}” is named by both --inputs and --ignore.", name=min(both))
     columns = choose_inputs(table, target, inputs, [*ignore, time, group], notes)
     if not columns:
@@ -101,7 +101,7 @@ def make_dataset(
     )
 
 
-def _find_all(table: Table, wanted: Sequence[str]) -> list[str]:
+def find_all(table: Table, wanted: Sequence[str]) -> list[str]:
     names = [wanted] if isinstance(wanted, str) else wanted
     return list(dict.fromkeys(find_column(table.frame.columns, name) for name in names))
 
@@ -150,7 +150,7 @@ def choose_inputs(
     table: Table, target: str, wanted: Sequence[str], taken: Sequence[str | None], notes: list[Message]
 ) -> tuple[Column, ...]:
     """The columns asked for, or else all numbers and categories that have no other job. There may be none."""
-    names = _find_all(table, wanted)
+    names = find_all(table, wanted)
     if target in names:
         raise InputError("“{name}” is the target, so it cannot be an input too.", name=target)
     if not names:

@@ -1,0 +1,39 @@
+"""Quick linear trials on forward splits, and whether one forecast's gain over another is more than chance."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from fewfit.network import Array
+
+_PENALTIES = np.logspace(-6, 1, 8)
+_TESTED = np.linspace(0.4, 1, 4)  # the ends of the periods, as shares of the rows
+
+
+def standardised(Z: Array) -> Array:
+    return (Z - Z.mean(axis=0)) / np.where(np.ptp(Z, axis=0) > 0, Z.std(axis=0), 1)
+
+
+def forward_errors(F: Array, y: Array, ahead: int) -> Array:
+    """Ridge's squared error on each later row, at its best penalty. Rows that only train hold NaN."""
+    errors = np.full((len(y), len(_PENALTIES)), np.nan)
+    for start, stop in pairwise((_TESTED * len(y)).round().astype(int)):
+        if (count := start - ahead) < 3:
+            continue
+        means, level = F[:count].mean(axis=0), y[:count].mean()
+        centred = F[:count] - means
+        values, vectors = np.linalg.eigh(centred.T @ centred)
+        projection = vectors.T @ (centred.T @ y[:count])
+        weights = vectors @ (projection[:, None] / (values[:, None] + count * _PENALTIES))
+        errors[start:stop] = ((F[start:stop] - means) @ weights + level - y[start:stop, None]) ** 2
+    return errors[:, np.nansum(errors, axis=0).argmin()]
+
+
+def evidence(new: Array, old: Array, ahead: int) -> float:
+    """The share of the old squared error that is saved, times the number of rows that do not overlap.
+
+    It is near a likelihood ratio's χ²: chance alone gives a few, however long the series is.
+    """
+    both = np.isfinite(new + old)
+    total = old[both].sum()
+    return float((1 - new[both].sum() / total) * both.sum() / ahead) if total else 0.0

@@ -1,0 +1,177 @@
+"""Which past values a forecast reads. Linear models choose them, on forward splits of the training rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, reduce
+
+import numpy as np
+from scipy.signal import correlate, find_peaks
+
+from fewfit.forecasting.forecaster import Gather
+from fewfit.forecasting.forward import evidence, forward_errors, standardised
+from fewfit.forecasting.series import Series
+from fewfit.network import Array
+from fewfit.runtime import checkpoint
+from fewfit.tables import Column, Encoder, Schema
+
+DEPTHS = (1, 2, 3, 4, 6, 9, 12, 18, 24)
+LONGEST_SEASON = 750
+
+_ROWS = 2500  # the latest ones choose
+_MOST_FEATURES = 100
+_MOST_FEATURES_FAR = 48  # for a horizon that has many steps to pay for
+_NEAR = 6
+_GAIN = 0.005  # the share of the error that a larger choice must save
+_SEASON_GAIN = 0.03  # more, since a season costs many rows to learn from
+_EVIDENCE = 4.5
+_TRENDING = 0.9  # an input's correlation with time
+_PLAN_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Lags:
+    """Earlier values enter as differences from the latest, which stay in range while a series trends."""
+
+    own: int = 2  # the target's latest values
+    inputs: int = 1  # each input's
+    season: int = 0  # in steps; 0 for none
+    cycles: int = 1  # earlier seasons that are read
+    level: bool = False  # whether the target's level is an input too, as for a series that returns to a mean
+    trending: tuple[int, ...] = ()  # inputs whose level is left out along with the target's
+
+    def gather(self, schema: Schema, known: tuple[str, ...], ahead: int) -> Gather:
+        target = len(schema.inputs) - 1
+        offsets = set(range(1 - self.own, 0))
+        if self.season:
+            for cycle in range(self.cycles):
+                start = -self.season * (cycle + 1)
+                offsets |= {start, start + (ahead - 1) % self.season + 1}
+        cells = [(0, target, False)] * self.level
+        cells += [(offset, target, True) for offset in sorted(offsets - {0}, reverse=True)]
+        for index, column in enumerate(schema.inputs[:-1]):
+            offsets = set(range(1 - self.inputs, 1))
+            anchor = ahead if column.name in known else 0
+            offsets |= set(range(max(0, anchor - max(self.inputs, _PLAN_DEPTH)) + 1, anchor + 1))
+            plain = bool(column.categories) or (column.name in known and index not in self.trending)
+            for offset in sorted(offsets, reverse=True):
+                if offset or self.level or index not in self.trending:
+                    cells.append((offset, index, bool(offset) and not plain))
+        return Gather(*map(np.array, zip(*cells, strict=True)))
+
+
+def step_schema(schema: Schema, gather: Gather) -> Schema:
+    """A step's inputs, named as flow[t-2] or, for a difference from the latest value, Δflow[t-2]."""
+    columns = []
+    for offset, index, relative in zip(gather.offsets, gather.columns, gather.relative, strict=True):
+        source, when = schema.inputs[index], f"t{offset:+d}" if offset else "t"
+        columns.append(Column(f"{'Δ' * int(relative)}{source.name}[{when}]", source.categories))
+    return Schema(tuple(columns), schema.target)
+
+
+def choose_lags(series: Series, schema: Schema, known: tuple[str, ...], horizon: int) -> Lags:
+    """Change one setting at a time, and keep what lowers the error. `series` holds training rows alone."""
+    series = series.between(max(0, series.origin + 1 - _ROWS), series.origin + 1)
+    steps = sorted({1, (horizon + 1) // 2, horizon})
+    seasons = _seasons(series)
+    least = Lags(trending=_trending(series, schema))
+
+    @cache
+    def errors(lags: Lags) -> Array:
+        checkpoint()
+        return np.array([_squared_errors(series, schema, lags.gather(schema, known, s), s) for s in steps])
+
+    def size(lags: Lags) -> int:
+        return len(lags.gather(schema, known, horizon).offsets)
+
+    most = max(
+        size(least) + 8, min(_MOST_FEATURES if horizon <= _NEAR else _MOST_FEATURES_FAR, len(series.y) // 5)
+    )
+
+    def better(best: Lags, other: Lags) -> Lags:
+        if other == best or size(other) > most:
+            return best
+        gain = _SEASON_GAIN if other.season * other.cycles > best.season * best.cycles else _GAIN
+        return (
+            other
+            if _improves(errors(other), errors(best), steps, gain * (size(other) > size(best)))
+            else best
+        )
+
+    def descend(best: Lags) -> Lags:
+        for changes in 2 * list(_alternatives(seasons, len(schema.inputs) > 1, len(series.y))):
+            best = reduce(better, [replace(best, **change) for change in changes], best)
+        return best
+
+    # From the fewest lags alone, many of the target's own would stand in for an input with a delay.
+    return better(descend(least), descend(better(least, replace(least, own=4, inputs=4, level=True))))
+
+
+def _alternatives(seasons: list[int], has_inputs: bool, rows: int) -> Iterator[list[dict]]:
+    yield [{"own": depth} for depth in DEPTHS[1:]]
+    yield [{"level": level} for level in (False, True)]
+    yield [{"inputs": depth} for depth in DEPTHS if has_inputs]
+    pairs = [
+        (season, count)
+        for season in seasons
+        for count in (1, 2, 4)
+        if count == 1 or season * count <= rows / 4
+    ]
+    cycles = [{"season": season, "cycles": count} for season, count in pairs]
+    yield [{"season": 0, "cycles": 1}, *cycles]
+
+
+def _improves(new: Array, old: Array, steps: list[int], gain: float) -> bool:
+    """Compares steps × origins of squared errors. A `gain` must be proved, and few rows may be lost."""
+    both = np.isfinite(new + old)
+    if (2 * both.sum(axis=1) <= np.isfinite(old).sum(axis=1)).any():
+        return False
+    scale = old.mean(axis=1, where=both, keepdims=True) + 1e-300
+    ratio = np.sqrt((new / scale).mean(axis=1, where=both)).mean()
+    if not gain:
+        return bool(ratio < 1)
+    return bool(ratio < 1 - gain and np.mean(list(map(evidence, new, old, steps))) > _EVIDENCE)
+
+
+def _squared_errors(series: Series, schema: Schema, gather: Gather, ahead: int) -> Array:
+    """For each origin; NaN if it is not tested. The inputs' squares are tried too, for curved effects."""
+    origins = np.arange(len(series.y))
+    X, change = gather(series, origins), series.at(origins, ahead, -1) - series.y
+    usable = np.flatnonzero(np.isfinite(change) & gather.is_whole(series, origins))
+    errors = np.full(len(origins), np.nan)
+    if len(usable) < max(10, len(origins) // 4):
+        return errors
+    Z = Encoder.fit(step_schema(schema, gather), X[usable]).transform(X[usable])
+    Z = standardised(Z)
+    tried = [forward_errors(F, change[usable], ahead) for F in (Z, np.c_[Z, (Z**2).clip(max=9)])]
+    errors[usable] = min(tried, key=np.nansum)
+    return errors
+
+
+def _seasons(series: Series) -> list[int]:
+    """The clearest peaks in the autocorrelation of the target, and in that of its changes."""
+    slots = np.cumsum(np.diff(series.slots, prepend=series.slots[0]) % (10 * LONGEST_SEASON))
+    kept = np.isfinite(series.y) & (slots > slots[-1] - 10 * _ROWS)
+    if kept.sum() < 12:
+        return []
+    slots, y = slots[kept] - slots[kept][0], series.y[kept]
+    grid = np.full(slots[-1] + 1, np.nan)
+    grid[slots] = y - np.polynomial.Polynomial.fit(slots, y, 2)(slots)
+    found = set()
+    for values in map(np.nan_to_num, (grid, np.diff(grid))):
+        products = correlate(values, values, method="fft")[len(values) - 1 :][: LONGEST_SEASON + 2]
+        correlations = products[: len(values) // 3 + 2] / (products[0] or 1)
+        peaks, shape = find_peaks(correlations, height=0.15, prominence=0.15)
+        # Long lags have fewer pairs. Allowing for that lets a week stand out among its days.
+        for heights in (shape["peak_heights"], shape["peak_heights"] / (1 - peaks / len(values)) ** 0.9):
+            found |= set(peaks[np.argsort(-heights)[:1]].tolist())
+    return sorted(found)
+
+
+def _trending(series: Series, schema: Schema) -> tuple[int, ...]:
+    found = []
+    for index, column in enumerate(schema.inputs[:-1]):
+        x = series.values[:, index][np.isfinite(series.values[:, index])]
+        varies = not column.categories and len(x) and np.ptp(x)
+        if varies and abs(np.corrcoef(x, np.arange(len(x)))[0, 1]) > _TRENDING:
+            found.append(index)
+    return tuple(found)

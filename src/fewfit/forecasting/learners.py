@@ -1,0 +1,126 @@
+"""What is fitted for each step. All of them predict the target's change from its last value."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from fewfit.forecasting.forward import evidence, forward_errors, standardised
+from fewfit.network import Array, Indices, Network, Scaling
+from fewfit.study.settings import Settings
+from fewfit.study.yardsticks import YARDSTICKS, Maker
+
+LINEAR, PERSISTENCE = "ridge", "persistence"
+
+_NETWORK_ROWS = 3000  # for all steps together; neighbours in time repeat each other, so thinning loses little
+_FEWEST_NETWORK_ROWS, _MOST_NETWORK_ROWS = 200, 1500
+_DOUBT = (1.0, 6.0)  # the evidence that takes a model from no trust to full trust
+_DRIFTING = 0.7  # an input's correlation with time
+_ROOM = 0.5  # in spans of the training rows
+_LEAST_SHARE = 0.1
+_VALIDATED_SHARE = 0.3
+_FEWEST_TO_VALIDATE = 20
+
+
+def restrained(network: Network, Z: Array) -> Network:
+    """With each input held near its training range, unless it trends.
+
+    A sensor that sat still in training can get a steep slope by chance, with wild results once it moves.
+    """
+    drift = np.abs(standardised(np.arange(len(Z), dtype=float)[:, None]).T @ standardised(Z))[0] / len(Z)
+    room = np.where(drift > _DRIFTING, np.inf, _ROOM * np.ptp(Z, axis=0))
+    low, high = Z.min(axis=0) - room, Z.max(axis=0) + room
+
+    def held(scaling: Scaling) -> Scaling:
+        return replace(scaling, low=np.maximum(scaling.low, low), high=np.minimum(scaling.high, high))
+
+    return Network(tuple(replace(branch, inputs=held(branch.inputs)) for branch in network.branches))
+
+
+class Persistence:
+    """No change."""
+
+    def __init__(self, **unused: Any) -> None:
+        pass
+
+    def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
+        return self
+
+    def predict(self, Z: Array) -> Array:
+        return np.zeros(len(Z))
+
+
+class Autoregression:
+    """Ridge, held back toward no change unless it clearly beat that on forward splits.
+
+    A series that only wanders shows chance trends and patterns, and following them loses to persistence.
+    """
+
+    def __init__(self, make: Maker, ahead: int, **shared: Any) -> None:
+        self._ridge, self._ahead = make(**shared), ahead
+
+    def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
+        proof = evidence(forward_errors(standardised(Z), y, self._ahead), y**2, self._ahead)
+        share = float(np.interp(proof, _DOUBT, [_LEAST_SHARE, 1]))
+        self.network_ = Network.blend([restrained(self._ridge.fit(Z, y).network_, Z)], np.array([share]))
+        return self
+
+    def predict(self, Z: Array) -> Array:
+        return self.network_.predict(Z)
+
+
+class LinearFirst:
+    """A linear autoregression, plus a network that learns what it misses.
+
+    The network's share is what helped on the latest training rows. `auto` finds that out by itself.
+    """
+
+    def __init__(
+        self, linear: Maker, network: Maker, ahead: int, rows: int, validate: bool, **shared: Any
+    ) -> None:
+        self._ahead = ahead
+        self._linear, self._network = partial(linear, **shared), partial(network, **shared)
+        self._rows, self._validate, self._seed = rows, validate, shared["random_state"]
+
+    def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
+        linear, network, history = self._fit_both(Z, y)
+        share = self._share(Z, y) if self._validate else 1.0
+        self.network_ = Network.blend([linear.network_, network], np.array([1.0, share]))
+        self.history_ = {**history, "network_share": share}
+        return self
+
+    def predict(self, Z: Array) -> Array:
+        return self.network_.predict(Z)
+
+    def _fit_both(self, Z: Array, y: Array) -> tuple[Autoregression, Network, dict[str, Any]]:
+        linear = self._linear().fit(Z, y)
+        # At random, because an even stride could fall on the same hour of every day.
+        kept = np.sort(np.random.default_rng(self._seed).permutation(len(y))[: self._rows])
+        fitted = self._network().fit(Z[kept], y[kept] - linear.predict(Z[kept]))
+        return linear, restrained(fitted.network_, Z), fitted.history_
+
+    def _share(self, Z: Array, y: Array) -> float:
+        if len(y) < _FEWEST_TO_VALIDATE:
+            return 0.0
+        cut = round((1 - _VALIDATED_SHARE) * len(y))
+        linear, network, _ = self._fit_both(Z[:cut], y[:cut])
+        missed, found = y[cut:] - linear.predict(Z[cut:]), network.predict(Z[cut:])
+        share = float(np.clip(missed @ found / (found @ found or 1.0), 0, 1))
+        return share * float(
+            np.interp(evidence((missed - share * found) ** 2, missed**2, self._ahead), _DOUBT, [0, 1])
+        )
+
+
+def makers(settings: Settings, horizon: int, ahead: int) -> Mapping[str, Maker]:
+    """The run's models, then its two yardsticks."""
+    rows = int(np.clip(_NETWORK_ROWS // horizon, _FEWEST_NETWORK_ROWS, _MOST_NETWORK_ROWS))
+    if settings.effort == "thorough":
+        rows *= 4
+    linear = partial(Autoregression, YARDSTICKS[LINEAR], ahead)
+    found = {
+        name: partial(LinearFirst, linear, make, ahead, rows, name != "auto")
+        for name, make in settings.makers().items()
+    }
+    return {**found, LINEAR: linear, PERSISTENCE: Persistence}
