@@ -40,7 +40,7 @@ def catalog(code: str) -> dict[str, str]:
         return {}
     from babel.messages.pofile import read_po
 
-    translations = {}
+    translations: dict[str, str] = {}
     for path in sorted((files("fewfit") / "locale" / code).iterdir(), key=lambda path: path.name):
         with path.open("rb") as source:
             translations |= {str(entry.id): str(entry.string) for entry in read_po(source) if entry.id}

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ from numba import njit
 
 # No "nnan" or "ninf": a diverged network must still be noticed. No runtime: nothing is allocated, and
 # reference counting would cost more than the small loops themselves.
-_OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc"}, "error_model": "numpy", "_nrt": False}
+_compile: Any = partial(
+    njit, fastmath={"contract", "reassoc"}, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+)
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
@@ -18,14 +21,14 @@ _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdi
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that only other kernels call."""
-    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return _compile(function, no_cpython_wrapper=True)
 
 
 def entry_point(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep it on disk if there is anywhere to write."""
     # numba watches only the function's own file. The digest in the name also covers those it calls.
     function.__qualname__ += f"_{_DIGEST}"
-    compiled = njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = _compile(function, nogil=True)
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
