@@ -8,14 +8,14 @@ from io import TextIOWrapper
 import click
 
 from fewfit import __version__
-from fewfit.cli import demo, export, fit, forecast, inspect, optimize, predict
+from fewfit.cli import app, demo, export, fit, forecast, inspect, optimize, predict
 from fewfit.cli.command import INTERRUPTED, Group
 from fewfit.messages import Message
 
 cli = Group("fewfit", Message("Fit, compare and trust small neural networks on small engineering tables."))
 click.version_option(__version__, prog_name="fewfit")(cli)
 
-for module in (demo, inspect, fit, predict, forecast, optimize, export):
+for module in (demo, inspect, fit, predict, forecast, optimize, export, app):
     cli.add_command(module.command)
 
 

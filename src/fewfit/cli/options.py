@@ -38,11 +38,11 @@ def _assignments(context: click.Context, parameter: click.Parameter, texts: tupl
         model, _dot, key = name.strip().partition(".")
         if not (equals and key):
             raise InputError("--set takes MODEL.PARAMETER=VALUE, such as bp.hidden=8, not {text}.", text=text)
-        params.setdefault(model.lower(), {})[key] = _value(value.strip())
+        params.setdefault(model.lower(), {})[key] = parse_value(value.strip())
     return params
 
 
-def _value(text: str) -> Any:
+def parse_value(text: str) -> Any:
     """A number, a word, or a list such as 8,4."""
     try:
         return ast.literal_eval(text)

@@ -16,7 +16,7 @@ from fewfit.messages import InputError
 from fewfit.study.yardsticks import Maker
 
 # The study sets these for every model, from the option named.
-_SHARED = {"random_state": "--seed", "n_jobs": "--jobs", "ordered": "--ordered"}
+SHARED_PARAMS = {"random_state": "--seed", "n_jobs": "--jobs", "ordered": "--ordered"}
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ class Settings:
                     name=name,
                     names=self.models,
                 )
-            for key in _SHARED.keys() & params.keys():
-                raise InputError("Use {option} to set {name}.", option=_SHARED[key], name=key)
+            for key in SHARED_PARAMS.keys() & params.keys():
+                raise InputError("Use {option} to set {name}.", option=SHARED_PARAMS[key], name=key)
         for make in self.makers().values():
             make()
 

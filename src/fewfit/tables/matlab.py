@@ -27,7 +27,7 @@ _OUTPUT_NAME = re.compile(
 
 def read_matlab(path: Path, variable: str | None) -> Columns:
     """`variable` is a name or several, as in "X,y". A ' after a lone matrix turns it the other way round."""
-    listed = {name: entry for name, entry in matio.whosmat(str(path)).items() if name and name[:2] != "__"}
+    listed = _list(path)
     wanted = list(dict.fromkeys(re.findall(r"[^\s,;，']+", variable or "")))
     roots = {name.split(".")[0] for name in wanted}
     found = _load(path, listed, roots if wanted and roots <= listed.keys() else set(listed))
@@ -36,10 +36,7 @@ def read_matlab(path: Path, variable: str | None) -> Columns:
         raise InputError(
             "No numeric table was found in this MATLAB file. It holds: {contents}.", contents=some(contents)
         )
-    candidates = sorted(
-        found, key=lambda name: (min(found[name].shape) == 1, -max(found[name].shape), -found[name].size)
-    )
-    choices = some((f"{name} ({_size(found[name].shape)})" for name in candidates), 40)
+    choices = some((f"{name} ({size})" for name, size in _sizes(found).items()), 40)
     if unknown := [name for name in wanted if name not in found]:
         raise InputError(
             "There is no matrix or table “{name}”. There are: {choices}.", name=unknown[0], choices=choices
@@ -70,6 +67,23 @@ def read_matlab(path: Path, variable: str | None) -> Columns:
             Message('If that is the wrong way round, give --variable "{name}\'".', name=names[0])
         )
     return columns
+
+
+def variable_sizes(path: Path) -> dict[str, str]:
+    listed = _list(path)
+    return _sizes(_load(path, listed, set(listed)))
+
+
+def _list(path: Path) -> dict:
+    return {name: entry for name, entry in matio.whosmat(str(path)).items() if name and name[:2] != "__"}
+
+
+def _sizes(found: dict[str, Variable]) -> dict[str, str]:
+    """The likeliest table first."""
+    names = sorted(
+        found, key=lambda name: (min(found[name].shape) == 1, -max(found[name].shape), -found[name].size)
+    )
+    return {name: _size(found[name].shape) for name in names}
 
 
 def _size(shape: tuple[int, ...]) -> str:

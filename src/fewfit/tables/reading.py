@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from fewfit.tables.dates import ORDERS
 from fewfit.tables.layout import find_table
 from fewfit.tables.limits import check_bytes, check_shape
 from fewfit.tables.numbers import parse_numbers
-from fewfit.tables.sheets import read_workbook
+from fewfit.tables.sheets import read_workbook, sheet_names
 from fewfit.tables.table import Table
 from fewfit.tables.text import read_text
 
@@ -58,16 +58,44 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     return table.frame
 
 
+class Contents(NamedTuple):
+    sheets: list[str]
+    variables: dict[str, str]  # the size of each
+
+
+def list_contents(path: Path) -> Contents:
+    """What `sheet` and `variable` can choose from."""
+    start = _start(path)
+    with _refusing_damage(path):
+        if _is_matlab(start):
+            from fewfit.tables.matlab import variable_sizes  # slow to import
+
+            return Contents([], variable_sizes(path))
+        return Contents(sheet_names(path) if _is_workbook(start) else [], {})
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(128)
+
+
+def _is_workbook(start: bytes) -> bool:
+    return start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def _is_matlab(start: bytes) -> bool:
+    return start.startswith(b"MATLAB") and start[126:] in (b"IM", b"MI")
+
+
 def _read_columns(
     path: Path, sheet: str | int | None, variable: str | None, header_row: int | None, encoding: str | None
 ) -> Columns:
-    with path.open("rb") as file:
-        start = file.read(128)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    start = _start(path)
+    if _is_workbook(start):
         with _refusing_damage(path):
             grid = read_workbook(path, sheet)
         return find_table(grid, header_row)
-    if start.startswith(b"MATLAB") and start[126:] in (b"IM", b"MI"):
+    if _is_matlab(start):
         from fewfit.tables.matlab import read_matlab  # slow to import
 
         with _refusing_damage(path):

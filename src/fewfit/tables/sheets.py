@@ -25,15 +25,23 @@ _TABLE_ROWS = 5  # a sheet with this many rows of numbers holds a table, and not
 _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>(?!</)')
 
 
-def read_workbook(path: Path, sheet: str | int | None) -> Grid:
+def _open(path: Path) -> CalamineWorkbook:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_bytes(sum(part.file_size for part in archive.infolist() if "/media/" not in part.filename))
     try:
         with path.open("rb") as file:  # an open file is judged by its content, and a path by its extension
-            book = CalamineWorkbook.from_filelike(file)
+            return CalamineWorkbook.from_filelike(file)
     except PasswordError as error:
         raise InputError("The workbook has a password. Save a copy without one.") from error
+
+
+def sheet_names(path: Path) -> list[str]:
+    return [entry.name for entry in _open(path).sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
+
+
+def read_workbook(path: Path, sheet: str | int | None) -> Grid:
+    book = _open(path)
     sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     if sheet is not None:
         return _load(path, book, _find_sheet([entry.name for entry in sheets], sheet))

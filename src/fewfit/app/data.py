@@ -1,0 +1,173 @@
+"""Step 1: take a file, show how it was read, and choose what each column is for."""
+
+from functools import partial
+from typing import Any
+
+from nicegui import ui
+
+from fewfit import demo
+from fewfit.app.source import Source, Upload
+from fewfit.app.view import Area, View
+from fewfit.app.widgets import FIELD, box, bullets, card, drop_zone, hint, preview, problem
+from fewfit.messages import InputError, Message, _
+from fewfit.tables import make_dataset, write_table
+
+_MOST_CHIPS = 12
+
+
+async def show(view: View) -> None:
+    source = view.session.source
+    if source is None:
+        _welcome(view)
+        return
+    with box("split"):
+        with box("stack"), card(source.upload.name):
+            reading_options(view, source)
+            if source.error:
+                problem(source.error)
+            findings = Area(partial(_findings, view, source))
+            if source.table:
+                await findings.refresh()
+        with box("stack side"):
+            if source.table:
+                with card(_("Choose the columns")):
+                    _columns(view, source, findings)
+                    view.link(_("Next: train"), "train")
+            drop_zone(view, _("Use another file"), _("Drop it here, or click."), partial(_take, view))
+
+
+def _welcome(view: View) -> None:
+    with box("welcome"):
+        ui.label(_("Predict one quantity from a small table")).classes("headline")
+        hint(_("Give one row for each trial or reading, and one column for each quantity."))
+        drop_zone(
+            view,
+            _("Drop your table here, or click to choose it"),
+            _("Excel, CSV, text or MATLAB. It never leaves this computer."),
+            partial(_take, view),
+        ).classes("large")
+        with box("line"):
+            view.button(_("Try the simulated demo"), partial(_take_demo, view), "science")
+            view.button(_("Open a saved model"), partial(view.go, "predict"), "folder_open")
+
+
+async def _take(view: View, upload: Upload) -> None:
+    view.session.source, view.session.known = await view.wait_for(partial(Source, upload)), []
+    await view.refresh()
+
+
+async def _take_demo(view: View) -> None:
+    upload = Upload("simulated.csv", view.session.new_path())
+    write_table(demo.simulate(), upload.path)
+    view.session.plans["train"].effort = "quick"
+    await _take(view, upload)
+
+
+def reading_options(view: View, source: Source) -> None:
+    async def change(option: str, event: Any) -> None:
+        value = ",".join(event.value) if isinstance(event.value, list) else event.value
+        source.reading.pop(option, None)
+        if value not in (None, ""):
+            source.reading[option] = value
+        await view.wait_for(source.read)
+        await view.refresh()
+
+    def choice(option: str, label: str, choices: list | dict, **settings: Any) -> None:
+        settings.setdefault("value", source.reading.get(option))
+        on_change = view.handler(partial(change, option))
+        ui.select(choices, label=label, clearable=True, on_change=on_change, **settings).props(FIELD)
+
+    sheets, variables = source.contents
+    if len(sheets) > 1:
+        choice("sheet", _("Sheet"), sheets)
+    if len(variables) > 1:
+        labels = {name: f"{name} ({size})" for name, size in variables.items()}
+        chosen = [name for name in source.reading.get("variable", "").split(",") if name]
+        choice(
+            "variable",
+            _("MATLAB variables: one table, or the inputs and then the output"),
+            labels,
+            value=chosen,
+            multiple=True,
+        )
+    if not variables:
+        opened = bool(source.reading.keys() - {"sheet"})
+        with ui.expansion(_("Read wrongly? Say how to read it"), value=opened).props("dense"), box("fields"):
+            choice(
+                "header_row",
+                _("Row of column names"),
+                {0: _("There is none")} | {n: str(n) for n in range(1, 101)},
+            )
+            choice("decimal", _("Decimal mark"), {".": "1.5", ",": "1,5"})
+            choice(
+                "date_order",
+                _("Order of dates"),
+                {"dmy": "31/12/2024", "mdy": "12/31/2024", "ymd": "2024/12/31"},
+            )
+            if not sheets:
+                choice(
+                    "encoding",
+                    _("Encoding"),
+                    ["utf-8", "utf-16", "gb18030", "big5", "shift_jis", "cp1251", "cp1252"],
+                )
+
+
+def _columns(view: View, source: Source, findings: Area) -> None:
+    def offer_inputs() -> None:
+        inputs.set_options(source.free, value=source.inputs)
+        many = len(source.inputs) > _MOST_CHIPS
+        inputs.props["use-chips"] = not many
+        inputs.props["display-value"] = _("{count} columns", count=len(source.inputs)) if many else None
+
+    async def assign(job: str, event: Any) -> None:
+        setattr(source, job, event.value)
+        offer_inputs()
+        await findings.refresh()
+
+    async def choose_inputs() -> None:
+        if set(inputs.value) != set(source.inputs):
+            source.chosen = (source.chosen - set(source.free)) | set(inputs.value)
+            offer_inputs()
+            await findings.refresh()
+
+    def column(job: str, label: str) -> None:
+        on_change = view.handler(partial(assign, job))
+        select = ui.select(
+            list(source.kinds), label=label, value=getattr(source, job), with_input=True, on_change=on_change
+        )
+        select.props(FIELD).props("clearable" * (job != "target"))
+
+    column("target", _("Target: what to predict"))
+    inputs = ui.select([], label=_("Inputs: what to predict it from"), multiple=True).props(FIELD)
+    offer_inputs()
+    inputs.on_value_change(view.handler(choose_inputs))
+    column("time", _("Time column (optional)"))
+    column("group", _("Group or batch column (optional)"))
+    ui.checkbox(
+        _("The rows are in time order"),
+        value=source.ordered,
+        on_change=view.handler(partial(assign, "ordered")),
+    ).props("dense")
+    hint(_("With a time, models are tested on later rows. With a group, on groups that they have not seen."))
+
+
+async def _findings(view: View, source: Source) -> None:
+    table = source.table
+    assert table
+    try:
+        notes = (await view.wait_for(partial(make_dataset, table, **source.columns()))).notes
+    except InputError as error:
+        notes = table.notes
+        problem(error)
+    rows, columns = table.frame.shape
+    hint(_("{rows:,} rows and {columns:,} columns, as they were read.", rows=rows, columns=columns))
+    if demo.TARGET in source.kinds:
+        notes = [Message("This data is simulated: no row of it was measured."), *notes]
+    bullets(notes)
+    shown, inputs = preview(table.frame), set(source.inputs)
+    for column, name in zip(shown.columns, source.kinds, strict=False):
+        used = name in inputs or name in (source.time, source.group)
+        column["classes"] = column["headerClasses"] = (
+            "target" if name == source.target else "" if used else "unused"
+        )
+    shown.update()

@@ -1,0 +1,55 @@
+"""Step 6: backtest and forecast the table as a series."""
+
+from nicegui import ui
+
+from fewfit.app.progress import show_ending, show_progress
+from fewfit.app.results import show_run
+from fewfit.app.source import Source
+from fewfit.app.train import plan_form
+from fewfit.app.view import View
+from fewfit.app.widgets import FIELD, box, card, empty
+from fewfit.forecasting.run import forecast
+from fewfit.messages import _
+
+
+async def show(view: View) -> None:
+    session = view.session
+    if show_progress(view, "forecast"):
+        return
+    show_ending(view, "forecast")
+    if run := session.runs.get("forecast"):
+        await show_run(view, run)
+    if session.source and session.source.table:
+        await _form(view, session.source, again=run is not None)
+    elif not run:
+        with empty("timeline", _("Forecasting needs a table whose rows follow each other in time.")):
+            view.link(_("Choose the data"), "data")
+
+
+async def _form(view: View, source: Source, again: bool) -> None:
+    session = view.session
+    session.known = [name for name in session.known if name in source.inputs]
+
+    def start() -> None:
+        session.start("forecast", forecast, horizon=session.horizon.strip(), known=list(session.known))
+
+    values = {"target": source.target or "?", "name": source.upload.name}
+    if source.time:
+        about = _(
+            "The next values of “{target}” in {name}, in the order of “{time}”.", time=source.time, **values
+        )
+    else:
+        about = _("The next values of “{target}” in {name}. Each row is one step, oldest first.", **values)
+    with card(_("Forecast again") if again else _("What happens next?"), about):
+        with box("pairs"):
+            horizon = ui.input(_("How far ahead")).bind_value(session, "horizon").props(FIELD)
+            horizon.props["hint"] = _("A number of steps, or with a time column a duration such as 3h.")
+            known = ui.select(
+                source.inputs,
+                label=_("Inputs known in advance (optional)"),
+                value=session.known,
+                multiple=True,
+            )
+            known.bind_value_to(session, "known").props(f"{FIELD} use-chips")
+            known.props["hint"] = _("Put their future values in last rows that have an empty target.")
+        await plan_form(view, session.plans["forecast"], _("Start forecasting"), start)

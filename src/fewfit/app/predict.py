@@ -1,0 +1,134 @@
+"""Step 5: predict new rows with the trained model or a saved one."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from nicegui import ui
+
+from fewfit import demo
+from fewfit.app.data import reading_options
+from fewfit.app.source import Source, Upload
+from fewfit.app.view import View
+from fewfit.app.widgets import (
+    FIELD,
+    box,
+    bullets,
+    card,
+    cell_text,
+    drop_zone,
+    preview,
+    problem,
+    send_table,
+    with_cautions,
+)
+from fewfit.forecasting.forecaster import Forecaster
+from fewfit.messages import InputError, _
+from fewfit.model import Model, load
+from fewfit.tables import Table, write_table
+from fewfit.tables.table import some
+
+_LEVELS = {level: f"{level:.0%}" for level in (0.5, 0.8, 0.9, 0.95, 0.99)}
+_RESULTS = ("prediction", "lower", "upper", "in_range")
+
+
+async def show(view: View) -> None:
+    session = view.session
+    model, rows = session.model, session.new_rows
+    outcome = (
+        await view.wait_for(partial(_predict, model, rows.table, session.level))
+        if model and rows and rows.table
+        else None
+    )
+    with box("pairs"):
+        _model_card(view)
+        _rows_card(view)
+    if model and rows:
+        with card(rows.upload.name):
+            reading_options(view, rows)
+            if isinstance(outcome, tuple):
+                _results(view, *outcome)
+            else:
+                problem(rows.error or outcome)
+
+
+def _model_card(view: View) -> None:
+    session = view.session
+
+    async def take(upload: Upload) -> None:
+        with upload.named_in_errors():
+            session.use(await view.wait_for(partial(load, upload.path)), upload.name)
+        await view.refresh()
+
+    about = _("Train one first, or open one that you saved.")
+    if model := session.model:
+        about = _(
+            "{name} predicts “{target}”. It comes from {origin}.",
+            name=model.name,
+            target=model.schema.target,
+            origin=session.model_origin,
+        )
+    with card(_("Model"), about):
+        drop_zone(view, _("Open a saved model"), _("Drop a .fewfit file here, or click."), take)
+
+
+def _rows_card(view: View) -> None:
+    session = view.session
+
+    async def take(upload: Upload) -> None:
+        session.new_rows = await view.wait_for(partial(Source, upload))
+        await view.refresh()
+
+    async def take_demo() -> None:
+        upload = Upload("new_rows.csv", session.new_path())
+        write_table(demo.new_rows(), upload.path)
+        await take(upload)
+
+    model = session.model
+    if model is None:
+        with card(_("New rows"), _("Once there is a model, give it the rows to predict here.")):
+            return
+    about = _("The table needs these columns: {names}.", names=some(model.schema.names, 12))
+    with card(_("Recent history") if isinstance(model, Forecaster) else _("New rows"), about):
+        drop_zone(view, _("Choose a table"), _("Drop it here, or click."), take)
+        if model.schema.target == demo.TARGET and isinstance(model, Model) and not session.new_rows:
+            view.button(_("Try simulated new rows"), take_demo, "science")
+
+
+def _predict(
+    model: Model | Forecaster, table: Table, level: float
+) -> tuple[pd.DataFrame, list[object]] | InputError:
+    try:
+        frame, cautions = with_cautions(partial(model.predict, table, level))
+    except InputError as error:
+        return error
+    return frame, [*table.notes, *cautions]
+
+
+def _results(view: View, frame: pd.DataFrame, notes: list[object]) -> None:
+    async def set_level(event: Any) -> None:
+        view.session.level = event.value
+        await view.refresh()
+
+    with box("line"):
+        view.button(
+            _("Download xlsx"), partial(send_table, view, frame, "predictions.xlsx"), "download", main=True
+        )
+        view.button(_("Download CSV"), partial(send_table, view, frame, "predictions.csv"), "download")
+        level = ui.select(
+            _LEVELS, label=_("Interval"), value=view.session.level, on_change=view.handler(set_level)
+        )
+        level.props(FIELD).classes("short")
+    if outside := int((~frame["in_range"]).sum()):
+        warning = _(
+            "Rows out of the training data's range: {count} of {total}. Their predictions are guesses.",
+            count=outside,
+            total=len(frame),
+        )
+        notes = [*notes, warning]
+    bullets(notes)
+    # The results come first here, so that they are seen without scrolling.
+    shown = frame[[*_RESULTS, *frame.columns.drop(list(_RESULTS))]].copy()
+    shown[list(_RESULTS[:3])] = shown[list(_RESULTS[:3])].map(partial(cell_text, digits=6))
+    titles = [_("Predicted"), _("Lower"), _("Upper"), _("In range"), *shown.columns[len(_RESULTS) :]]
+    preview(shown.set_axis(titles, axis=1), ("" if inside else "fail" for inside in frame["in_range"]))

@@ -1,0 +1,149 @@
+"""Step 3: the report's verdict and sections, and everything to download. A forecast is shown the same way."""
+
+import base64
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from nicegui import ui
+
+from fewfit.app.session import Run
+from fewfit.app.view import Area, View
+from fewfit.app.widgets import box, bullets, card, empty, grid, hint, with_cautions
+from fewfit.exporting import SUFFIXES, export_bytes
+from fewfit.messages import _
+from fewfit.report import Chart, Command, Section, Verdict, verdict
+from fewfit.report.forecast import forecast_sections, forecast_verdict
+from fewfit.report.sections import sections
+from fewfit.study import Study
+
+_EXPORTS = {"python": "Python", "matlab": "MATLAB", "c": "C", "onnx": "ONNX"}
+
+
+async def show(view: View) -> None:
+    if run := view.session.runs.get("train"):
+        await show_run(view, run)
+    else:
+        with empty("insights", _("The results appear here after training.")):
+            view.link(_("Go to training"), "train")
+
+
+async def show_run(view: View, run: Run) -> None:
+    folder, summary, parts = await view.wait_for(partial(_prepare, run))
+    study = run.result if isinstance(run.result, Study) else run.result.study
+
+    async def show_section() -> None:
+        _section(parts[run.section], folder / "figures")
+
+    async def turn_to(event: Any) -> None:
+        run.section = int(event.value)
+        await section.refresh()
+
+    with box("split"):
+        _verdict(summary, study.dataset.name)
+        with box("stack side"), card(_("Download")):
+            _downloads(view, run, folder)
+            if run.result is study:
+                view.link(_("Next: try other settings"), "what-if")
+    with card():
+        with ui.tabs().props("dense no-caps align=left") as tabs:
+            for index, part in enumerate(parts):
+                ui.tab(str(index), part.title)
+        tabs.set_value(str(run.section))
+        tabs.on_value_change(view.handler(turn_to))
+        section = Area(show_section)
+        await section.refresh()
+    with card(_("The command that repeats this run")):
+        _command(study.origin.command)
+
+
+def _prepare(run: Run) -> tuple[Path, Verdict, list[Section]]:
+    if isinstance(run.result, Study):
+        return run.folder(), verdict(run.result), sections(run.result)
+    return run.folder(), forecast_verdict(run.result), forecast_sections(run.result)
+
+
+def _verdict(summary: Verdict, name: str) -> None:
+    with box(f"card verdict {summary.tone}"):
+        with box("line spread"):
+            ui.label(summary.status).classes("status")
+            hint(" · ".join(filter(None, [name, summary.simulated])))
+        ui.label(summary.headline).classes("headline")
+        with box("figures"):
+            for title, value in summary.figures:
+                with ui.element():
+                    hint(title)
+                    ui.label(value).classes("figure")
+        for title, advice in summary.problems:
+            with box("failure"):
+                ui.label(title).classes("status")
+                ui.label(advice)
+        with ui.element():
+            for sentence in summary.sentences:
+                ui.label(sentence)
+
+
+def _downloads(view: View, run: Run, folder: Path) -> None:
+    """Files travel over the tab's own socket, so the server has no address that serves one."""
+
+    def send(name: str) -> None:
+        ui.download.content((folder / name).read_bytes(), name)
+
+    async def send_all() -> None:
+        archive = await view.wait_for(partial(shutil.make_archive, str(folder), "zip", folder))
+        ui.download.content(Path(archive).read_bytes(), "fewfit-results.zip")
+
+    async def send_export(to: str) -> None:
+        export = partial(export_bytes, run.result.model, to=to)
+        content, cautions = await view.wait_for(partial(with_cautions, export))
+        ui.download.content(content, "model" + SUFFIXES[to])
+        for caution in cautions:
+            ui.notify(caution, multi_line=True)
+
+    with box("pairs"):
+        view.button(_("Report"), partial(send, "report.html"), "description")
+        view.button(_("Model"), partial(send, "model.fewfit"), "save")
+        if isinstance(run.result, Study):
+            view.button(_("Predictions"), partial(send, "predictions.csv"), "table_view")
+        else:
+            view.button(_("Forecast table"), partial(send, "forecast.csv"), "table_view")
+        view.button(_("All files"), send_all, "folder_zip")
+    hint(_("The model as code that runs without fewfit:"))
+    with box("exports"):
+        for to, name in _EXPORTS.items():
+            view.button(name, partial(send_export, to)).props("dense")
+    hint(_("Download what you want to keep: the app forgets it when it stops."))
+
+
+def _section(section: Section, figures: Path) -> None:
+    with box("blocks"):
+        for block in section.blocks:
+            if isinstance(block, str):
+                ui.label(block)
+            elif isinstance(block, list):
+                bullets(block)
+            elif isinstance(block, Command):
+                _command(block.text)
+            elif isinstance(block, Chart):
+                _figure(block, figures / f"{block.name}.svg")
+            elif block.folded:
+                with ui.expansion(block.folded).props("dense"):
+                    grid(block).props("wrap-cells")
+            else:
+                grid(block).props("wrap-cells")
+
+
+def _figure(chart: Chart, file: Path) -> None:
+    with ui.element("figure").classes("wide" if chart.wide else "narrow"):
+        source = "data:image/svg+xml;base64," + base64.b64encode(file.read_bytes()).decode()
+        ui.element("img").props.update(src=source, alt=chart.title)
+        ui.label(chart.title).classes("name")
+        hint(chart.caption)
+
+
+def _command(text: str) -> None:
+    with box("command"):
+        ui.label(text)
+        copy = ui.button(icon="content_copy", on_click=lambda: ui.clipboard.write(text))
+        copy.props("flat round dense").tooltip(_("Copy"))

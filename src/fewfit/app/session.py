@@ -1,0 +1,127 @@
+"""All that one browser tab has loaded, chosen and found. It outlives the page, so a reload loses nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from threading import Lock
+from typing import Any
+from uuid import uuid4
+
+from fewfit.app.job import Job
+from fewfit.app.source import Source
+from fewfit.cli.options import parse_value
+from fewfit.estimators.catalog import default_models
+from fewfit.forecasting.forecaster import Forecaster
+from fewfit.forecasting.outcome import Outlook
+from fewfit.forecasting.run import DEFAULT_MODELS
+from fewfit.messages import InputError, current_language
+from fewfit.model import Model
+from fewfit.optimizer import Answer
+from fewfit.study import Settings, Study
+
+
+@dataclass
+class Plan:
+    """The options of a run, as the form holds them."""
+
+    models: list[str]  # the first is saved
+    folds: float | None
+    effort: str = "normal"
+    holdout_percent: float | None = None
+    seed: float | None = 0
+    params: dict[str, dict[str, str]] = field(default_factory=dict)  # as typed, by model and name
+
+    def options(self) -> dict[str, Any]:
+        if not self.models:
+            raise InputError("Choose at least one model.")
+        params = {
+            model: typed
+            for model in self.models
+            if (
+                typed := {
+                    k: parse_value(v.strip()) for k, v in self.params.get(model, {}).items() if v.strip()
+                }
+            )
+        }
+        options: dict[str, Any] = {"models": tuple(self.models), "params": params, "effort": self.effort}
+        options |= {"seed": int(self.seed or 0), "holdout": (self.holdout_percent or 0) / 100 or None}
+        if self.folds is not None:
+            options["folds"] = int(self.folds)
+        Settings(**options)  # a mistake is refused now, and not after a process has started
+        return options
+
+
+class Run:
+    """A finished run, and its output folder in each language that has been asked for."""
+
+    def __init__(self, result: Study | Outlook, root: Path) -> None:
+        self.result, self._root, self._saving = result, root, Lock()
+        self.section = 0  # of the report, as last shown
+
+    def folder(self) -> Path:
+        folder = self._root / current_language()
+        with self._saving:
+            if not folder.exists():
+                self.result.save(folder)
+        return folder
+
+
+@dataclass
+class Scenario:
+    """A model's inputs as the user has set them, and the question put to the optimizer."""
+
+    values: list[float]  # as `Schema.values` gives them
+    locked: set[int] = field(default_factory=set)
+    limits: dict[int, list[float | None]] = field(default_factory=dict)
+    goal: str = "maximize"
+    match: float | None = None
+    require: str = ""
+    answer: Answer | None = None
+    search: str = ""
+    page: int = 1
+
+
+class Session:
+    def __init__(self, folder: Path, language: str) -> None:
+        self._folder = folder
+        self.language = language
+        self.step = "data"
+        self.source: Source | None = None
+        self.plans = {
+            "train": Plan(default_models("normal"), 5),
+            "forecast": Plan(list(DEFAULT_MODELS), None),
+        }
+        self.horizon = "3"
+        self.known: list[str] = []
+        self.job: Job | None = None  # the latest
+        self.job_step = ""  # the step that started it
+        self.runs: dict[str, Run] = {}  # the latest that finished, by that step
+        self.model: Model | Forecaster | None = None
+        self.model_origin = ""  # the name of its table or file
+        self.scenario = Scenario([])
+        self.new_rows: Source | None = None
+        self.level = 0.9
+
+    def new_path(self) -> Path:
+        return self._folder / uuid4().hex
+
+    def use(self, model: Model | Forecaster, origin: str) -> None:
+        self.scenario = Scenario(model.ranges.typical.tolist() if isinstance(model, Model) else [])
+        self.model, self.model_origin = model, origin
+
+    def start(self, step: str, function: Callable[..., Study | Outlook], **options: Any) -> None:
+        """Run `compare` or `forecast` on the table. Earlier results stay until this run has its own."""
+        if self.job and self.job.running:
+            raise InputError("A run is still going. Wait for it, or cancel it first.")
+        assert self.source
+        root = self.new_path()
+        options |= self.source.columns() | self.plans[step].options()
+        options |= {"reading": dict(self.source.reading), "out": root / self.language}
+
+        def keep(result: Study | Outlook) -> None:
+            self.runs[step] = Run(result, root)
+            if isinstance(result, Study):
+                self.use(result.model, result.dataset.name)
+
+        self.job, self.job_step = Job(partial(function, self.source.table, **options), keep), step
