@@ -24,7 +24,7 @@ from fewfit.estimators.birds import Aviary, Birds
 from fewfit.estimators.committee import tame_members
 from fewfit.estimators.layout import ACTIVATIONS, HIDDEN, Hidden, Layout, usual_hidden
 from fewfit.estimators.scaling import View
-from fewfit.estimators.trainer import Schedule, Trainer, refuse_divergence
+from fewfit.estimators.trainer import Scaled, Schedule, Trainer, refuse_divergence
 from fewfit.network import Network
 from fewfit.search.bayesian import BayesianSearch
 from fewfit.search.sparrow import Flock
@@ -159,10 +159,7 @@ class BayesISSABPRegressor(NetworkRegressor):
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
         view = (View.logged(rows) if self.log_inputs else View.of(rows)).halved()
-        sample = rows.sample(_SEARCH_ROWS, rng)
-        # Rows that cannot be split, such as a single setting repeated, can only be scored on themselves.
-        sides = sample.splitter.holdout(self.validation_share, rng) or (np.arange(len(sample)),) * 2
-        train, validation = (view.scale(sample.take(side)) for side in sides)
+        train, validation = self._split(rows.sample(_SEARCH_ROWS, rng), view, rng)
         aviary = Aviary(train, validation, float(view.target.spread[0]), self._threads(), self.n_members)
         searching, finishing = rng.spawn(2)
         trials, flocks = self._run_trials(aviary, searching)
@@ -181,6 +178,11 @@ class BayesISSABPRegressor(NetworkRegressor):
             "epochs": aviary.epochs,
         }
         return self._committee(rows, view, aviary, flocks[winner], finishing), history
+
+    def _split(self, rows: Rows, view: View, rng: np.random.Generator) -> tuple[Scaled, Scaled]:
+        # Rows that cannot be split, such as a single setting repeated, can only be scored on themselves.
+        train, validation = rows.splitter.holdout(self.validation_share, rng) or (np.arange(len(rows)),) * 2
+        return view.scale(rows.take(train)), view.scale(rows.take(validation))
 
     def _run_trials(
         self, aviary: Aviary, rng: np.random.Generator
@@ -225,6 +227,8 @@ class BayesISSABPRegressor(NetworkRegressor):
         )
         if self.final_trainer == "bayes":
             train, validation = view.scale(rows.sample(_FINAL_ROWS, rng)), None
+        elif len(rows) > _SEARCH_ROWS:
+            train, validation = self._split(rows.sample(_FINAL_ROWS, rng), view, rng)
         else:
             train, validation = aviary.train, aviary.validation
         # One penalty for all inputs suits noisy tables, and one for each suits tables with useless inputs.
