@@ -32,8 +32,9 @@ def blend(study: Study) -> Chart | None:
         return figure
 
     caption = _(
-        "auto averages these models, with weights learned from their errors on inner folds. matern, gaussian "
-        "and factored are kinds of radial network, and a committee is an average of BP networks."
+        "auto averages these models, with weights learned from their errors on inner folds. Those named bp "
+        "are committees of BP networks, those named linear are straight lines, and the rest are radial "
+        "networks."
     )
     return Chart("blend", _("What auto is made of"), caption, draw)
 
