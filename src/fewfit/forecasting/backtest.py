@@ -56,7 +56,8 @@ class Backtest:
 
     def _choose_lags(self, rows: int) -> Lags:
         problem = self.problem
-        return choose_lags(problem.training.between(0, rows), problem.schema, problem.known, problem.horizon)
+        past, calendar = problem.training.between(0, rows), problem.clock.seasons if problem.clock else []
+        return choose_lags(past, problem.schema, problem.known, problem.horizon, calendar)
 
     def run(
         self, ahead: int, progress: Callable[[Progress], None] | None = None, cancel: Event | None = None

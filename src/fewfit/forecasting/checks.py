@@ -15,7 +15,7 @@ from fewfit.study.sensitivity import Influence, check_sensitivity
 from fewfit.study.verdicts import Check
 
 _CLEAR_GAIN = 0.01
-_LEAST_COVERAGE = 0.8
+_LEAST_COVERAGE = 0.82
 _PROBED_ROWS = 200
 _NUDGE = 0.05
 
@@ -37,6 +37,10 @@ def run_checks(problem: Problem, steps: list[StepResult]) -> Checks:
         )
         residuals = replace(residuals, advice=advice)
     saved, found = last.results[last.saved], influences(problem, last)
+    sensitivity = check_sensitivity(found)
+    if sensitivity.status == "pass":
+        advice = Message("The forecast responds steadily, and depends most on {name}.", name=found[0].name)
+        sensitivity = replace(sensitivity, advice=advice)
     # The backtest has already predicted the latest rows from earlier ones.
     latest = checks.extrapolation_split(last.data)
     return Checks(
@@ -44,7 +48,7 @@ def run_checks(problem: Problem, steps: list[StepResult]) -> Checks:
         extrapolation=checks.check_extrapolation(
             last.data, saved.out_of_fold, saved.out_of_fold[latest[1]] if latest else None
         ),
-        sensitivity=check_sensitivity(found),
+        sensitivity=sensitivity,
         beats_mean=_against_persistence(last),
         beats_ridge=_against_linear(last),
         folds=checks.check_folds(saved.fold_rmse.tolist(), last.data.y),

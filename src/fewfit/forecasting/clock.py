@@ -92,6 +92,12 @@ class Clock:
         return [start + pd.DateOffset(months=count * int(self.step)) for count in counts]
 
     @property
+    def seasons(self) -> list[int]:
+        """The steps in a day and a week, or in a year of months."""
+        spans = {"second": [_DAY, 7 * _DAY], "weekday": [5], "month": [12], "number": []}[self.unit]
+        return [round(span / self.step) for span in spans if span > self.step and span % self.step == 0]
+
+    @property
     def label(self) -> Message | str:
         if self.unit == "month":
             return f"{self.step:g} mo"

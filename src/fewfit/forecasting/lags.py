@@ -19,8 +19,8 @@ LONGEST_SEASON = 750
 
 _ROWS = 2500  # the latest ones choose
 _MOST_FEATURES = 100
-_MOST_FEATURES_FAR = 48  # for a horizon that has many steps to pay for
-_NEAR = 6
+_NEAR = 6  # steps; a longer horizon has many to pay for
+_MOST_FEATURES_FAR = 48
 _GAIN = 0.005  # the share of the error that a larger choice must save
 _SEASON_GAIN = 0.03  # more, since a season costs many rows to learn from
 _EVIDENCE = 4.5
@@ -41,17 +41,17 @@ class Lags:
 
     def gather(self, schema: Schema, known: tuple[str, ...], ahead: int) -> Gather:
         target = len(schema.inputs) - 1
-        offsets = set(range(1 - self.own, 0))
-        if self.season:
-            for cycle in range(self.cycles):
-                start = -self.season * (cycle + 1)
-                offsets |= {start, start + (ahead - 1) % self.season + 1}
+        starts = [-self.season * (cycle + 1) for cycle in range(self.cycles) if self.season]
+        seasonal = {*starts, *(start + (ahead - 1) % self.season + 1 for start in starts)}
+        offsets = set(range(1 - self.own, 0)) | seasonal
         cells = [(0, target, False)] * self.level
         cells += [(offset, target, True) for offset in sorted(offsets - {0}, reverse=True)]
         for index, column in enumerate(schema.inputs[:-1]):
             offsets = set(range(1 - self.inputs, 1))
             anchor = ahead if column.name in known else 0
             offsets |= set(range(max(0, anchor - max(self.inputs, _PLAN_DEPTH)) + 1, anchor + 1))
+            if anchor:  # what a plan did to earlier seasons must be told apart from the season itself
+                offsets |= seasonal
             plain = bool(column.categories) or (column.name in known and index not in self.trending)
             for offset in sorted(offsets, reverse=True):
                 if offset or self.level or index not in self.trending:
@@ -68,11 +68,15 @@ def step_schema(schema: Schema, gather: Gather) -> Schema:
     return Schema(tuple(columns), schema.target)
 
 
-def choose_lags(series: Series, schema: Schema, known: tuple[str, ...], horizon: int) -> Lags:
+def choose_lags(
+    series: Series, schema: Schema, known: tuple[str, ...], horizon: int, calendar: list[int]
+) -> Lags:
     """Change one setting at a time, and keep what lowers the error. `series` holds training rows alone."""
     series = series.between(max(0, series.origin + 1 - _ROWS), series.origin + 1)
-    steps = sorted({1, (horizon + 1) // 2, horizon})
-    seasons = _seasons(series)
+    steps = sorted({1, max(1, horizon // 2), horizon})
+    seasons = sorted(
+        {*_seasons(series), *(s for s in calendar if s <= min(LONGEST_SEASON, len(series.y) / 3))}
+    )
     least = Lags(trending=_trending(series, schema))
 
     @cache
@@ -140,7 +144,9 @@ def _squared_errors(series: Series, schema: Schema, gather: Gather, ahead: int) 
     errors = np.full(len(origins), np.nan)
     if len(usable) < max(10, len(origins) // 4):
         return errors
-    Z = Encoder.fit(step_schema(schema, gather), X[usable]).transform(X[usable])
+    Z = X[usable]
+    if np.isnan(Z).any() or any(column.categories for column in schema.inputs):
+        Z = Encoder.fit(step_schema(schema, gather), Z).transform(Z)
     Z = standardised(Z)
     tried = [forward_errors(F, change[usable], ahead) for F in (Z, np.c_[Z, (Z**2).clip(max=9)])]
     errors[usable] = min(tried, key=np.nansum)

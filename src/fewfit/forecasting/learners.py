@@ -14,14 +14,14 @@ from fewfit.study.yardsticks import YARDSTICKS, Maker
 
 LINEAR, PERSISTENCE = "ridge", "persistence"
 
-_NETWORK_ROWS = 3000  # for all steps together; neighbours in time repeat each other, so thinning loses little
-_FEWEST_NETWORK_ROWS, _MOST_NETWORK_ROWS = 200, 1500
+_NETWORK_ROWS = 1200  # for all steps together; neighbours in time repeat each other, so thinning loses little
+_FEWEST_NETWORK_ROWS, _MOST_NETWORK_ROWS = 150, 1200
 _DOUBT = (1.0, 6.0)  # the evidence that takes a model from no trust to full trust
+_NETWORK_DOUBT = (0.5, 3.0)  # less, since only one share was fitted to those rows
 _DRIFTING = 0.7  # an input's correlation with time
 _ROOM = 0.5  # in spans of the training rows
 _LEAST_SHARE = 0.1
-_VALIDATED_SHARE = 0.3
-_FEWEST_TO_VALIDATE = 20
+_VALIDATED_SHARE = 0.25
 
 
 def restrained(network: Network, Z: Array) -> Network:
@@ -74,19 +74,21 @@ class Autoregression:
 class LinearFirst:
     """A linear autoregression, plus a network that learns what it misses.
 
-    The network's share is what helped on the latest training rows. `auto` finds that out by itself.
+    The network trains on the earlier rows, and gets the share that helped on the latest. If it helped, and
+    the rows are few, it is then fitted on them all.
     """
 
-    def __init__(
-        self, linear: Maker, network: Maker, ahead: int, rows: int, validate: bool, **shared: Any
-    ) -> None:
-        self._ahead = ahead
+    def __init__(self, linear: Maker, network: Maker, ahead: int, rows: int, **shared: Any) -> None:
         self._linear, self._network = partial(linear, **shared), partial(network, **shared)
-        self._rows, self._validate, self._seed = rows, validate, shared["random_state"]
+        self._ahead, self._rows, self._seed = ahead, rows, shared["random_state"]
 
     def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
-        linear, network, history = self._fit_both(Z, y)
-        share = self._share(Z, y) if self._validate else 1.0
+        linear = self._linear().fit(Z, y)
+        missed, cut = y - linear.predict(Z), round((1 - _VALIDATED_SHARE) * len(y))
+        network, history = self._fit_network(Z[:cut], missed[:cut])
+        share = self._share(missed[cut:], network.predict(Z[cut:]))
+        if share and len(y) <= self._rows:
+            network, history = self._fit_network(Z, missed)
         self.network_ = Network.blend([linear.network_, network], np.array([1.0, share]))
         self.history_ = {**history, "network_share": share}
         return self
@@ -94,33 +96,26 @@ class LinearFirst:
     def predict(self, Z: Array) -> Array:
         return self.network_.predict(Z)
 
-    def _fit_both(self, Z: Array, y: Array) -> tuple[Autoregression, Network, dict[str, Any]]:
-        linear = self._linear().fit(Z, y)
+    def _fit_network(self, Z: Array, y: Array) -> tuple[Network, dict[str, Any]]:
         # At random, because an even stride could fall on the same hour of every day.
         kept = np.sort(np.random.default_rng(self._seed).permutation(len(y))[: self._rows])
-        fitted = self._network().fit(Z[kept], y[kept] - linear.predict(Z[kept]))
-        return linear, restrained(fitted.network_, Z), fitted.history_
+        fitted = self._network().fit(Z[kept], y[kept])
+        return restrained(fitted.network_, Z), fitted.history_
 
-    def _share(self, Z: Array, y: Array) -> float:
-        if len(y) < _FEWEST_TO_VALIDATE:
-            return 0.0
-        cut = round((1 - _VALIDATED_SHARE) * len(y))
-        linear, network, _ = self._fit_both(Z[:cut], y[:cut])
-        missed, found = y[cut:] - linear.predict(Z[cut:]), network.predict(Z[cut:])
+    def _share(self, missed: Array, found: Array) -> float:
         share = float(np.clip(missed @ found / (found @ found or 1.0), 0, 1))
-        return share * float(
-            np.interp(evidence((missed - share * found) ** 2, missed**2, self._ahead), _DOUBT, [0, 1])
-        )
+        proof = evidence((missed - share * found) ** 2, missed**2, self._ahead)
+        return share * float(np.interp(proof, _NETWORK_DOUBT, [0, 1]))
 
 
 def makers(settings: Settings, horizon: int, ahead: int) -> Mapping[str, Maker]:
-    """The run's models, then its two yardsticks."""
+    """The run's models, then its two yardsticks. The longer the horizon, the less each step may spend."""
+    networks = settings.makers()
     rows = int(np.clip(_NETWORK_ROWS // horizon, _FEWEST_NETWORK_ROWS, _MOST_NETWORK_ROWS))
     if settings.effort == "thorough":
-        rows *= 4
+        rows *= 5
+    elif "auto" in networks and "n_folds" not in settings.params.get("auto", {}):
+        networks["auto"] = partial(networks["auto"], n_folds=2)
     linear = partial(Autoregression, YARDSTICKS[LINEAR], ahead)
-    found = {
-        name: partial(LinearFirst, linear, make, ahead, rows, name != "auto")
-        for name, make in settings.makers().items()
-    }
+    found = {name: partial(LinearFirst, linear, make, ahead, rows) for name, make in networks.items()}
     return {**found, LINEAR: linear, PERSISTENCE: Persistence}

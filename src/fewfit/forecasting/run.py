@@ -25,8 +25,8 @@ from fewfit.study.settings import as_options
 from fewfit.study.tasks import FINAL, Stage
 from fewfit.tables import Table
 
-# Every step is a study of its own, so the slow searches run only when they are named.
-DEFAULT_MODELS = ("auto", "bp", "rbf")
+# Every step is a study of its own, so the other models run only when they are named.
+DEFAULT_MODELS = ("auto", "bp")
 
 _BACKTEST_FITS = 18  # of each model, shared among the steps
 

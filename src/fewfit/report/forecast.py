@@ -13,6 +13,7 @@ from fewfit.report import forecast_charts, inputs, sections
 from fewfit.report.content import Block, Grid, Section, fixed, number
 from fewfit.report.page import FIGURE_FILES, write_page
 from fewfit.report.verdict import Verdict, check_titles, judge
+from fewfit.study import Study
 
 FORECAST_FIGURE_FILES = (
     *(
@@ -27,7 +28,12 @@ _MOST_OPEN_ROWS = 12
 
 
 def write_forecast_report(outlook: Outlook, path: Path) -> None:
-    write_page(outlook.study, forecast_verdict(outlook), forecast_sections(outlook), path)
+    write_page(_of_history(outlook), forecast_verdict(outlook), forecast_sections(outlook), path)
+
+
+def _of_history(outlook: Outlook) -> Study:
+    """The study with the user's own table in place of the lagged one."""
+    return replace(outlook.study, dataset=outlook.problem.dataset(outlook.problem.series.history()))
 
 
 def _titles() -> dict[str, str]:
@@ -67,7 +73,6 @@ def forecast_verdict(outlook: Outlook) -> Verdict:
 
 def forecast_sections(outlook: Outlook) -> list[Section]:
     study, problem = outlook.study, outlook.problem
-    history = problem.dataset(problem.series.history())
     last_step = _("These are the figures of the last step, {step}.", step=problem.horizon)
     first_step = _(
         "Errors further than one step ahead overlap, so the residual and outlier checks and the figures use "
@@ -80,7 +85,7 @@ def forecast_sections(outlook: Outlook) -> list[Section]:
         _led_by(first_step, sections.checks_section(outlook.study_of(outlook.step_results[0]), _titles())),
         _drivers(outlook),
         sections.training_section(study),
-        sections.reading_section(replace(study, dataset=history)),
+        sections.reading_section(_of_history(outlook)),
         sections.reproducing_section(study),
     ]
     return [section for section in parts if section.blocks]
