@@ -30,10 +30,10 @@ def forward_errors(F: Array, y: Array, ahead: int) -> Array:
 
 
 def evidence(new: Array, old: Array, ahead: int) -> float:
-    """The share of the old squared error that is saved, times the number of rows that do not overlap.
+    """The logarithm of the old squared error over the new, times the number of rows that do not overlap.
 
     It is near a likelihood ratio's χ²: chance alone gives a few, however long the series is.
     """
     both = np.isfinite(new + old)
-    total = old[both].sum()
-    return float((1 - new[both].sum() / total) * both.sum() / ahead) if total else 0.0
+    saved = np.log(old[both].sum() + 1e-300) - np.log(new[both].sum() + 1e-300)
+    return float(saved * both.sum() / ahead)
