@@ -1,13 +1,15 @@
 """The best settings, with the inputs locked or bounded as their cards say."""
 
+import math
 from functools import partial
 from typing import Any
 
+import numpy as np
 from nicegui import ui
 
 from fewfit.app.session import Scenario
 from fewfit.app.view import View
-from fewfit.app.widgets import FIELD, box, bullets, card, cell_text, grid, hint, send_table
+from fewfit.app.widgets import FIELD, box, bullets, card, cell_text, grid, hint, send_table, shown_together
 from fewfit.messages import InputError, _
 from fewfit.model import Model
 from fewfit.optimizer import Answer, optimize
@@ -37,19 +39,14 @@ class BestSettings:
         answer = self._scenario.answer
         if answer is None:
             return
-        count = len(self._model.schema.inputs)
         headings = ["#", _("Predicted"), _("90% interval"), *self._model.schema.names]
         rows = []
-        for rank, row in enumerate(answer.settings.astype(object).to_numpy().tolist(), 1):
-            cells = [cell_text(cell, 6) for cell in row]
-            rows.append(
-                [
-                    rank,
-                    cells[count],
-                    _("{low} to {high}", low=cells[count + 1], high=cells[count + 2]),
-                    *cells[:count],
-                ]
+        for rank, row in enumerate(self._rows(answer), 1):
+            prediction, lower, upper = shown_together(
+                *answer.settings.iloc[rank - 1][["prediction", "lower", "upper"]]
             )
+            cells = map(cell_text, self._named(self._tidied(row)))
+            rows.append([rank, prediction, _("{low} to {high}", low=lower, high=upper), *cells])
         with card():
             with box("line spread"):
                 ui.label(_("The best settings found")).classes("title")
@@ -58,15 +55,19 @@ class BestSettings:
             table = grid(Grid(headings, rows, left=())).classes("clickable")
             table.on("rowClick", self._view.handler(partial(self._pick, answer)), [[], ["id"], None])
             hint(_("Click a row to set the controls to it."))
-            bullets(answer.notes)
+            seen = cell_text(answer.observed[self._model.schema.target].iloc[0])
+            observed = _(
+                "The best observed value is {value}, in row {row}.", value=seen, row=answer.observed.index[0]
+            )
+            bullets([observed, *answer.notes])
 
     def _question(self) -> dict[str, Any]:
         scenario, inputs = self._scenario, self._model.schema.inputs
         if scenario.goal == "match" and scenario.match is None:
             raise InputError("Enter the value to reach.")
         fix = {
-            column.name: column.categories[int(value)] if column.categories else value
-            for at, (column, value) in enumerate(zip(inputs, scenario.values, strict=True))
+            inputs[at].name: value
+            for at, value in enumerate(self._named(scenario.values))
             if at in scenario.locked
         }
         ranges = {
@@ -91,8 +92,29 @@ class BestSettings:
         await self._apply(answer, event.args[1]["id"])
 
     async def _apply(self, answer: Answer, rank: int) -> None:
-        settings = answer.settings.iloc[[rank], : len(self._model.schema.inputs)]
-        # An input may have been renamed there, to make way for `prediction` or `lower`.
-        settings = settings.set_axis(self._model.schema.names, axis=1)
-        self._scenario.values = self._model.schema.values(settings).X[0].tolist()
+        self._scenario.values = self._tidied(self._rows(answer)[rank])
         await self._view.go(self._view.session.step)
+
+    def _rows(self, answer: Answer) -> np.ndarray:
+        schema = self._model.schema
+        # An input may have been renamed there, to make way for `prediction` or `lower`.
+        return schema.values(answer.settings.iloc[:, : len(schema.inputs)].set_axis(schema.names, axis=1)).X
+
+    def _named(self, row: list[float]) -> list[float | str]:
+        pairs = zip(self._model.schema.inputs, row, strict=True)
+        return [column.categories[int(value)] if column.categories else value for column, value in pairs]
+
+    def _tidied(self, row: np.ndarray) -> list[float]:
+        """With as few digits as can be had without crossing the edge of the data's range."""
+        spans, inside = (
+            self._model.ranges.high - self._model.ranges.low,
+            self._model.predict_values(row[None]).in_range,
+        )
+        for digits in range(4, 10):
+            tidy = [
+                round(value, max(0, digits - math.floor(math.log10(span)))) if span else value
+                for value, span in zip(row.tolist(), spans, strict=True)
+            ]
+            if self._model.predict_values(np.array([tidy])).in_range == inside:
+                return tidy
+        return row.tolist()

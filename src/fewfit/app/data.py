@@ -1,5 +1,6 @@
 """Step 1: take a file, show how it was read, and choose what each column is for."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
@@ -64,33 +65,26 @@ async def _take_demo(view: View) -> None:
 
 
 def reading_options(view: View, source: Source) -> None:
-    async def change(option: str, event: Any) -> None:
-        value = ",".join(event.value) if isinstance(event.value, list) else event.value
+    async def change(option: str, value: object) -> None:
         source.reading.pop(option, None)
         if value not in (None, ""):
             source.reading[option] = value
         await view.wait_for(source.read)
         await view.refresh()
 
-    def choice(option: str, label: str, choices: list | dict, **settings: Any) -> None:
-        settings.setdefault("value", source.reading.get(option))
-        on_change = view.handler(partial(change, option))
-        ui.select(choices, label=label, clearable=True, on_change=on_change, **settings).props(FIELD)
+    def choice(option: str, label: str, choices: list | dict) -> None:
+        value, on_change = source.reading.get(option), view.handler(lambda event: change(option, event.value))
+        select = ui.select(choices, label=label, value=value, clearable=True, on_change=on_change)
+        select.props(f"{FIELD} stack-label").props["display-value"] = (
+            _("automatic") if value is None else None
+        )
 
     sheets, variables = source.contents
     if len(sheets) > 1:
         choice("sheet", _("Sheet"), sheets)
-    if len(variables) > 1:
-        labels = {name: f"{name} ({size})" for name, size in variables.items()}
-        chosen = [name for name in source.reading.get("variable", "").split(",") if name]
-        choice(
-            "variable",
-            _("MATLAB variables: one table, or the inputs and then the output"),
-            labels,
-            value=chosen,
-            multiple=True,
-        )
-    if not variables:
+    if variables:
+        _variables(view, variables, source.reading.get("variable", ""), partial(change, "variable"))
+    else:
         opened = bool(source.reading.keys() - {"sheet"})
         with ui.expansion(_("Read wrongly? Say how to read it"), value=opened).props("dense"), box("fields"):
             choice(
@@ -110,6 +104,24 @@ def reading_options(view: View, source: Source) -> None:
                     _("Encoding"),
                     ["utf-8", "utf-16", "gb18030", "big5", "shift_jis", "cp1251", "cp1252"],
                 )
+
+
+def _variables(
+    view: View, sizes: dict[str, str], given: str, change: Callable[[str], Awaitable[None]]
+) -> None:
+    """`given` is as for --variable: names with commas between, or one name and a ' that turns it."""
+    chosen = list(sizes) if len(sizes) == 1 else list(filter(None, given.removesuffix("'").split(",")))
+    if len(sizes) > 1:
+        ui.select(
+            {name: f"{name} ({size})" for name, size in sizes.items()},
+            label=_("MATLAB variables: one table, or the inputs and then the output"),
+            value=chosen,
+            multiple=True,
+            on_change=view.handler(lambda event: change(",".join(event.value))),
+        ).props(f"{FIELD} use-chips")
+    if len(chosen) == 1:
+        turn = view.handler(lambda event: change(chosen[0] + "'" * event.value))
+        ui.checkbox(_("Swap rows and columns"), value=given.endswith("'"), on_change=turn).props("dense")
 
 
 def _columns(view: View, source: Source, findings: Area) -> None:

@@ -4,10 +4,12 @@ from nicegui import ui
 
 from fewfit.app.progress import show_ending, show_progress
 from fewfit.app.results import show_run
+from fewfit.app.session import Session
 from fewfit.app.source import Source
 from fewfit.app.train import plan_form
 from fewfit.app.view import View
 from fewfit.app.widgets import FIELD, box, card, empty
+from fewfit.forecasting.outcome import Outlook
 from fewfit.forecasting.run import forecast
 from fewfit.messages import _
 
@@ -17,16 +19,30 @@ async def show(view: View) -> None:
     if show_progress(view, "forecast"):
         return
     show_ending(view, "forecast")
-    if run := session.runs.get("forecast"):
-        await show_run(view, run)
-    if session.source and session.source.table:
-        await _form(view, session.source, again=run is not None)
+    run, source = session.runs.get("forecast"), session.source
+    if source and source.table:
+        if run:
+            with card(), ui.expansion(_("Forecast again"), value=_is_outdated(session)).props("dense"):
+                await _form(view, source)
+        else:
+            with card(_("What happens next?")):
+                await _form(view, source)
     elif not run:
         with empty("timeline", _("Forecasting needs a table whose rows follow each other in time.")):
             view.link(_("Choose the data"), "data")
+    if run:
+        await show_run(view, run)
 
 
-async def _form(view: View, source: Source, again: bool) -> None:
+def _is_outdated(session: Session) -> bool:
+    """Whether the forecast on show is not the one that the user last wanted."""
+    job, result, source = session.job, session.runs["forecast"].result, session.source
+    assert job and source and isinstance(result, Outlook)
+    other_data = (source.upload.name, source.target) != (result.problem.name, result.problem.schema.target)
+    return other_data or (session.job_step == "forecast" and bool(job.error or job.cancelled))
+
+
+async def _form(view: View, source: Source) -> None:
     session = view.session
     session.known = [name for name in session.known if name in source.inputs]
 
@@ -40,7 +56,8 @@ async def _form(view: View, source: Source, again: bool) -> None:
         )
     else:
         about = _("The next values of “{target}” in {name}. Each row is one step, oldest first.", **values)
-    with card(_("Forecast again") if again else _("What happens next?"), about):
+    with box("stack"):
+        ui.label(about)
         with box("pairs"):
             horizon = ui.input(_("How far ahead")).bind_value(session, "horizon").props(FIELD)
             horizon.props["hint"] = _("A number of steps, or with a time column a duration such as 3h.")

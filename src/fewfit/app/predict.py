@@ -12,14 +12,15 @@ from fewfit.app.source import Source, Upload
 from fewfit.app.view import View
 from fewfit.app.widgets import (
     FIELD,
+    PREVIEW_ROWS,
     box,
     bullets,
     card,
-    cell_text,
     drop_zone,
     preview,
     problem,
     send_table,
+    shown_together,
     with_cautions,
 )
 from fewfit.forecasting.forecaster import Forecaster
@@ -128,7 +129,9 @@ def _results(view: View, frame: pd.DataFrame, notes: list[object]) -> None:
         notes = [*notes, warning]
     bullets(notes)
     # The results come first here, so that they are seen without scrolling.
-    shown = frame[[*_RESULTS, *frame.columns.drop(list(_RESULTS))]].copy()
-    shown[list(_RESULTS[:3])] = shown[list(_RESULTS[:3])].map(partial(cell_text, digits=6))
+    shown = frame[[*_RESULTS, *frame.columns.drop(list(_RESULTS))]]
+    figures = shown.iloc[:PREVIEW_ROWS, :3].to_numpy()
+    texts = pd.DataFrame([shown_together(*row) for row in figures], shown.index[:PREVIEW_ROWS], _RESULTS[:3])
+    shown = shown.assign(**texts)
     titles = [_("Predicted"), _("Lower"), _("Upper"), _("In range"), *shown.columns[len(_RESULTS) :]]
     preview(shown.set_axis(titles, axis=1), ("" if inside else "fail" for inside in frame["in_range"]))

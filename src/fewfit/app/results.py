@@ -10,8 +10,9 @@ from nicegui import ui
 
 from fewfit.app.session import Run
 from fewfit.app.view import Area, View
-from fewfit.app.widgets import box, bullets, card, empty, grid, hint, with_cautions
+from fewfit.app.widgets import box, bullets, card, empty, grid, hint, send_table, with_cautions
 from fewfit.exporting import SUFFIXES, export_bytes
+from fewfit.forecasting.outcome import Outlook
 from fewfit.messages import _
 from fewfit.report import Chart, Command, Section, Verdict, verdict
 from fewfit.report.forecast import forecast_sections, forecast_verdict
@@ -44,7 +45,7 @@ async def show_run(view: View, run: Run) -> None:
         _verdict(summary, study.dataset.name)
         with box("stack side"), card(_("Download")):
             _downloads(view, run, folder)
-            if run.result is study:
+            if isinstance(run.result, Study):
                 view.link(_("Next: try other settings"), "what-if")
     with card():
         with ui.tabs().props("dense no-caps align=left") as tabs:
@@ -102,12 +103,13 @@ def _downloads(view: View, run: Run, folder: Path) -> None:
             ui.notify(caution, multi_line=True)
 
     with box("pairs"):
+        if isinstance(run.result, Outlook):
+            for form in ("xlsx", "csv"):
+                send_forecast = partial(send_table, view, run.result.forecast, f"forecast.{form}")
+                view.button(_("Forecast .{form}", form=form), send_forecast, main=True)
         view.button(_("Report"), partial(send, "report.html"), "description")
         view.button(_("Model"), partial(send, "model.fewfit"), "save")
-        if isinstance(run.result, Study):
-            view.button(_("Predictions"), partial(send, "predictions.csv"), "table_view")
-        else:
-            view.button(_("Forecast table"), partial(send, "forecast.csv"), "table_view")
+        view.button(_("Predictions"), partial(send, "predictions.csv"), "table_view")
         view.button(_("All files"), send_all, "folder_zip")
     hint(_("The model as code that runs without fewfit:"))
     with box("exports"):

@@ -1,7 +1,10 @@
 """The web server: one loopback socket, one page, and a temporary folder that goes when it stops."""
 
+import os
 import shutil
+import signal
 import socket
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -37,6 +40,10 @@ def serve(listener: socket.socket, announce: Callable[[str], None]) -> None:
     from fewfit.app.page import show_page
     from fewfit.app.session import Session
 
+    # A cancelled run leaves semaphores. Python's tracker process removes them, and need not say so.
+    filters = (os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker:UserWarning")
+    os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
+
     port, first_language = listener.getsockname()[1], current_language()
     folder = Path(tempfile.mkdtemp(prefix="fewfit-app-"))
     sessions: dict[str, Session] = {}
@@ -60,8 +67,18 @@ def serve(listener: socket.socket, announce: Callable[[str], None]) -> None:
     app.on_shutdown(clean_up)
     ui.add_css(Path(__file__).with_name("style.css").read_text(encoding="utf-8"), shared=True)
     site = FastAPI(openapi_url=None)
-    ui.run_with(site, title="fewfit", favicon="📈", tailwind=False, reconnect_timeout=_PATIENCE_SECONDS)
+    ui.run_with(
+        site,
+        title="fewfit",
+        favicon="📈",
+        language="zh-CN" if first_language == "zh" else "en-US",  # of NiceGUI's "Connection lost"
+        tailwind=False,
+        reconnect_timeout=_PATIENCE_SECONDS,
+    )
     config = uvicorn.Config(
         Guard(site, port), log_level="warning", ws="wsproto", workers=1, timeout_graceful_shutdown=2
     )
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        # Closing the terminal must clean up too.
+        signal.signal(signal.SIGHUP, lambda number, frame: signal.raise_signal(signal.SIGTERM))
     uvicorn.Server(config).run([listener])

@@ -1,6 +1,6 @@
 """All that one browser tab has loaded, chosen and found. It outlives the page, so a reload loses nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from uuid import uuid4
 from fewfit.app.job import Job
 from fewfit.app.source import Source
 from fewfit.cli.options import parse_value
-from fewfit.estimators.catalog import default_models
+from fewfit.estimators.catalog import MODELS, default_models
 from fewfit.forecasting.forecaster import Forecaster
 from fewfit.forecasting.outcome import Outlook
 from fewfit.forecasting.run import DEFAULT_MODELS
@@ -27,10 +27,15 @@ class Plan:
 
     models: list[str]  # the first is saved
     folds: float | None
+    favourite: str | None = None  # to save, whenever it is among the models
     effort: str = "normal"
     holdout_percent: float | None = None
     seed: float | None = 0
     params: dict[str, dict[str, str]] = field(default_factory=dict)  # as typed, by model and name
+
+    def arrange(self, models: Collection[str]) -> None:
+        usual_order = [name for name in MODELS if name in models]
+        self.models = sorted(usual_order, key=lambda name: name != self.favourite)
 
     def options(self) -> dict[str, Any]:
         if not self.models:

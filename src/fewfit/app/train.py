@@ -55,8 +55,7 @@ async def plan_form(view: View, plan: Plan, label: str, start: Callable[[], None
         await view.go(view.session.step)
 
     async def tick(name: str, event: Any) -> None:
-        ticked = {*plan.models, name} if event.value else {*plan.models} - {name}
-        plan.models = [model for model in MODELS if model in ticked]
+        plan.arrange({*plan.models, name} if event.value else {*plan.models} - {name})
         await advanced.refresh()
 
     async def set_effort(event: Any) -> None:
@@ -84,7 +83,8 @@ async def plan_form(view: View, plan: Plan, label: str, start: Callable[[], None
 
 async def _advanced(plan: Plan) -> None:
     def save_first(event: Any) -> None:
-        plan.models.sort(key=lambda name: name != event.value)
+        plan.favourite = event.value
+        plan.arrange(plan.models)
 
     with box("fields"):
         first = next(iter(plan.models), None)

@@ -12,11 +12,11 @@ from fewfit.app import charts
 from fewfit.app.best import BestSettings
 from fewfit.app.control import Control
 from fewfit.app.view import Area, View
-from fewfit.app.widgets import FIELD, box, card, empty, hint
+from fewfit.app.widgets import FIELD, box, card, empty, hint, shown_together
 from fewfit.messages import _
 from fewfit.model import Model, Prediction
 
-_PAGE = 9  # inputs; only those on show are drawn and computed
+_PAGE = 12  # inputs; only those on show are drawn and computed
 
 
 async def show(view: View) -> None:
@@ -26,13 +26,6 @@ async def show(view: View) -> None:
         with empty("tune", _("Trying settings needs a model, and not one that forecasts.")):
             view.link(_("Go to training"), "train")
             view.link(_("Open a saved model"), "predict", main=False)
-
-
-def shown_together(prediction: float, lower: float, upper: float) -> list[str]:
-    """With the digits that the interval calls for."""
-    size, width = max(abs(lower), abs(upper)), upper - lower
-    digits = 3 + math.floor(math.log10(size)) - math.floor(math.log10(width)) if 0 < width < math.inf else 6
-    return [f"{value:.{min(max(digits, 4), 15)}g}" for value in (prediction, lower, upper)]
 
 
 class _Profiler:

@@ -1,5 +1,6 @@
 """Pieces that several steps use. Text reaches the page only as labels and cells, never as markup."""
 
+import math
 import warnings
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from fewfit.tables import MAX_BYTES, write_table
 FIELD = "outlined dense"
 BLUE = "#0072b2"
 
-_MOST_ROWS = 100
+PREVIEW_ROWS = 100
 _MOST_COLUMNS = 60
 _LONGEST_CELL = 80
 
@@ -113,17 +114,29 @@ def grid(table: Grid) -> ui.table:
     return shown
 
 
-def cell_text(cell: Any, digits: int = 10) -> str:
+def cell_text(cell: Any) -> str:
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, bool):
         return _("yes") if cell else _("no")
-    text = f"{cell:.{digits}g}" if isinstance(cell, float) else str(cell)
+    if isinstance(cell, pd.Timestamp):
+        return str(cell).removesuffix(" 00:00:00")
+    text = f"{cell:.12g}" if isinstance(cell, float) else str(cell)
     return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
 
 
+def shown_together(prediction: float, lower: float, upper: float) -> list[str]:
+    """With the digits that the interval calls for."""
+    size, width = max(abs(lower), abs(upper)), upper - lower
+    if not 0 < width < math.inf:
+        return [f"{value:.6g}" for value in (prediction, lower, upper)]
+    decimals = 2 - math.floor(math.log10(width))
+    form = f".{max(decimals, 0)}f" if 1e-4 < size < 1e12 else f".{int(math.log10(size / width)) + 3}g"
+    return [format(value, form) for value in (prediction, lower, upper)]
+
+
 def preview(frame: pd.DataFrame, tones: Iterable[str] = ()) -> ui.table:
-    corner = frame.iloc[:_MOST_ROWS, :_MOST_COLUMNS]
+    corner = frame.iloc[:PREVIEW_ROWS, :_MOST_COLUMNS]
     rows = [list(map(cell_text, row)) for row in corner.astype(object).to_numpy().tolist()]
     note = _(
         "Showing the first {rows} rows and {columns} columns.", rows=len(corner), columns=corner.shape[1]

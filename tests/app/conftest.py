@@ -1,0 +1,112 @@
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    address: str
+    home: Path  # holds its working folder, its temporary folder and its standard error
+
+    @property
+    def port(self):
+        return int(self.address.rpartition(":")[2])
+
+    @property
+    def errors(self):
+        return (self.home / "errors.txt").read_text()
+
+
+def heed_signals():
+    """Tests that run in the background ignore these, and a server would inherit that."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def serving(home, **variables):
+    for name in ("work", "temp"):
+        (home / name).mkdir()
+    with (home / "errors.txt").open("w") as errors:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "fewfit", "app", "--port", "0", "--no-browser", "--lang", "en"],
+            cwd=home / "work",
+            env=os.environ | {"TMPDIR": str(home / "temp")} | variables,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            text=True,
+            start_new_session=True,
+            preexec_fn=None if sys.platform == "win32" else heed_signals,
+        )
+    with process:
+        try:
+            announced = re.search(r"http://\S+", process.stdout.readline())
+            assert announced, (home / "errors.txt").read_text()
+            yield Server(process, announced[0], home)
+        finally:
+            process.send_signal(signal.SIGTERM)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("app")) as running:
+        yield running
+        assert "Traceback" not in running.errors, running.errors
+
+
+@pytest.fixture
+def new_install(tmp_path):
+    """A server whose first run must compile."""
+    with serving(tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "compiled")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Opens tabs of one window. None may raise a script error, or ask another server for anything."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    faults = []
+
+    def open_tab(server):
+        def check(request):
+            if not request.url.startswith((server.address, "data:", "blob:")):
+                faults.append(request.url)
+
+        page = context.new_page()
+        page.on("request", check)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(server.address)
+        return page
+
+    yield open_tab
+    context.close()
+    assert faults == []
