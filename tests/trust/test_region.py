@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from fewfit.runtime import serial_math
 from fewfit.trust import Region
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """As in a study. On matrices this small, BLAS threads only wait for each other."""
+    with serial_math():
+        yield
 
 
 def with_categories(rng, rows):
@@ -23,6 +31,8 @@ def spectra(rng, rows):
         (lambda rng, n: rng.normal(size=(n, 1)), 40, 40),
         (lambda rng, n: rng.normal(size=(n, 8)), 40, 40),
         (lambda rng, n: rng.normal(size=(n, 400)), 40, 2),
+        (lambda rng, n: rng.lognormal(size=(n, 400)), 40, 3),
+        (lambda rng, n: rng.poisson(np.geomspace(0.02, 20, 400), (n, 400)) * 1.0, 40, 3),
         (lambda rng, n: rng.lognormal(size=(n, 5)), 100, 20),
         (lambda rng, n: 1e8 + rng.uniform(size=(n, 4)), 60, 20),
         (lambda rng, n: rng.integers(1, 5, (n, 6)) * 1.0, 40, 10),

@@ -12,7 +12,7 @@ _MAX_LEVELS = 30
 def margins(Z: Array, blocks: Indices, spread: Array) -> tuple[Array, Array]:
     """The room below and above each input's range. Rows of one block are not independent."""
     sides, units = np.hstack([-Z, Z]), np.tile(spread, 2)
-    room = _room_above(sides)
+    room = np.maximum(_room_above(sides), np.tile(_room_for_counts(Z), 2))
     labels, blocks = np.unique(blocks, return_inverse=True)
     if 1 < len(labels) < len(Z):
         tops = np.full((len(labels), sides.shape[1]), -np.inf)
@@ -56,13 +56,29 @@ def _room_above(Z: Array) -> Array:
         np.maximum.at(scores, Z.argmax(axis=0), steps)
         # Exponential tails need this multiple. It keeps one wild column from widening all the others.
         expected = max(0.0, np.log(columns / (_MISSED * (rows + 1))))
-        multiple = np.clip(tail_limit(scores, _MISSED), 0.2 * expected, 2.5 * expected)
+        most = max(2.5 * expected, 6 * np.sort(scores)[-4])  # unless several rows show long tails
+        multiple = np.clip(tail_limit(scores, _MISSED), 0.2 * expected, most)
         room = multiple * _taper(ordered) * (top[2:] - top[1]).mean(axis=0)
     # Levels that were each tried about as often were chosen, and have no tail.
     for column in np.flatnonzero(has_levels(Z)):
         counts = np.unique(Z[:, column], return_counts=True)[1]
         room[column] *= len(counts) > 2 and counts.min() < 0.6 * counts.mean()
     return room
+
+
+def _room_for_counts(Z: Array) -> Array:
+    """Among very many counts, most new rows reach a level that none did before, even in a column of zeros.
+
+    No single column shows that, but the rows that hold a record in any of them do.
+    """
+    ordered = np.sort(Z, axis=0)
+    counts = ((Z >= 0) & (Z % 1 == 0)).all(axis=0)
+    counts &= (np.diff(ordered, axis=0) == 1).any(axis=0) | ~Z.any(axis=0)
+    if len(Z) < 10 or 2 * counts.sum() <= len(Z):
+        return np.zeros(Z.shape[1])
+    units = np.sqrt(1 + Z.var(axis=0))
+    records = (np.maximum(Z - ordered[-2], ordered[1] - Z) / units)[:, counts].max(axis=1)
+    return counts * np.ceil(units * tail_limit(np.maximum(records, 0), _MISSED))
 
 
 def _taper(Z: Array) -> Array:

@@ -126,10 +126,12 @@ def _widest_step(x: Array) -> float:
 def _whitening(u: Array) -> Array:
     """Stretches the directions in which the rows hardly vary, so that a broken correlation shows."""
     rows, inputs = u.shape
-    variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(u.T, bias=True)))
+    _, deviations, directions = np.linalg.svd((u - u.mean(axis=0)) / np.sqrt(rows), full_matrices=False)
     # With few rows for each input, a small variance may be chance.
     least = 0.02**2 + 0.1 * min(1, inputs / rows) ** 2
-    return directions / np.sqrt(variances + least) @ directions.T
+    # Directions that no row spans, as in a wide table, are stretched the most.
+    stretch = (deviations**2 + least) ** -0.5 - least**-0.5
+    return directions.T * stretch @ directions + least**-0.5 * np.eye(inputs)
 
 
 def _close_ups(u: Array, covered: Array) -> list[list[int]]:
@@ -137,16 +139,21 @@ def _close_ups(u: Array, covered: Array) -> list[list[int]]:
     rows = len(u)
     if rows < 20:
         return []
+    # Inputs that move in only a few rows seem to move together by chance.
+    sparse = (u != np.sort(u, axis=0)[rows // 2]).sum(axis=0) < 8
     # Evenly spread rows leave no gap wider than about log(n) / n of their range.
     middle = np.sort(u, axis=0)[rows // 10 : rows - rows // 10]
     widest = np.diff(middle, axis=0).max(axis=0)
-    gaps = (widest > covered) * widest / np.maximum(np.ptp(middle, axis=0), 1e-12)
+    gaps = ((widest > covered) & ~sparse) * widest / np.maximum(np.ptp(middle, axis=0), 1e-12)
     holed = [[int(j)] for j in np.argsort(-gaps)[:3] if gaps[j] > max(0.2, 14 / rows)]
+    if u.shape[1] > rows:  # among so many inputs, a skewed one has a hole by chance
+        holed = []
 
     # Ranks show a curve despite skew, and absolute values show a ring.
     ranks = np.column_stack([np.searchsorted(np.sort(x), x) for x in u.T])
     scatter = np.min([_scatter(u, values) for values in (u, ranks, np.abs(u))], axis=0)
     np.fill_diagonal(scatter, np.inf)
+    scatter[sparse] = scatter[:, sparse] = np.inf
     tightest = [j for j in np.argsort(scatter.min(axis=0), kind="stable") if scatter[:, j].min() < 0.2]
     pairs = dict.fromkeys(tuple(sorted([int(scatter[:, j].argmin()), int(j)])) for j in tightest)
     return [*holed, *map(list, pairs)][:_MAX_CLOSE_UPS]
