@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fewfit import modelfile
 from fewfit.network import Array, Indices, Network
-from fewfit.tables import Dataset, Encoder, Schema, Table
+from fewfit.tables import Dataset, Encoder, Schema, Table, as_written
 from fewfit.trust import Interval, Region
 
 Flags = NDArray[np.bool_]
@@ -103,7 +103,8 @@ class Model:
                 added[name] = [", ".join(names[row]) for row in cells]
         if shortfall := self.interval.shortfall(level):
             warnings.warn(str(shortfall), stacklevel=2)
-        frame = data.frame if isinstance(data, Table) else data
+        numbers = [column.name for column in self.schema.inputs if not column.categories]
+        frame = as_written(data, numbers) if isinstance(data, Table) else data
         renamed = {name: _free_name(name, frame.columns) for name in added if name in frame.columns}
         return frame.rename(columns=renamed).assign(**added)
 

@@ -85,3 +85,28 @@ def test_day_and_month_are_never_guessed(read_text):
     assert "2024-02-01 or 2024-01-02" in str(table.notes[0])
     assert read_text(text, date_order="dmy").frame["d"][0] == pd.Timestamp("2024-02-01")
     assert read_text(text, date_order="mdy").frame["d"][0] == pd.Timestamp("2024-01-02")
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        ("3d|7d|28d", [3, 7, 28]),
+        ("30MPa|45MPa", [30, 45]),
+        ("12.5±0.4|11 ± 2", [12.5, 11]),
+        ("0,5|#NV|#WERT!|k.A.|1,5", [0.5, -1, -1, -1, 1.5]),
+    ],
+)
+def test_measurements_as_they_are_typed(read_text, cells, numbers):
+    frame = read_text("x;y\n" + "".join(f"{cell};1\n" for cell in cells.split("|"))).frame
+    assert frame["x"].fillna(-1).tolist() == numbers
+
+
+@pytest.mark.parametrize(("cells", "cause"), [("44%|45|46%", "“45” in row 3"), ("950|1.250", "--decimal")])
+def test_a_column_that_mixes_two_scales_is_refused(read_text, cells, cause):
+    with pytest.raises(InputError, match=cause):
+        read_text("x;y\n" + "".join(f"{cell};1\n" for cell in cells.split("|")))
+
+
+@pytest.mark.parametrize("cell", ["01.03.2024", "01. Mrz 2024", "2024-03-01 00:00:00:000"])
+def test_german_and_loggers_dates(read_text, cell):
+    assert read_text(f"d;y\n{cell};1\n").frame["d"][0] == pd.Timestamp("2024-03-01")

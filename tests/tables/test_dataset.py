@@ -221,3 +221,62 @@ def test_the_encoder_fills_gaps_from_its_training_rows_alone():
     new = np.array([[np.nan, -1, np.nan, np.nan], [-1, 1, 0, 5]])
     encoded = Encoder.fit(schema, training).transform(new)
     assert encoded.tolist() == [[2, 0.5, 0.25, 0.25, 0.75, 0], [-1, 0, 1, 0, 0, 5]]
+
+
+STEPS = pd.date_range("2023-12-20 08:00", periods=N, freq="13h")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"clock": STEPS.strftime("%H:%M"), "day": STEPS.strftime("%Y-%m-%d")},
+        {"day": STEPS.strftime("%Y-%m-%d"), "weekday": STEPS.day_name(), "clock": STEPS.strftime("%H:%M")},
+        {"when": [f"{step.month}月{step.day}日 {step.hour}:00" for step in STEPS]},
+        {"day": STEPS.strftime("%d-%b")},
+        {"time": STEPS.strftime("%Y%m%d%H%M%S").astype(int)},
+        {"时间": 1_700_000_000 + 60 * np.arange(N)},
+        {"when": pd.date_range("2024-03-01", periods=N, freq="h").strftime("%m/%d/%Y %H:%M")},
+    ],
+)
+@pytest.mark.parametrize("direction", [1, -1])
+def test_logs_are_put_in_order_however_their_times_are_spelt(frame, columns, direction):
+    dataset = make_dataset(frame.assign(**columns)[::direction], target="y")
+    assert dataset.ordered
+    np.testing.assert_array_equal(dataset.y, frame["y"])
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("Batch No", 2400 + np.arange(N) // 3, "id"),
+        ("column 1", 7 + 3 * np.arange(N), "id"),
+        ("Viscosity index", 90 + 3 * np.arange(N), "number"),
+        ("Age (days)", 1 + np.arange(N), "number"),
+        ("T", ["2O", "3o", *[20, 30] * 14], "number"),
+    ],
+)
+def test_ids_and_measurements_that_resemble_them(frame, name, values, kind):
+    assert column_kinds(as_table(frame.assign(**{name: values})))[name] == kind
+
+
+def test_short_labels_match_despite_case_but_cobalt_is_not_carbon_monoxide(frame):
+    mixed = frame.assign(mix=["A", "a", "No", "no ", "Co", "CO"] * 5)
+    assert make_dataset(mixed).schema.inputs[1].categories == ("A", "CO", "Co", "No")
+
+
+def test_a_last_column_with_many_words_is_not_passed_over_for_an_input(frame):
+    with pytest.raises(InputError, match=r"“y” must hold numbers.*<0\.01"):
+        make_dataset(frame.assign(y=["<0.01"] * 18 + frame["y"].tolist()[18:]))
+
+
+def test_one_matlab_output_does_not_predict_another():
+    columns = ["X[1]", "X[2]", "Y[1]", "Y[2]"]
+    frame = pd.DataFrame(np.random.default_rng(0).random((N, 4)), columns=columns)
+    assert make_dataset(frame).schema.names == columns[:2]
+    assert make_dataset(frame[columns[2:]]).schema.names == ["Y[1]"]
+
+
+def test_a_category_that_reads_as_a_number_on_its_own_is_still_known(frame, read_text):
+    schema = make_dataset(frame.assign(mix=["10mm", "20mm", "none"] * 10)).schema
+    for new in (read_text("x,mix\n0.5,20mm\n"), pd.DataFrame({"x": [0.5], "mix": ["20mm"]})):
+        assert schema.values(new).X.tolist() == [[0.5, 1]]

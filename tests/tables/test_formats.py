@@ -28,7 +28,7 @@ def save_xls(path):
 
 SAVERS = {
     "xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=3, startcol=2),
-    "ods": lambda path: FRAME.to_excel(path, index=False, startrow=1),
+    "ods": lambda path: FRAME.to_excel(path, index=False, startrow=1, engine="odf"),
     "xls": save_xls,
     "parquet": FRAME.to_parquet,
     "mat": lambda path: matio.save_to_mat(
@@ -164,3 +164,23 @@ def test_a_huge_file_and_a_value_in_the_last_cell_are_refused_unread(tmp_path):
         sheet.write("XFD1048576", 1)
     with pytest.raises(InputError, match="row 1,048,576"):
         read(tmp_path / "t.xlsx")
+
+
+def test_repeated_ods_cells_are_counted_before_they_are_loaded(tmp_path):
+    SAVERS["ods"](tmp_path / "small.ods")
+    with zipfile.ZipFile(tmp_path / "small.ods") as small, zipfile.ZipFile(tmp_path / "t.ods", "w") as large:
+        for name in small.namelist():
+            repeated = b'<table:table-row table:number-rows-repeated="900000">'
+            large.writestr(name, small.read(name).replace(b"<table:table-row>", repeated))
+    with pytest.raises(InputError, match="row 900,001"):
+        read(tmp_path / "t.ods")
+
+
+@pytest.mark.parametrize("version", ["v7", "v7.3"])
+@pytest.mark.parametrize("variable", [pd.DataFrame({"a": np.zeros(50_000)}), {"a": np.zeros((5000, 10))}])
+def test_matlab_tables_and_structs_are_measured_unread(tmp_path, monkeypatch, version, variable):
+    matio.save_to_mat(str(tmp_path / "t.mat"), {"t": variable}, version=version)
+    monkeypatch.setattr(limits, "MAX_BYTES", 300_000)
+    monkeypatch.delattr(matio, "load_from_mat")
+    with pytest.raises(InputError, match="MB"):
+        read(tmp_path / "t.mat")

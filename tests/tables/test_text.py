@@ -81,6 +81,10 @@ def test_every_dialect_reads_back_the_same(read_text, seed):
         "a,b,y\n,,(MPa)\n" + BODY,
         "Inputs,,y\na,b,\n" + BODY,
         "sep=,\n" + CLEAN,
+        "a,b,y\n---,---,---\n" + BODY,
+        "a,b,y\n(1),(2),(3)\n" + BODY,
+        "a,b,y\nMin,0,0\nMax,99,99\n" + BODY,
+        CLEAN + "\nTwo samples broke,,\nChecked by,Li,2024-03-01\n",
         "# a,b,y\n" + BODY,
         "% a b y\n" + BODY.replace(",", " "),
         "a\tb\t\ty\n" + BODY.replace(",", "\t").replace("\t20", "\t\t20"),
@@ -212,3 +216,39 @@ def test_read_table_warns_of_a_stray_cell_and_keeps_the_column_numeric(tmp_path)
     (tmp_path / "t.csv").write_text(CLEAN.replace("35", "12..5"))
     with pytest.warns(UserWarning, match=r"“b”.*“12\.\.5” \(row 3\)"):
         np.testing.assert_array_equal(read_table(tmp_path / "t.csv")["b"], [20, np.nan, 10, 15, 50])
+
+
+@pytest.mark.parametrize("above", ["Operator,Li\n", "Sample:,A1\n", "Date,2024-03-01\n试验员,李\n", ""])
+@pytest.mark.parametrize("units", ["", "kN,mm\n"])
+def test_a_setting_over_two_columns_is_not_their_header(read_text, above, units):
+    assert list(read_text(f"{above}load,y\n{units}1.5,2\n3,4.5\n5,7\n").frame) == ["load", "y"]
+
+
+@pytest.mark.parametrize("header", ["Device,y\n-,mm\n", "load:,y:\nkN,mm\n"])
+def test_a_header_that_resembles_a_setting_is_still_the_header(read_text, header):
+    assert list(read_text(header + "1,2\n3,4.5\n5,7\n").frame) == header.split()[0].split(",")
+
+
+def test_a_title_over_several_columns_names_none_of_them(read_text):
+    text = "No,Factors,,y\nNo,T,p,y\n" + "".join(f"{row},2.5,{row}.5,7\n" for row in range(4))
+    assert list(read_text(text).frame) == ["No", "T", "p", "y"]
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("Größe", "cp1252"), ("Pressão", "cp1252"), ("温度", "gbk"), ("ρ", "gbk")]
+)
+def test_one_word_tells_the_encoding_however_often_it_stands(read_text, word, encoding):
+    assert next(iter(read_text(f"{word},b,y\n" + BODY * 20, encoding).frame)) == word
+    assert set(read_text("a,b,y\n" + f"{word},1.5,2\n" * 60, encoding).frame["a"]) == {word}
+
+
+def test_the_last_settings_of_a_list_to_predict_are_kept(read_text):
+    assert len(read_text("a,b\n1,1\n1,3\n3,1\n3,3\n\n2,2\n").frame) == 5
+    assert len(read_text("case,a,b\nA,2,5\nB,3,6\nC,4,8\nD,7,7\nmin,1,2\nmax,9,9\n").frame) == 6
+
+
+def test_a_label_written_once_holds_for_its_block(read_text):
+    frame = read_text("mix,T,age,y\nA,20,3,1\n,,7,2\n,30,3,3\n,,7,4\nB,20,3,5\n,,7,6\n").frame
+    assert ("".join(frame["mix"]), frame["T"].tolist()) == ("AAAABB", [20, 20, 30, 30, 20, 20])
+    sampled = read_text("lab,x\n" + "".join(f"{row}.5,1\n,2\n" for row in range(12))).frame
+    assert sampled["lab"].isna().sum() == 12

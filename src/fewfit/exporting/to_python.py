@@ -49,12 +49,12 @@ def _matrix(X):
 
 
 def _spelling(label):
-    """Equal for 304 and "304.0", or "Steel" and "steel". Short labels keep their case: Co is not CO."""
+    """Equal for 304 and "304.0", or "Steel" and "steel". Cobalt, Co, is not carbon monoxide."""
     text = str(label).strip()
     try:
         return repr(float(text))
     except ValueError:
-        return text.casefold() if len(text) > 2 else text
+        return text if text in ("Co", "Cs", "Hf") else text.casefold()
 
 
 def _numbers(kind, shape, text):

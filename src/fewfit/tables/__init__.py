@@ -8,7 +8,7 @@ from fewfit.tables.limits import MAX_BYTES
 from fewfit.tables.reading import read, read_table
 from fewfit.tables.schema import Column, Schema, Values
 from fewfit.tables.table import Table, find_column
-from fewfit.tables.writing import to_csv, write_table
+from fewfit.tables.writing import as_written, to_csv, write_table
 
 __all__ = [
     "MAX_BYTES",
@@ -20,6 +20,7 @@ __all__ = [
     "Table",
     "Values",
     "as_table",
+    "as_written",
     "column_kinds",
     "find_column",
     "make_dataset",

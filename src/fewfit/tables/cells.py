@@ -15,7 +15,13 @@ from fewfit.tables.numbers import Numbers, is_missing, parse_numbers, reads_both
 from fewfit.tables.table import Indices, Mask, Table, column_names, label, some
 
 _CODE = re.compile(r"\n(0\d+|\d{16,})\n")  # 007, or more digits than a float keeps
-_WITH_UNIT = re.compile(r"([-+]?[\d.,]+(?= |°|℃)|[-+]?\d+[.,]\d+) ?((?:[^\W\d]|[°℃])(?![-+\d])\S{0,7})")
+_WITH_UNIT = re.compile(
+    r"""( [-+]?\d+[.,]\d+
+        | [-+]?[\d.,]+ (?= [ °℃µμ天秒度] | [A-Z]{0,2}[a-z] | [CKNVW]$ )  # 28d and 30MPa, but not 316L
+        ) \ ? ( (?:[^\W\d]|[°℃]) (?![-+\d]) \S{0,7} )""",
+    re.VERBOSE,
+)
+_HUNDREDS = re.compile(r"\n\d{3}\n")
 _ESCAPED_FORMULA = re.compile(r"^'(?=\s*[=+\-@])")
 
 
@@ -31,7 +37,7 @@ class Columns:
     cells: Sequence[np.ndarray | pd.Series]
     rows: Indices
     notes: list[Message] = field(default_factory=list)
-    comma_separated: bool = False  # such files seldom have decimal commas
+    delimiter: str = ""  # of a text file
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Columns":
@@ -50,7 +56,9 @@ class Columns:
             if cells.dtype.kind not in "fiuMm" and not isinstance(cells.dtype, pd.CategoricalDtype):
                 cells = self._convert(heading, cells, decimal, date_order)
             columns[heading] = cells
-        return Table(pd.DataFrame(columns, index=range(len(self.rows))), self.rows, self.notes, name)
+        frame = pd.DataFrame(columns, index=range(len(self.rows)))
+        raw_cells = dict(zip(self.names, self.cells, strict=True))
+        return Table(frame, self.rows, self.notes, name, raw_cells)
 
     def _convert(self, name: str, cells: pd.Series, decimal: str | None, date_order: str | None) -> pd.Series:
         cells = self._without_unit(name, cells)
@@ -63,11 +71,11 @@ class Columns:
         if _CODE.search(joined) and "." not in joined and "," not in joined:
             return _as_text(cells)
         if mark is None and "," in joined:
-            self._settle_commas(name, cells)
+            self._settle_mark(name, cells, ",")
+        elif mark is None and self.delimiter == ";" and _HUNDREDS.search(joined):  # 950 beside 1.250
+            self._settle_mark(name, cells, ".")
         if "%" in joined:
-            self.notes.append(
-                Message("Percentages in “{name}” are read as fractions: 12% is 0.12.", name=name)
-            )
+            self._settle_percentages(name, cells, numbers)
         return self._as_numbers(name, cells, numbers)
 
     @cached_property
@@ -75,17 +83,18 @@ class Columns:
         marks = {shown_mark(cells[:1000].tolist()) for cells in self.cells} - {None}
         return marks.pop() if len(marks) == 1 else None
 
-    def _settle_commas(self, name: str, cells: pd.Series) -> None:
+    def _settle_mark(self, name: str, cells: pd.Series, mark: str) -> None:
         """Nothing shows whether 1,234 is about one or about a thousand."""
         for row, cell in zip(self.rows, cells, strict=True):
-            if reads_both_ways(cell) and "," in cell:
-                if not self.comma_separated:
+            if reads_both_ways(cell) and mark in cell:
+                if self.delimiter != ",":  # comma-separated files seldom have decimal commas
                     raise InputError(
-                        "Row {row} of column “{name}” has “{cell}”, where the comma could mark decimals or "
+                        "Row {row} of column “{name}” has “{cell}”, where “{mark}” could mark decimals or "
                         "thousands. Say which with --decimal , or --decimal .",
                         row=int(row),
                         name=name,
                         cell=cell,
+                        mark=mark,
                     )
                 self.notes.append(
                     Message(
@@ -94,6 +103,22 @@ class Columns:
                     )
                 )
                 return
+
+    def _settle_percentages(self, name: str, cells: pd.Series, numbers: Numbers) -> None:
+        """A sign left off, as in 45 under 44% and 46%, would make one value a hundred times the others."""
+        sizes = np.nan_to_num(np.abs(numbers.values))
+        signed = np.array(["%" in str(cell) for cell in cells]) & (sizes > 0)
+        if signed.any() and sizes.max() > max(1, 10 * sizes[signed].max()):
+            raise InputError(
+                "Column “{name}” has “{percentage}” in row {row} but “{plain}” in row {other}. "
+                "Write % in all of its cells, or in none.",
+                name=name,
+                percentage=cells.iloc[signed.argmax()],
+                row=int(self.rows[signed.argmax()]),
+                plain=label(cells.iloc[sizes.argmax()]),
+                other=int(self.rows[sizes.argmax()]),
+            )
+        self.notes.append(Message("Percentages in “{name}” are read as fractions: 12% is 0.12.", name=name))
 
     def _without_unit(self, name: str, cells: pd.Series) -> pd.Series:
         """25 °C, 30 °C… are numbers, provided that every cell has the same unit."""

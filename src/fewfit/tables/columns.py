@@ -15,12 +15,22 @@ from fewfit.tables.table import Floats, Table
 MAX_CATEGORIES = 50
 _LONGEST_DESIGN = 20  # a factor may well run 1, 2, 3… over this many rows
 
-_ID_NAME = re.compile(
-    r"(.*[\W_])?(id|no|nr|idx|index|serial)\.?|(?-i:.*[a-z](ID|Id|No))|.*(序号|编号|[样验件卷炉批组行]号|次序)|#|№"
-    r"|(row|run|sample|specimen|test|trial|exp|experiment|record|obs|case|serial|batch|(run|std)[ _]?order)?"
-    r"[ _.]*(number|num|#)?|unnamed: \d+|样本|样品|试验|实验",
+_RECORD = (
+    "row|run|sample|specimen|test|trial|exp|experiment|record|obs|case|serial|batch|lot|heat|part|item|order"
+    "|lfd|proben?|versuchs?|chargen?"
+)
+# These name an id even if it repeats, as a batch's does.
+_RECORD_ID = re.compile(
+    rf"({_RECORD})[\W_]*(id|no|nr|idx|index|num|number|nummer|#)\.?|.*(序号|[样验件卷炉批行次]编?号|样[品本]编?号)",
     re.IGNORECASE,
 )
+# “Cetane No.” and “Viscosity index” are measurements, so those words count only on their own.
+_ID_NAME = re.compile(
+    rf"({_RECORD}|no|nr|num|number|idx|index|#|№|(run|std)[ _]?order|(.*[\W_])?(id|serial))\.?"
+    r"|(?-i:.*[a-z](ID|Id))|.*(编号|组号|次序)|unnamed: \d+|样本|样品|试验|实验",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r".+[(\[（].*[^\d\s].*[)\]）]")
 
 
 class Kind(StrEnum):
@@ -46,11 +56,17 @@ class Kind(StrEnum):
 
 
 def _identifies_rows(name: str, numbers: Floats, written_as_text: bool) -> bool:
-    """Whole numbers that do not repeat, and either count the rows or are named or written like ids."""
+    """Whole numbers that are named or written like ids, or that count the rows and have no unit."""
     distinct = np.unique(numbers)
-    if len(distinct) < 0.95 * len(numbers) or (distinct % 1).any():
+    if (distinct % 1).any():
         return False
-    counts = len(distinct) > _LONGEST_DESIGN and distinct[0] in (0, 1) and distinct[-1] <= 1.25 * len(numbers)
+    if _RECORD_ID.fullmatch(name):
+        return True
+    if len(distinct) < 0.95 * len(numbers):
+        return False
+    first = distinct[0] if re.search("(no|nr|idx|index)\\.?$", name, re.IGNORECASE) else 1
+    counts = distinct[0] in (0, first) and distinct[-1] - first < 1.25 * len(numbers)
+    counts &= len(distinct) > _LONGEST_DESIGN and not _UNIT.fullmatch(name)
     return bool(counts or written_as_text or _ID_NAME.fullmatch(name))
 
 
@@ -74,4 +90,7 @@ def column_kind(name: str, cells: pd.Series) -> Kind:
 
 
 def column_kinds(table: Table) -> dict[str, Kind]:
-    return {name: column_kind(name, table.frame[name]) for name in table.frame.columns}
+    names = list(table.frame.columns)
+    # pandas and R save their row labels under an empty heading.
+    labels = {"column 1": "row"} if "column 2" not in names else {}
+    return {name: column_kind(labels.get(name, name), table.frame[name]) for name in names}

@@ -1,5 +1,6 @@
 """From a table to what models learn from. Each decision made on the way leaves a note."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -48,7 +49,7 @@ def make_dataset(
     ignore = find_all(table, ignore)
     group = None if group is None else find_column(table.frame.columns, group)
 
-    timeline = find_timeline(table, time, ignore)
+    timeline = find_timeline(table, time, ignore, order_suffices=True)
     time = timeline.column if timeline else None
     if timeline:
         table = table.take(timeline.order)
@@ -92,7 +93,7 @@ def make_dataset(
         y=y,
         rows=table.rows,
         groups=None if group is None else _group_codes(table, group),
-        times=timeline.times[known] if timeline else None,
+        times=timeline.times[known] if timeline and timeline.times is not None else None,
         time_column=time,
         group_column=group,
         ordered=ordered or timeline is not None,
@@ -112,12 +113,11 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None],
         return find_column(table.frame.columns, wanted)
     for name in reversed(table.frame.columns):
         cells = table.frame[name]
-        # A constant last column is taken too, and refused later: moving on would predict an input.
-        if (
-            name not in taken
-            and parse_numbers(cells).fill_column
-            and column_kind(name, cells) not in (Kind.ID, Kind.TIME)
-        ):
+        numbers = parse_numbers(cells)
+        # A last column that is constant, or has many cells such as <0.01, is taken too and refused later:
+        # moving on would predict an input.
+        measured = numbers.fill_column or pd.Series(numbers.values).nunique() >= max(5, cells.nunique() / 2)
+        if name not in taken and measured and column_kind(name, cells) not in (Kind.ID, Kind.TIME):
             notes.append(
                 Message(
                     "The target is “{name}”, the last column of numbers. --target chooses another.", name=name
@@ -154,7 +154,12 @@ def choose_inputs(
     if target in names:
         raise InputError("“{name}” is the target, so it cannot be an input too.", name=target)
     if not names:
-        free = {name: kind for name, kind in column_kinds(table).items() if name not in (target, *taken)}
+        if outputs := [name for name in _fellow_outputs(table, target) if name not in taken]:
+            notes.append(
+                Message("Not used as inputs ({kind}): {names}.", kind=Message("outputs"), names=some(outputs))
+            )
+        taken = [target, *taken, *outputs]
+        free = {name: kind for name, kind in column_kinds(table).items() if name not in taken}
         names = [name for name, kind in free.items() if kind in (Kind.NUMBER, Kind.CATEGORY)]
         for kind in (Kind.ID, Kind.TEXT, Kind.TIME, Kind.CONSTANT, Kind.EMPTY):
             if unused := [name for name in free if free[name] == kind]:
@@ -172,6 +177,15 @@ def choose_inputs(
                 )
             )
     return columns
+
+
+def _fellow_outputs(table: Table, target: str) -> list[str]:
+    """With X and Y from MATLAB, the rest of Y is no more known in advance than the target is."""
+    variables = {name: re.sub(r"\[\d+\]$", "", name) for name in table.frame.columns}
+    first, last = (variables[table.frame.columns[at]] for at in (0, -1))
+    if first == last or variables[target] != last:
+        return []
+    return [name for name, variable in variables.items() if variable == last and name != target]
 
 
 def _describe(name: str, cells: pd.Series) -> Column:

@@ -13,10 +13,12 @@ from fewfit.tables.numbers import is_missing
 ORDERS = ("dmy", "mdy", "ymd")
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
+_MONTH_NUMBERS = {name: number for number, name in enumerate(_MONTHS, 1)}
+_MONTH_NUMBERS |= {"mär": 3, "mrz": 3, "mai": 5, "okt": 10, "dez": 12}
+_MONTH = rf"(?:{'|'.join(_MONTH_NUMBERS)})[a-z]{{0,6}}"
 _TIME = (
     r"(?P<half>[上下]午)? ?(?P<hour>\d\d?)[:时点](?:(?P<minute>\d\d?)[:分]?)?"
-    r"(?:(?P<second>\d\d?(?:[.,]\d+)?)秒?)? ?(?P<m>[ap]m)? ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?"
+    r"(?:(?P<second>\d\d?(?:[.,]\d+|:\d{3})?)秒?)? ?(?P<m>[ap]m)? ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?"
 )
 _CLOCK = re.compile(rf"(?=.*\d:\d\d|.*[时点]){_TIME}", re.IGNORECASE)
 _DATE = re.compile(
@@ -29,6 +31,11 @@ _DATE = re.compile(
     (?: (?:[t_]|,?\ +|(?<=日)) {_TIME.replace(" ", "[ ]")} )?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_DAY_OF_YEAR = re.compile(  # as a spreadsheet shows a date that was typed without its year
+    rf"(?:(?P<month>\d\d?)月(?P<day>\d\d?)[日号]|(?P<nth>\d\d?)(?:-|\. )(?P<name>{_MONTH}))(?: ?{_TIME})?",
+    re.IGNORECASE,
+)
+_TIME_NAME = re.compile(r"(?<![a-z])(time|zeit)(?![a-z])|时间|时刻", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|日期|时间戳", re.IGNORECASE)
 
 
@@ -48,10 +55,16 @@ def _seconds(match: re.Match[str]) -> float:
     hour = int(match["hour"] or 0)
     if half := (match["half"] or match["m"] or "").lower():
         hour = hour % 12 + 12 * (half in ("pm", "下午"))
-    seconds = 3600 * hour + 60 * int(match["minute"] or 0) + float((match["second"] or "0").replace(",", "."))
+    seconds = (
+        3600 * hour + 60 * int(match["minute"] or 0) + float(re.sub("[,:]", ".", match["second"] or "0"))
+    )
     if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)?", match["zone"] or ""):
         seconds -= int(offset[1] + "1") * (3600 * int(offset[2]) + 60 * int(offset[3] or 0))
     return seconds
+
+
+def _month(text: str) -> int:
+    return _MONTH_NUMBERS.get(text[:3].lower()) or int(text)
 
 
 def _moment(match: re.Match[str] | None, order: str) -> dt.datetime | None:
@@ -70,21 +83,39 @@ def _moment(match: re.Match[str] | None, order: str) -> dt.datetime | None:
     year, month, day = (parts[order.index(part)] for part in "ymd")
     century = 0 if len(year) == 4 else 2000 if year < "70" else 1900
     try:
-        number = _MONTHS.index(month[:3].lower()) + 1 if month.isalpha() else int(month)
-        date = dt.datetime(century + int(year), number, int(day), tzinfo=dt.UTC if match["zone"] else None)
+        zone = dt.UTC if match["zone"] else None
+        date = dt.datetime(century + int(year), _month(month), int(day), tzinfo=zone)
         return date + dt.timedelta(seconds=_seconds(match)) if len(year) > 1 else None
     except (ValueError, OverflowError):
         return None
 
 
-def _from_numbers(numbers: pd.Series) -> list[pd.Series]:
-    """Spreadsheet day numbers, 20240131, and Unix seconds or milliseconds."""
+def _without_years(matches: list[re.Match[str] | None]) -> list[pd.Series]:
+    """The time since New Year, since no year may be made up. A log runs on from December into January."""
+    parts = [(_month(m["month"] or m["name"]), int(m["day"] or m["nth"])) if m else None for m in matches]
+    lengths = [0, 31, 29 if (2, 29) in parts else 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
+    days = pd.Series(
+        sum(lengths[: part[0]]) + part[1] - 1 + _seconds(match) / 86400 if part and match else np.nan
+        for part, match in zip(parts, matches, strict=True)
+    )
+    steps = days.ffill().diff()
+    days += sum(lengths) * ((steps < -183).cumsum() - (steps > 183).cumsum())
+    return [pd.to_timedelta(days, unit="D").dt.round("s")]
+
+
+def _from_numbers(name: str, numbers: pd.Series) -> list[pd.Series]:
+    """Spreadsheet day numbers, 20240131, 20240131083000, and Unix seconds or milliseconds."""
+    dated = _DATE_NAME.search(name)
+    if not dated and not _TIME_NAME.search(name):
+        return []
     numbers = numbers.astype(float)
     low, high = numbers.min(), numbers.max()
-    if low > 20_000 and high < 80_000:
+    if dated and low > 20_000 and high < 80_000:  # a “time” of this size is a duration
         return [pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")]
-    if low > 1900_00_00 and high < 2100_00_00:
-        return [pd.to_datetime(numbers.map("{:.0f}".format), format="%Y%m%d", errors="coerce")]
+    for form, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M", 1e4), ("%Y%m%d%H%M%S", 1e6)):
+        if low > 1900_00_00 * scale and high < 2100_00_00 * scale:
+            times = pd.to_datetime(numbers.map("{:.0f}".format), format=form, errors="coerce")
+            return [times] if times.count() >= 0.8 * numbers.count() else []
     units = [unit for unit, scale in (("s", 1), ("ms", 1e3)) if low > 1e8 * scale and high < 5e9 * scale]
     return [pd.to_datetime(numbers, unit=unit) for unit in units]
 
@@ -94,7 +125,7 @@ def time_readings(name: str, cells: pd.Series, order: str | None = None) -> list
     if cells.dtype.kind in "Mm":
         return [cells]
     if cells.dtype.kind in "fiub":
-        return _from_numbers(cells) if _DATE_NAME.search(name) else []
+        return _from_numbers(name, cells)
     listed = cells.tolist()
     first = [cell for cell in listed[:200] if not is_missing(cell)][:20]
     if first and all(map(is_clock, first)):
@@ -102,6 +133,8 @@ def time_readings(name: str, cells: pd.Series, order: str | None = None) -> list
         return [
             pd.Series(pd.to_timedelta([_seconds(clock) if clock else np.nan for clock in clocks], unit="s"))
         ]
+    if first and all(_DAY_OF_YEAR.fullmatch(_text(cell)) for cell in first):
+        return _without_years([_DAY_OF_YEAR.fullmatch(_text(cell)) for cell in listed])
     if 2 * sum(map(is_date, first)) <= len(first):
         return []
 
@@ -111,6 +144,9 @@ def time_readings(name: str, cells: pd.Series, order: str | None = None) -> list
         way: pd.Series(pd.to_datetime([_moment(match, way) for match in matches], utc=True))
         for way in ([order] if order else ORDERS if open_order else ["ymd"])
     }
+    dotted = all(match[0].startswith(f"{match['a']}.") for match in matches if match)
+    if dotted and len(readings) > 1 and readings["dmy"].count() >= readings["mdy"].count():
+        del readings["mdy"]  # no locale writes the month first with dots
     if not any(match and match["zone"] for match in matches):
         readings = {way: times.dt.tz_localize(None) for way, times in readings.items()}
     most = max(times.count() for times in readings.values())

@@ -13,7 +13,9 @@ BLANK = ",;\t \r\n\0\x1a\ufeff"  # a line of only these is empty
 
 _DELIMITERS = "\t;|,， "  # the likelier first, where two split the lines equally well
 _PIECES = re.compile(rf"[{_DELIMITERS}]+")
-_COMMENT = re.compile(r" *([#%](?![A-Z/0]+[!?]|N/A|#*[,;\t])|//|```|sep=)")  # not #N/A, or a column named #
+_COMMENT = re.compile(
+    r" *([#%](?![A-Z/0]+[!?]|N/A|NV\b|#*[,;\t])|//|```|sep=)"
+)  # not #N/A, or a column named #
 _GAP = re.compile(r"\s\s+|\t")
 _WORD = re.compile(
     r"""  "([^"]*)"

@@ -27,9 +27,11 @@ def without_summaries(cells: np.ndarray, body: Indices, rows: Indices, numeric: 
     body = _without_subtotals(cells, body, numeric)
     for at in range(max(_FEWEST_ABOVE, len(body) - _LONGEST), len(body)):
         above, tail = body[:at], cells[body[at:]]
-        set_apart = rows[body[at]] > rows[body[at] - 1] + 1
+        set_apart = rows[body[at]] > rows[above[-1]] + 1
         labelled = [any(label not in cells[above, column] for column, label in _labels(row)) for row in tail]
         records = [_is_record(row, cells[above[-1]], numeric) for row in tail[np.logical_not(labelled)]]
+        if labelled[0] and not set_apart and _are_cases(tail, cells, above, numeric):
+            break
         if (labelled[0] or set_apart) and not any(records):
             return above
         if _is_unlabelled_summary(tail[0], cells, above, numeric, set_apart):
@@ -48,7 +50,10 @@ def _without_subtotals(cells: np.ndarray, body: Indices, numeric: Mask) -> Indic
     for row in body:
         labels = {label for _, label in _labels(cells[row, :2])} - categories
         follows_summary = 0 < section == len(kept)
-        if labels and (follows_summary or _sums_up(cells[row], cells, kept[section:], numeric)):
+        heads_numbers = not kept and numeric[0] and bool(_labels(cells[row, :1]))
+        if labels and (
+            heads_numbers or follows_summary or _sums_up(cells[row], cells, kept[section:], numeric)
+        ):
             section = len(kept)
         else:
             categories |= labels
@@ -64,6 +69,15 @@ def _is_record(row: np.ndarray, previous: np.ndarray, numeric: Mask) -> bool:
     return None not in map(to_number, present) and 2 * (row != "").sum() >= (previous != "").sum()
 
 
+def _are_cases(tail: np.ndarray, cells: np.ndarray, above: Indices, numeric: Mask) -> bool:
+    """A short list of named settings to predict may well end with “min” and “max”."""
+    named = all(not numeric[column] for row in tail for column, _ in _labels(row))
+    complete = ((tail != "") >= (cells[above[-1]] != "")).all()
+    if not named or not complete or len(above) >= _LONGEST:
+        return False
+    return not any(_sums_up(row, cells, above, numeric) for row in tail)
+
+
 def _is_unlabelled_summary(
     row: np.ndarray, cells: np.ndarray, above: Indices, numeric: Mask, set_apart: bool
 ) -> bool:
@@ -71,7 +85,9 @@ def _is_unlabelled_summary(
     filled, usual = (row != "").sum(), (cells[above[-1]] != "").sum()
     if (filled == 1 and usual > 2) or (set_apart and filled < usual):
         return _sums_up(row, cells, above, numeric) > 0
-    return _sums_up(row, cells, above, numeric, levels=0 if set_apart else 9) > 1
+    if _sums_up(row, cells, above, numeric, levels=0 if set_apart else 9) < 2:
+        return False
+    return any(len(set(column)) > 3 for column in cells[above][:, numeric].T.tolist())
 
 
 def _sums_up(

@@ -1,5 +1,6 @@
 """Finding the table in a grid of cells: its header, its columns and its rows of data."""
 
+import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 from statistics import mode
@@ -15,6 +16,12 @@ from fewfit.tables.table import Indices, Mask, some, unique_names
 
 _HEAD_ROWS, _HEAD_CELLS = 300, 100_000  # the layout is judged from this much of the top
 _DISTINCT = 0.75  # the share of different words that makes a row good enough as names
+_LEVELS = 8
+_SETTING = re.compile(
+    r".*[:：=]|(operator|author|user|tester|device|instrument|project|title|file|customer)( ?name)?"
+    r"|bediener|prüfer|gerät|projekt|(操作|试验|实验|测试|记录)(员|人员?|者)|(仪器|设备|项目)(名称|型号)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +90,19 @@ class _Head:
         ]
         if not wordy:
             return [], self._start_without_header(start)
+        wordy = [row for row in wordy if not self._is_setting(row)] or wordy
         best = max(self._last_block(wordy), key=self._merit)
         beside = [row for row in (best + 1, best - 1) if 0 <= row < start and not self.fits[row]]
         return [best, *beside], best + 1
+
+    def _is_setting(self, row: int) -> bool:
+        """“Operator, Li” over a header has the very shape of a header over units. Only its words differ."""
+        label, *others = (str(cell) for cell in self.grid.cells[row].tolist() if cell != "")
+        names_follow = (self.held[row + 1 : row + 2, self.valued] == Holds.TEXT).all()
+        if len(others) % 2 == 0 or not self.valued[self.grid.cells[row] != ""][0]:
+            return False
+        worded = names_follow and _SETTING.fullmatch(label) and not _SETTING.fullmatch(others[0])
+        return bool(worded) or is_date(others[0])
 
     def _adjoins_previous(self, row: int) -> bool:
         return bool(self.grid.rows[row] == self.grid.rows[row - 1] + 1)
@@ -170,7 +187,7 @@ def find_table(grid: Grid, header_row: int | None = None) -> Columns:
             )
         )
     if header:
-        headings = [next(filter(None, map(_heading, cells)), "") for cells in grid.cells[header].T.tolist()]
+        headings = _headings(grid.cells, header)
         kept = _table_columns(grid.cells[header[0]] != "", filled, notes)
     else:
         headings, used = [""] * filled.shape[1], np.flatnonzero(filled.any(axis=0))
@@ -178,11 +195,36 @@ def find_table(grid: Grid, header_row: int | None = None) -> Columns:
         notes.append(Message("No header was found, so the first row is data. --header-row names a header."))
     names = unique_names(headings[column] for column in kept)
     cells = [grid.cells[body, column] for column in kept]
-    return Columns(names, cells, grid.rows[body], notes, comma_separated=grid.delimiter == ",")
+    for name, column in zip(names[:-1], cells, strict=False):
+        if not _fill_down(column):
+            break
+        notes.append(Message("In “{name}”, a blank cell repeats the one above it.", name=name))
+    return Columns(names, cells, grid.rows[body], notes, grid.delimiter)
 
 
-def _heading(cell: object) -> str:
-    return " ".join(clean_text(cell).splitlines())
+def _fill_down(column: np.ndarray) -> bool:
+    """Fill a column that names each block of rows once, as merged cells do when they are saved as text."""
+    starts = np.flatnonzero(column != "")
+    lengths = np.diff(starts, append=len(column))
+    if len(starts) < 2 or starts[0] or lengths.min() < 2:
+        return False
+    labels = set(column[starts].tolist())
+    # Numbers must look like a design's levels, and not like a measurement that is taken now and then.
+    if any(holds(cell) == Holds.NUMBER for cell in labels) and (np.ptp(lengths) or len(labels) > _LEVELS):
+        return False
+    column[:] = np.repeat(column[starts], lengths)
+    return True
+
+
+def _headings(cells: np.ndarray, header: list[int]) -> list[str]:
+    """The best row's names, and the other rows' in its gaps. A title over several columns names none."""
+    rows = [[" ".join(clean_text(cell).splitlines()) for cell in cells[row].tolist()] for row in header]
+    if header[0] + 1 in header:
+        best, below = rows[:2]
+        for column in range(len(best) - 1):
+            if below[column] and below[column + 1] and not best[column + 1]:
+                best[column] = ""
+    return [next(filter(None, names), "") for names in zip(*rows, strict=True)]
 
 
 def _data_rows(grid: Grid, head: _Head, header: list[int], start: int) -> Indices:
@@ -193,6 +235,8 @@ def _data_rows(grid: Grid, head: _Head, header: list[int], start: int) -> Indice
     other_header = None
     for row in range(start, len(grid.rows)):
         cells = grid.cells[row]
+        if not kept and cells.tolist() == [f"({number + 1})" for number in range(len(cells))]:
+            continue  # the columns' numbers, as in a printed table
         if any(is_value(cells[column]) for column in valued):
             if other_header:
                 raise InputError(
@@ -214,7 +258,7 @@ def _is_remark(cells: np.ndarray, valued: Indices, first: bool) -> bool:
     """Whether a row without a single value is units or a remark, and not a record with gaps."""
     filled = [cell for cell in cells.tolist() if cell != ""]
     if all(map(is_missing, filled)):
-        return first and len(filled) > 1 and set(filled) <= set("-–—/")
+        return first and len(filled) > 1 and set("".join(map(str, filled))) <= set("-–—/")
     words = sum(not is_missing(cell) for cell in cells[valued])
     if len(filled) == 1 < len(cells):
         return words > 0 or len(cells) > 2

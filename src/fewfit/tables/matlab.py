@@ -2,11 +2,14 @@
 
 import math
 import re
+import struct
 import warnings
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
+import h5py
 import matio
 import numpy as np
 import pandas as pd
@@ -18,6 +21,7 @@ from fewfit.tables.table import some
 
 Variable: TypeAlias = np.ndarray | pd.DataFrame
 
+_COMPRESSED = 15  # the tag of a zipped variable
 _CLASSES = re.compile(r"double|single|u?int\d+|logical|table|timetable|struct")
 _OUTPUT_NAME = re.compile(
     r"(y|t|out|outputs?|targets?|labels?|response)(_?(train|test|data|\d))?|.*(output|target)s?",
@@ -93,9 +97,30 @@ def _size(shape: tuple[int, ...]) -> str:
 def _load(path: Path, listed: dict, names: set[str]) -> dict[str, Variable]:
     usable = [name for name, (_, kind) in listed.items() if name in names and _CLASSES.fullmatch(kind)]
     check_bytes(sum(8 * math.prod(map(int, listed[name][0])) for name in usable))
+    if any(listed[name][1] in ("table", "timetable", "struct") for name in usable):  # all listed as 1×1
+        check_bytes(_unpacked_size(path))
     with warnings.catch_warnings(action="ignore"):  # about objects that are of no use here
         loaded = matio.load_from_mat(str(path), variable_names=usable) if usable else {}
     return dict(table for name in usable for table in _tables_in(name, loaded.get(name)))
+
+
+def _unpacked_size(path: Path) -> int:
+    """From the sizes that the file records, without unpacking it."""
+    sizes: list[int] = []
+    if h5py.is_hdf5(path):
+        with h5py.File(path) as store:
+            store.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
+        return sum(sizes)
+    with path.open("rb") as file:
+        layout = "<II" if file.read(128).endswith(b"IM") else ">II"
+        while len(tag := file.read(8)) == 8:
+            kind, stored = struct.unpack(layout, tag)
+            end = file.tell() + stored
+            if kind == _COMPRESSED:
+                tag = zlib.decompressobj().decompress(file.read(1024), 8)
+            sizes.append(struct.unpack(layout, tag)[1])
+            file.seek(end)
+    return sum(sizes)
 
 
 def _tables_in(name: str, value: object) -> Iterator[tuple[str, Variable]]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
-from itertools import islice
+from itertools import compress, islice
 from numbers import Real
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ import pandas as pd
 from fewfit.tables.table import Floats, Mask
 
 _NO_VALUE = re.compile(
-    r"(?!(?-i:N[ad]))n\.?/?[ad]\.?"  # NA and n.d., but not sodium or neodymium
+    r"(?!(?-i:N[ad]))n\.?/?[ad]\.?|k\. ?a\.|n\.v\."  # NA and n.d., but not sodium or neodymium
     r"|[-–—−_.?/\\*]*|[+-]?nan|nat|<na>|null|missing|缺失|缺测|未测"
-    r"|#(n/a|div/0!|value!|ref!|num!|null!|name\?|#+)",
+    r"|#(n/a|nv|[^\W\d]+(/0)?[!?]|#+)",  # a spreadsheet's errors, in any of its languages
     re.IGNORECASE,
 )
 _OTHER = {".": ",", ",": "."}
@@ -36,6 +36,7 @@ _TO_PYTHON = {mark: str.maketrans(f"{mark}dD", ".ee", f"{other} '’") for mark,
 _CURRENCY = re.compile(r"^(-?)[$€£¥] ?| ?[$€£¥元]$")
 _NEGATIVE = re.compile(r"\(([$€£¥]?\d[\d., ]*)\)|(\d[\d., ]*)-")  # as accounts and some loggers write it
 _INFINITY = re.compile(r"([+-]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_TOLERANCE = re.compile(r" ?(±|\+/-) ?[\d.,]+%?$")
 _POWER = re.compile("[⁰¹²³⁴-⁹]")  # normalising would turn 10³ into 103
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
 
@@ -56,6 +57,8 @@ def _read(text: str, mark: str) -> float | None:
     if negative := _NEGATIVE.fullmatch(text):
         text = "-" + (negative[1] or negative[2])
     text = _CURRENCY.sub(r"\1", text)
+    if "%" not in text:  # 12 ± 1% could be 12 or 0.12
+        text = _TOLERANCE.sub("", text)
     digits = text.removesuffix("%").rstrip()
     if not _NUMBER[mark].fullmatch(digits):
         return None
@@ -86,12 +89,13 @@ def shown_mark(cells: Iterable[object]) -> str | None:
 class Numbers(NamedTuple):
     values: Floats  # NaN where a cell holds no number
     stray: Mask  # cells that hold something else
+    recurring: bool = False  # whether one of those is written more than once, as a slip seldom is
 
     @property
     def fill_column(self) -> bool:
         """Whether these are measurements with slips among them, and not codes such as 304, 316 and 316L."""
         numbers, strays = self.values[~np.isnan(self.values)], int(self.stray.sum())
-        few = strays <= max(1, len(numbers) // 20)
+        few = strays <= max(1, len(numbers) // (20 if self.recurring else 5))
         return len(numbers) > strays and (few or len(np.unique(numbers)) > 10)
 
 
@@ -120,4 +124,5 @@ def parse_numbers(cells: pd.Series, decimal: str = ".") -> Numbers:
         }
     numbers = [texts[cell] if isinstance(cell, str) else to_number(cell) for cell in listed]
     stray = [number is None and not is_missing(cell) for cell, number in zip(listed, numbers, strict=True)]
-    return Numbers(np.array(numbers, float), np.array(stray, bool))
+    recurring = len(set(map(str, compress(listed, stray)))) < sum(stray)
+    return Numbers(np.array(numbers, float), np.array(stray, bool), recurring)

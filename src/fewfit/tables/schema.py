@@ -16,9 +16,9 @@ _UNNAMED = re.compile(r"column \d+|\w+\[\d+\]")
 
 
 def label_key(text: str) -> str | float:
-    """Equal for two spellings of one category. Short labels keep their case: Co is not CO."""
+    """Equal for two spellings of one category. Cobalt, Co, is not carbon monoxide."""
     number = to_number(text)
-    return number if number is not None else name_key(text) if len(text) > 2 else text
+    return number if number is not None else text if text in ("Co", "Cs", "Hf") else name_key(text)
 
 
 def categories_of(cells: pd.Series) -> tuple[str, ...]:
@@ -84,14 +84,14 @@ class Schema:
     def values(self, data: Table | pd.DataFrame) -> Values:
         """The inputs of each row, found by name. Given a Table, messages use the file's row numbers."""
         frame = data.frame if isinstance(data, Table) else data
-        chosen = frame.iloc[:, self._positions(column_names(frame))].set_axis(self.names, axis=1)
-        if isinstance(data, Table):
-            table = Table(chosen, data.rows)
-        else:
-            table = as_table(chosen.reset_index(drop=True))
+        chosen = frame.iloc[:, self._positions(column_names(frame))]
+        table = data if isinstance(data, Table) else as_table(chosen.reset_index(drop=True))
         X = np.empty((len(frame), len(self.inputs)))
-        for index, column in enumerate(self.inputs):
-            X[:, index] = column.values(table.frame[column.name], table.rows)
+        for index, (column, name) in enumerate(zip(self.inputs, column_names(chosen), strict=True)):
+            cells = table.frame[name]
+            if column.categories and cells.dtype.kind in "fi" and name in table.raw:
+                cells = pd.Series(table.raw[name].tolist())  # 10mm is a label here, though it reads as 10
+            X[:, index] = column.values(cells, table.rows)
         categorical = [bool(column.categories) for column in self.inputs]
         return Values(X, (X[:, categorical] < 0).sum(axis=1) > 0)
 

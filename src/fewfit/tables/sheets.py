@@ -5,6 +5,7 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 import numpy as np
 from python_calamine import (
@@ -29,6 +30,8 @@ def _open(path: Path) -> CalamineWorkbook:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_bytes(sum(part.file_size for part in archive.infolist() if "/media/" not in part.filename))
+            if "content.xml" in archive.namelist():
+                _check_ods_extent(archive)
     try:
         with path.open("rb") as file:  # an open file is judged by its content, and a path by its extension
             return CalamineWorkbook.from_filelike(file)
@@ -86,8 +89,8 @@ def _find_sheet(names: list[str], wanted: str | int) -> str:
 
 
 def _load(path: Path, book: CalamineWorkbook, name: str) -> Grid:
-    with suppress(zipfile.BadZipFile, KeyError):  # only xlsx can be measured before it is loaded
-        _check_extent(path, name)
+    with suppress(zipfile.BadZipFile, KeyError):  # not xlsx; xls cannot outgrow the limits
+        _check_xlsx_extent(path, name)
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
@@ -106,7 +109,7 @@ def _load(path: Path, book: CalamineWorkbook, name: str) -> Grid:
     return Grid(cells[used], used + top + 1)
 
 
-def _check_extent(path: Path, name: str) -> None:
+def _check_xlsx_extent(path: Path, name: str) -> None:
     """Loading allocates every cell up to the farthest value, and a sheet's declared size may be wrong."""
     with zipfile.ZipFile(path) as archive:
         sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
@@ -125,6 +128,28 @@ def _check_extent(path: Path, name: str) -> None:
                     columns = max(columns, *map(_column_number, {letters for letters, _ in found}))
                     check_shape(int(found[-1][1]), columns)
                 carried = chunk[-100:]
+
+
+def _check_ods_extent(archive: zipfile.ZipFile) -> None:
+    """Opening loads every sheet, and a few bytes can repeat a row or a cell a million times."""
+    row = column = columns = 0
+
+    def enter(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal row, column, columns
+        if tag == "table:table":
+            row = columns = 0
+        elif tag == "table:table-row":
+            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if "office:value-type" in attributes:
+                columns = max(columns, column)
+                check_shape(row, columns)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = enter
+    with archive.open("content.xml") as part:
+        parser.ParseFile(part)
 
 
 def _column_number(letters: bytes) -> int:

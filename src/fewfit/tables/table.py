@@ -1,7 +1,7 @@
 """A table as it was read, and how its columns are named and found."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +23,7 @@ class Table:
     rows: Indices  # each row's number in the user's file, from 1
     notes: list[Message] = field(default_factory=list)
     name: str = ""
+    raw: Mapping[str, np.ndarray | pd.Series] = field(default_factory=dict)  # the cells before conversion
 
     def take(self, positions: Indices) -> "Table":
         frame = self.frame.iloc[positions].reset_index(drop=True)

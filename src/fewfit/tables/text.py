@@ -65,13 +65,19 @@ def read_text(path: Path, encoding: str | None) -> Grid:
 
 def _detect_encoding(path: Path) -> str:
     with path.open("rb") as file:
-        head = file.read(2 * _HEAD)
-    found = chardet.detect(head, max_bytes=_HEAD, include_encodings=_ENCODINGS, compat_names=False)[
-        "encoding"
-    ]
-    if found is None:
+        head = file.read(_HEAD) + file.readline(_HEAD)
+    found = chardet.detect(_telling(head), max_bytes=_HEAD, include_encodings=_ENCODINGS, compat_names=False)
+    if found["encoding"] is None:
         raise InputError("This is not a table that can be read. Save it as CSV, xlsx, ods, mat or parquet.")
-    return "utf-8" if found == "ascii" else found
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def _telling(head: bytes) -> bytes:
+    """Each word that is not ASCII, once. Digits and repeats would drown the few letters that tell."""
+    if b"\0" in head:  # UTF-16 is told by the pattern of its zeros
+        return head
+    words = dict.fromkeys(word for word in re.split(rb"[\s,;]+", head) if not word.isascii())
+    return b" ".join(words) + b" "
 
 
 def _to_grid(records: Iterator[list[str]], delimiter: str) -> Grid:

@@ -21,7 +21,9 @@ _DAY = pd.Timedelta(days=1)
 class Timeline:
     column: str
     order: Indices  # the table's rows, oldest first
-    times: np.ndarray  # in that order: datetime64, timedelta64 or floats
+    times: (
+        np.ndarray | None
+    )  # in that order: datetime64, timedelta64 or floats. None if only the order is sure
     notes: list[Message]
 
 
@@ -43,24 +45,35 @@ def _past_midnight(clock: pd.Series) -> pd.Series:
     return unwound if clock.max() < _DAY and _direction(unwound) else clock
 
 
+def _is_time_of(clock: pd.Series, date: pd.Series) -> bool:
+    return clock.dtype.kind == "m" and clock.max() <= _DAY and date.dt.floor("D").equals(date)
+
+
 def _time_columns(table: Table) -> dict[str, list[pd.Series]]:
-    """The readings of each column of times. A date and a time of day side by side are added up."""
-    found = {name: time_readings(name, cells) for name, cells in table.frame.items()}
-    for name, readings in found.items():
-        found[name] = [times.dt.tz_localize(None) if times.dtype.kind == "M" else times for times in readings]
-    for date, clock in pairwise(found):
-        if [times.dtype.kind for times in found[date][:1] + found[clock]] == ["M", "m"]:
-            days = [times.ffill().dt.normalize() for times in found[date]]
-            found[date] = found[clock] = [day + found[clock][0] for day in days]
+    """The readings of each column of times. A date and the time of day next to it are added up."""
+    found = {
+        name: [times.dt.tz_localize(None) if times.dtype.kind == "M" else times for times in readings]
+        for name, cells in table.frame.items()
+        if (readings := time_readings(name, cells))
+    }
+    for first, second in pairwise(found):
+        for date, clock in ((first, second), (second, first)):
+            if _is_time_of(found[clock][0], found[date][0]):
+                days = [times.ffill() for times in found[date]]
+                found[date] = found[clock] = [day + found[clock][0] for day in days]
     return {
         name: [_past_midnight(times) if times.dtype.kind == "m" else times for times in readings]
         for name, readings in found.items()
-        if readings
     }
 
 
-def find_timeline(table: Table, time: str | None = None, ignore: Sequence[str] = ()) -> Timeline | None:
-    """Order the rows by the column asked for, or else by the first column of timestamps that is in order."""
+def find_timeline(
+    table: Table, time: str | None = None, ignore: Sequence[str] = (), order_suffices: bool = False
+) -> Timeline | None:
+    """Order the rows by the column asked for, or else by the first column of timestamps that is in order.
+
+    If the order suffices, day and month may stay in doubt as long as both readings sort the rows alike.
+    """
     found = _time_columns(table)
     if time is not None:
         name = find_column(table.frame.columns, time)
@@ -70,7 +83,8 @@ def find_timeline(table: Table, time: str | None = None, ignore: Sequence[str] =
         return None
     cells = table.frame[name]
     readings = found.get(name) or [pd.Series(finite_numbers(name, cells, table.rows))]
-    if len(readings) > 1:
+    ranks = [times.rank() for times in readings]
+    if len(readings) > 1 and not (order_suffices and all(map(ranks[0].equals, ranks))):
         raise ambiguous_dates(name, cells, readings)
 
     times, direction = readings[0], _direction(readings[0])
@@ -85,4 +99,4 @@ def find_timeline(table: Table, time: str | None = None, ignore: Sequence[str] =
     order = rows[np.argsort(times.to_numpy()[rows], kind="stable")]
     moved = (np.diff(order) < 0).any()
     notes = [Message("The rows were sorted by “{name}”, oldest first.", name=name)] if moved else []
-    return Timeline(name, order, times.to_numpy()[order], notes)
+    return Timeline(name, order, times.to_numpy()[order] if len(readings) == 1 else None, notes)
