@@ -1,13 +1,17 @@
 import io
 import json
+import re
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
 import fewfit
 from fewfit import demo
 from fewfit.cli import cli
+from fewfit.report import verdict
+from fewfit.study import outputs
 
 pytestmark = pytest.mark.usefixtures("few_trees")
 
@@ -18,6 +22,12 @@ QUICK = ("--models", "ridge", "--folds", 2, "--jobs", 1)
 def data(run, trials):
     trials.to_csv("trials.csv", index=False)
     return "trials.csv"
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Drawing the report would be most of the time of a small fit."""
+    monkeypatch.setitem(outputs.FILES, "report.html", lambda study, path: path.touch())
 
 
 def test_fit_then_predict(run, data, trials):
@@ -40,7 +50,7 @@ def test_fit_then_predict(run, data, trials):
     pd.testing.assert_series_equal(fewfit.read_table("p.xlsx")["prediction"], expected["prediction"])
 
 
-def test_the_recorded_command_repeats_a_run_made_from_python(run, trials):
+def test_the_recorded_command_repeats_a_run_made_from_python(run, trials, no_figures):
     trials.rename(columns={"strength": "it's 强度", "load": "-load $x"}).to_csv("-my data.csv", index=False)
     options = {"params": {"rbf": {"n_centres": 4}}, "holdout": 0.2, "folds": 2, "seed": 3, "ordered": True}
     study = fewfit.compare("-my data.csv", ignore=["-load $x"], models="rbf", out="first", **options)
@@ -75,7 +85,7 @@ def test_bad_input_gets_one_line_and_status_2(run, data, words, cause):
     assert [path.name for path in Path().iterdir()] == [data]
 
 
-def test_a_diverged_training_is_named_and_leaves_earlier_results_whole(run, data):
+def test_a_diverged_training_is_named_and_leaves_earlier_results_whole(run, data, no_figures):
     run("fit", data, *QUICK, "--out", "out")
     before = Path("out/results.json").read_bytes()
     wild = ("--set", "bp.trainer=gd", "--set", "bp.learning_rate=1e6")
@@ -85,15 +95,63 @@ def test_a_diverged_training_is_named_and_leaves_earlier_results_whole(run, data
     assert Path("out/results.json").read_bytes() == before
 
 
-def test_output_and_errors_follow_the_language(run, data, monkeypatch):
-    assert "保存的模型是 ridge" in run("fit", data, *QUICK, "--lang", "zh")[1]
+def test_output_and_errors_follow_the_language(run, data, monkeypatch, no_figures):
+    assert "预期误差" in run("fit", data, *QUICK, "--lang", "zh")[1]
     assert "错误：没有 --x 这个选项" in run("fit", "--x", "--lang=zh")[2]
     monkeypatch.setenv("LANGUAGE", "zh_CN")
     assert all("默认跟随系统" in run(name, "--help")[1] for name in cli.commands)
     assert "Error" in run("fit", "--lang", "en")[2]
 
 
-def test_inspect_shows_names_as_text_with_their_roles(run, trials):
+@pytest.mark.parametrize(
+    "words",
+    [
+        "train",
+        "fit a b",
+        "fit a --folds",
+        "fit a --folds x",
+        "fit a --holdout x",
+        "fit a --effort x",
+        "fit a --ordered=1",
+        "app --port 99999",
+    ],
+)
+def test_usage_errors_hold_no_english(run, words):
+    status, _, err = run("--lang", "zh", *words.split())
+    assert status == 2
+    assert not re.search(r"[a-z]+ [a-z]+", err.split("`")[0])
+
+
+def test_the_terminal_gives_the_verdict_of_the_report(run, trials, no_figures):
+    trials[:8].to_csv("short.csv", index=False)
+    found = verdict(fewfit.compare("short.csv", models="ridge", folds=2))
+    out = run("fit", "short.csv", *QUICK)[1]
+    assert "90% interval" in dict(found.problems)
+    assert all(text in out for text in (found.headline, found.status, *dict(found.problems).values()))
+
+
+def test_extra_columns_come_back_as_they_were_written(run, trials):
+    fewfit.compare(trials, models="ridge", folds=2).model.save("m.fewfit")
+    lines = [
+        "version,lot,day,share,length,checked,heat,load,alloy",
+        "1.10,007,3/25/2024,12%,25 mm,N/A,1,1.5,iron",
+        "1.1,010,3/26/2024,13.5%,30 mm,2.50,2,1.5,iron",
+    ]
+    Path("new.csv").write_text("\n".join(lines))
+    printed = run("predict", "m.fewfit", "new.csv")[1].splitlines()
+    assert [line.rsplit(",", 4)[0] for line in printed] == lines
+
+    run("predict", "m.fewfit", "new.csv", "--out", "p.xlsx")
+    cells = openpyxl.load_workbook("p.xlsx").active[2]
+    assert [cell.value for cell in cells[:5]] == ["1.10", "007", pd.Timestamp("2024-03-25"), 0.12, "25 mm"]
+    assert cells[3].number_format == "0%"
+
+    Path("new.csv").write_text("cost;heat;load;alloy\n1.234,5;1;1,5;iron\n2,50;1;1,5;iron\n")
+    printed = run("predict", "m.fewfit", "new.csv")[1].splitlines()
+    assert [line.split(",")[0] for line in printed] == ["cost", "1234.5", "2.50"]
+
+
+def test_inspect_shows_names_as_text_with_their_roles(run, trials, no_figures):
     names = {"heat": "[/bold] :smile:", "load": "a\x1b[2Jb", "alloy": "[red]合金"}
     trials.rename(columns=names).to_csv("odd.csv", index=False)
     status, out, err = run("inspect", "odd.csv")

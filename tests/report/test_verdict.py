@@ -36,7 +36,7 @@ def test_beating_the_past_mean_of_a_drifting_target_is_not_enough(fit, table):
     frame["strength"] += np.arange(60)
     frame["heat"] = np.minimum(np.arange(60), 20) + frame["heat"]
     study = fit(frame, ordered=True)
-    assert study.checks.beats_mean.status == "pass"
+    assert study.checks.beats_mean.status == "fail"
     assert verdict(study).tone == "poor"
 
 

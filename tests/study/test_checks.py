@@ -146,3 +146,9 @@ def test_the_number_of_predictions_is_bounded():
 
     assert len(responses(dataset, predict, influences(dataset, predict))) == 8
     assert sum(counts) < 41_000
+
+
+def test_folds_that_climb_steadily_disagree_though_none_stands_out():
+    y = np.random.default_rng(0).normal(0, 100, 1000)
+    assert checks.check_folds([13, 60, 110, 150, 169], y).status == "fail"
+    assert checks.check_folds([90, 60, 110, 150, 169], y).status == "pass"

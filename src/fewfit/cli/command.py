@@ -1,5 +1,6 @@
 """What all commands share: the language, help in that language, and how errors end."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -94,17 +95,45 @@ def _language(arguments: Sequence[str]) -> str:
 
 
 def _explain(error: click.UsageError) -> str:
-    """click speaks only English, so the common mistakes are worded here."""
-    if isinstance(error, click.MissingParameter) and error.param and error.ctx:
-        return _("{name} is missing.", name=error.param.get_error_hint(error.ctx))
+    """click speaks only English, so its errors are worded here."""
+    if isinstance(error, click.MissingParameter) and error.param:
+        name = (
+            error.param.opts[0] if isinstance(error.param, click.Option) else error.param.human_readable_name
+        )
+        return _("{name} is missing.", name=name)
     if isinstance(error, click.BadParameter) and error.param:
-        return _("{name} has a bad value: {reason}", name=error.param.opts[0], reason=error.message)
+        return _bad_value(error.param.opts[0], error.param.type)
     if isinstance(error, click.NoSuchOption):
         unknown = _("There is no option {name}.", name=error.option_name)
         if error.possibilities:
             return unknown + " " + _("Did you mean {names}?", names=list(error.possibilities))
         return unknown
+    if isinstance(error, click.BadOptionUsage):
+        if "not take" in error.message:
+            return _("{name} takes no value.", name=error.option_name)
+        return _("{name} needs a value.", name=error.option_name)
+    if extra := re.fullmatch(r"Got unexpected extra arguments? \((.*)\)", error.message, re.DOTALL):
+        return _(
+            "“{words}” was not expected. Quote names that hold spaces, and repeat an option for each value.",
+            words=extra[1],
+        )
+    if error.ctx and isinstance(error.ctx.command, click.Group):
+        word = re.search("'.*?'", error.message)
+        asked = _("There is no command {name}.", name=word[0]) + " " if word else ""
+        return asked + _("The command must be one of: {names}.", names=list(error.ctx.command.commands))
     return error.format_message()
+
+
+def _bad_value(name: str, kind: click.ParamType) -> str:
+    if isinstance(kind, click.Choice):
+        return _("{name} must be one of: {choices}.", name=name, choices=list(kind.choices))
+    if isinstance(kind, click.IntRange):
+        return _("{name} takes a whole number from {low} to {high}.", name=name, low=kind.min, high=kind.max)
+    if kind is click.INT:
+        return _("{name} takes a whole number.", name=name)
+    if kind is click.FLOAT:
+        return _("{name} takes a number, such as 0.5.", name=name)
+    return _("The file given as {name} cannot be opened.", name=name)
 
 
 def _refuse(text: str) -> int:

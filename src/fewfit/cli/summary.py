@@ -1,9 +1,10 @@
-"""A study in the terminal: the leaderboard, the verdict and the checks that failed."""
+"""A study in the terminal: the leaderboard, and the verdict that opens the report."""
 
 import math
 
 from fewfit.cli.terminal import note, number, say, show_table
 from fewfit.messages import _
+from fewfit.report import verdict
 from fewfit.study import Result, Study
 
 
@@ -22,19 +23,11 @@ def show_study(study: Study) -> None:
     say()
     _show_leaderboard(study)
     say()
-    say(
-        _(
-            "The saved model is {name}. On rows that it had not seen, its RMSE was {rmse}.",
-            name=study.model.name,
-            rmse=number(study.model.rmse),
-        )
-    )
-    checks = study.checks.by_name().values()
-    failed = [check for check in checks if check.status == "fail"]
-    passed = sum(check.status == "pass" for check in checks)
-    say(_("Checks passed: {passed} of {count}.", passed=passed, count=passed + len(failed)))
-    for check in failed:
-        say(f"  ! {check.advice}")
+    found = verdict(study)
+    say(found.headline)
+    say(found.status)
+    for title, advice in found.problems:
+        say("  ! " + _("{title}: {advice}", title=title, advice=advice))
 
 
 def _show_leaderboard(study: Study) -> None:

@@ -70,11 +70,6 @@ def verdict(study: Study) -> Verdict:
         problems.append((_("90% interval"), str(shortfall)))
     if problems and tone == "good":
         tone, status = "caution", _("Use with care")
-    # A drifting target can beat the mean of its past and still not be followed at all.
-    if scores.r2 <= 0 and tone != "poor":
-        tone, status = "poor", _("Do not rely on this model")
-        advice = _("The model explains none of the variation in the tested rows: look for better inputs.")
-        problems.insert(0, ("R² ≤ 0", advice))
     headline = _(
         "The model {name} predicts “{target}” with an expected error (RMSE) of {rmse}, "
         "in the target's units.",

@@ -61,7 +61,7 @@ def run_checks(
         residuals=check_residuals(errors, dataset.ordered),
         extrapolation=check_extrapolation(dataset, out_of_fold, extrapolated),
         sensitivity=check_sensitivity(found),
-        beats_mean=check_beats_mean(errors, y - baselines["mean"][tested]),
+        beats_mean=check_beats_mean(errors, y, baselines["mean"][tested]),
         beats_ridge=check_beats_ridge(errors, y - baselines["ridge"][tested]),
         folds=check_folds(fold_rmse, y),
         outliers=check_outliers(y, out_of_fold[tested], np.asarray(dataset.rows)[tested]),
@@ -170,8 +170,9 @@ def check_extrapolation(dataset: Dataset, out_of_fold: Array, extrapolated: Arra
     return Check("pass" if ratio <= 1.5 else "fail", advice, figures)
 
 
-def check_beats_mean(errors: Array, mean_errors: Array) -> Check:
-    rmse, baseline = _rms(errors), _rms(mean_errors)
+def check_beats_mean(errors: Array, y: Array, training_means: Array) -> Check:
+    """A drifting target can beat the mean of its past and still not be followed, so its own counts too."""
+    rmse, baseline = _rms(errors), min(_rms(y - training_means), float(y.std()) or np.inf)
     figures: dict[str, object] = {"rmse": rmse, "baseline_rmse": baseline}
     if rmse < 0.95 * baseline:
         advice = Message(
@@ -209,16 +210,18 @@ def check_beats_ridge(errors: Array, ridge_errors: Array) -> Check:
 
 
 def check_folds(fold_rmse: Sequence[float], y: Array) -> Check:
-    """Fails when the worst fold has twice the error of a typical other, and chance does not explain it."""
+    """Fails when the worst fold has twice a typical other's error or five times the best's, beyond chance."""
     *others, worst = sorted(map(float, fold_rmse))
     if not others:
         return _too_few_rows()
-    ratio = worst / (max(float(np.median(others)), _NEGLIGIBLE * float(y.std())) or 1.0)
+    ratio, spread = worst / np.maximum([np.median(others), others[0]], _NEGLIGIBLE * y.std() or 1e-300)
     size = len(y) / len(fold_rmse) / 2  # real errors have heavy tails, so two rows tell about as much as one
     by_chance = np.sqrt(stats.f.isf(0.01 / len(fold_rmse), size, size * len(others)))
     limit = max(2.0, float(by_chance))
-    figures: dict[str, object] = {"best": others[0], "worst": worst, "ratio": ratio, "limit": limit}
-    if ratio <= limit:
+    pairs = len(fold_rmse) * len(others)
+    spread_limit = max(5.0, float(np.sqrt(stats.f.isf(0.01 / pairs, size, size))))
+    figures: dict[str, object] = {"best": others[0], "worst": worst, "ratio": float(ratio), "limit": limit}
+    if ratio <= limit and spread <= spread_limit:
         return Check("pass", Message("The folds agree, so the reported error is a fair guide."), figures)
     advice = Message(
         "The folds disagree widely (RMSE from {best:.4g} to {worst:.4g}): treat the reported error as "
