@@ -52,6 +52,7 @@ def test_random_sums_are_read_back():
         ("a + ash <= 1", "no column “ash”"),
         ("ab <= 1", "no column “ab”"),
         ("machine = 1", "category"),
+        *((text, "Cannot read") for text in ["a <= 15%", "a <= 2,5", "a <= 1; fly <= 2"]),
         ("print(a) <= 1", "no column “print”"),
         *((text, "Cannot read") for text in ["", "a + 1", "a <=", "1 < 2", "a <= (1", "a(1) < 2", "a 2 < 1"]),
     ],

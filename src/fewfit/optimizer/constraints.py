@@ -77,6 +77,8 @@ def _tokens(text: str, inputs: Sequence[Column]) -> Iterator[str]:
         elif not named and (operator := _OPERATOR.match(rest)):
             read = operator[0]
             yield "==" if read == "=" else "* (" if read == "(" and after_number else read
+        elif not named and rest[0] in ",;%&":  # two constraints in one, a decimal comma, or 15% for 15
+            raise SyntaxError(rest)
         else:
             quoted = None if named else _QUOTED.match(rest)
             read = named or (quoted[0] if quoted else _WORD.findall(rest)[0])
