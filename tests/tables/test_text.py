@@ -165,6 +165,8 @@ def test_repeated_and_blank_names_become_distinct(read_text):
         ("A,2.5", {"column 1": ["A"], "column 2": [2.5]}),
         ("#,y\n1,5\n2,6\n", {"#": [1, 2], "y": [5, 6]}),
         ("id,y\n#1,5\n#2,6\n", {"id": ["#1", "#2"], "y": [5, 6]}),
+        ("id,y\nA,4\n#1,5\n# checked,1\nB,6\n", {"id": ["A", "#1", "B"], "y": [4, 5, 6]}),
+        ("x,y\n1,4\n#2,5\n3,6\n", {"x": [1, 3], "y": [4, 6]}),
         ("% fat,y\n1,5\n2,6\n", {"% fat": [1, 2], "y": [5, 6]}),
         ("T (K) y\n1 5\n2 6\n", {"T (K)": [1, 2], "y": [5, 6]}),
         ("flow rate   y\n1   5\n2   6\n", {"flow rate": [1, 2], "y": [5, 6]}),
@@ -252,3 +254,10 @@ def test_a_label_written_once_holds_for_its_block(read_text):
     assert ("".join(frame["mix"]), frame["T"].tolist()) == ("AAAABB", [20, 20, 30, 30, 20, 20])
     sampled = read_text("lab,x\n" + "".join(f"{row}.5,1\n,2\n" for row in range(12))).frame
     assert sampled["lab"].isna().sum() == 12
+
+
+def test_twin_tables_side_by_side_are_refused(read_text):
+    rows = "".join(f"{line},,{line}\n" for line in BODY.splitlines())
+    with pytest.raises(InputError, match="side by side"):
+        read_text("a,b,y,,a,b,y\n" + rows)
+    assert read_text("a,b,c,,d,e,y\n" + rows).frame.shape == (5, 6)

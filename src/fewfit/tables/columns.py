@@ -16,12 +16,12 @@ MAX_CATEGORIES = 50
 _LONGEST_DESIGN = 20  # a factor may well run 1, 2, 3… over this many rows
 
 _RECORD = (
-    "row|run|sample|specimen|test|trial|exp|experiment|record|obs|case|serial|batch|lot|heat|part|item|order"
+    "row|run|sample|specimen|test|trial|exp|experiment|record|obs|case|serial|batch|lot|part|item|order"
     "|lfd|proben?|versuchs?|chargen?"
 )
 # These name an id even if it repeats, as a batch's does.
 _RECORD_ID = re.compile(
-    rf"({_RECORD})[\W_]*(id|no|nr|idx|index|num|number|nummer|#)\.?|.*(序号|[样验件卷炉批行次]编?号|样[品本]编?号)",
+    rf"({_RECORD}|heat)[\W_]*(id|no|nr|idx|index|num|number|nummer|#)\.?|.*(序号|[样验件卷炉批行次]编?号|样[品本]编?号)",
     re.IGNORECASE,
 )
 # “Cetane No.” and “Viscosity index” are measurements, so those words count only on their own.

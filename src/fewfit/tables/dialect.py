@@ -63,9 +63,9 @@ class Dialect:
     def __init__(self, head: list[str]) -> None:
         filled = [line for line in head if line.strip(BLANK)]
         plain = [line for line in filled if not _COMMENT.match(line)]
-        # When only a header would be left, the rows start with ids such as #1.
-        self.has_comments = len(plain) > 1 or len(filled) < 2 or filled[:1] != plain
-        lines = plain if self.has_comments else filled
+        # Where no row starts with a number, or only a header would be left, #1 is an id.
+        self._has_ids = filled[:1] == plain[:1] and not any(re.match(r" *[-+.\d]", line) for line in plain)
+        lines = [line for line in filled if not self._is_comment(line)] or filled
         # The later lines with digits, clear of titles and remarks.
         sample = [line for line in reversed(lines) if re.search(r"\d", line)][:20] or lines[-2:]
 
@@ -79,6 +79,11 @@ class Dialect:
         above = filled[: filled.index(lines[0])] if lines else []
         self.commented_header = above[-1] if above and self._is_header(above[-1], lines[0]) else None
         self.commented_out: list[str] = []  # the first fields of comments that look like rows of data
+
+    def _is_comment(self, line: str) -> bool:
+        return bool(_COMMENT.match(line)) and not (
+            self._has_ids and re.match(r"#[\w-]*\d[\w-]*[,;|\s]", line)
+        )
 
     def _is_header(self, comment: str, next_line: str) -> bool:
         """NumPy and MATLAB write the header as the last comment before the data."""
@@ -127,7 +132,7 @@ class Dialect:
     def _clean(self, line: str) -> str:
         if line.rstrip("\n") == self.commented_header:
             line = self._uncommented(line)
-        elif self.has_comments and _COMMENT.match(line):
+        elif self._is_comment(line):
             fields, line = self._split_line(line, self.width), ""
             if len(fields) == self.width and any(map(is_value, fields)):
                 self.commented_out.append(fields[0])

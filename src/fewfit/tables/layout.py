@@ -189,6 +189,7 @@ def find_table(grid: Grid, header_row: int | None = None) -> Columns:
     if header:
         headings = _headings(grid.cells, header)
         kept = _table_columns(grid.cells[header[0]] != "", filled, notes)
+        _refuse_twin_tables(headings, kept)
     else:
         headings, used = [""] * filled.shape[1], np.flatnonzero(filled.any(axis=0))
         kept = np.arange(0 if grid.delimiter else used[0], used[-1] + 1)
@@ -277,6 +278,16 @@ def _check_fields(grid: Grid, fields: Indices, filled: Mask, header: list[int], 
             row=int(grid.rows[row]),
             count=int(fields[row]),
             expected=expected,
+        )
+
+
+def _refuse_twin_tables(headings: list[str], kept: Indices) -> None:
+    """The same names again, past an empty column, are more rows. As columns, they would pair strangers."""
+    first, *others = np.split(np.array(headings)[kept], np.flatnonzero(np.diff(kept) > 1) + 1)
+    if len(first) > 1 and all(first.tolist()) and any(np.array_equal(first, other) for other in others):
+        raise InputError(
+            "Tables with the same columns ({names}) stand side by side. Put their rows under one header.",
+            names=some(first.tolist()),
         )
 
 
