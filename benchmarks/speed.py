@@ -8,22 +8,19 @@ PYTHON is an interpreter that has torch-levenberg-marquardt, mealpy and evorbf.
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.linalg.lapack import dposv
 from threadpoolctl import threadpool_limits
 
 from fewfit import BayesISSABPRegressor, BPRegressor, PSORBFRegressor
 from fewfit.estimators.layout import Layout
 
 HERE = Path(__file__).parent
-sys.path.append(str(HERE.parent / "tests"))
-import reference  # noqa: E402
-
 ROWS, NETWORKS, EPOCHS = 300, 200, 100
 
 
@@ -35,6 +32,30 @@ def timed(work, repeats: int = 1) -> tuple[float, object]:
         result = work()
         seconds.append(time.perf_counter() - began)
     return float(np.median(seconds)), result
+
+
+def numpy_lm(Z: np.ndarray, t: np.ndarray, w: np.ndarray) -> float:
+    """The final MSE of a careful NumPy LM: one Jacobian buffer, and Cholesky straight from LAPACK."""
+    X, cut = np.vstack([Z.T, np.ones(len(t))]), len(w) - 11
+    J, identity, mu = np.ones((len(w), len(t))), np.eye(len(w)), 1e-3
+
+    def forward(w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hidden = np.tanh(w[:cut].reshape(10, -1) @ X)
+        return hidden, t - w[cut:-1] @ hidden - w[-1]
+
+    hidden, errors = forward(w)
+    for _ in range(EPOCHS):
+        np.multiply((w[cut:-1, None] * (1 - hidden**2))[:, None], X, out=J[:cut].reshape(10, *X.shape))
+        J[cut:-1] = hidden
+        H, gradient = J @ J.T, J @ errors
+        while mu <= 1e10:
+            trial = w + dposv((H + mu * identity).T, gradient, lower=True, overwrite_a=True)[1]
+            after = forward(trial)
+            if after[1] @ after[1] < errors @ errors:
+                w, (hidden, errors), mu = trial, after, mu / 10
+                break
+            mu *= 10
+    return float(np.mean(errors**2))
 
 
 class Bench:
@@ -73,12 +94,9 @@ class Bench:
         print(f"LM: {1e3 * two:.2f} ms a network, {model.history_['epochs']} epochs, median MSE {loss:.5f}")
         print(f"  2 jobs are {one / two:.2f} times as fast as 1")
 
-        sizes = self.layout.sizes
         with threadpool_limits(1):
-            seconds, trained = timed(
-                lambda: [reference.marquardt(sizes, w, self.Z, self.t, EPOCHS) for w in self.starts]
-            )
-        loss = np.median([np.mean((reference.forward(sizes, w, self.Z)[1] - self.t) ** 2) for w in trained])
+            seconds, losses = timed(lambda: [numpy_lm(self.Z, self.t, start) for start in self.starts])
+        loss = np.median(losses)
         each = seconds / NETWORKS
         print(f"  NumPy on one thread: {1e3 * each:.1f} ms, median MSE {loss:.5f}. Ratio {each / two:.1f}")
         if peer := self.peer("torch"):

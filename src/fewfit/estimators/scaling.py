@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import skew
 
 from fewfit.estimators.base import Rows, one_of
 from fewfit.network import Array, Branch, Network, Part, Scaling
@@ -36,19 +35,26 @@ def fit_scaling(X: Array, method: str = "standard") -> Scaling:
     )
 
 
+def _skew(values: Array) -> Array:
+    """Along the first axis. SciPy's takes a millisecond a call, which would rule the fit of a wide table."""
+    centred = values - values.mean(axis=0)
+    squares = centred * centred
+    return (squares * centred).mean(axis=0) / squares.mean(axis=0) ** 1.5
+
+
 def _log_origin(column: Array) -> float | None:
     """The origin whose logarithm leaves the least skew, or None for a column that is not skewed right."""
     low, span = column.min(), np.ptp(column)
-    if len(np.unique(column)) < 5 or span < 1e-9 * abs(low):
+    if span <= 1e-9 * abs(low):
         return None
     unit = (column - low) / span
-    if skew(unit) < 0.5:
+    if _skew(unit) < 0.5 or len(np.unique(column)) < 5:
         return None
     # A logarithm from further up than zero would claim that small positive values cannot occur. And with
     # many rows at the minimum, a close origin would only split them from the rest.
-    least = low / span if low > 0 else np.partition(unit[unit > 0], 0)[0] / 2
+    least = low / span if low > 0 else unit[unit > 0].min() / 2
     gaps = np.append(_ORIGIN_GAPS[least < _ORIGIN_GAPS], least)
-    return float(low - span * gaps[np.abs(skew(np.log(unit[:, None] + gaps))).argmin()])
+    return float(low - span * gaps[np.abs(_skew(np.log(unit[:, None] + gaps))).argmin()])
 
 
 def fit_log_scaling(X: Array) -> Scaling:
