@@ -1,0 +1,29 @@
+"""Files saved by a release must open, whole, in every later one. Never remake them."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import fewfit
+
+SAVED = sorted(Path(__file__).parent.glob("*/*.fewfit"))
+
+
+def test_format_1_has_its_files():
+    assert [path.stem for path in SAVED if path.parent.name == "1"] == ["simulated-pump", "simulated-reactor"]
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_released_file_predicts_as_it_did(path, tmp_path):
+    rows, expected = (pd.read_csv(path.with_suffix(f".{part}.csv")) for part in ("rows", "expected"))
+    fewfit.load(path).save(tmp_path / "again.fewfit")
+    for model in map(fewfit.load, (path, tmp_path / "again.fewfit")):
+        predicted = model.predict(rows)[expected.columns].reset_index(drop=True)
+        pd.testing.assert_frame_equal(predicted, expected, rtol=1e-9, atol=0)
+
+
+def test_a_format_1_model_still_finds_settings():
+    answer = fewfit.optimize(fewfit.load(SAVED[0].parent / "simulated-reactor.fewfit"), maximize=True)
+    assert answer.observed["simulated_yield_pct"].tolist() == [86.4]
+    assert answer.settings["in_range"].all() and answer.settings["prediction"].iloc[0] > 84
