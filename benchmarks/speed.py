@@ -120,6 +120,8 @@ class Bench:
     def issa(self) -> None:
         model = BayesISSABPRegressor(10, n_trials=1, population=30, n_iterations=50, n_jobs=2, random_state=0)
         self.against("ISSA-BP", model, "mealpy", candidates=30 * 51)
+        alone = self.fit(model.set_params(n_members=1, final_trainer="lm"), 1)[1]
+        print(f"  fewfit's best bird alone, without the committee: test RMSE {alone:.3f}")
 
     def pso(self) -> None:
         model = PSORBFRegressor(20, n_particles=30, n_iterations=100, n_jobs=2, random_state=0)

@@ -38,7 +38,8 @@ def mealpy_ssa(Z, t, Z_test, t_test, candidates, **_) -> dict:
     from sklearn.neural_network import MLPRegressor
 
     cut, inputs = len(t) * 3 // 4, Z.shape[1]
-    network = MLPRegressor((10,), activation="tanh", solver="lbfgs", max_iter=200, warm_start=True).fit(Z, t)
+    network = MLPRegressor(hidden_layer_sizes=(10,), activation="tanh", solver="lbfgs", max_iter=200)
+    network.set_params(warm_start=True).fit(Z, t)  # only to allocate the weights that each bird replaces
     scores = []
 
     def fitness(weights: np.ndarray) -> float:
