@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 from fewfit import AutoRegressor, BayesISSABPRegressor, BPRegressor, InputError, PSORBFRegressor, RBFRegressor
-from fewfit.estimators.auto import blend_weights
+from fewfit.estimators.blending import blend_weights
 from fewfit.estimators.committee import tame_members
 from fewfit.estimators.layout import Layout
 from fewfit.estimators.ridge import RidgePath
@@ -170,3 +170,14 @@ def test_auto_extends_a_straight_line():
     line = X @ [1, 2, 3]
     model = AutoRegressor(n_folds=2, ordered=True, random_state=0).fit(X, line + 0.01 * (y - TRUTH))
     assert_allclose(model.predict(3 * X), 3 * line, atol=0.2)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_auto_leaves_out_mistyped_targets_and_no_others(ordered):
+    precise = TRUTH + 0.1 * (y - TRUTH)
+    mistyped = precise + np.isin(np.arange(100), [5, 50, 90]) * 8
+    clean, robust = (
+        AutoRegressor(n_folds=3, ordered=ordered, random_state=0).fit(X, t) for t in (precise, mistyped)
+    )
+    assert (clean.history_["rows_left_out"], robust.history_["rows_left_out"]) == (0, 3)
+    assert rmse(robust.predict(X) - TRUTH) < 1.5 * rmse(clean.predict(X) - TRUTH)

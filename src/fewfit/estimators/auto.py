@@ -1,24 +1,24 @@
 """The model that needs no choosing: a blend of small networks that err in different ways."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar, Protocol
 
 import numpy as np
-from scipy.optimize import nnls
 
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed, whole
+from fewfit.estimators.blending import blend_weights, leaving_out_helps, suspect_rows
 from fewfit.estimators.committee import CommitteeMember
 from fewfit.estimators.process import ProcessMember
 from fewfit.estimators.ridge import LinearMember
 from fewfit.estimators.scaling import View
-from fewfit.network import Array, Network
-from fewfit.runtime import thread_map
+from fewfit.network import Array, Indices, Network
+from fewfit.runtime import checkpoint, thread_map
+from fewfit.splits import Split
 
+_MOST_ROWS = 10_000
 _ENOUGH_ROWS = 400  # to learn the weights from, so long tables need fewer folds
-_MOST_SCORED = 2000  # in one fold
-_CAUTION = 80.0  # rows at which the weights follow the data as much as the members' own errors
-_HARD_ROW = 2.0  # times the median row's error
-_LEAST_WEIGHT = 0.02
+_SCREENINGS = 3  # a gross error can hide smaller ones
 
 
 class Learner(Protocol):
@@ -52,26 +52,51 @@ MEMBERS = {
 }
 
 
-def blend_weights(errors: Array) -> Array:
-    """Non-negative weights that sum to 1 and keep the blend's error low. `errors` is rows × members.
+@dataclass(frozen=True)
+class _Panel:
+    """Tries every member on the same inner folds."""
 
-    They minimise ‖errors·w‖² + (caution / rows)·Σ (w·own² / best)², where `own` is a member's error alone.
-    With few rows the second term rules, and spreads the weight over the members that did well. Rows that
-    every member missed badly count for less, so that one outlier does not choose the blend.
-    """
-    hardness = np.abs(errors).mean(axis=1, keepdims=True)
-    limit = _HARD_ROW * np.median(hardness)
-    if limit > 0:
-        errors = errors * np.sqrt(limit / np.maximum(hardness, limit))
-    own = np.linalg.norm(errors, axis=0)
-    if not own.all():
-        return np.eye(len(own))[np.flatnonzero(own == 0)[-1]]
-    caution = np.diag((own / own.min()) ** 2 * np.sqrt(_CAUTION / len(errors)))
-    # Asking for a sum near 1 gives the constrained answer's proportions exactly.
-    system = np.vstack([errors / own.min(), caution, np.ones(len(own))])
-    weights = nnls(system, np.append(np.zeros(len(system) - 1), 1))[0]
-    weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
-    return weights / weights.sum()
+    rows: Rows
+    folds: list[Split]
+    seed: int
+    threads: int
+
+    def fit(self, tasks: list[tuple[int, int, Indices]]) -> list[Network]:
+        """Each task is a member's number, a fold's number, and the rows to train on."""
+
+        def run(task: tuple[int, int, Indices]) -> Network:
+            member, fold, train = task
+            rng = np.random.default_rng([self.seed, member, fold])
+            return list(MEMBERS.values())[member].fit(self.rows.take(train), rng)
+
+        return thread_map(run, tasks, self.threads)
+
+    def weigh(self) -> tuple[Indices, Array]:
+        """The rows to train on and the members' weights. Suspect rows go if that clearly helps the rest."""
+        kept = np.arange(len(self.rows))
+        tested = np.concatenate([test for _, test in self.folds])
+        errors = self._errors(kept)
+        for _ in range(_SCREENINGS):
+            fewer = np.delete(kept, suspect_rows(errors[kept], self.rows.y[kept]))
+            if len(fewer) == len(kept) or not all(np.isin(side, fewer).any() for side in chain(*self.folds)):
+                break
+            judges, cleaner = np.intersect1d(tested, kept), self._errors(fewer)
+            if not leaving_out_helps(errors[judges], cleaner[judges], np.isin(judges, fewer)):
+                break
+            kept, errors = fewer, cleaner
+        return kept, blend_weights(errors[np.intersect1d(tested, kept)])
+
+    def _errors(self, kept: Indices) -> Array:
+        """Rows × members, out of fold. Rows that no fold tests get the last fold's, only to be screened."""
+        trains = [np.intersect1d(train, kept) for train, _ in self.folds]
+        tasks = [(member, *fold) for member in range(len(MEMBERS)) for fold in enumerate(trains)]
+        tests = [test for _, test in self.folds[:-1]]
+        tests.append(np.setdiff1d(np.arange(len(self.rows)), list(chain(*tests))))
+        errors = np.empty((len(self.rows), len(MEMBERS)))
+        for (member, fold, _), network in zip(tasks, self.fit(tasks), strict=True):
+            checkpoint()
+            errors[tests[fold], member] = network.predict(self.rows.X[tests[fold]]) - self.rows.y[tests[fold]]
+        return errors
 
 
 class AutoRegressor(NetworkRegressor):
@@ -79,6 +104,7 @@ class AutoRegressor(NetworkRegressor):
 
     Each member, with its transforms and tuning, is fitted inside inner folds. Their errors on the rows that
     they did not train on set the weights, and the members with any weight are then fitted on all rows.
+    A row whose target looks mistyped is left out of that fit, if this clearly helps to predict the others.
 
     Parameters
     ----------
@@ -98,25 +124,17 @@ class AutoRegressor(NetworkRegressor):
         self.random_state = random_state
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        members = list(MEMBERS.values())
+        rows = rows.sample(_MOST_ROWS, rng)
         folds = rows.splitter.folds(self.n_folds, rng)
         while sum(len(test) for _, test in folds[1:]) >= _ENOUGH_ROWS:
             del folds[0]
-        sides = [(rows.take(train), rows.take(test).sample(_MOST_SCORED, rng)) for train, test in folds]
-        seed = int(rng.integers(2**63))
-
-        def errors_of(task: tuple[int, ...]) -> Array:
-            member, (train, test) = members[task[0]], sides[task[1]]
-            return member.fit(train, np.random.default_rng([seed, *task])).predict(test.X) - test.y
-
-        def refit(index: int) -> Network:
-            return members[index].fit(rows, np.random.default_rng([seed, index, len(sides)]))
-
-        weights = np.eye(len(members))[-1]
-        if sides:
-            errors = thread_map(errors_of, np.ndindex(len(members), len(sides)), self._threads())
-            weights = blend_weights(np.concatenate(errors).reshape(len(members), -1).T)
+        panel = _Panel(rows, folds, int(rng.integers(2**63)), self._threads())
+        kept, weights = panel.weigh() if folds else (np.arange(len(rows)), np.eye(len(MEMBERS))[-1])
         chosen = np.flatnonzero(weights)
-        network = Network.blend(thread_map(refit, chosen.tolist(), self._threads()), weights[chosen])
+        networks = panel.fit([(index, len(folds), kept) for index in chosen])
         shares = zip(MEMBERS, weights.tolist(), strict=True)
-        return network, {"members": [{"name": name, "weight": weight} for name, weight in shares]}
+        history = {
+            "members": [{"name": name, "weight": weight} for name, weight in shares],
+            "rows_left_out": len(rows) - len(kept),
+        }
+        return Network.blend(networks, weights[chosen]), history

@@ -11,7 +11,6 @@ from fewfit.estimators.trainer import Schedule, Trainer
 from fewfit.network import Array, Layered, Network
 
 _MOST_INPUTS = 20  # a wider table is fed to the networks as its leading principal components
-_MOST_ROWS = 10_000
 _WILD = 2.5  # times the median member's distance from the committee
 
 
@@ -44,7 +43,7 @@ class CommitteeMember:
     n_networks: int = 8
 
     def fit(self, rows: Rows, view: View, rng: np.random.Generator) -> Network:
-        Z, t = view.scale(rows.sample(_MOST_ROWS, rng))
+        Z, t = view.scale(rows)
         projection = _projection(Z)
         Z = Z @ projection
         layout = Layout.of(Z.shape[1], self.hidden)

@@ -19,7 +19,6 @@ from fewfit.runtime import checkpoint
 _TUNING_ROWS = 500
 _TUNING_CELLS = 6e6  # rows² × inputs, which tuning's cost follows on wide tables
 _MOST_CENTRES = 1500
-_MOST_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class ProcessMember:
         tuning_rows = min(_TUNING_ROWS, max(200, int(np.sqrt(_TUNING_CELLS / inputs))))
         settings = self._tune(*view.scale(rows.sample(tuning_rows, rng)))
         a, b, c, noise = settings.amplitudes
-        Z, t = view.scale(rows.sample(_MOST_ROWS, rng))
+        Z, t = view.scale(rows)
         centres = Z if len(Z) <= _MOST_CENTRES else Z[rng.choice(len(Z), _MOST_CENTRES, replace=False)]
         # Until the weights are solved, each part's `weights` holds its amplitude.
         parts: list[Radial | Factored] = []
