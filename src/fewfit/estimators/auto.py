@@ -131,7 +131,7 @@ class AutoRegressor(NetworkRegressor):
         panel = _Panel(rows, folds, int(rng.integers(2**63)), self._threads())
         kept, weights = panel.weigh() if folds else (np.arange(len(rows)), np.eye(len(MEMBERS))[-1])
         chosen = np.flatnonzero(weights)
-        networks = panel.fit([(index, len(folds), kept) for index in chosen])
+        networks = panel.fit([(index, len(folds), kept) for index in chosen.tolist()])
         shares = zip(MEMBERS, weights.tolist(), strict=True)
         history = {
             "members": [{"name": name, "weight": weight} for name, weight in shares],
