@@ -18,7 +18,7 @@ from fewfit.forecasting.steps import StepResult
 from fewfit.messages import InputError, Message
 from fewfit.runtime import Watcher, serial_math, watching
 from fewfit.study import Progress, Settings, Study
-from fewfit.study.comparison import Source, file_name, source_table
+from fewfit.study.comparison import Source, file_name, model_names, source_files, source_table
 from fewfit.study.engine import remarks
 from fewfit.study.results import Origin, hash_data
 from fewfit.study.settings import as_options
@@ -64,15 +64,11 @@ def forecast(
 
     The other parameters are those of `compare`.
     """
-    names = models.split(",") if isinstance(models, str) else models
-    names = tuple(name.strip().lower() for name in names if name.strip()) or DEFAULT_MODELS
+    names = model_names(models) or DEFAULT_MODELS
     settings = Settings(
         names, params or {}, 5 if folds is None else folds, holdout, effort, seed, jobs, cluster
     )
-    if holdout and test is not None:
-        raise InputError("Give --holdout or --test, not both.")
-    paths = (source for source in (data, test) if isinstance(source, str | os.PathLike))
-    sources = tuple(Path(path).expanduser().resolve() for path in paths)
+    sources = source_files(data, test, holdout)
     if out is not None:
         check_output(Path(out).expanduser(), settings, sources, tested=bool(holdout) or test is not None)
 

@@ -59,16 +59,8 @@ def compare(
     progress : called with each `Progress` event, in the calling thread.
     cancel : set it from any thread, and the run raises `fewfit.runtime.Cancelled`.
     """
-    names = models.split(",") if isinstance(models, str) else models
-    names = tuple(name.strip().lower() for name in names if name.strip())
-    settings = Settings(names, params or {}, folds, holdout, effort, seed, jobs, cluster)
-    if holdout and test is not None:
-        raise InputError("Give --holdout or --test, not both.")
-    sources = tuple(
-        Path(source).expanduser().resolve()
-        for source in (data, test)
-        if isinstance(source, str | os.PathLike)
-    )
+    settings = Settings(model_names(models), params or {}, folds, holdout, effort, seed, jobs, cluster)
+    sources = source_files(data, test, holdout)
     if out is not None:
         check_output(Path(out).expanduser(), settings, sources, tested=test is not None)
 
@@ -92,6 +84,19 @@ def compare(
         with watching(Watcher(cancel or Event())):
             study.save(out)
     return study
+
+
+def model_names(models: str | Sequence[str]) -> tuple[str, ...]:
+    names = models.split(",") if isinstance(models, str) else models
+    return tuple(name.strip().lower() for name in names if name.strip())
+
+
+def source_files(data: Source, test: Source | None, holdout: float | None) -> tuple[Path, ...]:
+    """The files that a run reads, which its results must not replace. It has one set of unseen rows."""
+    if holdout and test is not None:
+        raise InputError("Give --holdout or --test, not both.")
+    paths = (source for source in (data, test) if isinstance(source, str | os.PathLike))
+    return tuple(Path(path).expanduser().resolve() for path in paths)
 
 
 def source_table(source: Source, reading: Mapping[str, Any]) -> Table:
