@@ -1,5 +1,7 @@
 """What is particular to each method."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -10,6 +12,8 @@ from fewfit.estimators.layout import Layout, drop_outlying_networks
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.estimators.ridge import RidgePath
 from fewfit.estimators.scaling import fit_log_scaling, fit_scaling
+from fewfit.estimators.trainer import Schedule
+from fewfit.estimators.weight_search import WeightSearch
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-1, 1, (100, 3))
@@ -141,6 +145,23 @@ def test_every_search_spends_the_same_budget_in_its_own_way(seed):
         assert spent[-1] == fit.history_["trainings"] == 6 * 7 * 5
         assert (np.diff(best) <= 0).all() and best[-1] == fit.history_["fitness"][-1]
         assert rmse(fit.predict(X) - TRUTH) < 0.3
+
+
+def test_a_start_that_is_met_again_keeps_its_score_and_costs_no_epochs():
+    layout = Layout.of(3, 4)
+    starts = layout.xavier(3, np.random.default_rng(0))
+
+    def scores_and_epochs(*batches):
+        told, asked = [], iter([*batches, [0]])
+        searcher = SimpleNamespace(ask=lambda: starts[next(asked)], tell=told.extend)
+        search = WeightSearch((X[:70], y[:70]), (X[70:], y[70:]), 1.0, threads=1, keep=2)
+        search.run(layout, Schedule(), searcher, 1, sum(map(len, batches)) + 1)
+        return np.array(told), search.epochs
+
+    scores, epochs = scores_and_epochs([0, 1, 2])
+    repeated, with_repeats = scores_and_epochs([1, 1, 0], [0], [2, 1])
+    assert len(set(scores)) == 3 and with_repeats == epochs
+    assert_allclose(repeated, scores[[1, 1, 0, 0, 2, 1]])
 
 
 @pytest.mark.parametrize("population", [2, 5, 19])

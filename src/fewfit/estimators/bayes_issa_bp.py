@@ -79,8 +79,8 @@ class BayesISSABPRegressor(NetworkRegressor):
     search_epochs, final_epochs : int, default=100, 200
         The most epochs inside the search, where training stops early, and after it.
     search_patience, search_mu : int and float, default=3, 1.0
-        Inside the search, LM's epochs without a gain and its first damping. MATLAB's 6 and 0.001 take longer
-        to rank the starts no better: from random weights, the first steps at 0.001 are all rejected.
+        Inside the search, LM's epochs without a gain and its first damping. MATLAB's 6 and 0.001 take longer,
+        for little gain: from random weights, the first steps at 0.001 are all rejected.
     validation_share : float, default=0.25
         The share of rows that score the starting weights.
     n_members : int, default=16
@@ -107,7 +107,7 @@ class BayesISSABPRegressor(NetworkRegressor):
     history_ : dict
         The `trials`, each with its settings and score; the index of the `best_trial` and its `fitness`
         (validation RMSE) by iteration; the `convergence`, as pairs of trainings spent and the best so far;
-        and the search's `trainings` and `epochs` in all.
+        and the search's `trainings` and `epochs` in all. A repeated start is a training of no epochs.
     n_features_in_ : int
         The number of inputs seen in `fit`.
 

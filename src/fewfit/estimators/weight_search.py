@@ -1,6 +1,7 @@
 """The two lower levels of Bayes-ISSA-BP: search for starting weights, and score each set by training."""
 
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import Protocol
 
 import numpy as np
@@ -49,8 +50,9 @@ class WeightSearch:
         """The search stops after exactly so many trainings, also in the middle of an iteration."""
         trainer = Trainer(layout, schedule, self.train, self.validation, self.threads)
         scores: list[float] = []
+        known: dict[bytes, float] = {}
         while True:
-            found = self._score(trainer, search.ask()[: trainings - len(scores)])
+            found = self._score(trainer, search.ask()[: trainings - len(scores)], known)
             scores += found.tolist()
             if len(scores) == trainings:
                 best = np.fmin.accumulate(scores).tolist()
@@ -60,13 +62,12 @@ class WeightSearch:
     def best_starts(self, layout: Layout) -> Array:
         return self._best[layout][0]
 
-    def _score(self, trainer: Trainer, starts: Array) -> Array:
-        population = trainer.train(starts)
-        # While the learning rate is being tuned, a diverged start is merely a poor one.
-        if not self.trainings and (population.runs["stop"] == Stop.DIVERGED).all():
-            check_divergence(population, trainer.schedule)
-        self.epochs += int(population.runs["epoch"].sum())
-        scores = self.target_scale * np.sqrt(population.runs["best_loss"])
+    def _score(self, trainer: Trainer, starts: Array, known: dict[bytes, float]) -> Array:
+        """Sparrows often land on the same corner of the box. A start that is met again keeps its score."""
+        keys = [blake2b(start.tobytes()).digest() for start in starts]
+        if new := {key: at for at, key in enumerate(keys) if key not in known}:
+            known.update(zip(new, self._train(trainer, starts[list(new.values())]), strict=True))
+        scores = np.array([known[key] for key in keys])
         for score in scores.tolist():
             self.trainings += 1
             if not self.gains or score < self.gains[-1][1]:
@@ -74,6 +75,14 @@ class WeightSearch:
         self._remember(trainer.layout, starts, scores)
         checkpoint(self.gains[-1][1])
         return scores
+
+    def _train(self, trainer: Trainer, starts: Array) -> Array:
+        population = trainer.train(starts)
+        # While the learning rate is being tuned, a diverged start is merely a poor one.
+        if not self.trainings and (population.runs["stop"] == Stop.DIVERGED).all():
+            check_divergence(population, trainer.schedule)
+        self.epochs += int(population.runs["epoch"].sum())
+        return self.target_scale * np.sqrt(population.runs["best_loss"])
 
     def _remember(self, layout: Layout, starts: Array, scores: Array) -> None:
         if layout in self._best:

@@ -83,7 +83,7 @@ def _settings(study: Study, result: Result) -> dict[str, Any]:
     return {
         _("Structure"): structure(result),
         _("Hidden units"): int(hidden) if hidden.isdigit() else hidden or None,
-        _("Networks trained in the search"): history.get("trainings"),
+        _("Starts scored in the search"): history.get("trainings"),
         _("Settings"): "; ".join(shown),
     }
 

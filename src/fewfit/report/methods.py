@@ -178,7 +178,7 @@ def _model(result: Result, cite: _Citations, is_forecast: bool) -> str:
         )
     if "trainings" in history:
         return _(
-            "{name} ({structure}) took its starting weights from {search}, in {count:,} trainings, and was "
+            "{name} ({structure}) took its starting weights from {search}, out of {count:,} tries, and was "
             "then trained by {trainer}.",
             search=_search(settings["search"], cite),
             count=history["trainings"],

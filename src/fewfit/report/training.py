@@ -92,7 +92,7 @@ def convergence(study: Study) -> list[Chart]:
             "issa-convergence",
             _("The search for BP's weights"),
             searches,
-            _("Networks trained"),
+            _("Starts scored"),
             _("Inner validation RMSE"),
         ),
     ]
@@ -138,7 +138,7 @@ def bayesian_trials(study: Study) -> Chart | None:
         return figure
 
     caption = _(
-        "Each trial is one sparrow search with other settings. Networks trained: {count:,}.",
+        "Each trial is one sparrow search with other settings. Starts scored: {count:,}.",
         count=record["trainings"],
     )
     return Chart("bayesian-trials", _("Bayesian trials"), caption, draw, wide=False)
