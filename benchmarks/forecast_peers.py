@@ -14,13 +14,16 @@ MOST_PROCESS_ROWS = 400
 
 
 def on_lags(peer: str, lags: int, values: np.ndarray, trained: int, origins: np.ndarray) -> np.ndarray:
+    """It learns the change, as fewfit does: trees and processes cannot follow a level beyond its past."""
+
     def lagged(rows: np.ndarray) -> np.ndarray:
         return np.hstack([values[rows - lag] for lag in range(lags)])
 
     rows, y = np.arange(lags - 1, trained - AHEAD), values[:, -1]
     rows = rows[-MOST_PROCESS_ROWS:] if peer == "gp" else rows
     with warnings.catch_warnings(action="ignore"):
-        return PEERS[peer](lagged(rows).shape[1]).fit(lagged(rows), y[rows + AHEAD]).predict(lagged(origins))
+        model = PEERS[peer](lagged(rows).shape[1]).fit(lagged(rows), y[rows + AHEAD] - y[rows])
+    return y[origins] + model.predict(lagged(origins))
 
 
 def chronos(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
