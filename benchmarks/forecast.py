@@ -4,7 +4,7 @@
 
 Each log has its target last, and is cut to 1,500 rows. "long" trains on the first 80%, and "short" on the
 last 200 of those. Forecasts are made from 60 evenly spaced origins in the last fifth, with the history since
-the first training row, and nothing is fitted again.
+the first training row, and nothing is fitted again. An alarm at the training rows' upper fifth is backtested.
 """
 
 import argparse
@@ -40,15 +40,23 @@ def one_case(log: pd.DataFrame, trained: int, origins: np.ndarray, cache: Path |
     values, peer = log.to_numpy(float), joblib.Memory(cache, verbose=0).cache(forecast_by)
     actual = values[origins + AHEAD, -1]
     with warnings.catch_warnings(action="ignore"):
-        model = fewfit.forecast(log[:trained], log.columns[-1], horizon=AHEAD, models="auto", jobs=1).model
-        ours = pd.DataFrame([model.predict(log[: origin + 1]).iloc[-1] for origin in origins])
+        limit = np.quantile(values[:trained, -1], 0.8)
+        study = fewfit.forecast(
+            log[:trained], log.columns[-1], horizon=AHEAD, above=limit, models="auto", jobs=1
+        )
+        ours = pd.DataFrame([study.model.predict(log[: origin + 1]).iloc[-1] for origin in origins])
     forecasts = {
         "fewfit": ours["prediction"],
         **{name: peer(name, values, trained, origins) for name in NAMES},
     }
     rmse = {name: np.sqrt(np.mean((each - actual) ** 2)) for name, each in forecasts.items()}
     best, held = min(rmse[name] for name in NAMES), (ours["lower"] <= actual) & (actual <= ours["upper"])
-    return {name: error / best for name, error in rmse.items()} | {"best RMSE": best, "held": held.mean()}
+    return {name: error / best for name, error in rmse.items()} | {
+        "best RMSE": best,
+        "held": held.mean(),
+        "alarm's chance": study.alarms.mean_chance,
+        "its share": study.alarms.share,
+    }
 
 
 def soft_sensor(log: pd.DataFrame) -> dict[str, float]:
