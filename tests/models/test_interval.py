@@ -108,3 +108,13 @@ def test_a_long_wide_table_gives_small_arrays():
     assert (
         0.87 < coverage(interval, rng.normal(size=(2000, 30)), rng.normal(size=2000), np.zeros(2000)) < 0.93
     )
+
+
+@pytest.mark.parametrize("shared", [0.0, 1.0])
+def test_coverage_is_the_level_on_new_groups_whether_or_not_a_group_errs_together(shared):
+    rng, groups, found = np.random.default_rng(0), np.arange(72) // 6, []
+    for _ in range(400):
+        Z, y, prediction = draw(rng, 72, lambda Z: 1 - shared)
+        y += shared * rng.normal(size=12)[groups]
+        found.append(coverage(Interval.fit(Z, y, prediction, groups=groups), *draw(rng, 100)))
+    assert np.mean(found) == pytest.approx(0.9, abs=0.015)

@@ -139,6 +139,18 @@ def _calibration_rows(
     return tested, kept, visible
 
 
+def _for_a_new_group(scores: Array, groups: Indices) -> Array:
+    """Rows of a group err together, so they vouch for as much as fewer independent ones: Kish's number.
+
+    Each score becomes the one that has its rank among that many, which moves the largest outward.
+    """
+    count, centred = len(scores), scores - scores.mean()
+    sums = np.bincount(np.unique(groups, return_inverse=True)[1], centred)
+    worth = np.clip(count * (centred @ centred) / (sums @ sums or 1.0), len(sums), count)
+    ranks = np.arange(1, count + 1) / (count + 1) * (worth + 1)
+    return np.quantile(scores, np.clip((ranks - 0.5) / worth, 0, 1), method="hazen")
+
+
 @dataclass(frozen=True)
 class Interval:
     difficulty: Difficulty
@@ -177,8 +189,12 @@ class Interval:
         if adapts:
             difficulty = replace(difficulty, spacing=_ADAPTED_SPACING * difficulty.spacing)
         scale = trend * in_batches(difficulty, Z, predictions, visible)
-        # A log's first rows had no trend to go by, so their scores would overstate those of new rows.
-        scores = (errors / scale)[visible.any(axis=1) | (np.abs(slopes).max() < _STEEP_TREND)]
+        scores = errors / scale
+        if ordered:
+            # A log's first rows had no trend to go by, so their scores would overstate those of new rows.
+            scores = scores[visible.any(axis=1) | (np.abs(slopes).max() < _STEEP_TREND)]
+        elif groups is not None:
+            scores = _for_a_new_group(scores, groups[tested])
         scores = np.sort(scores)[evenly(len(scores), _LEAN_SCORES if lean else _MAX_SCORES)]
         interval = cls(difficulty, scores, slopes if slopes.any() else None)
         half_widths = np.full(len(y), np.nan)
