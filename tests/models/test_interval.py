@@ -27,7 +27,7 @@ def test_coverage_is_the_level(noise, level, ordered):
     rng = np.random.default_rng(0)
     found = [
         coverage(Interval.fit(*draw(rng, 40, noise), ordered), *draw(rng, 100, noise), level)
-        for _ in range(150)
+        for _ in range(500)
     ]
     assert np.mean(found) == pytest.approx(level, abs=0.025)
 
@@ -39,6 +39,15 @@ def test_intervals_are_wider_where_errors_are_larger(noisy_input):
     Z, _, prediction = draw(rng, 500)
     widths, side = width(interval, Z, prediction), Z[:, noisy_input]
     assert widths[side > 0.5].mean() > 1.5 * widths[side < -0.5].mean()
+
+
+def test_steeply_growing_noise_gets_nearly_the_true_widths():
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(20):
+        interval = Interval.fit(*draw(rng, 200, lambda Z: np.exp(2 * Z[:, 1])))
+        Z, _, prediction = draw(rng, 200)
+        ratios.append(width(interval, Z, prediction).mean() / (2 * 1.645 * np.exp(2 * Z[:, 1]).mean()))
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.filterwarnings("error")

@@ -24,7 +24,6 @@ NOVELTY_POWER = 0.35
 FARTHEST = 1e6  # in spreads; keeps squared distances finite
 
 TREND_REACH = 2.0  # spreads, beyond which the trend stops growing
-_TREND_SHARE = 0.8  # the local means follow the rest
 _STEEP_TREND = 0.3
 _CHANCE_LEVELS = (0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)  # between these, a chance is interpolated
 _TAIL_POWER = 5.0
@@ -75,19 +74,20 @@ class Difficulty:
             spacing=float(gaps.mean()) if np.isfinite(gaps).all() else 1.0,
         )
 
-    def __call__(self, Z: Array, prediction: Array, visible: Flags | None = None) -> Array:
-        """`visible` is rows × anchors. Each row is judged as if it had only those anchors."""
+    def __call__(self, Z: Array, prediction: Array, seen: Array | None = None) -> Array:
+        """`seen` is rows × anchors: the errors that each row is judged by, with NaN for a hidden anchor."""
         u = np.clip((Z - self.centre) / self.spread, -FARTHEST, FARTHEST)
         by_inputs = cdist(u @ self.axes, self.anchors, "sqeuclidean")
         by_prediction = ((prediction[:, None] - self.predictions) / self.width) ** 2
-        mean = np.ones(len(Z))
-        if visible is not None:
-            by_inputs[~visible] = by_prediction[~visible] = np.inf
-            mean = np.maximum(visible @ self.errors, 1e-300) / np.maximum(visible.sum(axis=1), 1)
+        errors = self.errors
+        if seen is not None:
+            hidden, errors = np.isnan(seen), np.nan_to_num(seen)
+            by_inputs[hidden] = by_prediction[hidden] = np.inf
+            errors *= ((~hidden).sum(axis=1) / np.maximum(errors.sum(axis=1), 1e-300))[:, None]
 
         def local(squared: Array) -> Array:
             weights = np.exp(-squared / 2)
-            return (weights @ self.errors / mean + PRIOR_ROWS) / (weights.sum(axis=1) + PRIOR_ROWS)
+            return (np.vecdot(weights, errors) + PRIOR_ROWS) / (weights.sum(axis=1) + PRIOR_ROWS)
 
         novelty = np.nan_to_num(np.sqrt(by_inputs.min(axis=1)) / self.spacing, posinf=1.0)
         return (local(by_inputs) * local(by_prediction)) ** LOCAL_POWER * (1 + novelty) ** NOVELTY_POWER
@@ -120,7 +120,7 @@ def _slopes(u: Array, errors: Array, visible: Flags) -> Array:
     chance, t_squared = 1 + np.log(u.shape[1]), count * covariance**2 / variance / scatter
     kept = 1 - chance / np.maximum(t_squared, chance)
     strongest = np.arange(u.shape[1]) == t_squared.argmax(axis=1, keepdims=True)
-    return np.clip(2 * _TREND_SHARE * covariance / variance / (root + tiny) * kept * strongest, -1, 1)
+    return np.clip(2 * covariance / variance / (root + tiny) * kept * strongest, -1, 1)
 
 
 def _calibration_rows(
@@ -183,12 +183,14 @@ class Interval:
         tested, kept, visible = _calibration_rows(Z, out_of_fold, ordered, groups, lean)
         Z, predictions, errors = Z[tested], out_of_fold[tested], np.abs(y - out_of_fold)[tested]
         u = _trend_units(Z, Z[kept].mean(axis=0), spreads(Z[kept]))
-        trend = np.exp((u * _slopes(u[kept], errors[kept], visible)).sum(axis=1))
+        own_slopes = _slopes(u[kept], errors[kept], visible)
         (slopes,) = _slopes(u[kept], errors[kept], np.ones((1, len(kept)), bool))
-        difficulty = Difficulty.fit(Z[kept], predictions[kept], errors[kept], lean)
+        # The difficulty follows only what the trend leaves, or a steep one would count twice.
+        difficulty = Difficulty.fit(Z[kept], predictions[kept], (errors / np.exp(u @ slopes))[kept], lean)
         if adapts:
             difficulty = replace(difficulty, spacing=_ADAPTED_SPACING * difficulty.spacing)
-        scale = trend * in_batches(difficulty, Z, predictions, visible)
+        seen = np.where(visible, errors[kept] / np.exp(own_slopes @ u[kept].T), np.nan)
+        scale = np.exp(np.vecdot(u, own_slopes)) * in_batches(difficulty, Z, predictions, seen)
         scores = errors / scale
         if ordered:
             # A log's first rows had no trend to go by, so their scores would overstate those of new rows.
