@@ -41,12 +41,14 @@ def test_intervals_are_wider_where_errors_are_larger(noisy_input):
     assert widths[side > 0.5].mean() > 1.5 * widths[side < -0.5].mean()
 
 
-def test_steeply_growing_noise_gets_nearly_the_true_widths():
+@pytest.mark.parametrize("noisy_input", [0, 1])
+def test_steeply_growing_noise_gets_nearly_the_true_widths(noisy_input):
     rng, ratios = np.random.default_rng(0), []
     for _ in range(20):
-        interval = Interval.fit(*draw(rng, 200, lambda Z: np.exp(2 * Z[:, 1])))
+        interval = Interval.fit(*draw(rng, 200, lambda Z: np.exp(2 * Z[:, noisy_input])))
         Z, _, prediction = draw(rng, 200)
-        ratios.append(width(interval, Z, prediction).mean() / (2 * 1.645 * np.exp(2 * Z[:, 1]).mean()))
+        true = 2 * 1.645 * np.exp(2 * Z[:, noisy_input])
+        ratios.append(width(interval, Z, prediction).mean() / true.mean())
     assert np.mean(ratios) == pytest.approx(1, abs=0.15)
 
 
