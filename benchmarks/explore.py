@@ -38,9 +38,9 @@ def load(path: Path, signs: tuple[int, ...]) -> tuple[pd.DataFrame, pd.DataFrame
     frame = pd.read_csv(path).drop(columns="No", errors="ignore")
     frame = frame.groupby(list(frame.columns[: -len(signs)]), sort=False, as_index=False).mean()
     frame = frame.sample(min(len(frame), MOST_ROWS), random_state=0, ignore_index=True)
-    return frame.iloc[:, : -len(signs)], (frame.iloc[:, -len(signs) :] * np.array(signs)).loc[
-        :, np.array(signs) != 0
-    ]
+    inputs, responses = frame.iloc[:, : -len(signs)], frame.iloc[:, -len(signs) :]
+    turns = np.array(signs)
+    return inputs, (responses * turns).loc[:, turns != 0]
 
 
 def first_rows(count: int, seed: int) -> list[int]:
