@@ -3,17 +3,20 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 from fewfit.commands import as_options
-from fewfit.data import Dataset, Source, as_raw, as_table, make_dataset
+from fewfit.data import Source, as_raw, as_table
+from fewfit.data.preparation import prepare
 from fewfit.data.schema import Limits
-from fewfit.data.table import Table
+from fewfit.data.stated import Stated
+from fewfit.data.table import Marks
 from fewfit.estimators.catalog import default_models
 from fewfit.forecasting.backtest import plan_forecast
-from fewfit.forecasting.history import make_history
+from fewfit.forecasting.history import history_if_answered, make_history
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import InputError
 from fewfit.models.alarm import Alarm
@@ -22,6 +25,7 @@ from fewfit.runtime import Progress, collecting_notes, watching
 from fewfit.study.engine import run_plan
 from fewfit.study.folds import plan_fit
 from fewfit.study.plan import Origin, Plan, hash_data
+from fewfit.study.questions import ask
 from fewfit.study.results import Study
 from fewfit.study.settings import USUAL_FOLDS, Settings, model_names, named_yardsticks
 from fewfit.threads import serial_math
@@ -32,11 +36,7 @@ Folder = str | os.PathLike[str] | Callable[[str], Path]
 FORECAST_MODELS = ("auto", "bp")
 
 _BACKTEST_FITS = 18  # of each model, shared among the steps
-_COLUMN_SETTINGS = (
-    *("horizon", "target", "known", "inputs", "ignore", "time", "ordered", "group", "independent"),
-    *("category", "bounds", "rises", "falls"),
-)
-_MOST_LISTED = 40  # inputs in a command
+_COLUMN_SETTINGS = ("horizon", "known", *(each.name for each in fields(Stated)))
 
 
 def compare(
@@ -45,11 +45,16 @@ def compare(
     *,
     inputs: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    settable: str | Sequence[str] = (),
+    measured: str | Sequence[str] = (),
     time: str | None = None,
     ordered: bool = False,
+    unordered: bool = False,
     group: str | Sequence[str] | None = None,
+    ungrouped: bool = False,
     independent: bool = False,
     category: str | Sequence[str] = (),
+    missing: Mapping[str, Marks] | None = None,
     bounds: Mapping[str, Limits] | None = None,
     rises: str | Sequence[str] = (),
     falls: str | Sequence[str] = (),
@@ -71,6 +76,7 @@ def compare(
     """Cross-validate each model with its whole search inside each fold, then refit it on all rows.
 
     The parameters that are not listed here are the options of `fewfit fit`, under the same names.
+    What only you know is listed in `verdict.questions`. Until you answer, the likelier answer is assumed.
 
     Parameters
     ----------
@@ -78,6 +84,8 @@ def compare(
         The table to fit, and a second one that is scored once at the end.
     target : str or list of str, optional
         The response, or several, which are fitted on the same folds into one model.
+    missing : dict, optional
+        Numbers that stand for no reading, such as {"temp": [999]}. An empty list says that all are real.
     bounds : dict, optional
         Limits that a response cannot pass, such as {"conversion": (0, 100)}. None leaves an end open.
     against : str, list or dict, optional
@@ -111,6 +119,7 @@ def forecast(
     time: str | None = None,
     ordered: bool = False,
     group: str | None = None,
+    missing: Mapping[str, Marks] | None = None,
     models: str | Sequence[str] = (),
     params: Mapping[str, Mapping[str, Any]] | None = None,
     folds: int | None = None,
@@ -164,12 +173,18 @@ def _run(command: str, given: dict[str, Any]) -> Any:
                 plan: Plan = plan_forecast(history, replace(settings, folds=periods), unseen)
                 limits = {name: given[name] for name in ("above", "below")}
                 alarm = Alarm.of(history.schema.targets[0], **limits)
+                questions = ask(
+                    history.doubts,
+                    history.as_table(),
+                    partial(history_if_answered, table, columns | {"holdout": settings.holdout}),
+                )
                 columns |= {"horizon": history.horizon, **limits}
             else:
-                dataset = make_dataset(table, **columns)
+                found = prepare(table, Stated(**columns))
+                dataset = found.dataset
                 settings = _settings(given, tuple(default_models(settings.effort, dataset.is_designed)))
                 plan = plan_fit(dataset, settings, unseen)
-                columns |= _as_chosen(plan.dataset, table, columns)
+                questions = ask(found.doubts, dataset, found.if_answered)
         columns["target"] = responses = plan.dataset.schema.responses
         if out is not None:
             out = Path(out(plan.dataset.schema.title) if callable(out) else out).expanduser()
@@ -181,24 +196,17 @@ def _run(command: str, given: dict[str, Any]) -> Any:
                 forecast=is_forecast,
                 responses=len(responses),
             )
+        # Only the user's own words are recorded, so that a guess never passes for one.
         options = as_options(
             **columns, **reading, test=None if test is None else _file_name(test, "test.csv")
         )
         words = ("fewfit", command, _file_name(data, "data.csv"), *options, *plan.settings.arguments())
-        study = run_plan(replace(plan, origin=Origin(words, hash_data(plan.dataset), sources), notes=notes))
+        origin = Origin(words, hash_data(plan.dataset), sources)
+        study = run_plan(replace(plan, origin=origin, notes=notes, questions=questions))
         study = Forecast.of(study, alarm) if is_forecast else study
         if out is not None:
             study.save(out)
     return study
-
-
-def _as_chosen(data: Dataset, table: Table, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that name what was used, whoever chose it. A wide table names what was left out."""
-    chosen = {"time": data.time_column, "ordered": data.ordered and not data.time_column, "group": data.group}
-    if given["inputs"] or len(data.schema.inputs) <= _MOST_LISTED:
-        return chosen | {"inputs": data.schema.names}
-    used = {*(column.name for column in data.schema.columns), data.time_column, *data.group}
-    return chosen | {"ignore": [name for name in table.names if name not in used]}
 
 
 def _settings(given: dict[str, Any], usual_models: tuple[str, ...]) -> Settings:

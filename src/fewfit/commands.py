@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 _FLAGS = {"params": "--set", "ranges": "--range"}  # the rest are named as their keywords are
 _FULL_WIDTH = str.maketrans(dict.fromkeys('"“”„', "＂") | {"`": "｀"})
@@ -26,17 +27,21 @@ def as_options(**options: object) -> list[str]:
     """Command-line words. A list repeats its option, True is a bare flag, and None or False is left out."""
     words = []
     for name, given in options.items():
-        if isinstance(given, Mapping):  # of limits
-            given = [
-                f"{key}={':'.join('' if end is None else str(end) for end in ends)}"
-                for key, ends in given.items()
-            ]
+        if isinstance(given, Mapping):
+            given = [f"{column}={_spelt(name, values)}" for column, values in given.items()]
         for value in given if isinstance(given, list | tuple) else [given]:
             if value is True:
                 words.append(flag(name))
             elif value is not None and value is not False:
                 words += [flag(name), str(value)]
     return words
+
+
+def _spelt(keyword: str, values: Any) -> str:
+    """A column's limits, or the numbers that mark it as missing."""
+    listed = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
+    texts = ["" if value is None else str(value).removesuffix(".0") for value in listed]
+    return (",".join(texts) or "none") if keyword == "missing" else ":".join(texts)
 
 
 def command_line(words: Iterable[str], windows: bool = os.name == "nt") -> str:

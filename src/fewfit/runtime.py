@@ -4,12 +4,12 @@ Work calls `note`, `report` and `checkpoint`, wherever it is. A front end wraps 
 """
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Event
-from typing import Literal
+from typing import Any, Literal
 
 from fewfit.messages import Message
 
@@ -34,6 +34,7 @@ class Progress:
     best: float | None = None  # with "best": a search's best fitness so far
     note: Message | None = None  # with "note"
     problem: int = 0  # which response, or which step of a forecast, counted from 0
+    questions: Sequence[Any] = ()  # with the note that says that they are open
 
 
 Listener = Callable[[Progress], None]

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import situations
 from browsing import (
     chips,
     click,
@@ -367,3 +368,33 @@ def test_cancel_and_ctrl_c_stop_the_work_even_while_it_compiles(open_tab, new_in
     assert within(2, lambda: not workers(new_install))
     assert new_install.errors.strip() == "Interrupted."
     assert not list((new_install.home / "start").iterdir())
+
+
+def test_questions_are_asked_before_training_and_answers_are_kept(open_tab, server, tmp_path):
+    frame = situations.results_of_a_design(np.random.default_rng(0))[0]
+    page = open_tab(server)
+    upload_table(page, frame.rename(columns={"Rq": MARKUP})[[*situations.FACTORS, "Rz", MARKUP, "y"]])
+    question = page.locator(".question")
+    expect(question).to_contain_text(f"Are Rz, {MARKUP} known before a run, or are they results? If known: ±")
+    train(page)
+    expect(page.locator(".verdict")).to_contain_text("Use with care")
+    click(page, "Answer on the first step")
+
+    question.get_by_role("checkbox", name="Rz").click()
+    click(page, "Known beforehand, but I cannot set it")
+    expect(question).to_contain_text("Is “Rz” known before a run")
+    expect(chips(page, "Known beforehand")).to_have_text([MARKUP])
+    click(page, "Forget my answers")
+    click(page, "Known beforehand, but I cannot set it")
+    page.reload()
+    expect(chips(page, "Inputs")).to_have_text([*situations.FACTORS, "Rz", MARKUP])
+    expect(question).to_have_count(0)
+
+    train(page, "quadratic")
+    model = fewfit.load(download(page, "Model", tmp_path))
+    assert (model.verdict.questions, model.unsettable) == ((), ["Rz", MARKUP])
+    click(page, "What if")
+    expect(page.get_by_text("Cannot be set", exact=True)).to_have_count(2)
+    click(page, "Find the best settings")
+    expect(page.get_by_text("“Rz” cannot be set, so it is held at its usual value")).to_be_visible()
+    expect(page.locator("img[src=x]")).to_have_count(0)

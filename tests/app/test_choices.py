@@ -62,12 +62,14 @@ def test_the_inputs_that_are_shown_are_those_that_are_used(work_on, trials):
     asked = work.question("train")
     assert (
         work.source().inputs
-        == make_dataset(work.source().table, target=asked["target"], inputs=asked["inputs"]).schema.names
-        == ["run", "heat"]
+        == make_dataset(
+            work.source().table, target=asked["target"], ignore=asked["ignore"], settable=asked["settable"]
+        ).schema.names
+        == ["heat", "run"]
     )
     choose(work.state.roles, work.source(), "target", ["heat"])
     work.state.table.reading["date_order"] = "dmy"
-    assert (work.source().targets, work.source().inputs) == (["heat"], ["run"])
+    assert (work.source().targets, work.source().inputs) == (["heat"], ["strength", "run", "strength_F"])
 
 
 @pytest.mark.parametrize(

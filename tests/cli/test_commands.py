@@ -125,7 +125,9 @@ def test_usage_errors_hold_no_english(run, words):
 
 
 def test_the_terminal_gives_the_verdict_of_the_report(run, trials, no_figures):
-    trials[:8].to_csv("short.csv", index=False)
+    trials[:8].eval("strength = strength + 9 * heat + 9 * load")[["heat", "load", "strength"]].to_csv(
+        "short.csv", index=False
+    )
     found = verdict(fewfit.compare("short.csv", models="ridge", folds=2))
     out = run("fit", "short.csv", *QUICK)[1]
     assert "90% interval" in dict(found.problems)

@@ -5,7 +5,7 @@ import pytest
 from fewfit import InputError
 from fewfit.data import make_dataset
 from fewfit.data.encoder import Encoder
-from fewfit.data.kinds import column_kinds
+from fewfit.data.infer.kinds import column_kinds
 from fewfit.data.schema import Column, Schema
 from fewfit.data.table import as_table
 from fewfit.reading.names import find_column
@@ -105,7 +105,7 @@ def test_dates_of_a_lab_table_do_not_order_it(frame):
 def test_any_column_can_be_named_as_the_time(frame):
     dataset = make_dataset(frame, time="X")
     np.testing.assert_array_equal(dataset.y, frame.sort_values("x").y)
-    assert (dataset.time_column, dataset.schema.names) == ("x", ["mix"])
+    assert (dataset.structure.time, dataset.schema.names) == ("x", ["mix"])
 
 
 def test_ambiguous_dates_are_refused_only_where_they_matter(frame):
@@ -119,11 +119,6 @@ def test_groups(frame):
     dataset = make_dataset(frame, group="MIX")
     np.testing.assert_array_equal(dataset.groups, pd.factorize(frame.mix)[0])
     assert dataset.schema.names == ["x"]
-
-
-def test_an_input_that_ranks_the_rows_as_the_target_does_is_pointed_out(frame):
-    assert "gives the target away" not in said(frame)
-    assert "“z” alone gives the target away" in said(frame.assign(z=np.exp(-5 * frame.y)), target="y")
 
 
 @pytest.mark.parametrize(

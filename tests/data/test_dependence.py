@@ -78,7 +78,7 @@ def test_a_table_that_fills_its_grid_is_neither_grouped_nor_ordered(jitter):
     X = np.array(list(product(range(0, 50, 10), range(0, 40, 10), range(12))), float)
     X += np.random.default_rng(0).normal(0, jitter, X.shape)
     data = make_dataset(table(X, X @ [1, 0.3, 0.1]))
-    assert (data.grouping, data.ordered) == (None, False)
+    assert (data.structure.grouping, data.ordered) == (None, False)
 
 
 @pytest.mark.parametrize("by", ["x0", "y"])
@@ -104,7 +104,7 @@ DAYS = pd.date_range("2023-11-01", periods=240)
 def test_a_log_is_ordered_and_its_time_is_no_input(times):
     frame = log(np.random.default_rng(0))
     data = make_dataset(pd.DataFrame(times, index=frame.index).join(frame))
-    assert (data.ordered, data.time_column) == (True, next(iter(times), None))
+    assert (data.ordered, data.structure.time) == (True, next(iter(times), None))
     assert data.schema.names == ["x0", "x1", "x2", "x3"]
 
 
@@ -117,7 +117,7 @@ def test_a_shuffled_log_is_put_back_in_order():
     ("make", "used"),
     [(batches, (False, "near-repeats")), (recipes, (False, ["x0", "x1", "x2"])), (log, (True, None))],
 )
-def test_no_skill_is_claimed_and_the_command_names_what_was_chosen(make, used, run, tmp_path, few_trees):
+def test_no_skill_is_claimed_and_the_command_holds_no_guess(make, used, run, tmp_path, few_trees):
     make(np.random.default_rng(1)).to_csv("data.csv", index=False)
     assert run("fit", "data.csv", "--models", "ridge", "--out", "first")[0] == 0
     results = json.loads((tmp_path / "first/results.json").read_bytes())
@@ -125,7 +125,7 @@ def test_no_skill_is_claimed_and_the_command_names_what_was_chosen(make, used, r
     assert results["models"]["extra-trees"]["r2"] < 0.2
     assert results["verdict"]["grade"] == "unreliable"
     words = shlex.split(results["command"])
-    assert {"--inputs", "--ordered" if used[0] else "--group"} <= set(words)
+    assert not {"--inputs", "--ordered", "--group"} & set(words)
     assert run(*words[1:], "--out", "again")[0] == 0
     assert (tmp_path / "first/predictions.csv").read_text() == (
         tmp_path / "again/predictions.csv"

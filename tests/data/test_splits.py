@@ -15,9 +15,15 @@ def test_related_rows_are_never_on_both_sides(cells, ordered):
     for train, test in [*folds, *filter(None, [holdout])]:
         assert len(train) and len(test)
         assert not set(groups[train]) & set(groups[test])
-        assert train.max() < test.min() if ordered else not set(inputs[train]) & set(inputs[test])
+        assert train.max() < test.min() or not ordered
     tested = sorted(row for _, test in folds for row in test)
     assert tested == (list(range(len(cells))) if folds and not ordered else sorted(set(tested)))
+
+
+def test_identical_rows_share_a_fold_unless_they_belong_to_different_units():
+    days, specimens = np.tile(np.arange(6.0), 10)[:, None], np.repeat(np.arange(10), 6)
+    assert Splitter.of(days).blocks.tolist() == days.ravel().tolist()
+    assert Splitter.of(days, specimens).blocks.tolist() == specimens.tolist()
 
 
 def test_folds_are_even_and_a_holdout_is_its_share():

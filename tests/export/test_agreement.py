@@ -124,7 +124,10 @@ def test_several_responses_agree(model, fit, awkward, to, tmp_path):
     other = fit(awkward.assign(wear=awkward["wear"].where(awkward["clock"] < 1e8 + 0.7) ** 0.5), "rbf")
     targets = (*model.schema.targets, replace(other.schema.targets[0], name="root"))
     both = replace(
-        model, schema=replace(model.schema, targets=targets), responses=model.responses + other.responses
+        model,
+        schema=replace(model.schema, targets=targets),
+        responses=model.responses + other.responses,
+        structure=replace(model.structure, bounds=model.structure.bounds + other.structure.bounds),
     )
     X = probes(model, 24)
     columns = pd.DataFrame(both.predict_columns(X))

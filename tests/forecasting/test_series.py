@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewfit.data.clock import Clock, count_steps
+from fewfit.data.time.clock import Clock, count_steps
 from fewfit.forecasting.history import make_history
 from fewfit.forecasting.lagged import Lagged
 from fewfit.forecasting.lags import Lags

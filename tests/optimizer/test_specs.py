@@ -36,10 +36,15 @@ def mixes():
 
 @pytest.fixture(scope="module")
 def study(mixes):
-    return fewfit.compare(mixes, ["strength", "slump"], models="ridge")
+    return fewfit.compare(mixes, ["strength", "slump"], ignore="flow", models="ridge")
 
 
-def test_responses_share_folds_and_a_column_between_them_is_no_input(study, tmp_path):
+def test_a_third_result_is_asked_about_and_no_true_input_is(mixes):
+    (question,) = fewfit.compare(mixes, ["strength", "slump"], models="ridge").verdict.questions
+    assert question.columns == ("flow",)
+
+
+def test_responses_share_folds(study, tmp_path):
     assert study.model.schema.names == ["cement", "water"]
     assert [len(each.dataset.y) for each in study.each()] == [300, 290]
     folds = [each.predictions.set_index("row")["fold"] for each in study.each()]

@@ -10,7 +10,6 @@ from nicegui import ui
 from fewfit.app import fields, typed
 from fewfit.app.view import View
 from fewfit.app.widgets import box, hint
-from fewfit.data.patterns import spans_decades
 from fewfit.data.schema import Column
 from fewfit.formatting import number
 from fewfit.messages import InputError, _
@@ -44,13 +43,16 @@ class Control:
         self._view, self._model, self._scenario, self._changed = view, model, view.state.scenario, changed
         ranges = model.responses[0].predictor.ranges
         self._low, self._high = float(ranges.low[index]), float(ranges.high[index])
-        self.logged = spans_decades(self._low, ranges.typical[index], self._high)
+        self.logged = index in model.structure.log_scales and self._low > 0
         with box("card control"):
             with box("line spread"):
                 ui.label(self.column.name).classes("name")
-                show_lock(view, self.column)
-                if not self.column.categories:
-                    self._show_limits_menu()
+                if index in model.structure.measured:
+                    hint(_("Cannot be set"))
+                else:
+                    show_lock(view, self.column)
+                    if not self.column.categories:
+                        self._show_limits_menu()
             self.chart = ui.echart({})
             if self.column.categories:
                 self._show_categories()

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from fewfit import demo
-from fewfit.app import reading, roles, welcome
+from fewfit.app import questions, reading, roles, welcome
 from fewfit.app.fields import setter, small_button
 from fewfit.app.source import Source
 from fewfit.app.state import Upload
@@ -25,6 +25,9 @@ async def show(view: View) -> None:
         welcome.show(view, take)
         return
     read = work.read(state.table)
+    if source:
+        await view.wait_for(lambda: source.questions)
+        questions.show(view, source)
     with box("split"):
         with box("stack"), card(state.table.name):
             reading.show_options(view, state.table, read)
@@ -83,6 +86,7 @@ def _show_table(source: Source) -> None:
         _("time"): [source.time],
         _("input"): source.inputs,
         _("category"): labels,
+        _("measured input"): source.options.get("measured", []),
         _("target"): source.targets,
     }
     role = {name: job for job, names in jobs.items() for name in names}

@@ -96,11 +96,15 @@ def _show_space(view: View, model: Model) -> None:
     with box("space"):
         for at, column in enumerate(model.schema.inputs[:_MOST_INPUTS]):
             ui.label(column.name).classes("name")
+            is_measured = at in model.structure.measured
             with box("line"):
-                show_lock(view, column)
+                if is_measured:
+                    hint(_("Cannot be set"))
+                else:
+                    show_lock(view, column)
                 hint(value_text(scenario, model, at))
             with box("line"):
-                if not column.categories:
+                if not (column.categories or is_measured):
                     show_limits(view, model, at)
     if scenario.candidates:
         with box("line"):

@@ -11,6 +11,7 @@ from nicegui import ui
 from fewfit.app.blocks import show_blocks, show_command, show_opening
 from fewfit.app.model_bar import show_model
 from fewfit.app.outcome import Plain, kept_page
+from fewfit.app.questions import show_open
 from fewfit.app.view import Area, View
 from fewfit.app.widgets import box, card, download, hint
 from fewfit.app.work import Offered, Work
@@ -35,6 +36,7 @@ async def show(view: View) -> None:
     )
     with box("split"):
         with box("stack"):
+            show_open(view, model.verdict.questions, can_answer=bool(offered.run))
             for response, opening in openings.items():
                 show_opening(opening, response if len(openings) > 1 else "")
         with box("stack side"), card(_("Download")):

@@ -10,7 +10,8 @@ from fewfit.app.state import Roles
 from fewfit.app.view import View
 from fewfit.app.widgets import box, hint
 from fewfit.app.wording import CONTROLS
-from fewfit.data.dependence import NEAR_REPEATS
+from fewfit.data.structure import NEAR_REPEATS
+from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Setting, _
 
 # A column that has the first job cannot be given the others.
@@ -36,19 +37,40 @@ def choose(roles: Roles, source: Source, job: str, names: list[str]) -> None:
                 name=name,
                 role=Setting(other),
             )
-    if job in ("time", "group") and not names and not getattr(roles, job):
-        raise InputError(
-            "fewfit found this in the data. To split the rows at random, choose {setting.independent}."
-        )
     if job == "inputs":
-        roles.targets = source.targets  # or another column could become the last measured one
+        _choose_inputs(roles, source, names)
+        return
+    if job == "measured":
+        roles.targets, roles.settable = source.targets, _without([*roles.settable, *roles.measured], names)
     elif job != "category" and (job != "group" or len(names) == 1):  # the columns of a recipe are inputs too
-        roles.inputs = [name for name in roles.inputs if name not in names]
-    if job == "target":
-        roles.category = [name for name in roles.category if name not in names]
+        for listed in ("inputs", "ignore", "settable", "measured", "category"):
+            setattr(roles, listed, _without(getattr(roles, listed), names))
     if job in ("time", "group") and roles.split == "independent":
         roles.split = "automatic"
+    # Clearing what was only assumed is the user's word that there is none.
+    if job == "group":
+        roles.ungrouped = not names and not roles.group
+    elif job == "time" and (roles.split == "unordered" or not (names or roles.time)):
+        roles.split = "automatic" if names else "unordered"
     setattr(roles, "targets" if job == "target" else job, next(iter(names), None) if job == "time" else names)
+
+
+def _choose_inputs(roles: Roles, source: Source, names: list[str]) -> None:
+    """Only what changed becomes the user's word, so the other columns are still asked about."""
+    if not names:
+        raise InputError("A model needs at least one input.")
+    roles.targets = source.targets  # or another column could become the last measured one
+    # Ticks come one by one while the menu is open, each with the whole list.
+    shown = _without([*source.inputs, *roles.settable], roles.ignore)
+    added, removed = _without(names, shown), _without(shown, names)
+    roles.inputs = roles.inputs and names
+    roles.ignore = _without([*roles.ignore, *removed], added)
+    roles.settable = _without([*roles.settable, *added], removed)
+    roles.measured, roles.category = _without(roles.measured, removed), _without(roles.category, removed)
+
+
+def _without(names: list[str], others: list[str]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name not in others]
 
 
 def show(view: View, source: Source) -> None:
@@ -64,8 +86,10 @@ def show(view: View, source: Source) -> None:
         view, _("Inputs: what must be known beforehand"), free, source.inputs, partial(give, "inputs")
     )
     if source.dataset:
-        how = source.dataset.grouping.explanation if source.dataset.grouping else ""
+        how = grouping.explanation if (grouping := source.dataset.structure.grouping) else ""
         hint(_("Models will be tested on {cases}.", cases=source.dataset.new_cases) + f" {how}")
+    measured = source.options.get("measured", [])
+    fields.several(view, CONTROLS["measured"], source.inputs, measured, partial(give, "measured"))
     with fields.folded(view, _("More responses, and labels"), bool(others)):
         rest = [name for name in names if name != first]
         fields.several(
@@ -83,6 +107,31 @@ def show(view: View, source: Source) -> None:
     with fields.folded(view, CONTROLS["bounds"], bool(source.options.keys() & {"bounds", "rises", "falls"})):
         for target in source.targets:
             _show_knowledge(view, source, target)
+    _show_answers(view, source)
+
+
+def _show_answers(view: View, source: Source) -> None:
+    """Those that no control shows, and a way to be asked again."""
+    roles = view.state.roles
+    for name, marks in source.options.get("missing", {}).items():
+        if marks:
+            hint(
+                _(
+                    "In “{name}”, these stand for no reading: {marks}.",
+                    name=name,
+                    marks=list(map(cell_text, marks)),
+                )
+            )
+        else:
+            hint(_("In “{name}”, every value is real.", name=name))
+    if roles.ungrouped:
+        hint(_("{status}.", status=CONTROLS["ungrouped"]))
+    fresh = Roles(targets=roles.targets, bounds=roles.bounds, rises=roles.rises, falls=roles.falls)
+    if roles != fresh:
+        with box("line"):
+            fields.small_button(
+                view, _("Forget my answers"), "undo", partial(fields.setter(view.state, "roles"), fresh)
+            )
 
 
 def _show_split(view: View, source: Source) -> None:
@@ -91,11 +140,13 @@ def _show_split(view: View, source: Source) -> None:
     def set_split(split: str) -> None:
         fields.setter(roles, "split")(split)
         if split == "independent":
-            roles.time, roles.group = None, []
+            roles.time, roles.group, roles.ungrouped = None, [], False
+        elif split == "unordered":
+            roles.time = None
 
     splits = {
         "automatic": _("As the data shows"),
-        **{name: CONTROLS[name] for name in ("ordered", "independent")},
+        **{name: CONTROLS[name] for name in ("ordered", "unordered", "independent")},
     }
     fields.choice(view, _("Split"), splits, roles.split, set_split)
     fields.name(

@@ -7,7 +7,7 @@ import pandas as pd
 from fewfit.app import typed
 from fewfit.app.source import Source
 from fewfit.app.work import Work
-from fewfit.data.giveaways import own_outputs
+from fewfit.data.own_columns import own_outputs
 from fewfit.data.spelling import as_written
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.reading.cells import is_missing, limit_side

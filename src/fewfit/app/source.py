@@ -9,13 +9,17 @@ from typing import Any
 
 from fewfit.app import typed
 from fewfit.app.state import Question, Roles, Upload
-from fewfit.data import Dataset, Table, make_dataset
-from fewfit.data.dependence import NEAR_REPEATS
-from fewfit.data.roles import choose_target
+from fewfit.data import Dataset, Table
+from fewfit.data.infer.roles import choose_target
+from fewfit.data.preparation import Preparation, prepare
+from fewfit.data.stated import Stated
+from fewfit.data.structure import NEAR_REPEATS
 from fewfit.messages import InputError, Message
+from fewfit.models.questions import OpenQuestion
 from fewfit.reading import RawTable, read_cells
 from fewfit.reading.files import Contents, list_contents
 from fewfit.runtime import collecting_notes
+from fewfit.study.questions import ask
 
 
 @contextmanager
@@ -63,6 +67,7 @@ class Source:
         self.table = table
         self.dataset: Dataset | None = None
         self.problem: Message | None = None
+        self._found: Preparation | None = None
         present = {*table.names, NEAR_REPEATS}
         named = {
             "target": roles.targets,
@@ -73,17 +78,32 @@ class Source:
         self.options: Question = {
             job: list(names) for job, names in named.items() if names and present >= set(names)
         }
+        for job in ("ignore", "settable", "measured"):
+            if names := [name for name in getattr(roles, job) if name in present]:
+                self.options[job] = names
+        if missing := {name: marks for name, marks in roles.missing.items() if name in present}:
+            self.options["missing"] = missing
+        self.options |= {"ungrouped": True} if roles.ungrouped else {}
         self.options |= {"time": roles.time} if roles.time in present else {}
         self.options |= {} if roles.split == "automatic" else {roles.split: True}
         with collecting_notes() as self.notes:
             try:
-                self.dataset = make_dataset(table, **self.options)
+                self._prepare()
                 if known := self._knowledge(roles):
                     self.options |= known
                     self.notes.clear()
-                    self.dataset = make_dataset(table, **self.options)
+                    self._prepare()
             except InputError as error:
                 self.problem = error.message
+
+    def _prepare(self) -> None:
+        self._found = prepare(self.table, Stated(**self.options))
+        self.dataset = self._found.dataset
+
+    @cached_property
+    def questions(self) -> tuple[OpenQuestion, ...]:
+        """Weighed when a page first needs them, which takes a moment."""
+        return ask(found.doubts, found.dataset, found.if_answered) if (found := self._found) else ()
 
     def _knowledge(self, roles: Roles) -> Question:
         targets, inputs = self.targets, self.inputs
@@ -108,7 +128,7 @@ class Source:
 
     @property
     def time(self) -> str | None:
-        return self.dataset.time_column if self.dataset else self.options.get("time")
+        return self.dataset.structure.time if self.dataset else self.options.get("time")
 
     @property
     def group(self) -> list[str]:
@@ -122,7 +142,11 @@ class Source:
         """For `forecast`, which takes one target and one group column, and has no random folds."""
         if len(self.targets) > 1:
             raise InputError("Give one target. Forecast each in a run of its own.")
-        options = {job: self.options[job] for job in ("inputs", "time", "ordered") if job in self.options}
+        options = {
+            job: self.options[job]
+            for job in ("inputs", "ignore", "missing", "time", "ordered")
+            if job in self.options
+        }
         return options | {
             "target": next(iter(self.targets), None),
             "group": self.options.get("group", [None])[0],

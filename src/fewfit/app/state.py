@@ -20,14 +20,19 @@ class Upload(BaseModel):
 
 
 class Roles(BaseModel):
-    """What is left empty is decided from the values."""
+    """What is left empty is assumed, and asked about if it matters."""
 
     targets: list[str] = []
     inputs: list[str] = []
+    ignore: list[str] = []
+    settable: list[str] = []
+    measured: list[str] = []
     category: list[str] = []
+    missing: dict[str, list[float]] = {}
     time: str | None = None
     group: list[str] = []
-    split: Literal["automatic", "ordered", "independent"] = "automatic"
+    ungrouped: bool = False
+    split: Literal["automatic", "ordered", "unordered", "independent"] = "automatic"
     bounds: dict[str, list[str]] = {}  # the rest are by response
     rises: dict[str, list[str]] = {}
     falls: dict[str, list[str]] = {}

@@ -4,7 +4,7 @@ from functools import partial
 
 from nicegui import ui
 
-from fewfit.app import fields, typed
+from fewfit.app import fields, questions, typed
 from fewfit.app.progress import show_failure, show_progress
 from fewfit.app.source import Source
 from fewfit.app.state import Kind, Training
@@ -28,6 +28,7 @@ async def show(view: View) -> None:
     show_failure(view, "train")
     if source.problem:
         problem(source.problem)
+    questions.show_open(view, await view.wait_for(lambda: source.questions))
     about = _(
         "“{target}” from {inputs}, in {name}",
         target=source.targets,

@@ -144,9 +144,10 @@ def search_options(scenario: Scenario, model: Model) -> Question:
         else:
             options[goal.kind].append(sum_text(goal.terms))
     for at, column in enumerate(model.schema.inputs):
-        if ends := limits_of(scenario, column):
+        is_measured = at in model.structure.measured
+        if not is_measured and (ends := limits_of(scenario, column)):
             options["ranges"][column.name] = ends
-        elif column.name in scenario.locked:
+        elif column.name in scenario.locked or (is_measured and column.name in scenario.values):
             text = value_text(scenario, model, at)
             options["fix"][column.name] = text if column.categories else number(text, column)
     if not 0 < (chance := number(scenario.min_chance, CONTROLS["min_chance"])) < 100:

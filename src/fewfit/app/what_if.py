@@ -39,9 +39,8 @@ def _show_search(view: View, model: Model) -> None:
         # An input may have been renamed in the answer, to make way for `prediction` or `lower`.
         cells = answer.settings.values() if (answer := search.current()) else ()
         found = zip(model.schema.names, cells, strict=False)
-        scenario.values |= {
-            name: typed.as_text(column[rank]) for name, column in found if name not in scenario.locked
-        }
+        held = {*scenario.locked, *model.unsettable}
+        scenario.values |= {name: typed.as_text(column[rank]) for name, column in found if name not in held}
 
     async def pick(rank: int) -> None:
         take(rank)

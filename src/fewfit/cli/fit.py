@@ -14,11 +14,11 @@ import fewfit
 from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import (
     PATH,
-    category_option,
     column_options,
     holdout_options,
     limits_by_column,
     reading_options,
+    structure_options,
     study_options,
     targets_option,
 )
@@ -31,10 +31,7 @@ from fewfit.messages import Message, _
 @click.argument("data", type=PATH)
 @targets_option
 @column_options
-@option("--ordered", Message("Rows are in time order: test only on later rows."))
-@option("--group COL...", Message("Keep rows with the same values of these columns in one fold."))
-@option("--independent", Message("Use plain random folds, whatever the rows have in common."))
-@category_option
+@structure_options
 @option(
     "--bounds COL=LO:HI...",
     Message("Limits that the response cannot pass; either end may be left out."),

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewfit.cli.command import subcommand
-from fewfit.cli.options import PATH, category_option, column_options, reading_options, targets_option
+from fewfit.cli.options import PATH, column_options, reading_options, structure_options, targets_option
+from fewfit.cli.questions import question_lines
 from fewfit.cli.terminal import say, show_table, tell
 from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Message, _
@@ -16,20 +17,30 @@ if TYPE_CHECKING:
     from fewfit.data import Dataset
 
 
-@subcommand("inspect", Message("Show how a file is read: its rows, its columns and what fit would use."))
+@subcommand(
+    "inspect", Message("Show how a file is read: its columns, what fit would use, and what it would ask.")
+)
 @click.argument("data", type=PATH)
 @targets_option
 @column_options
-@category_option
+@structure_options
 @reading_options
 def command(data: Path, reading: dict[str, Any], **columns: Any) -> None:
-    from fewfit.data import as_table, make_dataset
-    from fewfit.data.kinds import column_kinds
+    from fewfit.data import as_table
+    from fewfit.data.infer.kinds import column_kinds
+    from fewfit.data.preparation import prepare
+    from fewfit.data.stated import Stated
 
     table, roles = as_table(data, **reading), {}
+    questions: list[str] = []
     with collecting_notes() as notes:
         try:
-            roles = _roles(make_dataset(table, **columns))
+            found = prepare(table, Stated(**columns))
+            roles = _roles(found.dataset)
+            if found.doubts:  # the quick model is slow to import
+                from fewfit.study.questions import ask
+
+                questions = question_lines(ask(found.doubts, found.dataset, found.if_answered))
         except InputError as error:
             if any(columns.values()):
                 raise
@@ -46,11 +57,16 @@ def command(data: Path, reading: dict[str, Any], **columns: Any) -> None:
         ),
         left=(0, 1, 2, 4),
     )
+    for line in ["", *questions[:-1]] if questions else ():
+        say(line)
     tell("", *notes)
 
 
 def _roles(dataset: "Dataset") -> dict[str | None, str]:
-    inputs: dict[str | None, str] = {name: _("input") for name in dataset.schema.names}
+    inputs: dict[str | None, str] = {
+        name: _("measured input") if at in dataset.structure.measured else _("input")
+        for at, name in enumerate(dataset.schema.names)
+    }
     groups: dict[str | None, str] = dict.fromkeys(dataset.group, _("group"))
     targets: dict[str | None, str] = dict.fromkeys(dataset.schema.responses, _("target"))
-    return groups | {dataset.time_column: _("time")} | targets | inputs
+    return groups | {dataset.structure.time: _("time")} | targets | inputs

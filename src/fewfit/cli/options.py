@@ -91,8 +91,24 @@ column_options = together(
     option("--inputs COL...", Message("Use only these inputs. Repeat it for each.")),
     option("--ignore COL...", Message("Leave this column out. Repeat it for each.")),
     option("--time COL", Message("Order rows by this column, and test only on later rows.")),
+    option(
+        "--missing COL=V...",
+        Message("These numbers stand for no reading, as in temp=999,9999. With none, all are real."),
+        callback=by_column,
+    ),
 )
-category_option = option("--category COL...", Message("Its numbers are labels, such as blocks or machines."))
+
+# With the two groups above, these are all that can be stated of a table to fit.
+structure_options = together(
+    option("--settable COL...", Message("An input that is known beforehand, and can be set.")),
+    option("--measured COL...", Message("An input that is known beforehand, but cannot be set.")),
+    option("--category COL...", Message("Its numbers are labels, such as blocks or machines.")),
+    option("--ordered", Message("Rows are in time order: test only on later rows.")),
+    option("--unordered", Message("Rows are separate runs, whatever their order or dates.")),
+    option("--group COL...", Message("Keep rows with the same values of these columns in one fold.")),
+    option("--ungrouped", Message("Rows form no groups: only those with identical inputs share a fold.")),
+    option("--independent", Message("Use plain random folds, whatever the rows have in common.")),
+)
 
 holdout_options = together(
     option("--holdout SHARE", Message("Set this share of rows aside, and score it at the end."), type=float),

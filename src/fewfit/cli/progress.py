@@ -11,6 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, Tim
 from rich.progress import Progress as Bars
 
 from fewfit import kernels
+from fewfit.cli.questions import question_lines
 from fewfit.cli.terminal import tell
 from fewfit.estimators.catalog import MODELS
 from fewfit.formatting import number, printable
@@ -27,7 +28,9 @@ class _Display:
         self._cache_checked = False
 
     def __call__(self, event: Progress) -> None:
-        if event.kind == "note":
+        if event.questions:
+            self._bars.console.print("\n".join(map(printable, ["", *question_lines(event.questions)])))
+        elif event.kind == "note":
             self._bars.console.print(printable(event.note))
         else:
             self._follow(event)

@@ -1,5 +1,6 @@
 """A study in the terminal: the leaderboard or the forecast, and the verdict that opens the report."""
 
+from fewfit.cli.questions import question_lines
 from fewfit.cli.terminal import say, show_table, tell
 from fewfit.forecasting.results import Forecast
 from fewfit.formatting import fixed, number
@@ -17,8 +18,12 @@ from fewfit.study.results import Study
 
 def show_study(study: Study) -> None:
     tell(*study.remarks)  # the notes on the data came with the progress
-    for each in study.each():
-        tell("")
+    tell("")
+    for line in question_lines(study.plan.questions):
+        say(line)
+    for position, each in enumerate(study.each()):
+        if position:
+            tell("")
         if isinstance(each, Forecast):
             _show_forecast(each)
         else:

@@ -1,10 +1,11 @@
-"""From cells to what models learn from: formats, roles, the schema, datasets, splits and series."""
+"""From cells to what models learn from: formats, the schema, the structure, datasets, splits and series."""
 
-from fewfit.data.clock import Clock
 from fewfit.data.dataset import Dataset
 from fewfit.data.encoder import Encoder
 from fewfit.data.preparation import make_dataset
 from fewfit.data.schema import Column, Schema
-from fewfit.data.series import Series
 from fewfit.data.splits import Split, Splitter
+from fewfit.data.structure import Structure
 from fewfit.data.table import Source, Table, as_raw, as_table
+from fewfit.data.time.clock import Clock
+from fewfit.data.time.series import Series

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fewfit.arrays import Array, Flags, Indices
-from fewfit.data.bounds import Bounds, natural_bounds
-from fewfit.data.dependence import Grouping
-from fewfit.data.design import is_experiment
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import Schema
 from fewfit.data.splits import Splitter
-from fewfit.data.time_spelling import TimeSpelling
+from fewfit.data.structure import Bounds, Structure
+from fewfit.data.time.spelling import TimeSpelling
 from fewfit.messages import Message
 
 
@@ -21,13 +19,10 @@ class Dataset:
     X: Array  # as `Schema.values` gives it
     Y: Array  # rows × responses; NaN where a row lacks one of several
     rows: Indices  # each row's number in the user's file
-    groups: Indices | None = None
+    structure: Structure
+    groups: Indices | None = None  # a label for each row, as the structure's grouping gives them
     times: np.ndarray | None = None
-    time_column: str | None = None
-    grouping: Grouping | None = None  # where `groups` come from
-    ordered: bool = False
     name: str = ""
-    independent: bool = False  # the user's word that even identical rows may be parted
     time_spelling: TimeSpelling | None = None
     sides: Indices | None = None  # like Y: −1 or 1 where the value is only a limit, as in <0.01
     sheet: RunSheet | None = None
@@ -37,22 +32,25 @@ class Dataset:
         return self.Y[:, 0]
 
     @property
+    def ordered(self) -> bool:
+        return self.structure.ordered
+
+    @property
     def group(self) -> tuple[str, ...]:
-        return self.grouping.by if self.grouping else ()
+        return self.structure.grouping.by if self.structure.grouping else ()
 
     @property
     def bounds(self) -> Bounds:
-        """Of the response: as stated, or else as these rows show them."""
-        low, high = self.schema.targets[0].bounds or natural_bounds(self.y)
-        return low, high
+        """Of the first response."""
+        return self.structure.bounds[0]
 
     @property
     def is_designed(self) -> bool:
-        return not self.ordered and is_experiment(self.X)
+        return self.structure.design != "none"
 
     @property
     def splitter(self) -> Splitter:
-        if self.independent:
+        if self.structure.independent:
             return Splitter(np.arange(len(self.X)))
         return Splitter.of(self.X, self.groups, self.ordered)
 
@@ -62,8 +60,8 @@ class Dataset:
         if self.ordered:
             return Message("later times")
         kinds = {"recipe": Message("new recipes"), "near-repeats": Message("new batches or settings")}
-        if self.grouping:
-            return kinds.get(self.grouping.kind) or Message("a new “{name}”", name=self.group)
+        if grouping := self.structure.grouping:
+            return kinds.get(grouping.kind) or Message("a new “{name}”", name=self.group)
         return Message("new rows")
 
     @property
@@ -91,6 +89,11 @@ class Dataset:
         """With one response alone, and the rows that have it."""
         schema = replace(self.schema, targets=(self.schema.targets[index],))
         sides = None if self.sides is None else self.sides[:, [index]]
-        return replace(self, schema=schema, Y=self.Y[:, [index]], sides=sides).take(
-            ~np.isnan(self.Y[:, index])
+        alone = replace(
+            self,
+            schema=schema,
+            structure=self.structure.of_response(index),
+            Y=self.Y[:, [index]],
+            sides=sides,
         )
+        return alone.take(~np.isnan(alone.y))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Flags, Indices
+from fewfit.data.mangled import check_unmangled
 from fewfit.formatting import cell_text, some
 from fewfit.messages import InputError
 from fewfit.reading import RawTable, clean_text, is_missing, parse_numbers
@@ -14,6 +15,8 @@ from fewfit.reading.cells import (
     could_be_mark,
     familiar_mark,
     is_doubtful,
+    is_far_mark,
+    is_impossible,
     is_logger_mark,
     is_same_unit,
     shown_mark,
@@ -38,6 +41,7 @@ class Format:
     thousands: str = ""
     date_order: str = ""
     span: tuple[float, ...] = ()  # the least and the greatest number, which tell a logger's marks from values
+    marks: tuple[float, ...] | None = None  # the numbers that stand for no reading, once that is settled
 
 
 def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]:
@@ -48,20 +52,26 @@ def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Forma
     values, found = _read(raw, name, learned)
     if values.dtype.kind not in "fiu" and values.dtype != object:
         return values, found
-    values, span = _without_marks(raw.rows, name, values, learned.span)
+    values, span = without_marks(raw.rows, name, values, learned)
     is_fraction = declared == "%" and any("%" in str(cell) for cell in raw.cells(name))
     return values, replace(found, unit=found.unit or ("" if is_fraction else declared), span=span)
 
 
-def _without_marks(
-    rows: Indices, name: str, cells: pd.Series, span: tuple[float, ...]
+def without_marks(
+    rows: Indices, name: str, cells: pd.Series, learned: Format
 ) -> tuple[pd.Series, tuple[float, ...]]:
-    """Blank what a logger wrote for no reading. New rows are judged by the training table's `span`."""
+    """Blank what a logger wrote for no reading, and give the span of the rest.
+
+    A table to train on loses only what is impossible, since the user can be asked about the rest.
+    """
     values = parse_numbers(cells).values
-    distinct = np.unique(values[np.isfinite(values)])
-    marks = sorted({value for value in np.r_[distinct[:4], distinct[-4:]].tolist() if could_be_mark(value)})
-    span = span or _span(np.setdiff1d(distinct, marks))
-    if marks := [value for value in marks if span and is_logger_mark(value, *span)]:
+    distinct, suspects, span = _suspects(values)
+    if learned.span or learned.marks is not None:
+        suspects = sorted({*suspects, *np.intersect1d(distinct, learned.marks or ()).tolist()})
+        marks = [value for value in suspects if is_logger_mark(value, learned.span or span, learned.marks)]
+    else:
+        marks = [value for value in suspects if span and is_impossible(value, *span)]
+    if marks:
         note(
             "In column “{name}”, a logger's mark for no reading counts as missing: {marks} (row {rows}).",
             name=name,
@@ -70,6 +80,21 @@ def _without_marks(
         )
         cells = cells.mask(np.isin(values, marks))
     return cells, _span(np.setdiff1d(distinct, marks))
+
+
+def possible_marks(values: Array) -> list[float]:
+    """Numbers such as 999 that lie far from the others."""
+    _, suspects, span = _suspects(values)
+    return [value for value in suspects if span and is_far_mark(value, *span)]
+
+
+def _suspects(values: Array) -> tuple[Array, list[float], tuple[float, ...]]:
+    """The distinct values, those at their ends that loggers write, and the span of the others."""
+    distinct = np.unique(values[np.isfinite(values)])
+    suspects = sorted(
+        {value for value in np.r_[distinct[:4], distinct[-4:]].tolist() if could_be_mark(value)}
+    )
+    return distinct, suspects, _span(np.setdiff1d(distinct, suspects))
 
 
 def _span(ascending: Array) -> tuple[float, ...]:
@@ -103,6 +128,7 @@ def _read(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]
         return _times_or_text(raw, name, cells, learned.date_order)
     if _CODE.search(joined) and not marks:
         return _as_text(cells), Format(unit)
+    check_unmangled(raw.rows, name, cells, numbers.values)
     if mark is None and "," in marks:
         _settle_mark(raw, name, cells, ",")
     elif mark is None and raw.delimiter == ";" and _HUNDREDS.search(joined):  # 950 beside 1.250

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit.data.bounds import Bounds
 from fewfit.data.schema import Column, Limits, Schema
+from fewfit.data.structure import Bounds
 from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Message
 from fewfit.reading.names import find_column

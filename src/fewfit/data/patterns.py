@@ -1,6 +1,7 @@
 """Plain statistics of columns, from which their roles and the dependence among rows are judged."""
 
 import numpy as np
+import pandas as pd
 from scipy.special import fdtrc
 
 from fewfit.arrays import Array, Flags, Indices
@@ -29,14 +30,24 @@ def standardised(X: Array) -> Array:
     return (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
 
 
+def ranks(X: Array) -> Array:
+    """Within each column. Equal values share their mean rank."""
+    return pd.DataFrame(X).rank().to_numpy().reshape(X.shape)
+
+
+def correlations(X: Array, y: Array) -> Array:
+    """Of each column with y. A gap counts as the column's median."""
+    return standardised(y) @ standardised(filled(X)) / len(y)
+
+
 def cubic(x: Array) -> Array:
     return np.vander(standardised(x), 4)
 
 
 def with_squares(X: Array) -> Array:
-    """The terms of a simple model, as far as the rows can afford them."""
+    """The terms of a simple model. It has squares if there are three rows for each term."""
     Z = standardised(filled(X))
-    return np.c_[Z, Z**2][:, : len(X) // 3]
+    return np.c_[Z, Z**2] if 6 * Z.shape[1] <= len(X) else Z
 
 
 def residuals(y: Array, terms: Array) -> Array:
@@ -61,19 +72,3 @@ def f_test(before: Array, after: Array, added: int, left: int) -> float:
 def switches(Z: Array) -> Flags:
     """Which columns hold only 0 and 1, as a category's do."""
     return ((Z == 0) | (Z == 1)).all(axis=0)
-
-
-def category_flags(Z: Array) -> list[list[int]]:
-    """The columns of 0 and 1, in runs of neighbours of which no two are ever set together."""
-    runs: list[list[int]] = []
-    for at in np.flatnonzero(switches(Z)).tolist():
-        if runs and runs[-1][-1] == at - 1 and (Z[:, runs[-1][0] : at + 1].sum(axis=1) <= 1).all():
-            runs[-1].append(at)
-        else:
-            runs.append([at])
-    return runs
-
-
-def spans_decades(least: float, typical: float, most: float) -> bool:
-    """Whether an input is better seen on a log scale: it covers two decades, and crowds at its low end."""
-    return bool(0 < 100 * least <= most and typical < 0.15 * most)

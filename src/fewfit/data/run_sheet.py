@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Indices
-from fewfit.data.giveaways import own_outputs
+from fewfit.data.own_columns import own_outputs
 from fewfit.data.schema import Schema
 from fewfit.data.table import Table
 from fewfit.formatting import cell_text

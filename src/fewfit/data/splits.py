@@ -4,25 +4,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from fewfit.arrays import Array, Indices
 from fewfit.data.patterns import labels
 
 Split = tuple[Indices, Indices]  # training rows, test rows
-
-
-def _numbered(groups: ArrayLike) -> Indices:
-    return np.unique(np.asarray(groups, str), axis=0, return_inverse=True)[1].ravel()
-
-
-def _join(first: Indices, second: Indices) -> Indices:
-    """Labels under which rows are together if either labelling has them together."""
-    size = first.max() + second.max() + 2
-    links = coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), shape=(size, size))
-    return labels(connected_components(links, directed=False)[1][first])
 
 
 @dataclass(frozen=True)
@@ -34,9 +22,16 @@ class Splitter:
 
     @classmethod
     def of(cls, X: Array, groups: ArrayLike | None = None, ordered: bool = False) -> "Splitter":
-        """Rows of one group form a block. So do rows with identical inputs, unless time sets them apart."""
-        blocks = np.arange(len(X)) if ordered else labels(X)
-        return cls(blocks if groups is None else _join(blocks, _numbered(groups)), ordered)
+        """Groups are the blocks. Without any, rows with identical inputs are, unless time sets them apart.
+
+        Units may share their settings, as specimens do that are all measured on the same days.
+        """
+        if groups is not None:
+            blocks = np.unique(np.asarray(groups, str), axis=0, return_inverse=True)[1].ravel()
+        else:
+            blocks = np.arange(len(X)) if ordered else labels(X)
+        # Numbered as they first appear, so that no fold depends on the order of the columns.
+        return cls(pd.factorize(blocks)[0], ordered)
 
     @property
     def n_blocks(self) -> int:

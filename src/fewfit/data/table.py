@@ -5,13 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Indices
-from fewfit.data.formats import Format, convert
+from fewfit.data.formats import Format, convert, without_marks
 from fewfit.messages import InputError, Message
-from fewfit.reading import RawTable, parse_numbers, read_cells
+from fewfit.reading import RawTable, parse_numbers, read_cells, to_number
 from fewfit.runtime import collecting_notes, repeat
+
+Marks: TypeAlias = (
+    float | str | Sequence[float | str]
+)  # for no reading. Nothing, or "none", says that there are none.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +52,30 @@ class Table:
         frame = self.frame.iloc[positions].reset_index(drop=True)
         return replace(self, raw=self.raw.take(positions), frame=frame)
 
+    def with_marks(self, missing: Mapping[str, Marks]) -> "Table":
+        """In these columns, the numbers given stand for no reading, and any other possible one is real."""
+        columns, formats = {}, dict(self.formats)
+        for name, given in missing.items():
+            if (marks := _as_marks(name, given)) == formats[name].marks:
+                continue
+            if self.frame[name].dtype.kind not in "fiu" and self.frame[name].dtype != object:
+                raise InputError("{setting.missing} takes a column of numbers, not “{name}”.", name=name)
+            columns[name], span = without_marks(self.rows, name, self.frame[name], Format(marks=marks))
+            formats[name] = replace(formats[name], span=span, marks=marks)
+        return replace(self, frame=self.frame.assign(**columns), formats=formats) if columns else self
+
     def with_labels(self, names: Sequence[str]) -> "Table":
         """These columns hold categories, even if they are written as numbers."""
         labels = {name: self.raw.cells(name).astype("category") for name in names}
         return replace(self, frame=self.frame.assign(**labels))
+
+
+def _as_marks(name: str, given: Marks) -> tuple[float, ...]:
+    cells = given.split(",") if isinstance(given, str) else np.atleast_1d(np.array(given, object)).tolist()
+    marks = {cell: to_number(cell) for cell in cells if str(cell).strip().lower() not in ("", "none")}
+    for cell in (cell for cell, mark in marks.items() if mark is None):
+        raise InputError("“{name}” needs a number, not “{value}”.", name=name, value=str(cell))
+    return tuple(sorted(mark for mark in marks.values() if mark is not None))
 
 
 Source: TypeAlias = pd.DataFrame | RawTable | Table | str | os.PathLike[str]

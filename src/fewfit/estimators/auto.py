@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.optimize import Bounds
 
 from fewfit.arrays import Array, Indices
-from fewfit.data.bounds import natural_bounds
-from fewfit.data.design import indispensable_rows, is_planned
+from fewfit.data.infer.design import indispensable_rows
+from fewfit.data.structure import Bounds, Structure
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
 from fewfit.estimators.members.blending import blend_weights, leaving_out_helps, suspect_rows
 from fewfit.estimators.members.committee import Committee
@@ -38,9 +37,8 @@ class Member:
     # On its errors. A committee is tried with fewer rows and networks than it ends with.
     handicap: float = 1.0
 
-    def scaler(self, rows: Rows, bounds: Bounds) -> Scaler:
-        scaler = Scaler.logged(rows, self.log_inputs, self.warp).with_even_categories(rows.X)
-        return scaler.within(bounds)
+    def scaler(self, rows: Rows) -> Scaler:
+        return Scaler.logged(rows, self.log_inputs, self.warp).with_even_categories(rows.structure)
 
 
 # Slowest first, so that threads finish together. The last is the one for rows that cannot be split.
@@ -59,13 +57,13 @@ MEMBERS = {
 }
 
 
-def _members_for(X: Array) -> dict[str, Member]:
+def _members_for(X: Array, structure: Structure) -> dict[str, Member]:
     members = dict(MEMBERS)
     if len(X) < _FEWEST_DEEP_ROWS:
         del members["deep-bp"]
     if X.shape[1] > _MOST_SQUARED:
         del members["quadratic"], members["quadratic-log"]
-    elif is_planned(X):
+    elif structure.design == "balanced":
         # A few levels cannot show a cusp, and one at the centre run would pass for the best setting.
         del members["mixed"], members["mixed-log"]
         members["quadratic"] = replace(members["quadratic"], handicap=_PLANNED_HANDICAP)
@@ -86,7 +84,6 @@ class _Trial:
 class _Blender:
     rows: Rows
     members: list[Member]
-    bounds: Bounds
     n_folds: int
     seed: int
     threads: int
@@ -110,7 +107,7 @@ class _Blender:
 
         def final(index: int) -> Network:
             member, rng = self.members[index], np.random.default_rng([self.seed, index, 1])
-            return trial.networks[index] or member.learner(kept, member.scaler(kept, self.bounds), rng)
+            return trial.networks[index] or member.learner(kept, member.scaler(kept), rng)
 
         return (
             Network.blend(thread_map(final, chosen.tolist(), self.threads), weights[chosen]),
@@ -132,7 +129,7 @@ class _Blender:
 
         def run(index: int) -> tuple[Network | None, Array]:
             member, predicted = self.members[index], np.full(len(self.rows), np.nan)
-            scaler, rng = member.scaler(rows, self.bounds), np.random.default_rng([self.seed, index])
+            scaler, rng = member.scaler(rows), np.random.default_rng([self.seed, index])
             network, predicted[used] = member.learner.validate(rows, scaler, folds, rng)
             predicted[others] = network.predict(self.rows.X[others]) if network else np.nan
             return network if len(used) == len(kept) else None, predicted - self.rows.y
@@ -142,7 +139,10 @@ class _Blender:
         errors = np.where(np.isnan(errors), np.nanmedian(errors, axis=1, keepdims=True), errors)
         tested = np.concatenate([test for _, test in folds])
         return _Trial(
-            kept, errors, used[np.sort(tested[~indispensable_rows(rows.X)[tested]])], list(networks)
+            kept,
+            errors,
+            used[np.sort(tested[~indispensable_rows(rows.X, rows.structure)[tested]])],
+            list(networks),
         )
 
 
@@ -159,7 +159,7 @@ class AutoRegressor(NetworkRegressor):
     n_folds : int, default=5
         The number of inner folds. A long table uses only as many as it takes to score 400 rows.
     bounds : pair of float or None, default=None
-        The least and the greatest prediction. None takes 0, 1 or 100 if the target piles up against it.
+        The least and the greatest prediction. None takes 0, 1 or 100 if the target's values lie on it.
     monotone : list of int or None, default=None
         For each input, 1 if the target never falls as it rises, −1 if it never rises, and otherwise 0.
     ordered : bool, default=False
@@ -206,15 +206,16 @@ class AutoRegressor(NetworkRegressor):
             raise InputError(
                 "{name} needs one entry for each of the {count} inputs.", name="monotone", count=inputs
             )
-        members = _members_for(rows.X)
-        bounds = self.bounds or natural_bounds(rows.y)
+        if self.bounds:
+            rows = replace(rows, structure=replace(rows.structure, bounds=(self.bounds,)))
+        members = _members_for(rows.X, rows.structure)
         blender = _Blender(
-            rows, list(members.values()), bounds, self.n_folds, int(rng.integers(2**63)), self._threads()
+            rows, list(members.values()), self.n_folds, int(rng.integers(2**63)), self._threads()
         )
         network, weights, kept = blender.fit()
         self.unconstrained_ = network
         if np.any(self.monotone):
-            network = held_to(np.array(self.monotone), network, rows.take(kept), bounds, rng)
+            network = held_to(np.array(self.monotone), network, rows.take(kept), rng)
         left_out = np.delete(sample, kept).tolist()
         shares = [{"name": name, "weight": w} for name, w in zip(members, weights.tolist(), strict=True)]
         return network, {"members": shares, "rows_left_out": len(left_out), "left_out": left_out}

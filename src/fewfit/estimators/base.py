@@ -1,6 +1,6 @@
 """What the estimators share: checking, seeding, splitting and predicting."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +10,8 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewfit.arrays import Array, Indices
-from fewfit.data import Splitter
+from fewfit.data import Splitter, Structure
+from fewfit.data.infer.arrays import infer_structure
 from fewfit.messages import InputError
 from fewfit.models import Network
 from fewfit.threads import serial_math, thread_count
@@ -26,6 +27,7 @@ class Rows:
     X: Array
     y: Array
     splitter: Splitter
+    structure: Structure = field(default_factory=Structure)  # of the whole table, in the columns of X
 
     def __len__(self) -> int:
         return len(self.y)
@@ -50,12 +52,19 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
     ordered: bool
     random_state: Seed
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Fit on raw units. Inner splits keep rows of one group, and identical rows, on one side."""
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, structure: Structure | None = None
+    ) -> Self:
+        """Fit on raw units. Inner splits keep each group on one side or, without groups, identical rows.
+
+        `compare` gives the `structure` of the whole table. Without it, one is inferred from X and y.
+        """
         self.check_params()
         inputs, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
         check_consistent_length(target, groups)
-        rows = Rows(inputs, target.astype(np.float64), Splitter.of(inputs, groups, self.ordered))
+        target = target.astype(np.float64)
+        structure = structure or infer_structure(inputs, target[:, None], self.ordered)
+        rows = Rows(inputs, target, Splitter.of(inputs, groups, self.ordered), structure)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         with serial_math():
             self.network_, self.history_ = self._fit(rows, rng)
@@ -68,10 +77,10 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
 
     def check_params(self) -> None:
         """Raise InputError if a parameter has a value that `fit` cannot use."""
-        for field in fields(self):
-            rule, value = field.metadata, getattr(self, field.name)
+        for each in fields(self):
+            rule, value = each.metadata, getattr(self, each.name)
             if rule and not rule["allows"](value):
-                details = {"name": field.name, "allowed": rule["wording"], "value": repr(value)}
+                details = {"name": each.name, "allowed": rule["wording"], "value": repr(value)}
                 raise InputError("{name} must be {allowed}, not {value}.", **details)
 
     def idle_params(self) -> list[str]:

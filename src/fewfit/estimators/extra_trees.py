@@ -21,8 +21,8 @@ class ExtraTrees:
     MAX_ROWS = 8000
     MAX_INPUTS = 64
 
-    def __init__(self, *, ordered: bool, random_state: int, n_jobs: int) -> None:
-        self.random_state = random_state
+    def __init__(self, *, random_state: int, trees: int | None = None, **unused: object) -> None:
+        self.random_state, self._count = random_state, trees or self.TREES
 
     def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
         rng = np.random.RandomState(self.random_state)
@@ -32,7 +32,7 @@ class ExtraTrees:
         inputs, target = self._scaled(Z), (y - self._level) / self._unit
         self._trees = []
         with config_context(skip_parameter_validation=True):  # which takes longer than to grow a small tree
-            for _ in range(self.TREES):
+            for _ in range(self._count):
                 checkpoint()
                 rows = rng.permutation(len(y))[: self.MAX_ROWS]
                 tree = ExtraTreeRegressor(max_features=min(Z.shape[1], self.MAX_INPUTS), random_state=rng)
@@ -42,7 +42,7 @@ class ExtraTrees:
     def predict(self, Z: Array) -> Array:
         inputs = self._scaled(Z)
         total = sum(tree.tree_.predict(inputs).ravel() for tree in self._trees)
-        return self._level + self._unit * total / self.TREES
+        return self._level + self._unit * total / self._count
 
     def _scaled(self, Z: Array) -> Array:
         return np.ascontiguousarray(self._scaler.transform(Z).clip(-1e30, 1e30), dtype=np.float32)

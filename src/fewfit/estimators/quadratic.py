@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from fewfit.arrays import Array, Flags, Indices
-from fewfit.data.design import mixture_columns
 from fewfit.data.patterns import level_counts
 from fewfit.estimators.anova import LeastSquares, Term
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
@@ -75,8 +74,9 @@ class QuadraticRegressor(NetworkRegressor):
             )
         if (labels < 0).sum() > MOST_FACTORS:
             raise InputError("A response surface takes at most {most} inputs.", most=MOST_FACTORS)
-        mixture = mixture_columns(X)
-        coding = _coding(X, labels >= 0, mixture)
+        structure = rows.structure
+        mixture, total = structure.mixture_parts, structure.mixture.total if structure.mixture else 0.0
+        coding = _coding(X, labels >= 0, mixture, total)
         Z = coding.apply(X)
         sources = _sources(Z, labels, mixture)
         fit = LeastSquares.of(Z, rows.y, sources)
@@ -86,7 +86,6 @@ class QuadraticRegressor(NetworkRegressor):
         # The target's scaling only clips, so the parts are in its own units.
         target = replace(fit_scaling(rows.y[:, None]), centre=np.zeros(1), spread=np.ones(1))
         network = Scaler(coding, target).network(linear_part(slopes, level), Quadratic(curvature))
-        total = X[:, mixture].sum(axis=1).mean()
         return network, {
             **fit.tables(),
             "real_terms": _in_real_units(level, slopes, curvature, coding, mixture, total),
@@ -96,7 +95,7 @@ class QuadraticRegressor(NetworkRegressor):
         }
 
 
-def _coding(X: Array, flags: Flags, mixture: list[int]) -> Scaling:
+def _coding(X: Array, flags: Flags, mixture: list[int], total: float) -> Scaling:
     """±1 is a factor's commonest level off its centre. A mixture's parts become pseudo-components."""
     coding = fit_scaling(X, "symmetric")
     for at in np.flatnonzero(level_counts(X) <= _MOST_CODED_LEVELS):
@@ -106,7 +105,7 @@ def _coding(X: Array, flags: Flags, mixture: list[int]) -> Scaling:
             coding.spread[at] *= distances[distances.round(9) == levels[counts.argmax()]].mean()
     coding.centre[flags], coding.spread[flags] = 0, 1
     coding.centre[mixture] = X[:, mixture].min(axis=0)
-    coding.spread[mixture] = (X - coding.centre)[:, mixture].sum(axis=1).mean()
+    coding.spread[mixture] = total - coding.centre[mixture].sum()
     return coding
 
 

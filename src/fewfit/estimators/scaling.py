@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import Bounds
 
 from fewfit.arrays import Array
-from fewfit.data.patterns import category_flags
+from fewfit.data.structure import Structure
 from fewfit.estimators.base import Rows
 from fewfit.estimators.parameters import one_of
 from fewfit.models import Network
@@ -110,23 +109,17 @@ class Scaler:
 
     @classmethod
     def logged(cls, rows: Rows, inputs: bool = True, target: Warp = "none") -> "Scaler":
-        """Standardised, after logarithms of the skewed inputs and a warp of the target."""
-        scaler = cls((fit_log_scaling if inputs else fit_scaling)(rows.X), fit_target_scaling(rows.y, target))
-        if rows.y.min() >= 0 and _log_origin(rows.y) is not None:
-            # A positive quantity that crowds at its low end, such as a wear rate, stops at zero.
-            scaler.target.low[:] = np.maximum(scaler.target.low, 0)
-        return scaler
+        """Standardised, after logarithms of the skewed inputs and a warp of the target, within its bounds."""
+        scaling = fit_target_scaling(rows.y, target)
+        low, high = (np.clip(ends, *rows.structure.bounds[0]) for ends in (scaling.low, scaling.high))
+        return cls((fit_log_scaling if inputs else fit_scaling)(rows.X), replace(scaling, low=low, high=high))
 
-    def with_even_categories(self, X: Array) -> "Scaler":
+    def with_even_categories(self, structure: Structure) -> "Scaler":
         """Any two categories are equally far apart, however rare one is."""
-        flags = [at for run in category_flags(X) if len(run) > 1 for at in run]
+        flags = [at for columns in structure.categories if len(columns) > 1 for at in columns]
         spread = self.inputs.spread.copy()
         spread[flags] = 0.7
         return replace(self, inputs=replace(self.inputs, spread=spread))
-
-    def within(self, bounds: Bounds) -> "Scaler":
-        low, high = (np.clip(ends, *bounds) for ends in (self.target.low, self.target.high))
-        return replace(self, target=replace(self.target, low=low, high=high))
 
     def halved(self) -> "Scaler":
         """With inputs half the size, at which weights in [−1, 1] do not saturate a tanh unit."""

@@ -56,6 +56,7 @@ def describe_model(model: Model, level: float) -> Interface:
         verdict = response.verdict
         summary += lines
         verdicts += [*lines, *map(printable, [verdict.status, verdict.summary or "", *verdict.reasons, ""])]
+    verdicts += [printable(question.text) for question in model.verdict.questions]
     ranges = [each.predictor.ranges for each in model.responses]
     low, high = np.max([each.low for each in ranges], axis=0), np.min([each.high for each in ranges], axis=0)
     summary += [

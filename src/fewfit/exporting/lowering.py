@@ -7,7 +7,7 @@ from operator import add, and_
 import numpy as np
 
 from fewfit.arrays import Array
-from fewfit.data.bounds import UNBOUNDED
+from fewfit.data.structure import UNBOUNDED
 from fewfit.exporting.program import Function, Program, Value, apply, join
 from fewfit.models import Model, Network, Predictor, Region
 from fewfit.models.interval import FARTHEST, LOCAL_POWER, NOVELTY_POWER, PRIOR_ROWS, TREND_REACH, Difficulty

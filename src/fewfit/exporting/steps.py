@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit.arrays import Indices
-from fewfit.data.bounds import UNBOUNDED, Bounds
+from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.exporting.lowering import assess, clip, isnan, point, square, where
 from fewfit.exporting.program import Function, Program, Value, apply, join
 from fewfit.models.adaptation import LEAST_FACTOR, POWER, PRIOR, WEEK_PRIOR, Adaptation

@@ -14,7 +14,7 @@ from fewfit.exporting.program import REDUCTIONS, Function, Program, Value
 from fewfit.exporting.source import OPERATORS, WIDTH, Printer, wrap
 from fewfit.reading import cells
 
-_FORMAT = attrgetter("unit", "decimal", "thousands", "span")
+_FORMAT = attrgetter("unit", "decimal", "thousands", "span", "marks")
 
 _PREDICT_ROWS = '''
 def predict(X):
@@ -69,7 +69,7 @@ def _headings(present):
 
 
 def _read_numbers(column, cells, marks):
-    unit, decimal, thousands, span = FORMATS.get(column, ("", "", "", ()))
+    unit, decimal, thousands, span, no_reading = FORMATS.get(column, ("", "", "", (), None))
     split = [split_unit(cell, unit) for cell in cells]
     units = {found for _, found in split} - {""}
     if len(units | {unit} - {""}) > 1:
@@ -80,7 +80,7 @@ def _read_numbers(column, cells, marks):
         number = np.nan if is_missing(cell) else to_number(cell, mark or ".")
         if number is None or (not mark and is_doubtful(cell) and "," in cell):
             raise ValueError("%r cannot be read as a number of %r" % (cell, INPUTS[column]))
-        yield np.nan if span and is_logger_mark(number, *span) else number
+        yield np.nan if is_logger_mark(number, span, no_reading) else number
 
 
 def _numbers(kind, shape, text):
@@ -139,7 +139,7 @@ def _names(interface: Interface) -> str:
             "]",
             f"RESPONSES = {[column.name for column in interface.responses]!a}",
             table("CATEGORIES", {index: list(column.categories) for index, column in columns.items()}),
-            "# The unit, decimal mark, thousands separator and span of the training table's cells.",
+            "# The unit, decimal mark, thousands separator, span and loggers' marks of the training table.",
             table("FORMATS", {index: _FORMAT(column.format) for index, column in columns.items()}),
         ]
     )

@@ -14,7 +14,7 @@ import numpy as np
 from fewfit.arrays import Array
 from fewfit.data.encoder import Encoder
 from fewfit.data.patterns import standardised
-from fewfit.data.series import Series
+from fewfit.data.time.series import Series
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.forecasting.forward import evidence, forward_residuals, ridge_path
 from fewfit.forecasting.history import History

@@ -14,7 +14,7 @@ from fewfit.arrays import Array, Indices, evenly
 from fewfit.data.encoder import Encoder
 from fewfit.data.patterns import filled, residuals, standardised
 from fewfit.data.schema import Schema
-from fewfit.data.series import Series
+from fewfit.data.time.series import Series
 from fewfit.forecasting.forward import forward_errors
 from fewfit.models.step import Gather
 from fewfit.runtime import checkpoint

@@ -1,23 +1,36 @@
 """From a table and the user's options to the series that is to be forecast."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from fewfit.data import Clock, Dataset, Schema, Series, Source, Table, as_table
-from fewfit.data.clock import count_steps
-from fewfit.data.kinds import Kind, column_kinds
-from fewfit.data.preparation import check_target
-from fewfit.data.roles import choose_target, named_inputs, note_unused, possible_inputs
+from fewfit.data import Clock, Dataset, Schema, Series, Source, Structure, Table, as_table
+from fewfit.data.infer.bounds import natural_bounds, unit_of
+from fewfit.data.infer.doubt import Choice, Doubt
+from fewfit.data.infer.draft import check_target
+from fewfit.data.infer.kinds import Kind, column_kinds
+from fewfit.data.infer.marks import doubt_marks
+from fewfit.data.infer.roles import (
+    Inputs,
+    choose_target,
+    free_columns,
+    named_inputs,
+    note_left_out,
+    note_unused,
+)
 from fewfit.data.schema import Column
-from fewfit.data.series import SPARSE, Log, make_series
+from fewfit.data.structure import UNBOUNDED
+from fewfit.data.table import Marks
+from fewfit.data.time.clock import count_steps
+from fewfit.data.time.series import SPARSE, Log, make_series
 from fewfit.messages import InputError
 from fewfit.models.forecaster import check_future
 from fewfit.reading import find_column, find_columns
-from fewfit.runtime import note, repeat
+from fewfit.runtime import collecting_notes, note, repeat
 
 _FEWEST_ROWS = 20  # besides two horizons
 _MOST_FORECASTS = 100_000  # rows × steps
@@ -35,6 +48,8 @@ class History:
     series: Series  # all of it, with the known future
     training: Series  # its latest rows, up to any holdout
     name: str
+    structure: Structure
+    doubts: Sequence[Doubt]
 
     def dataset(self, series: Series) -> Dataset:
         """A series without a future as a plain table."""
@@ -44,12 +59,19 @@ class History:
             X,
             Y,
             series.rows,
+            self.structure,
             times=None if series.times is None else series.wall_times,
-            time_column=self.clock.column if self.clock else None,
-            ordered=True,
             name=self.name,
             time_spelling=series.spelling,
         )
+
+    def as_table(self) -> Dataset:
+        """For a quick score: each row's target from its inputs or, in a forecast, from the row before."""
+        data = self.dataset(self.training)
+        if self.horizon:
+            schema = replace(data.schema, inputs=data.schema.columns)
+            data = replace(data.take(np.arange(1, len(data.y))), schema=schema, X=self.training.values[:-1])
+        return data
 
 
 def make_history(
@@ -63,6 +85,7 @@ def make_history(
     time: str | None = None,
     ordered: bool = False,
     group: str | None = None,
+    missing: Mapping[str, Marks] | None = None,
     holdout: float | None = None,
 ) -> History:
     """Every choice is made from the rows up to the last value of the target."""
@@ -72,8 +95,15 @@ def make_history(
     group = None if group is None else find_column(table.names, group)
     if both := set(ignore) & {*known, *inputs}:
         raise InputError("“{name}” is named by {setting.ignore}, and as an input too.", name=min(both))
+    table = table.with_marks(
+        {find_column(table.names, name): marks for name, marks in (missing or {}).items()}
+    )
     log = _log(table, time, ignore, ordered)
     response = choose_target(log.table, target, [*known, *inputs, *ignore, log.time, group])
+    read = [response.name, *known, *(inputs or free_columns(table, {*ignore, log.time, group}))]
+    for doubt in (doubts := doubt_marks(log.table, list(dict.fromkeys(read)))):
+        log = replace(log, table=log.table.with_marks(doubt.likelier.keywords["missing"]))
+    response = replace(response, format=log.table.formats[response.name])
     sensing = bool(re.fullmatch(r"0+(\.0*)?\D*", str(horizon).strip()))
     past = log.table if sensing else log.table.take(np.arange(log.past(response)))
     names = inputs or _sensors(past, response, [*known, *ignore, log.time, group])
@@ -108,14 +138,29 @@ def make_history(
     steps = count_steps(horizon, clock, stride)
     training = _training(series, response.name, steps, holdout or 0)
     check_future(series, schema, tuple(known), steps * stride)
-    return History(schema, tuple(known), clock, group, steps, stride, series, training, table.raw.name)
+    # A forecaster learns the target's changes, which have no bounds.
+    bounds = natural_bounds(training.y[np.isfinite(training.y)], unit_of(response)) if sensing else UNBOUNDED
+    structure = Structure(ordered=True, time=clock.column if clock else None, bounds=(bounds,))
+    return History(
+        schema, tuple(known), clock, group, steps, stride, series, training, table.raw.name, structure, doubts
+    )
+
+
+def history_if_answered(table: Table, options: Mapping[str, Any], choice: Choice) -> Dataset:
+    """The table for a quick score, with this answer added to `make_history`'s options."""
+    missing = {**(options["missing"] or {}), **choice.keywords["missing"]}
+    with collecting_notes():
+        return make_history(table, **{**options, "missing": missing}).as_table()
 
 
 def _sensors(past: Table, response: Column, taken: list[str | None]) -> list[str]:
     """Other results are inputs here, since only their past is read. A column that counts the rows is not."""
-    found = possible_inputs(past, [response.name], taken)
+    kinds = free_columns(past, {response.name, *taken})
+    usable = [name for name, kind in kinds.items() if kind in (Kind.NUMBER, Kind.CATEGORY)]
+    note_unused({name: kind for name, kind in kinds.items() if name not in usable})
+    found = Inputs.of(past, usable)
     counts = (np.diff(found.numbers(), axis=0) == 1).mean(axis=0) > 0.9
-    note_unused(Kind.ID.label, list(compress(found.names, counts)))
+    note_left_out(Kind.ID.label, list(compress(found.names, counts)))
     return list(compress(found.names, ~counts))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewfit.arrays import Array, Flags, Indices
 from fewfit.data.dataset import Dataset
-from fewfit.data.series import Series
+from fewfit.data.time.series import Series
 from fewfit.forecasting.dead_times import SensorLags
 from fewfit.forecasting.history import History
 from fewfit.forecasting.lags import Lags

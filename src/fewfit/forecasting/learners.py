@@ -9,6 +9,7 @@ import numpy as np
 
 from fewfit.arrays import Array, Indices, evenly
 from fewfit.data.patterns import standardised
+from fewfit.data.structure import Structure
 from fewfit.estimators.catalog import LINEAR, Maker, make_estimator
 from fewfit.forecasting.drifting_ridge import DriftingRidge
 from fewfit.forecasting.forward import evidence, forward_errors
@@ -26,6 +27,7 @@ _MOST_SENSED = 28  # lags that a soft sensor's network sees
 _LASTING = 4  # rows over which a soft sensor's errors are taken to be alike
 _SHORT_HORIZON, _NEAR_STEPS = 12, 4
 _VALIDATED_SHARE = 0.25
+_LAGS = Structure(ordered=True)  # past values form no design, and a change or a miss has no bounds
 
 
 class Persistence:
@@ -53,7 +55,9 @@ class Autoregression:
     def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
         proof = evidence(forward_errors(standardised(Z), y, self._ahead), y**2, self._ahead)
         share = float(np.interp(proof, _LINEAR_EVIDENCE, [_LEAST_SHARE, 1]))
-        self.network_ = Network.blend([restrained(self._ridge.fit(Z, y).network_, Z)], np.array([share]))
+        self.network_ = Network.blend(
+            [restrained(self._ridge.fit(Z, y, structure=_LAGS).network_, Z)], np.array([share])
+        )
         return self
 
     def predict(self, Z: Array) -> Array:
@@ -89,7 +93,7 @@ class LinearFirst:
         # At random, because an even stride could fall on the same hour of every day.
         kept = np.sort(np.random.default_rng(self._seed).permutation(len(y))[: self._rows])
         columns = evenly(Z.shape[1], Z.shape[1] if self._ahead else _MOST_SENSED)
-        fitted = self._network().fit(Z[kept][:, columns], y[kept])
+        fitted = self._network().fit(Z[kept][:, columns], y[kept], structure=_LAGS)
         network = restrained(fitted.network_, Z[:, columns])
         if len(columns) < Z.shape[1]:
             network = Network(tuple(replace(branch, columns=columns) for branch in network.branches))

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit.arrays import Array, Indices
-from fewfit.data.series import Series
+from fewfit.data.time.series import Series
 from fewfit.models.step import Filter
 
 PRIOR = 1.0  # rows with the usual error

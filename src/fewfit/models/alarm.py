@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit.arrays import Array, Flags
-from fewfit.data.bounds import UNBOUNDED, Bounds
 from fewfit.data.schema import Column
+from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Message
 from fewfit.models.interval import Interval

@@ -13,13 +13,14 @@ import numpy as np
 
 from fewfit.files import atomic_write
 from fewfit.messages import InputError
-from fewfit.models.migration import from_format_1
+from fewfit.models.migration import from_format_1, with_structure
 from fewfit.version import __version__
 
 FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1_000_000_000
 _MAX_DOCUMENT_BYTES = 50_000_000
 _DOCUMENT = "model.json"
+_FEATURES = {"marks"}  # that a file may require
 
 
 Content = TypeVar("Content")
@@ -52,10 +53,17 @@ class Arrays:
         return self._read[name]
 
 
-def write_archive(path: str | os.PathLike[str], describe: Callable[[Arrays], dict[str, Any]]) -> None:
+def write_archive(
+    path: str | os.PathLike[str], describe: Callable[[Arrays], dict[str, Any]], requires: list[str]
+) -> None:
     """Write the whole file or nothing. Equal content gives equal bytes."""
     with atomic_write(Path(path).expanduser()) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
-        head = {"format": "fewfit", "version": FORMAT_VERSION, "written_by": __version__, "requires": []}
+        head = {
+            "format": "fewfit",
+            "version": FORMAT_VERSION,
+            "written_by": __version__,
+            "requires": requires,
+        }
         text = json.dumps(head | {"model": describe(Arrays(archive))}, allow_nan=False)
         with archive.open(_DOCUMENT, "w") as member:
             member.write(text.encode())
@@ -71,7 +79,8 @@ def read_archive(path: str | os.PathLike[str], build: Callable[[Any, Arrays], Co
         with source, ZipFile(source) as archive:
             document = _document(archive, str(path))
             model = from_format_1(document["model"]) if document["version"] == 1 else document["model"]
-            return build(model, Arrays(archive))
+            arrays = Arrays(archive)
+            return build(with_structure(model, arrays.read), arrays)
     except InputError:
         raise
     except Exception as error:  # zipfile, json, NumPy and the models raise all kinds on bytes that are wrong
@@ -92,7 +101,7 @@ def _document(archive: ZipFile, name: str) -> dict[str, Any]:
         document = json.loads(member.read(_MAX_DOCUMENT_BYTES))
     if document["format"] != "fewfit":
         raise ValueError("another program's file")
-    if document["version"] > FORMAT_VERSION or document.get("requires"):
+    if document["version"] > FORMAT_VERSION or set(document.get("requires", ())) - _FEATURES:
         raise InputError(
             "{path} needs a newer fewfit: it was written by {version}. Upgrade fewfit to use it.",
             path=name,

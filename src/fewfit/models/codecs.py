@@ -26,6 +26,7 @@ def _plain(kind: type) -> Codec:
 TEXT, FLAG, WHOLE = _plain(str), _plain(bool), _plain(int)
 # JSON cannot write infinity or NaN, so they are text.
 NUMBER = Codec(lambda x, _: float(x) if math.isfinite(x) else str(x), lambda node, _: float(node))
+OBJECT = _plain(dict)  # of plain JSON, which is only ever shown
 ARRAY = Codec(lambda array, arrays: arrays.write(array), lambda name, arrays: arrays.read(name))
 TRANSLATED = Codec(
     lambda value, _: dict(value.texts),

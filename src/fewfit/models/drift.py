@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit.arrays import Array, Indices
-from fewfit.data.series import Series
+from fewfit.data.time.series import Series
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,13 +10,15 @@ from typing import Any
 from fewfit.data import Clock, Column, Encoder, Schema
 from fewfit.data.formats import Format
 from fewfit.data.run_sheet import Heading, RunSheet
-from fewfit.data.shifts import Shifts
+from fewfit.data.structure import Grouping, Mixture, Structure
+from fewfit.data.time.shifts import Shifts
 from fewfit.models.adaptation import Adaptation
 from fewfit.models.archive import read_archive, write_archive
 from fewfit.models.codecs import (
     ARRAY,
     FLAG,
     NUMBER,
+    OBJECT,
     TEXT,
     TRANSLATED,
     WHOLE,
@@ -30,6 +32,7 @@ from fewfit.models.drift import Drift
 from fewfit.models.interval import Difficulty, Interval
 from fewfit.models.network import Branch, Envelope, Factored, Layered, Network, Quadratic, Radial, Scaling
 from fewfit.models.predictor import Predictor, Ranges
+from fewfit.models.questions import OpenQuestion, PossibleAnswer
 from fewfit.models.region import Projection, Region
 from fewfit.models.response import Observed, Response
 from fewfit.models.step import Filter, Gather, Step
@@ -40,11 +43,49 @@ def _arrays(keys: str) -> dict[str, Any]:
     return dict.fromkeys(keys.split(), ARRAY)
 
 
-_FORMAT = Record(Format, unit=TEXT, decimal=TEXT, thousands=TEXT, date_order=TEXT, span=many(NUMBER))
+_FORMAT = Record(
+    Format,
+    unit=TEXT,
+    decimal=TEXT,
+    thousands=TEXT,
+    date_order=TEXT,
+    span=many(NUMBER),
+    marks=or_null(many(NUMBER)),
+)
 _KNOWLEDGE = {"bounds": many(NUMBER), "rises": many(TEXT), "falls": many(TEXT)}
 _COLUMN = Record(Column, name=TEXT, categories=many(TEXT), whole=FLAG, format=_FORMAT, **_KNOWLEDGE)
 _SCHEMA = Record(Schema, inputs=many(_COLUMN), responses=("targets", many(_COLUMN)))
-_VERDICT = Record(Verdict, grade=choice(*STATUSES), reasons=many(TRANSLATED), summary=or_null(TRANSLATED))
+_STRUCTURE = Record(
+    Structure,
+    categories=many(many(WHOLE)),
+    measured=many(WHOLE),
+    grouping=or_null(
+        Record(Grouping, kind=choice("id", "recipe", "near-repeats"), by=many(TEXT), count=WHOLE)
+    ),
+    ordered=FLAG,
+    time=or_null(TEXT),
+    independent=FLAG,
+    design=choice("none", "grid", "balanced"),
+    mixture=or_null(Record(Mixture, parts=many(WHOLE), total=NUMBER)),
+    log_scales=many(WHOLE),
+    bounds=many(many(NUMBER)),
+)
+_QUESTION = Record(
+    OpenQuestion,
+    about=choice("inputs", "groups", "order", "values"),
+    columns=many(TEXT),
+    text=TRANSLATED,
+    evidence=TRANSLATED,
+    answers=many(Record(PossibleAnswer, text=TRANSLATED, keywords=OBJECT, rmse=NUMBER, assumed=FLAG)),
+    unpredictable=many(TEXT),
+)
+_VERDICT = Record(
+    Verdict,
+    grade=choice(*STATUSES),
+    reasons=many(TRANSLATED),
+    summary=or_null(TRANSLATED),
+    questions=many(_QUESTION),
+)
 
 _SCALING = Record(Scaling, **_arrays("low high centre spread bend"))
 _PART = by_kind(
@@ -97,15 +138,24 @@ _SERIES = {
 }
 
 _MODELS: dict[str, dict[str, Any]] = {
-    "table": {"name": TEXT, "schema": _SCHEMA, "responses": many(_RESPONSE), "sheet": or_null(_SHEET)},
+    "table": {
+        "name": TEXT,
+        "schema": _SCHEMA,
+        "responses": many(_RESPONSE),
+        "sheet": or_null(_SHEET),
+        "structure": _STRUCTURE,
+    },
     "forecast": _SERIES
     | {"stride": WHOLE, "adaptation": or_null(_ADAPTATION), "correlation": or_null(ARRAY)},
     "sensor": _SERIES | {"drift": Record(Drift, **_arrays("carry spread")), "dead_times": ARRAY},
 }
 
 
-def write_model(path: str | os.PathLike[str], kind: str, model: object) -> None:
-    write_archive(path, partial(by_kind(**{kind: Record(type(model), **_MODELS[kind])}).write, model))
+def write_model(path: str | os.PathLike[str], kind: str, model: Any) -> None:
+    # A reader that passed over a column's marks would take them for values.
+    requires = ["marks"] if any(column.format.marks for column in model.schema.columns) else []
+    record = by_kind(**{kind: Record(type(model), **_MODELS[kind])})
+    write_archive(path, partial(record.write, model), requires)
 
 
 def read_model(path: str | os.PathLike[str], **classes: type) -> Any:

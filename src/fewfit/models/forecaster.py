@@ -8,8 +8,8 @@ import pandas as pd
 
 from fewfit.arrays import Array, Indices
 from fewfit.data import Clock, Schema, Series, Source, Table, as_raw
-from fewfit.data.calendar import part_named
-from fewfit.data.series import Log, make_series
+from fewfit.data.time.calendar import part_named
+from fewfit.data.time.series import Log, make_series
 from fewfit.messages import InputError, Message
 from fewfit.models.adaptation import Adaptation
 from fewfit.models.alarm import Alarm, chance_so_far, wandering

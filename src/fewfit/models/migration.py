@@ -1,6 +1,13 @@
-"""From the document of a format 1 file to that of the present format. The arrays stay where they are."""
+"""From the document of an older file to that of the present format. The arrays stay where they are."""
 
+import json
+from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
+
+import numpy as np
+
+from fewfit.data.infer.arrays import infer_structure
 
 _PART_KINDS = ("Layered", "Radial", "Factored")
 
@@ -15,6 +22,17 @@ def from_format_1(node: Any) -> dict[str, Any]:
     steps = [{"gather": step["gather"], "predictor": step["model"]} for step in model["steps"]]
     schema = {"inputs": inputs, "responses": [target]}
     return model | {"kind": "forecast", "schema": schema, "steps": steps, "verdict": verdict}
+
+
+def with_structure(model: dict[str, Any], read_array: Callable[[str], np.ndarray]) -> dict[str, Any]:
+    """Before 0.3.0 no structure was saved, so it is inferred from the rows that the file holds."""
+    if model["kind"] != "table" or "structure" in model:
+        return model
+    observed, inputs = model["responses"][0]["observed"], model["schema"]["inputs"]
+    categories = tuple((at,) for at, column in enumerate(inputs) if column.get("categories"))
+    found = infer_structure(read_array(observed["X"]), read_array(observed["y"])[:, None], False, categories)
+    bounds = [each["predictor"].get("bounds", ["-inf", "inf"]) for each in model["responses"]]
+    return model | {"structure": json.loads(json.dumps(asdict(found) | {"bounds": bounds}))}
 
 
 def _unwrapped(node: Any) -> Any:

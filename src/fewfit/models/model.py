@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array
-from fewfit.data import Schema, Source, as_raw
+from fewfit.data import Schema, Source, Structure, as_raw
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.spelling import as_written
 from fewfit.formatting import number
@@ -42,18 +42,25 @@ class Model:
         One for each of `schema.targets`.
     sheet : RunSheet or None
         The layout of the table, and its rows that await results.
+    structure : Structure
+        What was known of the table: its groups, order, design, mixture, log scales and bounds.
     """
 
     name: str
     schema: Schema
     responses: tuple[Response, ...]
     sheet: RunSheet | None = None
+    structure: Structure = field(default_factory=Structure)
 
     def __post_init__(self) -> None:
         counts = [len(column.categories) for column in self.schema.inputs]
         for _, response in zip(self.schema.targets, self.responses, strict=True):
             if response.predictor.encoder.category_counts.tolist() != counts:
                 raise ValueError("a response does not fit the inputs")
+        structure = self.structure
+        positions = {*structure.measured, *structure.mixture_parts, *structure.log_scales}
+        if not positions <= set(range(len(counts))) or len(structure.bounds) != len(self.responses):
+            raise ValueError("the structure does not fit the schema")
 
     def __repr__(self) -> str:
         pairs = zip(self.schema.targets, self.responses, strict=True)
@@ -85,6 +92,16 @@ class Model:
         verdicts = {response.verdict.grade: response.verdict for response in self.responses}
         return verdicts[worst(verdicts)]
 
+    @property
+    def unsettable(self) -> list[str]:
+        """The inputs that are only measured, or that may be no inputs at all while a question is open."""
+        doubted = {name for question in self.verdict.questions for name in question.doubted_inputs}
+        return [
+            name
+            for at, name in enumerate(self.schema.names)
+            if at in self.structure.measured or name in doubted
+        ]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         write_model(path, "table", self)
 
@@ -98,18 +115,26 @@ class Model:
     @property
     def reminders(self) -> list[Message]:
         """Each verdict that is not good."""
-        said = zip(self.schema.responses, (each.verdict.reminder for each in self.responses), strict=True)
         if len(self.responses) == 1:
-            return [reminder for _, reminder in said if reminder]
-        return [
-            Message("{title}: {advice}", title=name, advice=reminder) for name, reminder in said if reminder
+            return list(filter(None, [self.verdict.reminder]))
+        # The responses share their questions, so those are said once.
+        said = (replace(each.verdict, questions=()).reminder for each in self.responses)
+        pairs = zip(self.schema.responses, said, strict=True)
+        found = [
+            Message("{title}: {advice}", title=name, advice=reminder) for name, reminder in pairs if reminder
+        ]
+        return found + [
+            Message("{first} {second}", first=each.text, second=each.evidence)
+            for each in self.verdict.questions
         ]
 
     def only(self, name: str) -> "Model":
         """Return the model of this response alone."""
         at = self.schema.responses.index(find_column(self.schema.responses, name))
         schema = replace(self.schema, targets=(self.schema.targets[at],))
-        return replace(self, schema=schema, responses=(self.responses[at],))
+        return replace(
+            self, schema=schema, responses=(self.responses[at],), structure=self.structure.of_response(at)
+        )
 
     def predict(
         self,

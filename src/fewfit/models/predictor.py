@@ -8,7 +8,7 @@ import pandas as pd
 
 from fewfit.arrays import Array, Flags
 from fewfit.data import Dataset, Encoder
-from fewfit.data.bounds import UNBOUNDED, Bounds
+from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.messages import Message
 from fewfit.models.alarm import Alarm
 from fewfit.models.interval import LEVEL, Interval

@@ -14,7 +14,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit.arrays import Array, Flags, Indices
-from fewfit.data.design import is_planned
 from fewfit.data.patterns import switches
 from fewfit.models.geometry import nearest, spread_out, spreads
 from fewfit.models.margins import has_levels, margins, tail_limit
@@ -48,9 +47,17 @@ class Region:
 
     @classmethod
     def fit(
-        cls, Z: Array, ordered: bool = False, groups: Indices | None = None, lean: bool = False
+        cls,
+        Z: Array,
+        ordered: bool = False,
+        groups: Indices | None = None,
+        lean: bool = False,
+        balanced: bool = False,
     ) -> "Region":
-        """A `lean` region is only the inputs' limits, for a model that holds hundreds."""
+        """A `lean` region is only the inputs' limits, for a model that holds hundreds.
+
+        A `balanced` design covers no more than the ball around its runs.
+        """
         low, high = Z.min(axis=0), Z.max(axis=0)
         centre, spread = Z.mean(axis=0), spreads(Z)
         # Repeated rows would vouch for each other, and tell nothing of how far away a new setting lies.
@@ -68,7 +75,7 @@ class Region:
             ()
             if lean
             else _views(Z[sample], np.unique(blocks[sample], return_inverse=True)[1], centre, spread)
-            + _ball(Z, centre, spread)
+            + (_ball(Z, centre, spread) if balanced else ())
         )
         return cls(low, high, low - below - rounding, high + above + rounding, centre, spread, views)
 
@@ -126,7 +133,7 @@ def _views(Z: Array, blocks: Indices, centre: Array, spread: Array) -> tuple[Pro
 def _ball(Z: Array, centre: Array, spread: Array) -> tuple[Projection, ...]:
     """A composite or Box-Behnken design covers a ball, and not the corners of the box around it."""
     factors = ~switches(Z) & (np.ptp(Z, axis=0) > 0)
-    if factors.sum() < 2 or not is_planned(Z[:, factors]):
+    if factors.sum() < 2:
         return ()
     axes = np.diag(spread / np.where(factors, np.ptp(Z, axis=0), 1))[:, factors]
     points = (Z - centre) / spread @ axes

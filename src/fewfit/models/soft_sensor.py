@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Indices
-from fewfit.data.series import Series
+from fewfit.data.time.series import Series
 from fewfit.models.alarm import Alarm
 from fewfit.models.drift import Drift, last_measured
 from fewfit.models.forecaster import Forecaster, tails_of

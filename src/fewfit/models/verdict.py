@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fewfit.messages import Message, Translated
+from fewfit.models.questions import OpenQuestion
 
 Grade = Literal["good", "care", "unreliable", "not recorded"]
 
@@ -26,6 +27,7 @@ class Verdict:
     grade: Grade
     reasons: tuple[Translated, ...] = ()  # the title and the evidence of each check that lowered the grade
     summary: Translated | None = None  # what the model is good for, in one sentence
+    questions: tuple[OpenQuestion, ...] = ()  # the weightiest first
 
     @property
     def status(self) -> Message:
@@ -35,6 +37,6 @@ class Verdict:
     def reminder(self) -> Message | None:
         """What must be said with each use of the model. A good one needs nothing."""
         said = Message("{status}.", status=self.status)
-        for reason in self.reasons:
+        for reason in (*self.reasons, *(question.text for question in self.questions)):
             said = Message("{first} {second}", first=said, second=reason)
         return None if self.grade == "good" else said

@@ -15,7 +15,7 @@ from fewfit.models.forecaster import Forecaster
 from fewfit.models.interval import LEVEL
 from fewfit.models.model import Model, with_columns
 from fewfit.optimizer.best import best_settings, compromise
-from fewfit.optimizer.conditions import make_space
+from fewfit.optimizer.conditions import held_inputs, make_space
 from fewfit.optimizer.explore import next_runs
 from fewfit.optimizer.goal import Goal, Sums, make_conditions, make_goals
 from fewfit.optimizer.question import Question
@@ -74,7 +74,8 @@ def optimize(
     match : float, optional
         A value for the only response to reach.
     fix : dict, optional
-        Inputs to hold, such as {"machine": "B", "speed": 1200}.
+        Inputs to hold, such as {"machine": "B", "speed": 1200}. One that was fitted as `measured`, or is in
+        an open question, is otherwise held at its usual value.
     ranges : dict, optional
         Limits, such as {"temperature": (150, 180)}. None leaves an end where the data has it. A third item,
         "int" or "log", asks for whole numbers or a log scale.
@@ -111,9 +112,10 @@ def optimize(
     inputs, runs, listed = model.schema.inputs, Runs.of(model), None
     with collecting_notes() as notes, serial_math():
         repeat(*model.cautions(level))
+        held = held_inputs(model, fix or {}, ranges or {})
         if candidates is not None:
-            inputs, listed = read_candidates(candidates, model.schema, fix or {})
-        space = make_space(model, runs, fix or {}, ranges or {}, constraints, extrapolate, listed)
+            inputs, listed = read_candidates(candidates, model, held)
+        space = make_space(model, runs, held, ranges or {}, constraints, extrapolate, listed)
         question = Question(model, runs, space, goals, specs, min_chance, extrapolate)
         X, settings = (
             _next_runs(question, inputs, explore, listed, level) if explore else _best(question, level)

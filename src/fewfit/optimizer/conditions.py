@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags
-from fewfit.data.design import mixture_columns
-from fewfit.data.patterns import spans_decades
+from fewfit.arrays import Array
 from fewfit.data.schema import Limits
 from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Message
@@ -16,6 +14,42 @@ from fewfit.optimizer.runs import Runs
 from fewfit.optimizer.space import Space, check_possible, manner_of
 from fewfit.reading.names import find_column
 from fewfit.runtime import note
+
+
+def held_inputs(model: Model, fix: Mapping[str, object], ranges: Mapping[str, Limits]) -> dict[str, object]:
+    """Those that the user fixed, and at their usual values those that cannot be set, or may be no settings.
+
+    A range is the user's word that a doubted column can be set.
+    """
+    schema, held = model.schema, dict(fix)
+    fixed, ranged = ({find_column(schema.names, name) for name in given} for given in (fix, ranges))
+    measured = {schema.names[at] for at in model.structure.measured}
+    doubted = set(model.unsettable) - ranged
+    for name in measured & ranged:
+        raise InputError(
+            "“{name}” cannot be set, so it has no range. Fix it to one value instead.", name=name
+        )
+    for column, usual in zip(schema.inputs, model.responses[0].predictor.ranges.typical, strict=True):
+        if (name := column.name) in fixed and name in measured:
+            value = next(value for given, value in fix.items() if find_column(schema.names, given) == name)
+            note(
+                "“{name}” cannot be set, so it is held at the value given: {value}.",
+                name=name,
+                value=cell_text(value),
+            )
+        elif name not in fixed and name in measured | doubted:
+            held[name] = column.categories[int(usual)] if column.categories else float(usual)
+            why = (
+                Message("“{name}” cannot be set", name=name)
+                if name in measured
+                else Message("“{name}” is in doubt", name=name)
+            )
+            note(
+                "{why}, so it is held at its usual value: {value}. {setting.fix} gives another.",
+                why=why,
+                value=cell_text(held[name]),
+            )
+    return held
 
 
 def make_space(
@@ -38,7 +72,7 @@ def make_space(
     if candidates is not None:
         low, high = np.r_[candidates, [low]].min(axis=0), np.r_[candidates, [high]].max(axis=0)
     discrete = categorical | [column.whole and candidates is None for column in inputs]
-    logged = np.zeros(len(inputs), bool)
+    logged = np.isin(np.arange(len(inputs)), model.structure.log_scales)
     given = [names.index(find_column(names, name)) for name in (*fix, *ranges)]
     if twice := [names[index] for index in dict.fromkeys(given) if given.count(index) > 1]:
         raise InputError("“{name}” has more than one fixed value or range. Give it one.", name=twice[0])
@@ -57,7 +91,7 @@ def make_space(
         manner, (least, most) = manner_of(names[index], limits), inputs[index].limits(limits[:2])
         is_fractional = any(np.isfinite(end) and end % 1 for end in (least, most))
         discrete[index] = manner == "int" or (discrete[index] and not is_fractional)
-        logged[index] = manner == "log"
+        logged[index] |= manner == "log"
         if not extrapolate:
             least, most = _cut(least, most, low[index], high[index], spans[index])
         low[index] = least if np.isfinite(least) else min(low[index], most)
@@ -68,7 +102,7 @@ def make_space(
             "“{name}” takes whole numbers, and there is none in its range.", name=names[empty.argmax()]
         )
 
-    mixture = _mixture(runs, names, categorical, constraints) if candidates is None else []
+    mixture = _mixture(model, constraints) if candidates is None else []
     origins = np.where(categorical, np.nan, list(map(_log_origin, runs.X.T, low, logged)))
     space = Space(low, high, categorical, discrete, (*constraints, *mixture), origins)
     check_possible(space, names)
@@ -83,26 +117,21 @@ def _cut(least: float, most: float, low: float, high: float, span: Message) -> t
     return max(least, low), min(most, high)
 
 
-def _log_origin(x: Array, low: float, is_wanted: bool) -> float:
+def _log_origin(x: Array, low: float, is_logged: bool) -> float:
     """A setting of zero, such as a control, lies just under the smallest other."""
-    positive = np.unique(x[x > 0])
-    if min(low, x.min()) < 0 or len(positive) < 3:
+    if not is_logged or min(low, x.min()) < 0 or len(positive := np.unique(x[x > 0])) < 3:
         return np.nan
-    crowds_low = spans_decades(positive[0], float(np.median(positive)), positive[-1])
-    return np.nan if not (is_wanted or crowds_low) else 0.0 if min(low, x.min()) > 0 else -positive[0]
+    return 0.0 if min(low, x.min()) > 0 else -positive[0]
 
 
-def _mixture(
-    runs: Runs, names: list[str], categorical: Flags, given: Sequence[Constraint]
-) -> list[Constraint]:
+def _mixture(model: Model, given: Sequence[Constraint]) -> list[Constraint]:
     """Parts that always had the same total keep it, unless the user gave a sum of them."""
-    parts = mixture_columns(np.where(categorical, 0, runs.X))
-    if not parts or any(each.relation == "=" and each.weights[parts].all() for each in given):
+    mixture, parts, names = model.structure.mixture, model.structure.mixture_parts, model.schema.names
+    if not mixture or any(each.relation == "=" and each.weights[parts].all() for each in given):
         return []
-    total = float(f"{np.median(runs.X[:, parts].sum(axis=1)):.6g}")
-    text = f"{' + '.join(names[at] for at in parts)} = {total:g}"
+    text = f"{' + '.join(names[at] for at in parts)} = {mixture.total:g}"
     note("Every run has {text}, so the answers do too.", text=text)
-    return [Constraint(text, np.isin(np.arange(len(names)), parts).astype(float), "=", total)]
+    return [Constraint(text, np.isin(np.arange(len(names)), parts).astype(float), "=", mixture.total)]
 
 
 def _span(name: str, low: float, high: float) -> Message:

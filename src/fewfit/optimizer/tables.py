@@ -9,10 +9,11 @@ import pandas as pd
 
 from fewfit.arrays import Array
 from fewfit.data import Source
-from fewfit.data.schema import Column, Schema, categories_of
+from fewfit.data.schema import Column, categories_of
 from fewfit.data.table import as_raw
 from fewfit.formatting import some
 from fewfit.messages import InputError
+from fewfit.models.model import Model
 from fewfit.optimizer.question import Question
 from fewfit.reading.cells import name_key
 from fewfit.reading.names import find_column
@@ -48,15 +49,16 @@ def figures_of(question: Question, X: Array, level: float, searched: bool) -> di
 
 
 def read_candidates(
-    source: Source, schema: Schema, fix: Mapping[str, object]
+    source: Source, model: Model, fix: Mapping[str, object]
 ) -> tuple[tuple[Column, ...], Array]:
     """The inputs, with any categories yet to be tried after their own, and each complete row once."""
-    raw = as_raw(source, every_row=True)
+    raw, schema = as_raw(source, every_row=True), model.schema
     if len(raw.rows) > MOST_CANDIDATES:
         raise InputError("There may be at most {most:,} candidates.", most=MOST_CANDIDATES)
-    # An input that is fixed need not be listed.
+    # An input that is fixed need not be listed, and one that is no setting is held whatever is listed.
     fixed = {find_column(schema.names, name): value for name, value in fix.items()}
-    listed, inputs, columns = set(map(name_key, raw.columns)), [], []
+    listed = set(map(name_key, raw.columns)) - set(map(name_key, model.unsettable))
+    inputs, columns = [], []
     for column in schema.inputs:
         if column.name in fixed and name_key(column.name) not in listed:
             values = np.full(len(raw.rows), column.value(fixed[column.name]))

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from fewfit.arrays import Indices
+from fewfit.data import Dataset
 from fewfit.forecasting.dead_times import SensorLags
 from fewfit.forecasting.lags import Lags
 from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.messages import Message, Translated
+from fewfit.models.questions import OpenQuestion
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
 
@@ -32,8 +34,9 @@ def summary(study: Study) -> dict[str, Any]:
             "target": data.schema.target if len(targets) == 1 else list(targets),
             "inputs": data.schema.inputs,
             "ordered": data.ordered,
-            "time": data.time_column,
+            "time": data.structure.time,
             "group": _group(study),
+            **_structure(data),
             "mistyped_rows": np.unique(np.concatenate([_mistyped(each) for each in study.each()])),
         },
         "notes": study.notes,
@@ -48,7 +51,26 @@ def summary(study: Study) -> dict[str, Any]:
 
 def _verdict(study: Study) -> dict[str, Any]:
     """With several responses, the worst."""
-    return {name: getattr(study.verdict, name) for name in ("grade", "status", "summary", "reasons")}
+    found = {name: getattr(study.verdict, name) for name in ("grade", "status", "summary", "reasons")}
+    return found | {"questions": list(map(_question, study.verdict.questions))}
+
+
+def _question(question: OpenQuestion) -> dict[str, Any]:
+    return vars(question) | {
+        "answers": [vars(answer) | {"options": answer.options} for answer in question.answers]
+    }
+
+
+def _structure(data: Dataset) -> dict[str, Any]:
+    structure, names = data.structure, data.schema.names
+    parts = [names[at] for at in structure.mixture_parts]
+    return {
+        "measured": [names[at] for at in structure.measured],
+        "design": structure.design,
+        "mixture": structure.mixture and {"parts": parts, "total": structure.mixture.total},
+        "log_scales": [names[at] for at in structure.log_scales],
+        "bounds": dict(zip(data.schema.responses, structure.bounds, strict=True)),
+    }
 
 
 def _of_response(study: Study) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array
-from fewfit.data.preparation import MIN_ROWS
+from fewfit.data.infer.draft import MIN_ROWS
 from fewfit.messages import InputError, Setting
 from fewfit.optimizer.space import Space
 from fewfit.optimizer.tables import settings_frame

@@ -165,7 +165,21 @@ def could_be_mark(value: float) -> bool:
     return 1e30 <= abs(value) < inf or abs(value) in _OTHER_MARKS or bool(_NINES.fullmatch(f"{value:.7g}"))
 
 
-def is_logger_mark(value: float, low: float, high: float) -> bool:
-    """Such a number, far from the column's real values, which lie from `low` to `high`."""
+def is_far_mark(value: float, low: float, high: float) -> bool:
+    """Such a number, far from the column's other values, which lie from `low` to `high`."""
     is_far = max(low - value, value - high) > 3 * (high - low) and abs(value) > 2 * max(-low, high)
-    return (is_far or value < 0 <= low) and could_be_mark(value)
+    return is_far and could_be_mark(value)
+
+
+def is_impossible(value: float, low: float, high: float) -> bool:
+    """A mark that no reading could be: −99 among amounts, a far −9999, or 1e30."""
+    if value < 0 <= low:
+        return could_be_mark(value)
+    return not -999 < value < 1e30 and is_far_mark(value, low, high)
+
+
+def is_logger_mark(value: float, span: Sequence[float], marks: Sequence[float] | None) -> bool:
+    """In a row to predict. `span` is the training table's, and so are its `marks`, if they were settled."""
+    if span and is_impossible(value, *span):
+        return True
+    return bool(span) and is_far_mark(value, *span) if marks is None else value in marks

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from fewfit.reading.cells import clean_text
+from fewfit.reading.cells import clean_text, to_number
 
 _BRACKETED = re.compile(r"[(\[（]\s*([^\s\d(\[（][^\s(\[（]{0,11}?)\s*[)\]）]$")
 _UNIT = re.compile(
@@ -54,6 +54,47 @@ def names_and_units(cells: np.ndarray, header: list[int]) -> tuple[list[str], li
     return [name or lower or upper for name, lower, upper in zip(names, below, above, strict=True)], list(
         map(unit_in, below)
     )
+
+
+def numbered_names(upper: list, lower: list, below: list) -> tuple[list[str], list[str]] | None:
+    """The names and the units, if the `lower` row holds numbers that tell a title's columns apart.
+
+    A row of data would have values under the plain names too. With no plain names, titles share numbers.
+    """
+    if any(to_number(cell) is not None for cell in upper):
+        return None
+    above, under = ([" ".join(clean_text(cell).splitlines()) for cell in row] for row in (upper, lower))
+    numbers = [text if to_number(text) is not None else "" for text in under]
+    titles = [title if spans else "" for title, spans in _titles(above, numbers)]
+    sets = [
+        [text for text, each in zip(numbers, titles, strict=True) if each == title]
+        for title in set(titles) - {""}
+    ]
+    plain = [
+        at for at, title in enumerate(titles) if not title and (above[at] or under[at] or below[at] != "")
+    ]
+    if (
+        not sets
+        or are_units(list(filter(None, above)))
+        or any(numbers[at] or not (above[at] or under[at]) for at in plain)
+    ):
+        return None
+    are_ordered = all(
+        abs(np.sign(np.diff(np.array(list(map(to_number, each)), float))).sum()) == len(each) - 1
+        for each in sets
+    )
+    are_shared = len(sets) > 1 and all(each == sets[0] for each in sets)
+    if not (are_ordered and (are_shared or any(to_number(below[at]) is not None for at in plain))):
+        return None
+    names = [
+        f"{title} {text}" if title else name or text
+        for title, name, text in zip(titles, above, under, strict=True)
+    ]
+    units = [
+        "" if title or text in (name, "") else text
+        for title, name, text in zip(titles, names, under, strict=True)
+    ]
+    return names, units
 
 
 def _titles(upper: list[str], lower: list[str]) -> list[tuple[str, bool]]:

@@ -15,11 +15,13 @@ from fewfit.messages import InputError
 from fewfit.reading.cells import clean_text, is_missing, to_number
 from fewfit.reading.dates import TIME_NAME, is_clock, is_date
 from fewfit.reading.footers import without_summaries
-from fewfit.reading.headings import are_units, names_and_units, unit_in
+from fewfit.reading.headings import are_units, names_and_units, numbered_names, unit_in
+from fewfit.reading.limits import check_shape
 from fewfit.reading.names import unique_names
 from fewfit.reading.raw import RawTable
 from fewfit.runtime import note
 
+_MOST_TITLES = 20  # rows over a header of two rows
 _FEWEST_OLDER = 5  # rows, over any that were pasted
 _HEAD_ROWS, _HEAD_CELLS = 300, 100_000  # the layout is judged from this much of the top
 _DISTINCT = 0.75  # the share of different words that makes a row good enough as names
@@ -176,6 +178,8 @@ def find_table(grid: Grid, header_row: int | None = None, every_row: bool = Fals
     grid = _without_pasted_figures(grid)
     if not grid.cells.size:
         raise InputError("The file is empty.")
+    if header_row != 0:
+        grid, header_row = _with_numbered_header(grid, header_row)
     start = int(np.searchsorted(grid.rows, header_row, side="right")) if header_row else 0
     if header_row and header_row not in grid.rows:
         raise InputError("Row {row} is empty, so it cannot be the header.", row=header_row)
@@ -201,6 +205,7 @@ def find_table(grid: Grid, header_row: int | None = None, every_row: bool = Fals
         kept, units = np.arange(0 if grid.delimiter else used[0], used[-1] + 1), headings
         note("No header was found, so the first row is data. {setting.header_row} names a header.")
     body = body[filled[:, kept].any(axis=1)]
+    check_shape(len(body), len(kept))
     if len(skipped := np.setdiff1d(np.arange(len(grid.rows)), [*header[:1], *body])):
         note(
             "Rows skipped as titles, units, remarks or totals: {rows}. {setting.header_row} names the "
@@ -228,6 +233,23 @@ def find_table(grid: Grid, header_row: int | None = None, every_row: bool = Fals
         hidden=hidden,
         uncalculated=[name for name in formulas if (columns[name] == "").all()],
     )
+
+
+def _with_numbered_header(grid: Grid, header_row: int | None) -> tuple[Grid, int | None]:
+    """Numbers under a title, such as 3, 7 and 28 days under Strength, join it as names."""
+    for upper in range(min(_MOST_TITLES, len(grid.rows) - 2)):
+        if joined := numbered_names(*(grid.cells[row].tolist() for row in range(upper, upper + 3))):
+            cells = grid.cells.copy()
+            cells[upper], cells[upper + 1] = joined
+            kept = np.flatnonzero((np.arange(len(cells)) != upper + 1) | any(joined[1]))
+            fields = None if grid.fields is None else grid.fields[kept]
+            if fields is not None:
+                fields[upper] = max(fields[upper], cells.shape[1])
+            row = int(grid.rows[upper]) if header_row == grid.rows[upper + 1] else header_row
+            return replace(grid, cells=cells[kept], rows=grid.rows[kept], fields=fields), row
+        if sum(map(is_value, grid.cells[upper + 1].tolist())) > 1:  # the data has begun
+            break
+    return grid, header_row
 
 
 def _align_short_header(grid: Grid, usual: np.ndarray, header: list[int], body: Indices) -> None:

@@ -3,6 +3,7 @@
 from fewfit.messages import InputError
 
 MAX_ROWS = 250_000
+MAX_OTHER_ROWS = 300
 MAX_COLUMNS = 5_000
 MAX_CELLS = 50_000_000
 MAX_BYTES = 200 * 2**20  # after unpacking
@@ -17,8 +18,8 @@ def check_bytes(size: int) -> None:
         )
 
 
-def check_shape(rows: int, columns: int) -> None:
-    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+def check_shape(rows: int, columns: int, spare_rows: int = 0) -> None:
+    if rows - spare_rows > MAX_ROWS or columns > MAX_COLUMNS or (rows - spare_rows) * columns > MAX_CELLS:
         raise InputError(
             "The table is too large: it reaches at least row {rows:,} and column {columns:,}. The limits are "
             "{max_rows:,} rows, {max_columns:,} columns and {max_cells:,} cells. Save a part of it.",
@@ -30,13 +31,18 @@ def check_shape(rows: int, columns: int) -> None:
         )
 
 
+def check_extent(rows: int, columns: int) -> None:
+    """Of a file or a sheet, before its table is found. Titles and headers are no rows of the table."""
+    check_shape(rows, columns, MAX_OTHER_ROWS)
+
+
 def is_sparse(rows: int, columns: int, filled: int) -> bool:
     """Whether a sheet's extent would take far more memory than its cells need."""
     return rows * columns > max(2_000_000, 20 * filled)
 
 
 def check_density(rows: int, columns: int, filled: int) -> None:
-    check_shape(rows, columns)
+    check_extent(rows, columns)
     if is_sparse(rows, columns, filled):
         raise InputError(
             "Stray cells reach row {rows:,} and column {columns:,}. Delete them, or copy the table to a new "

@@ -10,7 +10,7 @@ from fewfit.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.cells import name_key, to_number
 from fewfit.reading.layout import Grid
-from fewfit.reading.limits import check_bytes, check_shape
+from fewfit.reading.limits import check_bytes, check_extent
 from fewfit.reading.survey import survey
 from fewfit.runtime import note
 
@@ -90,7 +90,7 @@ def _load(path: Path, book: calamine.CalamineWorkbook, name: str) -> Grid:
         merged = []
     else:
         merged = sheet.merged_cell_ranges
-    check_shape(sheet.height, sheet.width)
+    check_extent(sheet.height, sheet.width)
     top, left = sheet.start or (0, 0)
     cells = np.array(sheet.to_python(), object).reshape(sheet.height, sheet.width)
     # A cell merged down several rows holds for each of them.

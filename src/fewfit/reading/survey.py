@@ -13,7 +13,7 @@ from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 
-from fewfit.reading.limits import MAX_COLUMNS, check_density, check_shape, is_sparse
+from fewfit.reading.limits import MAX_COLUMNS, check_density, check_extent, is_sparse
 
 _FILLED = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>(?!</)')
 _FORMULA = re.compile(rb'c r="([A-Z]+)(\d+)"([^>/]*)><f\b[^>]*?(?:/>|>[^<]*</f>)(?:<v>([^<]*))?')
@@ -66,7 +66,7 @@ def _survey_xlsx(archive: ZipFile, sheet: str) -> Survey:
         cells = _FILLED.findall(xml, start, start + 2**20 + 100)
         letters.update(cell[0] for cell in cells)
         rows.update(cell[1] for cell in cells)
-        check_shape(len(rows), len(letters))
+        check_extent(len(rows), len(letters))
         filled += len(cells)
     used = [sorted({0, *map(int, rows)}), sorted({0, *map(_column_number, letters)})]
     moved = [np.minimum(np.diff(each, prepend=0), _WIDEST_GAP).cumsum() for each in used]
@@ -75,7 +75,7 @@ def _survey_xlsx(archive: ZipFile, sheet: str) -> Survey:
         found.rows = dict(zip(moved[0].tolist(), used[0], strict=True))
         found.compacted = _with_part(archive, part, _PLACE.sub(lambda place: _move(place, used, moved), xml))
     else:
-        check_shape(used[0][-1], used[1][-1])
+        check_extent(used[0][-1], used[1][-1])
     return found
 
 

@@ -13,7 +13,7 @@ from fewfit.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.dialect import BLANK, Dialect
 from fewfit.reading.layout import Grid
-from fewfit.reading.limits import MAX_ROWS, check_shape
+from fewfit.reading.limits import MAX_OTHER_ROWS, MAX_ROWS, check_extent
 from fewfit.runtime import note
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "gb18030", "cp1252"]
@@ -33,7 +33,7 @@ def read_text(path: Path, encoding: str | None, every_row: bool) -> Grid:
             # Counting refuses a large file far sooner than splitting it would.
             file.seek(0)
             filled = (line for line in file if line.strip(BLANK))
-            check_shape(sum(1 for _ in islice(filled, MAX_ROWS + 1)), dialect.filled_width)
+            check_extent(sum(1 for _ in islice(filled, MAX_ROWS + MAX_OTHER_ROWS + 1)), dialect.filled_width)
             file.seek(0)
             grid = _to_grid(dialect.split(line.lstrip("\ufeff") for line in file), dialect.delimiter)
     except (UnicodeError, LookupError) as error:
@@ -80,7 +80,7 @@ def _to_grid(records: Iterator[list[str]], delimiter: str) -> Grid:
             while not record[-1].strip():
                 record.pop()
             width = max(width, len(record))
-            check_shape(len(rows), width)
+            check_extent(len(rows), width)
         padded = [record + [""] * (width - len(record)) for _, record in block]
         blocks.append(np.strings.strip(np.array(padded, StringDType())))
     cells = np.empty((len(rows), width), StringDType())

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from fewfit.arrays import Array, Indices, evenly
 from fewfit.data import Dataset
-from fewfit.data.time_spelling import TimeSpelling
+from fewfit.data.time.spelling import TimeSpelling
 from fewfit.formatting import fixed, number
 from fewfit.messages import _
 from fewfit.report import drawing
@@ -80,9 +80,9 @@ def _position(axes: Axes, data: Dataset, rows: Indices) -> np.ndarray:
         drawing.count_along(axes)
         return data.rows[rows] if in_file_order else rows + 1
     if data.times.dtype.kind == "m":
-        hours_along(axes, data.time_column or "", data.time_spelling)
+        hours_along(axes, data.structure.time or "", data.time_spelling)
         return data.times[rows] / np.timedelta64(1, "h")
-    label(axes, data.time_column or "")
+    label(axes, data.structure.time or "")
     if data.times.dtype.kind == "M":
         dates_along(axes)
     return data.times[rows]

@@ -151,7 +151,7 @@ def _validation(study: Study) -> str:
         how = _(
             "Errors come from {folds} later periods, each predicted from the rows before it.", folds=folds
         )
-    elif data.grouping:
+    elif data.structure.grouping:
         how = _(
             "Errors come from {folds}-fold cross-validation by groups, and so hold for {cases}.",
             folds=folds,

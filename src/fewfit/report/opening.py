@@ -90,7 +90,7 @@ def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
     rows = int(np.isfinite(study.saved.out_of_fold).sum())
     if data.ordered:
         how = _("These figures come from {rows:,} rows, each predicted from earlier rows only.", rows=rows)
-    elif data.grouping:
+    elif data.structure.grouping:
         how = _(
             "These figures come from {rows:,} rows in {count} groups, each predicted by a fit that saw no "
             "row of its group. For more rows of a known group, {setting.independent} gives the error.",

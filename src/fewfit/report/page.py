@@ -8,8 +8,10 @@ from pathlib import Path
 
 import jinja2
 
+from fewfit.commands import command_line
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _, current_language
+from fewfit.models.questions import OpenQuestion
 from fewfit.report import fonts, painter
 from fewfit.report.content import Section, charts_in
 from fewfit.report.drawing import Chart
@@ -42,7 +44,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("report.html", globals={"_": _})
+    return environment.get_template("report.html", globals={"_": _, "command_line": command_line})
 
 
 def report_sections(study: Study) -> list[Section]:
@@ -62,9 +64,16 @@ def render_page(
     parts: Sequence[Section],
     svgs: Mapping[str, str],
     footer: str = "",
+    questions: Sequence[OpenQuestion] = (),
 ) -> str:
     numbers = {name: number for number, name in enumerate(svgs, 1)}
-    content = {"verdicts": verdicts, "sections": parts, "svgs": svgs, "numbers": numbers}
+    content = {
+        "verdicts": verdicts,
+        "sections": parts,
+        "svgs": svgs,
+        "numbers": numbers,
+        "questions": questions,
+    }
     return _template().render(title=title, about=about, footer=footer, language=current_language(), **content)
 
 
@@ -87,7 +96,9 @@ def write_report(study: Study, path: Path) -> None:
         )
     verdicts = {each.dataset.schema.target: verdict(each) for each in study.each()}
     title = _("Predicting {target}", target=data.schema.title)
-    page = render_page(title, " · ".join(filter(None, about)), verdicts, parts, svgs, footer)
+    page = render_page(
+        title, " · ".join(filter(None, about)), verdicts, parts, svgs, footer, study.plan.questions
+    )
     path.write_bytes(page.encode(errors="replace"))  # a file's name may not be valid Unicode
 
 

@@ -65,8 +65,8 @@ def leaderboard_section(study: Study) -> Section:
             folds=folds,
         )
     remarks = [str(note) for note in study.remarks]
-    if study.dataset.grouping:
-        remarks.insert(0, str(study.dataset.grouping.explanation))
+    if grouping := study.dataset.structure.grouping:
+        remarks.insert(0, str(grouping.explanation))
     return section(_("Leaderboard"), method, table, remarks, accuracy.leaderboard(study), _unseen(study))
 
 
@@ -200,8 +200,9 @@ def reading_section(study: Study) -> Section:
     data = study.plan.dataset
     pairs = zip(data.schema.responses, data.Y.T, strict=True)
     rows = [[name, _("target"), extent(y), np.isnan(y).sum()] for name, y in pairs]
-    for column, values in zip(data.schema.inputs, data.X.T, strict=True):
+    for at, (column, values) in enumerate(zip(data.schema.inputs, data.X.T, strict=True)):
         kind = _("category") if column.categories else _("number")
+        kind = _("{kind}, which cannot be set", kind=kind) if at in data.structure.measured else kind
         span = ", ".join(some(column.categories, _MOST_CATEGORIES)) or extent(values)
         rows.append([column.name, kind, span, np.isnan(values).sum()])
     table = Grid([_("Column"), _("Read as"), _("Values"), _("Missing")], rows, left=(0, 1, 2))

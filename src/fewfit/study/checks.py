@@ -13,7 +13,7 @@ from fewfit.messages import Message
 from fewfit.models import LEVEL
 from fewfit.study.diagnostics import NEGLIGIBLE, fold_spread, ljung_box, outlying_rows
 from fewfit.study.judging import Candidate, Check, Checks
-from fewfit.study.scores import rms
+from fewfit.study.scores import LEAST_GAIN_OVER_MEAN, rms
 
 PERSISTENCE = "persistence"
 CLEAR_GAIN = 0.01
@@ -69,7 +69,7 @@ def beats_mean(model: Candidate) -> Check | None:
     use = Message(
         "For {cases}, it does no better than guessing the mean.", cases=model.problem.dataset.new_cases
     )
-    found = _contest(title, rival, mend, model.result.scores.rmse, baseline, 0.05)
+    found = _contest(title, rival, mend, model.result.scores.rmse, baseline, LEAST_GAIN_OVER_MEAN)
     if (
         (with_lab := lab_values(model))
         and with_lab.status == "pass"
@@ -88,6 +88,20 @@ def beats_persistence(model: Candidate) -> Check | None:
     mend = Message("at step {step}, it has found nothing to forecast from.", step=model.problem.step)
     use = Message("It does no better than repeating the last value.")
     return _contest(title, rival, mend, rmse, baseline, CLEAR_GAIN).limiting("unreliable", use)
+
+
+@check
+def questions(model: Candidate) -> Check | None:
+    """The verdict is that of the worse answer, since the assumed one is a guess."""
+    if not model.questions:
+        return None
+    evidence = Message("{count} not answered", count=len(model.questions))
+    advice = Message("These figures rest on answers that were only assumed. Give yours, and fit again.")
+    found = Check(Message("Open questions"), "fail", advice, evidence, {"count": len(model.questions)})
+    if any(model.problem.dataset.schema.target in each.unpredictable for each in model.questions):
+        use = Message("Under one answer to an open question, it would do no better than guessing the mean.")
+        return found.limiting("unreliable", use)
+    return found.limiting("care", Message("How well it predicts depends on the answer to an open question."))
 
 
 @check

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from fewfit.estimators.catalog import LINEAR
 from fewfit.messages import InputError, Message
 from fewfit.models import Ranges, Region
-from fewfit.runtime import collecting_notes, repeat
+from fewfit.runtime import Progress, collecting_notes, repeat, report
 from fewfit.study.checks import run_checks
 from fewfit.study.evaluation import Evaluation, Fits, evaluate
 from fewfit.study.explanation import contours, contributions
@@ -21,7 +21,6 @@ from fewfit.study.results import Findings, Study
 from fewfit.study.rivals import note_rivals
 from fewfit.study.runner import run_tasks
 from fewfit.study.sensitivity import influences, response_curves
-from fewfit.study.settings import Settings
 from fewfit.study.tasks import Fit, make_tasks
 from fewfit.threads import serial_math
 
@@ -29,6 +28,9 @@ from fewfit.threads import serial_math
 def run_plan(plan: Plan) -> Study:
     """A model that cannot be fitted is left out with a note, unless it is linear or the one to save."""
     repeat(*plan.notes)
+    if plan.questions:
+        note = Message("Questions are open, so their likelier answers are assumed.")
+        report(Progress("note", note=note, questions=plan.questions))
     # OpenBLAS's limit obeys only the thread that first set it, so it is held here for all the workers.
     with serial_math(), warnings.catch_warnings():
         # Tuning a yardstick tries settings that do not converge. The filter is shared by all threads.
@@ -45,7 +47,7 @@ def run_plan(plan: Plan) -> Study:
         models, findings = {}, {}
         for name in plan.problems[0].learners:
             if name not in failures and evaluations[0].results[name].predictor:
-                findings[name] = {target: _judge(name, each, plan.settings) for target, each in steps.items()}
+                findings[name] = {target: _judge(name, each, plan) for target, each in steps.items()}
                 learned = [each.learned(name, bool(plan.settings.holdout)) for each in evaluations]
                 models[name] = plan.make_model(
                     name, learned, [each.verdict for each in findings[name].values()]
@@ -69,16 +71,16 @@ def _fit_all(plan: Plan) -> tuple[list[Fits], dict[str, Message]]:
     return whole, dict(sorted(failures.items()))
 
 
-def _judge(name: str, steps: Sequence[Evaluation], settings: Settings) -> Findings:
+def _judge(name: str, steps: Sequence[Evaluation], plan: Plan) -> Findings:
     problem, predictor = steps[-1].problem, steps[-1].results[name].predictor
     assert predictor
     found = influences(problem, predictor.point)
-    candidate = Candidate(name, steps, found, settings.holdout_title)
+    candidate = Candidate(name, steps, found, plan.settings.holdout_title, plan.questions)
     checks = run_checks(candidate)
     with collecting_notes() as remarks:
         note_rivals(steps)
     findings, data = Findings(steps, checks, checks.verdict(candidate), found, remarks), problem.dataset
-    if name != settings.saved or problem.lagged:
+    if name != plan.settings.saved or problem.lagged:
         return findings
     return replace(
         findings,

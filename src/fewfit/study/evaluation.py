@@ -156,7 +156,8 @@ def evaluate(
     # Final fits all train on the same rows, so their encoders are equal.
     Z = fits[settings.saved][FINAL].encoder.transform(data.X)
     if problem.input_space not in regions:
-        regions[problem.input_space] = Region.fit(Z, data.ordered, data.groups, problem.lean), Ranges.of(data)
+        region = Region.fit(Z, data.ordered, data.groups, problem.lean, data.structure.design == "balanced")
+        regions[problem.input_space] = region, Ranges.of(data)
 
     predicted, outputs, fold_rmse, calibrations = {}, {}, {}, {}
     for name, stages in fits.items():

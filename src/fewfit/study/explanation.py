@@ -7,7 +7,6 @@ import numpy as np
 
 from fewfit.arrays import Array, Flags, evenly
 from fewfit.data.dataset import Dataset
-from fewfit.data.design import mixture_columns
 from fewfit.models.predictor import Predictor
 from fewfit.models.shapley import shapley
 from fewfit.study.scores import rms
@@ -95,7 +94,7 @@ def _contour(data: Dataset, predictor: Predictor, centre: Array, pair: list[int]
     x, y = np.linspace(predictor.ranges.low[pair], predictor.ranges.high[pair], _GRID).T
     X = np.tile(centre, (_GRID**2, 1))
     X[:, pair] = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-    mixture = mixture_columns(np.where(np.isnan(data.X), centre, data.X))
+    mixture = data.structure.mixture_parts
     rest = [at for at in mixture if at not in pair]
     if rest and rest != mixture:  # the other parts make up the total
         shares = (centre[rest] + 1e-12) / (centre[rest] + 1e-12).sum()

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from fewfit.data import Dataset, Split, Splitter
-from fewfit.data.design import indispensable_rows
+from fewfit.data.infer.design import indispensable_rows
 from fewfit.estimators.catalog import LINEAR, make_estimator
 from fewfit.estimators.extra_trees import ExtraTrees
 from fewfit.formatting import some
@@ -85,7 +85,7 @@ def _test_table(dataset: Dataset, raw: RawTable) -> Dataset:
     if not known.all():
         note("Test rows left out for lack of a target: {count}.", count=int((~known).sum()))
     sides = schema.sides(raw, schema.targets)
-    test = Dataset(schema, X, Y, raw.rows, ordered=dataset.ordered, name=raw.name, sides=sides).take(known)
+    test = Dataset(schema, X, Y, raw.rows, dataset.structure, name=raw.name, sides=sides).take(known)
     ours, theirs = np.split(Splitter.of(np.vstack([test.X, dataset.X])).blocks, [len(test.X)])
     if repeats := int(np.isin(ours, theirs).sum()):
         note(
@@ -107,11 +107,12 @@ def _folds(dataset: Dataset, count: int | None, rng: np.random.Generator) -> lis
             count=splitter.n_blocks,
         )
     is_small = splitter.n_blocks <= (_MOST_DESIGN_SETTINGS if dataset.is_designed else _MOST_SETTINGS)
-    if count or dataset.ordered or dataset.independent or not is_small or len(dataset.y) > _MOST_SMALL_ROWS:
-        usual = 2 * USUAL_FOLDS if dataset.is_designed and not dataset.independent else USUAL_FOLDS
+    is_independent = dataset.structure.independent
+    if count or dataset.ordered or is_independent or not is_small or len(dataset.y) > _MOST_SMALL_ROWS:
+        usual = 2 * USUAL_FOLDS if dataset.is_designed and not is_independent else USUAL_FOLDS
         return splitter.folds(min(count or usual, len(dataset.y)), rng)
     # Five folds would take a small design apart, so that no polynomial could be estimated.
-    needed = indispensable_rows(dataset.X)
+    needed = indispensable_rows(dataset.X, dataset.structure)
     splits = [split for split in splitter.folds(splitter.n_blocks, rng) if not needed[split[1]].all()]
     note("The table is small, so one setting is left out at a time.")
     if needed.any():
@@ -126,8 +127,8 @@ def _inseparable(dataset: Dataset) -> InputError:
     if dataset.groups is None:
         return InputError("Every row has the same inputs, so no model can be tested. Add rows that differ.")
     return InputError(
-        "The rows cannot be split: by “{name}”, and by their identical inputs, they all form one group. "
-        "Choose another {setting.group}, or none.",
+        "The rows cannot be split: by “{name}”, they all form one group. Choose another {setting.group}, or "
+        "none.",
         name=dataset.group,
     )
 

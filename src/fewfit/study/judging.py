@@ -12,6 +12,7 @@ from fewfit.data import Dataset
 from fewfit.formatting import number
 from fewfit.messages import Message, Translated
 from fewfit.models import Grade, Verdict
+from fewfit.models.questions import OpenQuestion
 from fewfit.models.verdict import worst
 from fewfit.study.evaluation import Evaluation, Result
 from fewfit.study.plan import Problem
@@ -28,6 +29,7 @@ class Candidate:
     steps: Sequence[Evaluation]  # a table has one
     influences: tuple[Influence, ...]
     holdout_title: Message
+    questions: tuple[OpenQuestion, ...] = ()
 
     @property
     def problem(self) -> Problem:
@@ -81,7 +83,8 @@ class Checks(SimpleNamespace):
         limits = self.limits()
         reasons = (Message("{title}: {evidence}.", title=c.title, evidence=c.evidence) for c in limits)
         summary = Translated.of((limits and limits[0].use) or _full_use(model))
-        return Verdict(worst(check.grade for check in limits), tuple(map(Translated.of, reasons)), summary)
+        grade = worst(check.grade for check in limits)
+        return Verdict(grade, tuple(map(Translated.of, reasons)), summary, model.questions)
 
 
 def _full_use(model: Candidate) -> Message:

@@ -17,6 +17,7 @@ from fewfit.data import Dataset, Split
 from fewfit.estimators.catalog import Maker
 from fewfit.messages import Message
 from fewfit.models import Forecaster, Model, Predictor, Verdict
+from fewfit.models.questions import OpenQuestion
 from fewfit.models.response import Observed, Response
 from fewfit.runtime import Stage
 from fewfit.study.settings import Settings
@@ -124,6 +125,7 @@ class Plan:
     settings: Settings
     origin: Origin = field(default_factory=Origin)
     notes: Sequence[Message] = ()  # on how the table was read and split
+    questions: tuple[OpenQuestion, ...] = ()
 
     def make_model(
         self, name: str, learned: Sequence[Learned], verdicts: Sequence[Verdict]
@@ -131,4 +133,4 @@ class Plan:
         """From what it learned of each problem, and each response's verdict."""
         pairs = zip(learned, verdicts, strict=True)
         responses = tuple(Response(each.predictor, each.observed, verdict) for each, verdict in pairs)
-        return Model(name, self.dataset.schema, responses, self.dataset.sheet)
+        return Model(name, self.dataset.schema, responses, self.dataset.sheet, self.dataset.structure)

@@ -62,7 +62,7 @@ class Study:
             f"Study of {each.dataset.schema.target!r}, saving {self.model.name}\n{each.leaderboard}"
             for each in self.each()
         )
-        return "\n\n".join(boards)
+        return "\n\n".join([*(str(question.text) for question in self.plan.questions), *boards])
 
     def only(self, name: str) -> Self:
         """Return the study of this response alone."""

@@ -9,6 +9,7 @@ from scipy.special import stdtr
 from fewfit.arrays import Array
 from fewfit.data import Split
 
+LEAST_GAIN_OVER_MEAN = 0.05  # a model whose error is not this much lower is of no use
 SIGNIFICANCE = 0.05
 
 

@@ -68,8 +68,7 @@ class Task:
 
         with timing() as stopwatch:
             encoder = Encoder.fit(data.schema.inputs, data.X)
-            _inform(estimator, data, encoder)
-            estimator.fit(encoder.transform(data.X), data.y, groups=data.groups)
+            _train(estimator, data, encoder)
             predicted = predict(unseen)
         seconds, history, training = stopwatch.seconds, getattr(estimator, "history_", {}), None
         if "terms" in history:
@@ -92,16 +91,19 @@ class Task:
         )
 
 
-def _inform(estimator: Any, data: Dataset, encoder: Encoder) -> None:
-    """Tell an estimator what it can use of all that is known about the columns."""
+def _train(estimator: Any, data: Dataset, encoder: Encoder) -> None:
+    """One of ours is told what it can use of all that is known about the columns."""
+    Z = encoder.transform(data.X)
+    if not isinstance(estimator, NetworkRegressor):
+        estimator.fit(Z, data.y, groups=data.groups)
+        return
     directions = np.array([data.schema.targets[0].direction(name) for name in data.schema.names])
     known = {
-        "bounds": data.bounds,
         "monotone": directions[encoder.source].tolist(),
         "categories": np.where(encoder.category < 0, -1, encoder.source).tolist(),
     }
-    if isinstance(estimator, NetworkRegressor):
-        estimator.set_params(**{name: known[name] for name in known.keys() & estimator.get_params().keys()})
+    estimator.set_params(**{name: known[name] for name in known.keys() & estimator.get_params().keys()})
+    estimator.fit(Z, data.y, groups=data.groups, structure=data.structure.encoded(encoder.source))
 
 
 def _settings(estimator: Any, history: dict[str, Any]) -> dict[str, Any]:

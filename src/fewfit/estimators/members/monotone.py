@@ -13,7 +13,6 @@ from scipy.linalg import cho_factor, cho_solve
 
 from fewfit.arrays import Array, Flags, Indices
 from fewfit.data import Splitter
-from fewfit.data.bounds import Bounds
 from fewfit.data.patterns import labels, switches
 from fewfit.estimators.base import Rows
 from fewfit.estimators.members.committee import projection_of
@@ -35,12 +34,12 @@ _FEW_ROWS = 35  # at which the student has half the weight
 _REMAINDER = KernelModel("matern", "cusp", evaluations=20)
 
 
-def held_to(signs: Indices, free: Network, rows: Rows, bounds: Bounds, rng: np.random.Generator) -> Network:
+def held_to(signs: Indices, free: Network, rows: Rows, rng: np.random.Generator) -> Network:
     held, share = np.flatnonzero(signs), 1 / (1 + (len(rows) / _FEW_ROWS) ** 2)
     # Rows that differ in one input alone show its effect in the most detail, so that one gets the envelope.
     column = int(min(held, key=lambda at: labels(np.delete(rows.X, at, axis=1)).max()))
     if len(held) > 1 or share > 0.2:
-        student = _student(free, rows, signs, bounds, rng)
+        student = _student(free, rows, signs, rng)
         if len(held) > 1:
             free = _with_remainder(student, rows, np.setdiff1d(held, column), rng)
         free = Network.blend([student, free], np.array([share, 1 - share]))
@@ -57,10 +56,8 @@ def _knots(x: Array) -> Array:
     return np.r_[knots[0] - span / 5, knots, knots[-1] + span / 5]
 
 
-def _student(
-    teacher: Network, rows: Rows, signs: Indices, bounds: Bounds, rng: np.random.Generator
-) -> Network:
-    held, scaler = signs != 0, Scaler.logged(rows).with_even_categories(rows.X).within(bounds)
+def _student(teacher: Network, rows: Rows, signs: Indices, rng: np.random.Generator) -> Network:
+    held, scaler = signs != 0, Scaler.logged(rows).with_even_categories(rows.structure)
     X = _lessons(rows.X, held, rng)
     Z, t = scaler.inputs.apply(X), scaler.target.apply(teacher.predict(X)[:, None])[:, 0]
     # Far from the rows the teacher only drifts back to the mean, which is the reversal to be rid of.

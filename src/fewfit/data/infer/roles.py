@@ -1,7 +1,6 @@
-"""Which column is the target, and which are inputs. Each decision leaves a note."""
+"""Which column is the target, and which columns could be inputs."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Flags
-from fewfit.data.counters import counters
-from fewfit.data.design import is_count, measured_results
-from fewfit.data.giveaways import estimates, is_estimate_name, own_outputs, reproducing
-from fewfit.data.kinds import MAX_CATEGORIES, Kind, column_kind, column_kinds
-from fewfit.data.schema import Column, Schema, categories_of
+from fewfit.data.infer.design import is_count
+from fewfit.data.infer.estimates import estimates, is_estimate_name
+from fewfit.data.infer.kinds import MAX_CATEGORIES, Kind, column_kind, column_kinds
+from fewfit.data.own_columns import own_outputs
+from fewfit.data.schema import Column, categories_of, finite_numbers
 from fewfit.data.table import Table
-from fewfit.data.timeline import time_parts
+from fewfit.data.time.timeline import time_parts
 from fewfit.formatting import some
 from fewfit.messages import InputError, Message
 from fewfit.reading import find_column, parse_numbers
-from fewfit.runtime import collecting_notes, note
+from fewfit.runtime import note
 
 _LAST_COLUMNS = 8  # among which predictions of the target are looked for
 
@@ -31,9 +30,15 @@ class Inputs:
 
     @classmethod
     def of(cls, table: Table, names: Sequence[str]) -> "Inputs":
-        columns = tuple(_describe(table, name) for name in names)
-        with collecting_notes():  # the table's own notes have said it all
-            return cls(columns, Schema(columns, ()).values(table))
+        columns, X = tuple(_describe(table, name) for name in names), np.empty((len(table.rows), len(names)))
+        for at, column in enumerate(columns):
+            table.raw.check_calculated(name := column.name)
+            X[:, at] = (
+                column.values(table.raw, name)
+                if column.categories
+                else finite_numbers(name, table.frame[name], table.rows)
+            )
+        return cls(columns, X)
 
     @property
     def names(self) -> list[str]:
@@ -47,13 +52,8 @@ class Inputs:
         """With nothing in the columns of categories."""
         return np.where(self.categorical, np.nan, self.X)
 
-    def without(self, positions: Sequence[int], why: Message | None = None) -> "Inputs":
-        """The last input always stays."""
-        if not 0 < len(positions) < len(self.columns):
-            return self
-        if why:
-            note_unused(why, [self.names[at] for at in positions])
-        kept = np.delete(np.arange(len(self.columns)), positions)
+    def without(self, names: Collection[str | None]) -> "Inputs":
+        kept = [at for at, column in enumerate(self.columns) if column.name not in names]
         return Inputs(tuple(self.columns[at] for at in kept), self.X[:, kept])
 
     def note_categories(self) -> None:
@@ -101,58 +101,21 @@ def named_inputs(table: Table, wanted: Sequence[str], targets: Sequence[str]) ->
     return Inputs.of(table, wanted)
 
 
-def possible_inputs(
-    table: Table, targets: Sequence[str], taken: Sequence[str | None], labels: Sequence[str] = ()
-) -> Inputs:
-    """All numbers and categories that have no other job. There may be none."""
+def free_columns(table: Table, taken: Collection[str | None]) -> dict[str, Kind]:
+    """What each column holds, of those that are in sight and have no job yet."""
     kinds = column_kinds(table) | dict.fromkeys(time_parts(table), Kind.TIME)
-    kinds |= dict.fromkeys(labels, Kind.CATEGORY)
-    free = {name: kind for name, kind in kinds.items() if name not in (*targets, *taken, *table.raw.hidden)}
-    places = [table.names.index(target) for target in targets]
-    between = table.names[min(places) : max(places)]
-    outputs = {*_fellow_outputs(table, targets[0]), *own_outputs(table.names), *between}
-    note_unused(Message("outputs"), [name for name in free if name in outputs])
-    free = {name: kind for name, kind in free.items() if name not in outputs}
-    for kind in (Kind.ID, Kind.TEXT, Kind.TIME, Kind.CONSTANT, Kind.EMPTY):
-        note_unused(kind.label, [name for name in free if free[name] == kind])
-    return Inputs.of(table, [name for name, kind in free.items() if kind in (Kind.NUMBER, Kind.CATEGORY)])
+    kinds |= dict.fromkeys(own_outputs(table.names), Kind.OUTPUT)
+    return {name: kind for name, kind in kinds.items() if name not in taken and name not in table.raw.hidden}
 
 
-def without_giveaways(inputs: Inputs, target: str, y: Array) -> Inputs:
-    known = ~np.isnan(y)
-    found = estimates(dict(zip(inputs.names, inputs.numbers().T, strict=True)) | {target: y}, target)
-    inputs = inputs.without(
-        list(map(inputs.names.index, found)), Message("earlier predictions of the target")
-    )
-    return inputs.without(
-        reproducing(inputs.numbers()[known], y[known]), Message("they reproduce the target")
-    )
+def note_unused(kinds: dict[str, Kind]) -> None:
+    for kind in dict.fromkeys(kinds.values()):
+        note_left_out(kind.label, [name for name in kinds if kinds[name] == kind])
 
 
-def without_counters(inputs: Inputs, y: Array) -> Inputs:
-    known = ~np.isnan(y)
-    found = counters(inputs.names, inputs.X[known], y[known], inputs.categorical)
-    return inputs.without(found, Kind.ID.label)
-
-
-def without_results(inputs: Inputs) -> Inputs:
-    return inputs.without(
-        measured_results(inputs.X, inputs.categorical), Message("other results of the design")
-    )
-
-
-def note_unused(why: Message, names: Sequence[str]) -> None:
+def note_left_out(why: Message, names: Sequence[str]) -> None:
     if names:
         note("Not used as inputs ({kind}): {names}.", kind=why, names=some(names))
-
-
-def _fellow_outputs(table: Table, target: str) -> list[str]:
-    """With X and Y from MATLAB, the rest of Y is no more known in advance than the target is."""
-    variables = {name: re.sub(r"\[\d+\]$", "", name) for name in table.names}
-    first, last = (variables[table.names[at]] for at in (0, -1))
-    if first == last or variables[target] != last:
-        return []
-    return [name for name, variable in variables.items() if variable == last and name != target]
 
 
 def _describe(table: Table, name: str) -> Column:

@@ -14,17 +14,28 @@ from fewfit.reading import parse_numbers
 from fewfit.reading.dates import time_readings
 
 MAX_CATEGORIES = 50
+_REPEATS = "rep|repeat|repetition|replicate|replication|wdh|wiederholung|平行样?|重复"
 _RECORDS = (
-    "runs?|trials?|samples?|specimens?|exp|experiments?|batch|lot|rep|repeat|repetition|replicate|replication"
-    "|proben?|versuchs?|chargen?|wdh|wiederholung"
+    f"runs?|trials?|samples?|specimens?|exp|experiments?|batch|lot|proben?|versuchs?|chargen|{_REPEATS}"
 )
+_UNITS = "case|subject|plot|bottle|cell|wafer|coupon|unit|device|exper"  # words that may also name a factor
 _NUMBERED = r"[\W_]*(id|no|nr|idx|index|num|number|nummer|order|#)\.?"
 # These name an id even if it repeats, as a batch's does.
 _RECORD_ID = re.compile(
-    rf"({_RECORDS})({_NUMBERED})?|(row|test|record|obs|case|serial|part|item|heat|mix|std|s|sl|sr|lfd){_NUMBERED}"
-    r"|.*(序号|[样验件卷炉批行次]编?号|样[品本]编?号)|批次|样本|样品|试样|平行样?|重复",
+    rf"({_RECORDS})({_NUMBERED})?|(row|test|record|obs|case|charge|serial|part|item|heat|mix|std|s|sl|sr|lfd){_NUMBERED}"
+    r"|.*(序号|[样验件卷炉批行次]编?号|样[品本]编?号)|批次|样本|样品|试样",
     re.IGNORECASE,
 )
+_REPEAT_ID = re.compile(rf"({_REPEATS})({_NUMBERED})?", re.IGNORECASE)
+_UNIT_ID = re.compile(
+    rf"({_UNITS})({_NUMBERED})?|(.*[\W_])?(id|serial)|(?-i:.*[a-z](ID|Id))|.*(编号|组号)", re.IGNORECASE
+)
+_TIME = re.compile(
+    r"(?<![a-z])(t|time|elapsed|sec(ond)?s?|min(ute)?s?|h|hours?|days?|weeks?|months?|years?|age|steps?|zeit)"
+    r"(?![a-z])|时间|时刻",
+    re.IGNORECASE,
+)
+_WITH_UNIT = re.compile(r".+[(\[（].*[^\d\s].*[)\]）]")
 # “Cetane No.” and “Viscosity index” are measurements, so those words count only on their own.
 _ROW_ID = re.compile(
     r"(row|tests?|record|obs|case|item|order|std|no|nr|num|number|idx|index|#|№|(.*[\W_])?(id|serial))\.?"
@@ -41,6 +52,7 @@ class Kind(StrEnum):
     TEXT = "text"
     CONSTANT = "constant"
     EMPTY = "empty"
+    OUTPUT = "output"
 
     @property
     def label(self) -> Message:
@@ -52,11 +64,12 @@ class Kind(StrEnum):
             Kind.TEXT: Message("free text or ids"),
             Kind.CONSTANT: Message("one constant value"),
             Kind.EMPTY: Message("no values"),
+            Kind.OUTPUT: Message("added by fewfit"),
         }[self]
 
 
 def _identifies_rows(name: str, numbers: Array, written_as_text: bool) -> bool:
-    """Whole numbers that are named or written like ids. `counters.py` finds those that only values show."""
+    """Whole numbers that are named or written like ids. That is a reason to ask, and no proof."""
     distinct = np.unique(numbers)
     if (distinct % 1).any():
         return False
@@ -64,8 +77,21 @@ def _identifies_rows(name: str, numbers: Array, written_as_text: bool) -> bool:
     return bool(_RECORD_ID.fullmatch(name) or (unique and (written_as_text or _ROW_ID.fullmatch(name))))
 
 
-def is_named_as_id(name: str) -> bool:
-    return bool(_RECORD_ID.fullmatch(name) or _ROW_ID.fullmatch(name))
+def is_named_as_unit(name: str) -> bool:
+    return bool(_RECORD_ID.fullmatch(name) or _UNIT_ID.fullmatch(name))
+
+
+def is_named_as_repeat(name: str) -> bool:
+    return bool(_REPEAT_ID.fullmatch(name))
+
+
+def is_named_as_time(name: str) -> bool:
+    return bool(_TIME.search(name))
+
+
+def has_unit(name: str) -> bool:
+    """As “Age (days)” has, which is then a quantity."""
+    return bool(_WITH_UNIT.fullmatch(name))
 
 
 def column_kind(name: str, cells: pd.Series) -> Kind:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array
-from fewfit.data.shifts import DAY, Shifts
+from fewfit.data.time.shifts import DAY, Shifts
 from fewfit.messages import InputError, Message
 
 MAX_HORIZON = 200

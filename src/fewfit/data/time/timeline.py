@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Indices
-from fewfit.data.calendar import calendar_times, part_named
 from fewfit.data.schema import finite_numbers
 from fewfit.data.table import Table
-from fewfit.data.time_spelling import TimeSpelling
+from fewfit.data.time.calendar import calendar_times, part_named
+from fewfit.data.time.spelling import TimeSpelling
 from fewfit.messages import InputError
 from fewfit.reading import find_column
 from fewfit.reading.dates import ambiguous_dates, is_clock, time_readings

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Flags, Indices
-from fewfit.data.clock import Clock
 from fewfit.data.schema import Column, Schema
 from fewfit.data.table import Table
-from fewfit.data.time_spelling import TimeSpelling
-from fewfit.data.timeline import find_timeline
+from fewfit.data.time.clock import Clock
+from fewfit.data.time.spelling import TimeSpelling
+from fewfit.data.time.timeline import find_timeline
 from fewfit.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading import find_column

@@ -1,0 +1,39 @@
+"""The part of a structure that the numbers alone show. Tables and estimators on bare arrays both use it."""
+
+import numpy as np
+
+from fewfit.arrays import Array
+from fewfit.data.infer.bounds import natural_bounds
+from fewfit.data.infer.design import design_kind, find_mixture, spans_decades
+from fewfit.data.patterns import switches
+from fewfit.data.structure import Structure
+
+Categories = tuple[tuple[int, ...], ...]
+
+
+def infer_structure(X: Array, Y: Array, ordered: bool, categories: Categories | None = None) -> Structure:
+    """If the `categories` are not known, they are the columns of 0 and 1."""
+    categories = _flag_sets(X) if categories is None else categories
+    is_number = ~np.isin(np.arange(X.shape[1]), [at for columns in categories for at in columns])
+    numbers = np.where(is_number, X, np.nan)
+    codes = (X[:, list(columns)] @ np.arange(1, len(columns) + 1) for columns in categories)
+    mixture = find_mixture(numbers)
+    return Structure(
+        categories=categories,
+        ordered=ordered,
+        design="none" if ordered else design_kind(np.column_stack([X[:, is_number], *codes]), bool(mixture)),
+        mixture=mixture,
+        log_scales=tuple(at for at, x in enumerate(numbers.T) if spans_decades(x)),
+        bounds=tuple(natural_bounds(y[~np.isnan(y)]) for y in Y.T),
+    )
+
+
+def _flag_sets(X: Array) -> Categories:
+    """The columns of 0 and 1, in runs of neighbours of which no two are ever set together."""
+    runs: list[list[int]] = []
+    for at in np.flatnonzero(switches(X)).tolist():
+        if runs and runs[-1][-1] == at - 1 and (X[:, runs[-1][0] : at + 1].sum(axis=1) <= 1).all():
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    return tuple(map(tuple, runs))

@@ -1,0 +1,42 @@
+"""The limits that a response cannot pass, if its values lie on them or its unit sets them."""
+
+import re
+
+import numpy as np
+from scipy.special import bdtrc
+
+from fewfit.arrays import Array
+from fewfit.data.schema import Column
+from fewfit.data.structure import UNBOUNDED, Bounds
+
+_PERCENT = re.compile(r"((wt|vol|mol|at)\.? ?)?[%％]|pct|percent")
+_AMOUNT = re.compile(r"pp[mb]|[nµμum]?(g|mol)/(m?[Ll]|m[3³]|kg)")
+_SIGNED = re.compile(r"([°º]|deg)? ?[CF]|[℃℉]|dB\w*")  # their zero is a convention
+_ENDING = re.compile(r"(?:[\s_,]|(?=[%％℃°]))([^\s_,]+)$")
+_REACHES = (0.01, 0.1)  # of the values' range
+_SIGNIFICANCE = 0.001
+
+
+def unit_of(column: Column) -> str:
+    """From its cells or its brackets, or else from the end of a name such as yield_pct or outlet_C."""
+    ending = _ENDING.search(column.name)
+    return column.format.unit or (ending[1] if ending else "")
+
+
+def natural_bounds(y: Array, unit: str = "") -> Bounds:
+    """0, and 1 or 100. Values that only come near one of these may well pass it next time."""
+    if y.min() < 0 or _SIGNED.fullmatch(unit):
+        return UNBOUNDED
+    if _PERCENT.fullmatch(unit) and y.max() <= 100:
+        return 0.0, 100.0
+    tops = (top for top in (1.0, 100.0) if y.max() <= top and _lie_on(top, y))
+    return 0.0 if _AMOUNT.fullmatch(unit) or _lie_on(0, y) else -np.inf, next(tops, np.inf)
+
+
+def _lie_on(limit: float, y: Array) -> bool:
+    """Several values are exactly there, or far more crowd against it than an even spread would bring."""
+    crowding = (np.sum(np.abs(y - limit) <= reach * np.ptp(y)) for reach in _REACHES)
+    chances = (
+        bdtrc(count - 1, len(y), reach) for count, reach in zip(crowding, _REACHES, strict=True) if count
+    )
+    return bool(np.sum(y == limit) >= 2 or min(chances, default=1) < _SIGNIFICANCE)

@@ -1,0 +1,29 @@
+"""What a detector returns: something that only the user knows, and the ways in which it could be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fewfit.data.stated import Keywords
+from fewfit.messages import Message
+
+Topic = Literal["inputs", "groups", "order", "values"]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One answer that the user could give."""
+
+    case: Message  # as in "If known". Answers that score alike share it.
+    text: Message
+    keywords: Keywords  # the options that say it
+
+
+@dataclass(frozen=True)
+class Doubt:
+    about: Topic
+    columns: Sequence[str]
+    question: Message
+    evidence: Message
+    choices: Sequence[Choice]
+    likelier: Choice  # it stands until the user answers

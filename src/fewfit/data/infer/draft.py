@@ -1,0 +1,139 @@
+"""A table as it is read under some statements: at first the user's, and then also those that are assumed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fewfit.arrays import Array, Indices
+from fewfit.data.infer.kinds import Kind
+from fewfit.data.infer.roles import Inputs, choose_target, free_columns, named_inputs, note_unused
+from fewfit.data.patterns import filled
+from fewfit.data.schema import Column, finite_numbers
+from fewfit.data.stated import Keywords, Stated
+from fewfit.data.table import Table
+from fewfit.data.time.timeline import Timeline, find_timeline
+from fewfit.messages import InputError
+from fewfit.reading import name_key
+from fewfit.runtime import collecting_notes
+
+MIN_ROWS = 5
+
+_USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    whole: Table
+    stated: Stated
+    rows: Indices  # those of `whole` that have a response, in the file's order
+    targets: tuple[Column, ...]
+    Y: Array
+    kinds: dict[str, Kind]  # of the columns that the user gave no job
+    candidates: Inputs  # every column that may be an input
+
+    @classmethod
+    def of(cls, table: Table, stated: Stated) -> "Draft":
+        table = table.with_marks(stated.missing or {}).with_labels(stated.category)
+        chosen = list(dict.fromkeys([*stated.inputs, *stated.settable, *stated.measured]))
+        taken = [*chosen, *stated.ignore, *stated.category, *_spent(stated)]
+        targets, Y = _responses(table, stated.target, taken)
+        responses = [target.name for target in targets]
+        if both := set(stated.category) & set(responses):
+            raise InputError("“{name}” is the target, so it cannot be a category.", name=min(both))
+        rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
+        measured = table.take(rows)
+        kinds = free_columns(measured, {*taken, *responses})
+        if not stated.inputs:
+            note_unused({name: kind for name, kind in kinds.items() if kind not in _USABLE})
+            labels = set(stated.category) - {*stated.ignore, *_spent(stated)}
+            chosen = [
+                name for name in table.names if name in chosen or name in labels or kinds.get(name) in _USABLE
+            ]
+        candidates = named_inputs(measured, chosen, responses)
+        return cls(table, stated, rows, targets, Y[rows], kinds, candidates)
+
+    def assuming(self, keywords: Keywords) -> "Draft":
+        stated = self.stated.adding(keywords)
+        labels = [name for name in keywords.get("category", ()) if self.kinds[name] != Kind.CATEGORY]
+        if labels or "missing" in keywords:  # these change how cells are read
+            with collecting_notes():
+                return Draft.of(self.whole, replace(stated, target=[each.name for each in self.targets]))
+        return replace(self, stated=stated)
+
+    @cached_property
+    def table(self) -> Table:
+        return self.whole.take(self.rows)
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        said = self.stated
+        return self.candidates.without(
+            {*said.ignore, *_spent(said)} - {*said.inputs, *said.settable, *said.measured}
+        )
+
+    @cached_property
+    def named(self) -> set[str]:
+        """The columns whose job is settled, and so is never questioned."""
+        said = self.stated
+        directions = [
+            text for way in (said.rises, said.falls) for text in ([way] if isinstance(way, str) else way)
+        ]
+        keys = {name_key(part) for text in directions for part in (text, text.rpartition("=")[2])}
+        followed = (name for name in self.candidates.names if name_key(name) in keys)
+        return {
+            *said.inputs,
+            *said.ignore,
+            *said.settable,
+            *said.measured,
+            *said.category,
+            *said.by,
+            *followed,
+        }
+
+    @cached_property
+    def y(self) -> Array:
+        """The first response, without gaps."""
+        return filled(self.Y[:, :1])[:, 0]
+
+    def timeline(self, name: str | None = None) -> Timeline | None:
+        """Of these rows, by the column named, or else by timestamps that are in order."""
+        found = find_timeline(self.whole, name, self.stated.ignore, order_suffices=True)
+        if found is None:
+            return None
+        kept = np.isin(found.order, self.rows)
+        times = None if found.times is None else found.times[kept]
+        return replace(found, order=self.rows.searchsorted(found.order[kept]), times=times)
+
+
+def _spent(stated: Stated) -> list[str]:
+    """The columns that order or group the rows. Those of a recipe are inputs too."""
+    return [*filter(None, [stated.time]), *(stated.by if len(stated.by) == 1 else ())]
+
+
+def _responses(table: Table, target: object, taken: Sequence[str]) -> tuple[tuple[Column, ...], Array]:
+    wanted: list[Any] = list(target or [None]) if isinstance(target, list | tuple) else [target]
+    targets = tuple(dict.fromkeys(choose_target(table, name, taken) for name in wanted))
+    Y = np.column_stack([finite_numbers(each.name, table.frame[each.name], table.rows) for each in targets])
+    for column, y in zip(targets, Y.T, strict=True):
+        check_target(column.name, y[~np.isnan(y)])
+    return targets, Y
+
+
+def check_target(name: str, y: Array) -> None:
+    if len(y) < MIN_ROWS:
+        raise InputError(
+            "Too few rows have a value of “{name}”: {count}. Fitting and testing takes at least {least}.",
+            name=name,
+            count=len(y),
+            least=MIN_ROWS,
+        )
+    if y.min() == y.max():
+        raise InputError(
+            "The target “{name}” is constant ({value:g} in every row), so there is nothing to predict. "
+            "Choose another with {setting.target}.",
+            name=name,
+            value=float(y[0]),
+        )

@@ -1,0 +1,39 @@
+"""Columns that look like earlier predictions of the target, or their errors."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from fewfit.arrays import Array
+from fewfit.data.patterns import standardised
+
+_ESTIMATE = re.compile(
+    r"(?<![a-z])(pred(ict(ed|ions?))?|fit(s|ted)?|est(imated?)?|calc(ulated)?|model(l?ed)?|forecast|y?hat|ann|rsm)"
+    r"(?![a-z])|(?-i:Pred)|^ypred|预测|拟合|计算值|估计值|prognose|vorhersage",
+    re.IGNORECASE,
+)
+_ERROR = re.compile(r"(?<![a-z])(resi(d(uals?)?)?|err(or)?|deviation)(?![a-z])|残差|误差|偏差", re.IGNORECASE)
+
+
+def estimates(measured: Mapping[str, Array], target: str) -> list[str]:
+    """Earlier predictions of the target, which are named so and have its scale, and their errors."""
+    y, found = measured[target], []
+    for name, x in measured.items():
+        both = np.isfinite(x + y)
+        if name != target and _ESTIMATE.search(name) and both.sum() > 2:
+            spread = y[both].std()
+            found += [name] if abs((x - y)[both].mean()) < spread / 2 and x[both].std() < 2 * spread else []
+    errors = [name for name in measured if name != target and _ERROR.search(name) and name not in found]
+    return found + [name for name in errors if any(_is_error(measured[name], y, measured[p]) for p in found)]
+
+
+def is_estimate_name(name: str) -> bool:
+    return bool(_ESTIMATE.search(name) or _ERROR.search(name))
+
+
+def _is_error(x: Array, y: Array, predicted: Array) -> bool:
+    """Plain or relative, with or without its sign."""
+    kept = np.isfinite(x + y + predicted) & (y != 0)
+    size, miss = standardised(np.abs(x[kept])), np.abs(y - predicted)[kept]
+    return any(size @ standardised(each) > 0.9 * len(size) for each in (miss, miss / np.abs(y[kept])))

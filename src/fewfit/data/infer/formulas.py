@@ -1,0 +1,65 @@
+"""Columns from which the target was computed: one in another unit, or the terms of a sum or a mean."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fewfit.arrays import Array, Indices, evenly
+from fewfit.data.patterns import correlations
+
+_FEWEST_ROWS = 8
+_MOST_ROWS = 300
+_MOST_TERMS = 12
+_AGREEING = 0.9  # the share of rows; a typed mean may be wrong in a few
+
+
+def reproducing(X: Array, y: Array) -> list[int]:
+    """Columns that give the target to its rounding."""
+    rows = evenly(len(y), _MOST_ROWS)
+    X, y = X[rows], y[rows]
+    if len(y) < _FEWEST_ROWS or not X.shape[1]:
+        return []
+    # Whole numbers are mostly settings, which are exact.
+    rounding, own = np.array([_rounding(x) % 0.5 for x in X.T]), _rounding(y)
+    found: set[int] = set()
+    for columns, predicted, weights in _candidates(X, y):
+        slack = min(own + np.abs(weights) @ rounding[columns], 0.05 * y.std()) * 1.02 + 1e-7 * y.std()
+        misses = np.abs(predicted - y)[~np.isnan(predicted)]
+        if 2 * len(misses) > len(y) and np.mean(misses <= slack) >= _AGREEING:
+            found.update(columns.tolist())
+    return sorted(found)
+
+
+def _rounding(x: Array) -> float:
+    """Half a unit of the last decimal."""
+    x = x[np.isfinite(x)]
+    return next((0.5 / 10**d for d in range(13) if np.allclose(x, x.round(d), rtol=1e-12, atol=0)), 0.0)
+
+
+def _candidates(X: Array, y: Array) -> Iterator[tuple[Indices, Array, Array]]:
+    """Columns, what they give for the target, and their weights."""
+    known, closeness = np.isfinite(X), np.abs(correlations(X, y))
+    for at in np.flatnonzero(closeness > 0.9):
+        slope = np.polyfit(X[known[:, at], at], y[known[:, at]], 1)[0]
+        yield np.array([at]), slope * X[:, at] + _midrange(y - slope * X[:, at]), np.array([slope])
+    # Readings lie nearer to their mean than other columns do, and one that is missing is left out of it.
+    nearest = np.argsort(np.median(np.where(known, np.abs(X - y[:, None]), np.inf), axis=0))[:_MOST_TERMS]
+    means = np.nancumsum(X[:, nearest], axis=1) / np.maximum(known[:, nearest].cumsum(axis=1), 1)
+    for count, mean in enumerate(means.T, 1):
+        yield nearest[:count], mean, np.full(count, 1 / count)
+    # The terms of a sum or a difference show in least squares. A second fit does without the mistyped rows.
+    numbers = np.flatnonzero(known.mean(axis=0) > 0.5)
+    whole = np.flatnonzero(known[:, numbers].all(axis=1))
+    if 1 < len(numbers) < _AGREEING * len(whole) - 2:
+        terms, totals = X[np.ix_(whole, numbers)], y[whole]
+        misses = np.abs(terms @ np.linalg.lstsq(terms, totals)[0] - totals)
+        sound = misses <= np.quantile(misses, _AGREEING)
+        weights = np.linalg.lstsq(terms[sound], totals[sound])[0]
+        large = np.abs(weights) > np.abs(weights).max() / 2
+        for size in (1, large.sum()) if 1 < large.sum() <= _MOST_TERMS else ():
+            signs = np.sign(weights[large]) / size
+            yield numbers[large], X[:, numbers[large]] @ signs, signs
+
+
+def _midrange(values: Array) -> float:
+    return float(np.nanpercentile(values, [5, 95]).mean())

@@ -1,0 +1,180 @@
+"""Rows that belong together, and so must not be on both sides of a split: units, recipes and near-repeats."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Array, Indices
+from fewfit.data.infer.design import design_kind, find_mixture
+from fewfit.data.infer.doubt import Choice, Doubt
+from fewfit.data.infer.draft import Draft
+from fewfit.data.infer.kinds import (
+    Kind,
+    has_unit,
+    is_named_as_repeat,
+    is_named_as_time,
+    is_named_as_unit,
+)
+from fewfit.data.infer.repeats import fills_grid, near_repeats, recipe_columns
+from fewfit.data.patterns import filled, labels, within
+from fewfit.data.schema import categories_of
+from fewfit.data.structure import NEAR_REPEATS, Grouping
+from fewfit.data.table import Table
+from fewfit.formatting import some
+from fewfit.messages import Message
+from fewfit.reading import category_codes
+
+_FEWEST_NAMED, _FEWEST_UNNAMED = 3, 5  # units; fewer levels are mostly a factor's
+_TIGHT = 0.35  # an input's deviation within units, over its own
+_MOST_LEVELS = 12  # of a factor
+_LABELS = (Kind.ID, Kind.NUMBER, Kind.CATEGORY, Kind.TEXT)
+_CODE = re.compile(r".*\d\D?|[A-Za-z]")
+
+
+def group_rows(draft: Draft) -> tuple[Grouping, Indices] | None:
+    """By the columns that `group` names, with a label for each row."""
+    names, inputs = draft.stated.by, draft.inputs
+    if not names:
+        return None
+    if names == [NEAR_REPEATS] and NEAR_REPEATS not in draft.whole.names:
+        found = near_repeats(inputs.X, inputs.categorical)
+        groups = pd.factorize(labels(inputs.X) if found is None else found)[0]
+        return Grouping("near-repeats", (NEAR_REPEATS,), int(groups.max()) + 1), groups
+    groups = pd.factorize(labels(np.column_stack([codes_of(draft.table, name) for name in names])))[0]
+    is_recipe = len(names) > 1 and set(names) <= set(inputs.names)
+    return Grouping("recipe" if is_recipe else "id", tuple(names), int(groups.max()) + 1), groups
+
+
+def codes_of(table: Table, name: str) -> Array:
+    """Equal for cells that are spelt alike, and NaN for a blank."""
+    cells = table.frame[name]
+    if cells.dtype.kind in "fiu":
+        return cells.to_numpy(float, na_value=np.nan)
+    return np.array(category_codes(cells.tolist(), categories_of(cells)))
+
+
+def follow_each_other(groups: Array | Indices) -> bool:
+    """Whether each group's rows stand together. In a log, one that keeps coming back is never new."""
+    known = groups[~np.isnan(groups)]
+    return bool(np.count_nonzero(np.diff(known)) < 1.2 * len(np.unique(known)))
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A column whose values repeat, as the id of a unit does that is measured again and again."""
+
+    name: str
+    codes: Array
+    is_named: bool  # like an id
+    fixed: int  # the other inputs that hardly vary within a unit
+
+    @property
+    def count(self) -> int:
+        return len(np.unique(self.codes[~np.isnan(self.codes)]))
+
+    @property
+    def merit(self) -> tuple[bool, int, bool, int]:
+        """A lot, unlike its wafers, has inputs of its own, and its rows stand together."""
+        return self.is_named, self.fixed, follow_each_other(self.codes), -self.count
+
+
+def doubt_unit(draft: Draft) -> Doubt | None:
+    """About the one column that is most like the id of a unit."""
+    if draft.stated.says_groups:
+        return None
+    candidates = filter(None, (_candidate(draft, name) for name in draft.kinds if name not in draft.named))
+    if not (best := max(candidates, key=lambda each: each.merit, default=None)):
+        return None
+    name, kind, others = best.name, draft.kinds[best.name], len(draft.inputs.without([best.name]).columns)
+    is_likely = best.is_named or best.fixed >= max(2, others - 1)
+    if not follow_each_other(best.codes):  # the machines or shifts of a log
+        if draft.stated.time or draft.stated.ordered or not others:
+            return None
+        is_likely &= draft.stated.unordered or not draft.timeline()
+    is_likely &= others > 0
+    new = Choice(Message("For new ones"), Message("New ones: it is a unit's id"), {"group": [name]})
+    # Its units would otherwise be found again, as clusters of the inputs.
+    known, parted = Message("For these"), {"ungrouped": True} if is_likely else {}
+    if name in draft.inputs.names:
+        choices = [
+            new,
+            Choice(known, Message("Only these: it is a category"), {"category": [name], **parted}),
+        ]
+    else:
+        choices = [new, Choice(known, Message("Only these: leave it out"), {"ignore": [name], **parted})]
+    if name in draft.inputs.names and kind != Kind.CATEGORY:
+        choices.append(
+            Choice(Message("If a quantity"), Message("Neither: it is a quantity"), {"settable": [name]})
+        )
+    question = Message("Will you predict for a new “{name}”, or only for those in the table?", name=name)
+    evidence = Message(
+        "Its {count} values repeat, as they do when a unit is measured again and again.", count=best.count
+    )
+    return Doubt("groups", [name], question, evidence, choices, new if is_likely else choices[-1])
+
+
+def _candidate(draft: Draft, name: str) -> _Candidate | None:
+    cells, is_named = draft.table.frame[name], is_named_as_unit(name)
+    if draft.kinds[name] not in _LABELS or is_named_as_repeat(name) or has_unit(name):
+        return None
+    if cells.isna().mean() > 0.1 or cells.duplicated().mean() < (0.1 if is_named else 0.5):
+        return None
+    codes, is_number = codes_of(draft.table, name), cells.dtype.kind in "fiu"
+    levels = np.unique(codes[~np.isnan(codes)])
+    if len(levels) < (_FEWEST_NAMED if is_named else _FEWEST_UNNAMED) or (levels % 1).any():
+        return None
+    in_blocks = follow_each_other(codes)
+    if is_number and not (is_named or _are_serial_numbers(name, codes, in_blocks)):
+        return None
+    X, units = filled(draft.inputs.without([name]).X), labels(codes)
+    # Means of a few rows each fit any column somewhat, so the scatter is taken per degree of freedom.
+    freedom = max(1, len(units) - units.max() - 1)
+    fixed = sum(np.sum(within(x, units) ** 2) / freedom <= _TIGHT**2 * x.var() for x in X.T)
+    # A factor has a few numbers or words such as ethanol and water, which are mixed with other factors.
+    is_coded = (
+        (len(levels) > _MOST_LEVELS or X.shape[1] == 1)
+        if is_number
+        else all(map(_CODE.fullmatch, categories_of(cells)))
+    )
+    if not (is_named or is_coded or fixed or in_blocks):
+        return None
+    return _Candidate(name, codes, is_named, int(fixed))
+
+
+def _are_serial_numbers(name: str, codes: Array, in_blocks: bool) -> bool:
+    """Large odd numbers that each mark one block of rows, or 1, 2, 3… A count has common and rare values."""
+    levels, sizes = np.unique(codes[~np.isnan(codes)], return_counts=True)
+    # A factor's levels move in round steps, such as 5 or 20.
+    if is_named_as_time(name) or levels[-1] > 2**53 or np.gcd.reduce(np.diff(levels).astype(np.int64)) != 1:
+        return False
+    if levels[0] > 1:
+        return bool(in_blocks and levels[0] > 100)
+    is_even = sizes.max() <= 2 * np.median(sizes)
+    return bool(levels[0] >= 0 and levels[-1] < 1.25 * len(levels) and (in_blocks or is_even))
+
+
+def doubt_hidden_groups(draft: Draft) -> Doubt | None:
+    """Groups that no column names, from the inputs' values alone."""
+    inputs, said = draft.inputs, draft.stated
+    if said.says_groups or said.time or said.ordered or len(inputs.columns) < 2 or fills_grid(inputs.X):
+        return None
+    whole = ~np.isnan(inputs.X).any(axis=1)
+    rows = whole if whole.mean() >= 0.9 else slice(None)
+    if columns := recipe_columns(inputs.X[rows]):
+        recipes = np.unique(inputs.X[rows][:, columns], axis=0)
+        if design_kind(recipes, bool(find_mixture(recipes))) != "none":  # one design, crossed with another
+            return None
+        names = group = [inputs.names[at] for at in columns]
+        question = Message("Will you predict for new recipes, or only for more rows of those in the table?")
+        evidence = Message("Rows share their {names} while another input varies.", names=some(names, 8))
+    elif near_repeats(inputs.X, inputs.categorical) is not None:
+        names, group = [], [NEAR_REPEATS]
+        question = Message("Will you predict for new batches or settings, or only for more rows like these?")
+        evidence = Message("The rows lie in tight clusters, as the samples of a batch do.")
+    else:
+        return None
+    new = Choice(Message("For new ones"), Message("New ones"), {"group": group})
+    known = Choice(Message("For these"), Message("Only more rows of these"), {"ungrouped": True})
+    return Doubt("groups", names, question, evidence, (new, known), new)

@@ -1,0 +1,161 @@
+"""Counters of runs and of repeats, and other ids, beside factors that happen to run 1, 2, 3…"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewfit.arrays import Array, Indices
+from fewfit.data.infer.design import design_kind, has_few_levels
+from fewfit.data.infer.doubt import Choice, Doubt
+from fewfit.data.infer.draft import Draft
+from fewfit.data.infer.kinds import Kind, has_unit, is_named_as_repeat, is_named_as_time
+from fewfit.data.infer.order import serial_dependence
+from fewfit.data.patterns import cubic, f_test, labels, residuals, with_squares, within
+from fewfit.formatting import some
+from fewfit.messages import Message
+
+_FEWEST_RUNS = 8
+_MOST_REPEATS = 12
+_SIGNIFICANCE = 0.01
+
+
+def idle_row_counters(draft: Draft) -> list[str]:
+    """Those that predict nothing, which are left out without a question.
+
+    In a design the factors account for the order of the runs, and in a log the time does.
+    """
+    if not (counters := _row_counters(draft)):
+        return []
+    others = draft.inputs.without(counters).X
+    factors = others[:, has_few_levels(others)]
+    if design_kind(factors, False) == "balanced" or draft.stated.time or draft.stated.ordered:
+        return list(counters)
+    in_log = serial_dependence(others, draft.y) == "strong"
+    return [
+        name
+        for name, x in counters.items()
+        if (in_log and not is_named_as_time(name)) or not _predicts(x, others, draft.y)
+    ]
+
+
+def doubt_row_counters(draft: Draft) -> list[Doubt]:
+    """Those that do predict. One may be an age or a diameter, or the table may be sorted."""
+    counters = {name: x for name, x in _row_counters(draft).items() if not is_named_as_time(name)}
+    labels = [name for name, x in counters.items() if draft.kinds[name] == Kind.ID and is_consecutive(x)]
+    evidence = Message("It looks like a row's number, and yet it helps to predict the target.")
+    found = ((labels, True), ([name for name in counters if name not in labels], False))
+    return [_doubt(names, evidence, likely) for names, likely in found if names]
+
+
+def idle_repeat_counters(draft: Draft) -> list[str]:
+    """Columns such as `Replicate`, which count the rows of a setting and predict nothing."""
+    return [
+        name
+        for name, x, settings in _repeating(draft)
+        if is_named_as_repeat(name) and not _shifts_repeats(x, settings, draft.y)
+    ]
+
+
+def doubt_repeating_ids(draft: Draft) -> Doubt | None:
+    """Whole numbers that repeat and are named like ids, or that count the repeats of each setting."""
+    repeating = _repeating(draft)
+    names = [name for name, _, _ in repeating if draft.kinds[name] == Kind.ID]
+    coded = [
+        (name, x, settings) for name, x, settings in repeating if is_consecutive(x) and np.nanmin(x) == 1
+    ]
+    if len(coded) == 1 and not names:  # among several such columns, they are a design's codes
+        name, x, settings = coded[0]
+        names = [name] if _counts_repeats(x, settings, draft.y) else []
+    if not 0 < len(names) < len(draft.inputs.columns):
+        return None
+    return _doubt(names, Message("It looks like the number of a run, a sample or a repeat."), likely=True)
+
+
+def is_consecutive(x: Array) -> bool:
+    """Whole numbers, of which up to one in five may be skipped."""
+    levels = np.unique(x[~np.isnan(x)])
+    return bool(len(levels) > 1 and not (levels % 1).any() and np.ptp(levels) < 1.25 * len(levels))
+
+
+def _open_numbers(draft: Draft) -> dict[str, Array]:
+    pairs = zip(draft.inputs.columns, draft.inputs.X.T, strict=True)
+    return {
+        column.name: x
+        for column, x in pairs
+        if not (column.categories or column.name in draft.named or has_unit(column.name) or (x % 1 > 0).any())
+    }
+
+
+def _is_unique(x: Array) -> bool:
+    known = x[~np.isnan(x)]
+    return len(np.unique(known)) >= 0.95 * len(known)
+
+
+def _row_counters(draft: Draft) -> dict[str, Array]:
+    unique = {name: x for name, x in _open_numbers(draft).items() if _is_unique(x)}
+    named = {name: x for name, x in unique.items() if draft.kinds[name] == Kind.ID}
+    counting = {
+        name: x
+        for name, x in unique.items()
+        if len(x) >= _FEWEST_RUNS
+        and is_consecutive(x)
+        and (np.nanmin(x) in (0, 1, 2) or not (np.diff(x) < 0).any())
+    }
+    # In a uniform design, every factor takes each of the values 1 to n once.
+    return next((each for each in (named | counting, named) if len(each) < len(draft.inputs.columns)), {})
+
+
+def _predicts(x: Array, others: Array, y: Array) -> bool:
+    """Beyond what the other columns do, along a straight line or a curve."""
+    known = ~np.isnan(x)
+    x, y, terms = x[known], y[known], with_squares(others[known])
+    before, left = residuals(y, terms), len(y) - terms.shape[1] - 1
+    return any(
+        f_test(before, residuals(y, np.c_[terms, cubic(x)[:, -degree - 1 : -1]]), degree, left - degree)
+        < _SIGNIFICANCE
+        for degree in (1, 3)
+    )
+
+
+def _repeating(draft: Draft) -> list[tuple[str, Array, Indices]]:
+    """Each column of whole numbers that repeat, with the settings of the other inputs."""
+    found = {
+        name: x
+        for name, x in _open_numbers(draft).items()
+        if not _is_unique(x)
+        and (draft.kinds[name] == Kind.ID or (np.nanmin(x) == 1 and np.nanmax(x) <= _MOST_REPEATS))
+    }
+    if len(draft.inputs.columns) < 2 or len(found) > _MOST_REPEATS:
+        found = {name: x for name, x in found.items() if draft.kinds[name] == Kind.ID and len(found) > 1}
+    return [(name, x, labels(draft.inputs.without([name]).X)) for name, x in found.items()]
+
+
+def _shifts_repeats(x: Array, settings: Indices, y: Array) -> bool:
+    """Whether rows of one setting differ by their number."""
+    scatter, repeats = within(y, settings), labels(x)
+    added = int(repeats.max())
+    return (
+        f_test(scatter, within(scatter, repeats), added, len(y) - settings.max() - 1 - added) < _SIGNIFICANCE
+    )
+
+
+def _counts_repeats(x: Array, settings: Indices, y: Array) -> bool:
+    """It takes each value once within a setting, whose rows agree, and it has no effect of its own."""
+    count = settings.max() + 1
+    if not 3 <= count <= len(x) / 1.8 or labels(np.c_[settings, x]).max() + 1 < len(x):
+        return False
+    scatter = within(y, settings)
+    return bool(scatter @ scatter / (len(y) - count) < 0.25 * y.var()) and not _shifts_repeats(x, settings, y)
+
+
+def _doubt(names: Sequence[str], evidence: Message, likely: bool) -> Doubt:
+    question = Message("Are {names} quantities, or do they only number the rows?", names=some(names))
+    if len(names) == 1:
+        question = Message("Is “{name}” a quantity, or does it only number the rows?", name=names[0])
+    case = Message("If a quantity")
+    settable = Choice(case, Message("A quantity that I can set"), {"settable": names})
+    measured = Choice(case, Message("A quantity that I cannot set"), {"measured": names})
+    label = Choice(Message("If not"), Message("Only a number or a label"), {"ignore": names})
+    return Doubt(
+        "inputs", names, question, evidence, (settable, measured, label), label if likely else settable
+    )

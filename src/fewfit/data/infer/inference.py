@@ -1,0 +1,51 @@
+"""The detectors in their order. Each sees the table as the likelier answers to earlier doubts leave it."""
+
+from fewfit.data.infer.doubt import Doubt
+from fewfit.data.infer.draft import Draft
+from fewfit.data.infer.groups import doubt_hidden_groups, doubt_unit
+from fewfit.data.infer.identifiers import (
+    doubt_repeating_ids,
+    doubt_row_counters,
+    idle_repeat_counters,
+    idle_row_counters,
+)
+from fewfit.data.infer.kinds import Kind
+from fewfit.data.infer.leakage import doubt_likely_results, doubt_possible_results
+from fewfit.data.infer.marks import doubt_marks
+from fewfit.data.infer.order import doubt_row_order, doubt_timestamps
+from fewfit.data.infer.roles import note_left_out
+from fewfit.runtime import checkpoint
+
+
+def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
+    """The draft with nothing left open, and the doubts whose likelier answers that took."""
+    doubts: list[Doubt] = []
+
+    def assume(*found: Doubt | None) -> None:
+        nonlocal draft
+        checkpoint()
+        for doubt in filter(None, found):
+            doubts.append(doubt)
+            draft = draft.assuming(doubt.likelier.keywords)
+
+    def leave_out(counters: list[str]) -> None:
+        nonlocal draft
+        if counters:
+            note_left_out(Kind.ID.label, counters)
+            draft = draft.assuming({"ignore": counters})
+
+    assume(*doubt_marks(draft.whole, [column.name for column in (*draft.inputs.columns, *draft.targets)]))
+    leave_out(idle_row_counters(draft))
+    assume(*doubt_row_counters(draft))
+    assume(doubt_unit(draft))
+    assume(doubt_likely_results(draft))
+    leave_out(idle_repeat_counters(draft))
+    assume(doubt_repeating_ids(draft))
+    assume(doubt_possible_results(draft))
+    if isinstance(time := doubt_timestamps(draft), str):
+        draft = draft.assuming({"time": time})
+    else:
+        assume(time)
+    assume(doubt_hidden_groups(draft))
+    assume(doubt_row_order(draft))
+    return draft, doubts

@@ -1,0 +1,44 @@
+"""Numbers such as 999 and 32768, which loggers write for no reading, but which may be real."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewfit.data.formats import possible_marks
+from fewfit.data.infer.doubt import Choice, Doubt
+from fewfit.data.table import Table
+from fewfit.formatting import cell_text, some
+from fewfit.messages import Message
+from fewfit.reading import parse_numbers
+
+
+def doubt_marks(table: Table, names: Sequence[str]) -> list[Doubt]:
+    """One doubt for the columns in which they are likelier missing, and one for the others."""
+    found: dict[bool, dict[str, list[float]]] = {False: {}, True: {}}
+    for name in names:
+        if (
+            table.formats[name].span
+            and table.formats[name].marks is None
+            and table.frame[name].dtype != "category"
+        ):
+            values = parse_numbers(table.frame[name]).values
+            if marks := possible_marks(values):
+                counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+                # A column of a few levels that all recur was set, and not logged.
+                is_level = counts.min() > 1 and 4 * len(counts) <= counts.sum() and len(counts) <= 12
+                found[bool(is_level)][name] = marks
+    return [_doubt(table, marks, is_level) for is_level, marks in found.items() if marks]
+
+
+def _doubt(table: Table, marks: dict[str, list[float]], likely_real: bool) -> Doubt:
+    cells = np.any([np.isin(parse_numbers(table.frame[name]).values, marks[name]) for name in marks], axis=0)
+    shown = [cell_text(mark) for mark in sorted({mark for each in marks.values() for mark in each})]
+    question = Message(
+        "In {names}, is {marks} a real value, or a logger's mark for no reading?",
+        names=some(marks),
+        marks=shown,
+    )
+    evidence = Message("It lies far from the other values, in row {rows}.", rows=some(table.rows[cells], 5))
+    real = Choice(Message("If real"), Message("A real value"), {"missing": {name: [] for name in marks}})
+    missing = Choice(Message("If missing"), Message("A mark for no reading"), {"missing": marks})
+    return Doubt("values", list(marks), question, evidence, (real, missing), real if likely_real else missing)

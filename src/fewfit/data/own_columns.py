@@ -1,0 +1,25 @@
+"""The columns that fewfit adds to a table, which come back when its output is pasted under the runs."""
+
+from collections.abc import Sequence
+
+from fewfit.reading import name_key
+
+_FIGURES = ("prediction", "lower", "upper")
+_FLAGS = (
+    *("in_range", "imputed", "unseen", "at_limit", "chance"),
+    *("expected_improvement", "repeat", "chance_in_spec", "compromise"),
+)
+
+
+def own_outputs(names: Sequence[str]) -> list[str]:
+    """They count only if they stand together, since a user may have a `lower` or a `repeat` too."""
+    keys = {name_key(name): name for name in names}
+    stems = {key.removesuffix("prediction") for key in keys if key.endswith("prediction")}
+    stems = {stem for stem in stems if all(stem + figure in keys for figure in _FIGURES)}
+    if not stems or "in_range" not in keys:
+        return []
+    written = {stem + figure for stem in stems for figure in (*_FIGURES, "chance", "baseline")} | set(_FLAGS)
+    explained = {f"{stem}{key}contribution" for stem in stems for key in keys}
+    return [
+        name for key, name in keys.items() if key in written or key.startswith("goal:") or key in explained
+    ]

@@ -1,0 +1,97 @@
+"""The one place that weighs doubts. Each answer is scored with a quick model, and what matters is asked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit.data import Dataset
+from fewfit.data.infer.doubt import Choice, Doubt
+from fewfit.formatting import number
+from fewfit.messages import InputError, Message, Translated
+from fewfit.models.questions import OpenQuestion, PossibleAnswer
+from fewfit.study.quick_model import QuickScore, quick_scores
+from fewfit.threads import serial_math
+
+MOST_QUESTIONS = 3
+MATTERS = 1.2  # the larger error over the smaller. benchmarks/questions.py measures what it catches.
+
+
+@dataclass(frozen=True)
+class _Weighed:
+    doubt: Doubt
+    scores: list[tuple[Choice, list[QuickScore]]]  # of each possible answer, by response
+    loses_data: bool  # whether the assumed answer leaves out a column or a cell that another would use
+
+    @property
+    def ratios(self) -> np.ndarray:
+        """For each response. A column that only disturbs the quick model has flattered no score."""
+        errors = np.array([[score.felt_error for score in scores] for _, scores in self.scores])
+        is_kept = self.doubt.about == "inputs" and not self.loses_data
+        assumed = errors[[choice for choice, _ in self.scores].index(self.doubt.likelier)]
+        return errors.max(axis=0) / (assumed if is_kept else errors.min(axis=0))
+
+    @property
+    def weight(self) -> float:
+        return float(self.ratios.max())
+
+
+def ask(
+    doubts: Sequence[Doubt], assumed: Dataset, if_answered: Callable[[Choice], Dataset]
+) -> tuple[OpenQuestion, ...]:
+    """The weightiest first. Nothing of the user's is left out on a guess without a question."""
+    with serial_math():
+        usual = quick_scores(assumed) if doubts else None
+        weighed = [_weigh(doubt, assumed, usual, if_answered) for doubt in doubts] if usual else []
+    worth_asking = [
+        each for each in weighed if len(each.scores) > 1 and (each.loses_data or each.weight >= MATTERS)
+    ]
+    asked = sorted(worth_asking, key=lambda each: (not each.loses_data, -each.weight))[:MOST_QUESTIONS]
+    return tuple(
+        _worded(each, assumed.schema.responses) for each in sorted(asked, key=lambda each: -each.weight)
+    )
+
+
+def _weigh(
+    doubt: Doubt, assumed: Dataset, usual: list[QuickScore], if_answered: Callable[[Choice], Dataset]
+) -> _Weighed:
+    by_case: dict[str, list[QuickScore] | None] = {doubt.likelier.case.template: usual}
+    loses_data = bool(doubt.about == "values" and any(doubt.likelier.keywords["missing"].values()))
+    for choice in doubt.choices:
+        if choice.case.template not in by_case:
+            try:
+                other = if_answered(choice)
+            except InputError:  # this answer leaves nothing to fit, so it is not offered
+                by_case[choice.case.template] = None
+                continue
+            by_case[choice.case.template] = quick_scores(other)
+            loses_data |= bool(set(doubt.columns) & set(other.schema.names) - set(assumed.schema.names))
+    scored = ((choice, by_case[choice.case.template]) for choice in doubt.choices)
+    return _Weighed(doubt, [(choice, scores) for choice, scores in scored if scores], loses_data)
+
+
+def _worded(weighed: _Weighed, responses: list[str]) -> OpenQuestion:
+    doubt, shown = weighed.doubt, int(weighed.ratios.argmax())
+    text, answers, cases = doubt.question, [], []
+    if len(responses) > 1:
+        text = Message("{question} This matters most for “{name}”.", question=text, name=responses[shown])
+    for choice, scores in weighed.scores:
+        rmse = scores[shown].rmse
+        answers.append(
+            PossibleAnswer(Translated.of(choice.text), choice.keywords, rmse, choice is doubt.likelier)
+        )
+        if choice.case not in cases:
+            cases.append(choice.case)
+            text = Message(
+                "{question} {case}: ±{rmse}.", question=text, case=choice.case, rmse=number(rmse, 2)
+            )
+    others = [scores for choice, scores in weighed.scores if choice.case != doubt.likelier.case]
+    unpredictable = (name for at, name in enumerate(responses) if any(each[at].is_useless for each in others))
+    return OpenQuestion(
+        doubt.about,
+        tuple(doubt.columns),
+        Translated.of(text),
+        Translated.of(doubt.evidence),
+        tuple(answers),
+        tuple(unpredictable),
+    )
