@@ -73,6 +73,12 @@ def test_a_repeating_id_is_the_group_and_no_input(name, cells):
     assert (data.group, data.schema.names) == ((name,), ["x0", "x1", "x2"])
 
 
+def test_an_amount_in_a_recipe_is_no_id():
+    frame = recipes(np.random.default_rng(0))
+    data = make_dataset(frame.assign(x0=(100 * frame["x0"] + 300).round()))
+    assert (data.group, data.schema.names) == (("x0", "x1", "x2"), ["x0", "x1", "x2", "x3"])
+
+
 @pytest.mark.parametrize("jitter", [0, 0.01])
 def test_a_table_that_fills_its_grid_is_neither_grouped_nor_ordered(jitter):
     X = np.array(list(product(range(0, 50, 10), range(0, 40, 10), range(12))), float)

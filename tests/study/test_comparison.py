@@ -138,9 +138,9 @@ def test_estimators_are_told_of_groups_and_order(trials, monkeypatch):
     seen = []
 
     class Spy(RidgeRegressor):
-        def fit(self, X, y, groups=None):
+        def fit(self, X, y, groups, structure):
             seen.append((self.ordered, len(groups) == len(y), len(set(groups)) == len(y) / 4))
-            return super().fit(X, y, groups)
+            return super().fit(X, y, groups, structure)
 
     monkeypatch.setitem(MODELS, "ridge", replace(MODELS["ridge"], estimator=Spy, budgets={}))
     quick(trials.assign(batch=np.arange(40) // 4), target="strength", group="batch", ordered=True)

@@ -8,16 +8,28 @@ from fewfit.arrays import Array, Flags, Indices
 
 
 def labels(values: np.ndarray) -> Indices:
-    """From 0 up, and equal for equal rows. Missing equals missing."""
-    rows = np.nan_to_num(values.reshape(len(values), -1), nan=np.inf) + 0.0
-    if not rows.size:
-        return np.zeros(len(values), np.intp)
-    return np.unique(rows[:, 0] if rows.shape[1] == 1 else rows, axis=0, return_inverse=True)[1].ravel()
+    """Equal for equal rows, and from 0 up as they first appear, whatever the order of the columns.
+
+    Missing equals missing.
+    """
+    found = np.zeros(len(values), np.intp)
+    for column in values.reshape(len(values), -1).T if values.size else ():
+        codes = pd.factorize(column + 0, use_na_sentinel=False)[0]  # adding 0 turns −0.0 into 0.0
+        found = pd.factorize(found * len(values) + codes)[0]
+        if found[-1] == len(values) - 1:  # every row already differs
+            break
+    return found
 
 
 def level_counts(X: Array) -> Indices:
     """The number of different values in each column."""
     return 1 + (np.diff(np.sort(X, axis=0), axis=0) > 0).sum(axis=0)
+
+
+def is_consecutive(x: Array) -> bool:
+    """Whole numbers, of which up to one in five may be skipped."""
+    levels = np.unique(x[~np.isnan(x)])
+    return bool(len(levels) > 1 and not (levels % 1).any() and np.ptp(levels) < 1.25 * len(levels))
 
 
 def filled(X: Array) -> Array:

@@ -24,7 +24,7 @@ _UNNAMED = re.compile(r"column \d+|\w+\[\d+\]")
 
 def categories_of(cells: pd.Series) -> tuple[str, ...]:
     """Each category once, in its first spelling."""
-    labels = dict.fromkeys(map(label, cells.tolist()))
+    labels = dict.fromkeys(map(label, (cells.unique() if cells.dtype == "str" else cells).tolist()))
     signs = {"+", "-"} if "+" in labels else set()  # the levels of a two-level design
     spelling = {label_key(text): text for text in reversed(labels) if text in signs or not is_missing(text)}
     return tuple(sorted(spelling.values()))

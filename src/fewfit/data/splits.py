@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewfit.arrays import Array, Indices
@@ -27,11 +26,10 @@ class Splitter:
         Units may share their settings, as specimens do that are all measured on the same days.
         """
         if groups is not None:
-            blocks = np.unique(np.asarray(groups, str), axis=0, return_inverse=True)[1].ravel()
-        else:
-            blocks = np.arange(len(X)) if ordered else labels(X)
-        # Numbered as they first appear, so that no fold depends on the order of the columns.
-        return cls(pd.factorize(blocks)[0], ordered)
+            return cls(
+                labels(np.unique(np.asarray(groups, str), axis=0, return_inverse=True)[1].ravel()), ordered
+            )
+        return cls(np.arange(len(X)) if ordered else labels(X), ordered)
 
     @property
     def n_blocks(self) -> int:

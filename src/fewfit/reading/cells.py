@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import islice
 from math import inf, nan
 from numbers import Real
@@ -85,7 +86,8 @@ def label_key(text: str) -> str | float:
 def category_codes(cells: Iterable[object], categories: Sequence[str]) -> list[float]:
     """Each cell's position among the categories: NaN if it is missing, and −1 if it is none of them."""
     index = {label_key(text): float(code) for code, text in enumerate(categories)}
-    labels = list(map(clean_text, cells))
+    cleaned = cache(clean_text)
+    labels = [cleaned(cell) if isinstance(cell, str) else clean_text(cell) for cell in cells]
     codes = {text: index.get(label_key(text), nan if is_missing(text) else -1) for text in set(labels)}
     return [codes[text] for text in labels]
 

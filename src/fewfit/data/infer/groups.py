@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from fewfit.arrays import Array, Indices
 from fewfit.data.infer.design import design_kind, find_mixture
@@ -18,7 +17,7 @@ from fewfit.data.infer.kinds import (
     is_named_as_unit,
 )
 from fewfit.data.infer.repeats import fills_grid, near_repeats, recipe_columns
-from fewfit.data.patterns import filled, labels, within
+from fewfit.data.patterns import filled, is_consecutive, labels, within
 from fewfit.data.schema import categories_of
 from fewfit.data.structure import NEAR_REPEATS, Grouping
 from fewfit.data.table import Table
@@ -40,9 +39,9 @@ def group_rows(draft: Draft) -> tuple[Grouping, Indices] | None:
         return None
     if names == [NEAR_REPEATS] and NEAR_REPEATS not in draft.whole.names:
         found = near_repeats(inputs.X, inputs.categorical)
-        groups = pd.factorize(labels(inputs.X) if found is None else found)[0]
+        groups = labels(inputs.X if found is None else found)
         return Grouping("near-repeats", (NEAR_REPEATS,), int(groups.max()) + 1), groups
-    groups = pd.factorize(labels(np.column_stack([codes_of(draft.table, name) for name in names])))[0]
+    groups = labels(np.column_stack([codes_of(draft.table, name) for name in names]))
     is_recipe = len(names) > 1 and set(names) <= set(inputs.names)
     return Grouping("recipe" if is_recipe else "id", tuple(names), int(groups.max()) + 1), groups
 
@@ -88,7 +87,7 @@ def doubt_unit(draft: Draft) -> Doubt | None:
     if not (best := max(candidates, key=lambda each: each.merit, default=None)):
         return None
     name, kind, others = best.name, draft.kinds[best.name], len(draft.inputs.without([best.name]).columns)
-    is_likely = best.is_named or best.fixed >= max(2, others - 1)
+    is_likely = best.is_named or best.fixed >= (2 if best.count > _MOST_LEVELS else max(2, others - 1))
     if not follow_each_other(best.codes):  # the machines or shifts of a log
         if draft.stated.time or draft.stated.ordered or not others:
             return None
@@ -132,6 +131,8 @@ def _candidate(draft: Draft, name: str) -> _Candidate | None:
     # Means of a few rows each fit any column somewhat, so the scatter is taken per degree of freedom.
     freedom = max(1, len(units) - units.max() - 1)
     fixed = sum(np.sum(within(x, units) ** 2) / freedom <= _TIGHT**2 * x.var() for x in X.T)
+    if is_number and not is_named and fixed and not is_consecutive(codes):  # an amount in a recipe
+        return None
     # A factor has a few numbers or words such as ethanol and water, which are mixed with other factors.
     is_coded = (
         (len(levels) > _MOST_LEVELS or X.shape[1] == 1)

@@ -10,7 +10,7 @@ from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.kinds import Kind, has_unit, is_named_as_repeat, is_named_as_time
 from fewfit.data.infer.order import serial_dependence
-from fewfit.data.patterns import cubic, f_test, labels, residuals, with_squares, within
+from fewfit.data.patterns import cubic, f_test, is_consecutive, labels, residuals, with_squares, within
 from fewfit.formatting import some
 from fewfit.messages import Message
 
@@ -69,12 +69,6 @@ def doubt_repeating_ids(draft: Draft) -> Doubt | None:
     if not 0 < len(names) < len(draft.inputs.columns):
         return None
     return _doubt(names, Message("It looks like the number of a run, a sample or a repeat."), likely=True)
-
-
-def is_consecutive(x: Array) -> bool:
-    """Whole numbers, of which up to one in five may be skipped."""
-    levels = np.unique(x[~np.isnan(x)])
-    return bool(len(levels) > 1 and not (levels % 1).any() and np.ptp(levels) < 1.25 * len(levels))
 
 
 def _open_numbers(draft: Draft) -> dict[str, Array]:
