@@ -19,7 +19,9 @@ RECIPES = {
     "bp-recipe": lambda _: make_estimator(
         "bp", hidden=12, activation="sigmoid", trainer="gd", scaling="minmax"
     ),
-    "rbf-recipe": lambda rows: make_estimator("rbf", n_centres=min(rows // 4, 30), ridge=0, scaling="minmax"),
+    "rbf-recipe": lambda rows: make_estimator(
+        "rbf", n_centres=min(rows // 4, 30), width="median", ridge=0, penalty="weights", scaling="minmax"
+    ),
     "pso-rbf-recipe": lambda _: make_estimator("pso-rbf", search="joint", n_particles=30, n_iterations=100),
 }
 

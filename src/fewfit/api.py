@@ -89,8 +89,9 @@ def compare(
     bounds : dict, optional
         Limits that a response cannot pass, such as {"conversion": (0, 100)}. None leaves an end open.
     against : str, list or dict, optional
-        Yardsticks to run on the same folds: "svr", "gp", "random-forest", "boosting", or any scikit-learn
-        regressor, which gets the inputs unscaled. A dict gives regressors their names.
+        Yardsticks to run on the same folds: "svr", "gp", "random-forest", "boosting", "pls", or any
+        scikit-learn regressor, which gets the inputs unscaled. A dict gives regressors their names.
+        Partial least squares, "pls", runs unasked when inputs outnumber rows.
     params : dict, optional
         Estimator parameters by model, such as {"pso-rbf": {"n_particles": 50}}.
     reading : dict, optional

@@ -100,7 +100,7 @@ def test_a_curved_surface_is_learned_in_raw_units(name):
 
 @every_model
 def test_a_seed_gives_the_same_bits_on_any_number_of_threads(name):
-    X, y = surface(60)
+    X, y = surface(110 if name == "rbf" else 60)  # with a centre on every row, little is left to chance
     extra = {"n_networks": 5} if name == "bp" else {}
     one, three = (small(name, n_jobs=jobs, **extra).fit(X, y).predict(X) for jobs in (1, 3))
     assert_array_equal(one, three)
@@ -170,7 +170,8 @@ def test_inner_splits_respect_groups_and_order(monkeypatch, name, ordered):
 
     monkeypatch.setattr(Splitter, "folds", spying_on(Splitter.folds))
     monkeypatch.setattr(Splitter, "holdout", spying_on(Splitter.holdout))
-    small(name, ordered=ordered).fit(*surface(48), groups=[f"batch {row // 4}" for row in range(48)])
+    model = small(name, ordered=ordered, **{"trainer": "lm"} if name == "bp" else {})
+    model.fit(*surface(48), groups=[f"batch {row // 4}" for row in range(48)])
     assert splitters
     assert all(each.ordered == ordered and set(np.bincount(each.blocks)) == {4} for each in splitters)
 

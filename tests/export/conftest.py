@@ -3,12 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from exported import probes
 
 from fewfit.data import make_dataset
 from fewfit.data.encoder import Encoder
 from fewfit.estimators.catalog import make_estimator
 from fewfit.estimators.scaling import fit_log_scaling, fit_scaling
 from fewfit.exporting.formats import FORMATS
+from fewfit.models.category_limits import CategoryLimits
 from fewfit.models.interval import Interval
 from fewfit.models.model import Model
 from fewfit.models.network import Branch, Factored, Layered, Network, Quadratic, Radial
@@ -98,3 +100,14 @@ def every_part(model):
         model,
         responses=(replace(model.response, predictor=replace(model.predictor, network=Network(branches))),),
     )
+
+
+@pytest.fixture(scope="session")
+def with_category_limits(model):
+    limits = CategoryLimits(
+        np.array([1, 5]), np.array([1.0, 0.0]), np.array([0, 4]), np.array([1e8 + 0.5, 0]), np.array([2e8, 1])
+    )
+    known = replace(model.predictor, region=replace(model.predictor.region, by_category=limits))
+    X = probes(model, 24)
+    assert known.predict(X).in_range.sum() < model.predictor.predict(X).in_range.sum()
+    return replace(model, responses=(replace(model.response, predictor=known),))

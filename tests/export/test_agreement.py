@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from exported import disagreement, probes, run_exported, session
 
-from fewfit import export, export_bytes
+from fewfit import export, export_bytes, load
 from fewfit.models.network import Envelope, Network, Radial
 from fewfit.models.predictor import Prediction
 
@@ -135,3 +135,8 @@ def test_several_responses_agree(model, fit, awkward, to, tmp_path):
         *(columns.filter(like=name).to_numpy() for name in Prediction._fields[:3]), columns["in_range"]
     )
     assert disagreement(run_exported(both, to, X, tmp_path), expected, 1) < 1e-9
+
+
+def test_a_categorys_own_limits_agree(with_category_limits, to, tmp_path):
+    with_category_limits.save(tmp_path / "model.fewfit")
+    assert_agrees(load(tmp_path / "model.fewfit"), to, tmp_path)

@@ -125,7 +125,7 @@ def test_random_walks_stay_near_persistence_and_intervals_hold():
 def test_intervals_are_widened_and_the_user_is_told_when_errors_grow():
     noise = np.random.default_rng(0).normal(size=300) * np.exp(np.arange(300) / 50)
     study = forecast(pd.DataFrame({"y": noise.cumsum()}), 1, folds=3)
-    assert study.evaluation.widening > 1.3
+    assert study.saved.widening > 1.3
     assert study.checks.interval.status == "fail"
 
 

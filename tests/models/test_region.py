@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from fewfit.data import Structure
 from fewfit.models.region import Region
 from fewfit.threads import serial_math
 
@@ -97,7 +98,7 @@ def test_rows_that_are_alike_in_time_or_in_a_group_do_not_vouch_for_each_other()
     later, new_groups = [], []
     for _ in range(8):
         slow = lfilter([1], [1, -0.97], rng.normal(size=(1100, 5)), axis=0)[100:]
-        later.append(Region.fit(slow[:600], ordered=True).contains(slow[600:]))
+        later.append(Region.fit(slow[:600], Structure(ordered=True)).contains(slow[600:]))
         lots = rng.normal(size=(60, 5))[groups] + 0.05 * rng.normal(size=(600, 5))
         new_groups.append(Region.fit(lots, groups=groups).contains(rng.normal(size=(200, 5))))
     assert np.mean(later) > 0.93
@@ -133,3 +134,25 @@ def test_tiny_tables_and_constant_columns(rows):
     assert region.contains(Z).all()
     assert not region.contains(np.array([[0, 0.11], [1e300, 0.1]])).any()
     assert region.contains(Z[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("others", [0, 4])
+def test_a_category_is_out_of_range_at_numbers_that_only_others_were_run_at(count, others):
+    rng = np.random.default_rng(0)
+
+    def runs(kind, band):
+        flags = np.eye(count)[kind][:, int(count == 2) :]
+        return np.c_[flags, 50 * band + rng.uniform(0, 40, len(kind)), rng.normal(size=(len(kind), others))]
+
+    kind, new = np.arange(60) % count, np.arange(300) % count
+    structure = Structure(categories=(tuple(range(1 if count == 2 else count)),))
+    region = Region.fit(runs(kind, kind), structure)
+    assert region.contains(runs(new, new)).mean() > 0.9
+    assert region.contains(runs(new, (new + 1) % count)).mean() < 0.05
+
+
+def test_a_category_that_was_given_out_at_random_gets_no_limits():
+    rng, structure = np.random.default_rng(0), Structure(categories=((0, 1, 2, 3),))
+    tables = (np.c_[np.eye(4)[rng.integers(4, size=40)], rng.normal(size=(40, 5))] for _ in range(100))
+    assert np.mean([Region.fit(Z, structure).by_category is not None for Z in tables]) < 0.15

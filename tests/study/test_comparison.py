@@ -11,6 +11,7 @@ from sklearn import metrics
 from fewfit import InputError, RBFRegressor, compare, load
 from fewfit.data import make_dataset
 from fewfit.estimators.catalog import MODELS, Entry
+from fewfit.estimators.description import Description
 from fewfit.estimators.ridge import RidgeRegressor
 from fewfit.messages import Message
 from fewfit.runtime import collecting_notes
@@ -248,6 +249,9 @@ def test_a_caller_may_bring_its_own_splits_and_yardsticks(trials):
 
         def predict(self, Z):
             return Z[:, 0]
+
+        def describe(self, names):
+            return Description(Message("{name} served as a yardstick.", name=names.model))
 
     splits = [(np.arange(stop - 3), np.arange(stop, stop + 10)) for stop in (20, 30)]
     dataset, settings = make_dataset(trials, ordered=True), Settings(("ridge",), jobs=1)

@@ -7,23 +7,29 @@ import numpy as np
 
 from fewfit.arrays import Array, Indices
 from fewfit.data.infer.design import indispensable_rows
+from fewfit.data.patterns import level_counts
 from fewfit.data.structure import Bounds, Structure
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.column_order import in_table_order
+from fewfit.estimators.description import Description
 from fewfit.estimators.members.blending import blend_weights, leaving_out_helps, suspect_rows
 from fewfit.estimators.members.committee import Committee
 from fewfit.estimators.members.monotone import held_to
 from fewfit.estimators.members.process import MOST_CENTRES, KernelModel
 from fewfit.estimators.parameters import FLAG, JOBS, between, each, one_of, optional, pair, whole
+from fewfit.estimators.references import STACKING
 from fewfit.estimators.scaling import Scaler, Warp
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message
 from fewfit.models import Network
 from fewfit.threads import thread_map
 
 _MOST_ROWS = 10_000
 _ENOUGH_ROWS = 400  # to learn a committee's weight from, so long tables need fewer folds
-_FEWEST_DEEP_ROWS = 100  # with fewer, two hidden layers take most of the time and add nothing
+# benchmarks/corpus.py and benchmarks/designs.py measure these, and the choice of members.
+_FEWEST_COMMITTEE_ROWS = 60
+_MOST_COMMITTEE_INPUTS = 20  # among more, one row often lies far out, where a network only levels off
 _MOST_SQUARED = 30  # inputs
-_PLANNED_HANDICAP = 0.6  # of a quadratic, on a design that was laid out for one
+_SURFACE_HANDICAP = 0.6  # of a quadratic, on a design that was laid out for one
 _SCREENINGS = 3  # a gross error can hide smaller ones
 
 
@@ -43,14 +49,13 @@ class Member:
 
 # Slowest first, so that threads finish together. The last is the one for rows that cannot be split.
 MEMBERS = {
-    "deep-bp": Member(Committee((8, 5), max_epochs=45), handicap=0.85),
     "small-bp": Member(Committee((6,), max_epochs=50), log_inputs=False, handicap=0.85),
     "mixed": Member(KernelModel("matern", "cusp", 1, width_std=0.8)),
     "mixed-log": Member(KernelModel("gaussian", "cusp", 1, width_std=0.5), warp="log"),
     "smooth-log": Member(KernelModel("matern", "smooth", 1, 0.7, heavy_tails=True), warp="log"),
-    "smooth-ceiling": Member(KernelModel("matern", "smooth", 1, 0.8), warp="ceiling"),
-    "selective": Member(KernelModel("matern", width_std=3.0, evaluations=60), log_inputs=False),
-    "gaussian": Member(KernelModel("gaussian", degree=1)),
+    "selective": Member(KernelModel("gaussian", degree=1, width_std=2.0, evaluations=60), log_inputs=False),
+    "selective-log": Member(KernelModel("matern", width_std=3.0, evaluations=60), warp="log"),
+    "gaussian-log": Member(KernelModel("gaussian", degree=1), warp="zero"),
     "quadratic-log": Member(KernelModel(None, degree=2), warp="zero"),
     "quadratic": Member(KernelModel(None, degree=2), log_inputs=False),
     "linear": Member(KernelModel(None, degree=1), log_inputs=False),
@@ -58,15 +63,16 @@ MEMBERS = {
 
 
 def _members_for(X: Array, structure: Structure) -> dict[str, Member]:
-    members = dict(MEMBERS)
-    if len(X) < _FEWEST_DEEP_ROWS:
-        del members["deep-bp"]
-    if X.shape[1] > _MOST_SQUARED:
+    members, (rows, inputs) = dict(MEMBERS), X.shape
+    is_surface = structure.design == "balanced" and (level_counts(X) > 2).all()
+    if inputs > _MOST_COMMITTEE_INPUTS or (rows < _FEWEST_COMMITTEE_ROWS and not is_surface):
+        del members["small-bp"]
+    if inputs > _MOST_SQUARED:
         del members["quadratic"], members["quadratic-log"]
-    elif structure.design == "balanced":
+    elif is_surface:
         # A few levels cannot show a cusp, and one at the centre run would pass for the best setting.
         del members["mixed"], members["mixed-log"]
-        members["quadratic"] = replace(members["quadratic"], handicap=_PLANNED_HANDICAP)
+        members["quadratic"] = replace(members["quadratic"], handicap=_SURFACE_HANDICAP)
     return members
 
 
@@ -213,9 +219,21 @@ class AutoRegressor(NetworkRegressor):
             rows, list(members.values()), self.n_folds, int(rng.integers(2**63)), self._threads()
         )
         network, weights, kept = blender.fit()
-        self.unconstrained_ = network
+        self.unconstrained_ = in_table_order(network, self._order)
         if np.any(self.monotone):
-            network = held_to(np.array(self.monotone), network, rows.take(kept), rng)
+            network = held_to(np.array(self.monotone)[self._order], network, rows.take(kept), rng)
         left_out = np.delete(sample, kept).tolist()
         shares = [{"name": name, "weight": w} for name, w in zip(members, weights.tolist(), strict=True)]
         return network, {"members": shares, "rows_left_out": len(left_out), "left_out": left_out}
+
+    def _describe(self, name: str) -> Description:
+        members = [member["name"] for member in self.history_["members"] if member["weight"]]
+        structure = Message("a blend of {names}", names=members)
+        method = Message(
+            "{name} stacked Gaussian processes, regularised BP networks and polynomials {ref}, and ended as "
+            "{structure}.",
+            name=name,
+            ref=STACKING,
+            structure=structure,
+        )
+        return Description(method, structure)

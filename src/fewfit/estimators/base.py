@@ -12,7 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewfit.arrays import Array, Indices
 from fewfit.data import Splitter, Structure
 from fewfit.data.infer.arrays import infer_structure
-from fewfit.messages import InputError
+from fewfit.estimators.column_order import in_table_order, order_by_values
+from fewfit.estimators.description import Description, Names
+from fewfit.estimators.equation import equation_of
+from fewfit.messages import InputError, Message
 from fewfit.models import Network
 from fewfit.threads import serial_math, thread_count
 
@@ -64,16 +67,26 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         check_consistent_length(target, groups)
         target = target.astype(np.float64)
         structure = structure or infer_structure(inputs, target[:, None], self.ordered)
-        rows = Rows(inputs, target, Splitter.of(inputs, groups, self.ordered), structure)
+        self._order = order = self._column_order(inputs)
+        splitter = Splitter.of(inputs, groups, self.ordered)
+        rows = Rows(inputs.take(order, axis=1), target, splitter, structure.encoded(order))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         with serial_math():
-            self.network_, self.history_ = self._fit(rows, rng)
+            network, self.history_ = self._fit(rows, rng)
+        self.network_ = in_table_order(network, order)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Predict the target for each row of X, in raw units."""
         check_is_fitted(self)
         return self.network_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def describe(self, names: Names) -> Description:
+        """Return the fit's method, size and equation, for a report."""
+        check_is_fitted(self)
+        return replace(
+            self._describe(names.model), equation=equation_of(self.network_, names.inputs, names.target)
+        )
 
     def check_params(self) -> None:
         """Raise InputError if a parameter has a value that `fit` cannot use."""
@@ -86,6 +99,12 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
     def idle_params(self) -> list[str]:
         """Return the parameters that have no effect, given the values of the others."""
         return []
+
+    def _describe(self, name: str) -> Description:
+        return Description(Message("{name} was fitted with its own settings.", name=name))
+
+    def _column_order(self, X: Array) -> Indices:
+        return order_by_values(X)
 
     def _threads(self) -> int:
         return thread_count(self.n_jobs)

@@ -8,7 +8,15 @@ import numpy as np
 
 from fewfit.arrays import Array
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
-from fewfit.estimators.layout import ACTIVATIONS, HIDDEN, Hidden, Layout, drop_outlying_networks
+from fewfit.estimators.description import Description
+from fewfit.estimators.layout import (
+    ACTIVATIONS,
+    HIDDEN,
+    Hidden,
+    Layout,
+    describe_layers,
+    drop_outlying_networks,
+)
 from fewfit.estimators.parameters import (
     FLAG,
     JOBS,
@@ -20,9 +28,18 @@ from fewfit.estimators.parameters import (
     pair,
     whole,
 )
+from fewfit.estimators.references import GENETIC_ALGORITHM, PARTICLE_SWARM, SPARROW_SEARCH
 from fewfit.estimators.scaling import Scaler
-from fewfit.estimators.trainer import Scaled, Schedule, Trainer, check_divergence
+from fewfit.estimators.trainer import (
+    REGULARISED_EPOCHS,
+    TRAINERS,
+    Scaled,
+    Schedule,
+    Trainer,
+    check_divergence,
+)
 from fewfit.estimators.weight_search import Search, Trial, WeightSearch
+from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.search.bayesian import BayesianSearch
 from fewfit.search.genetic import GeneticSearch, RandomSearch
@@ -34,9 +51,18 @@ Values = dict[str, Any]  # one trial's settings, by name
 
 _SEARCH_ROWS = 600
 _FINAL_ROWS = 20_000
+_FINAL_EPOCHS = 200
 _MOST_PENALISED_INPUTS = 30
 _SPARROW_SETTINGS = ("population", "n_iterations", "p_max", "p_min", "scout_share", "alarm_threshold")
 _WHOLE_SETTINGS = ("population", "n_iterations", "hidden")
+_SEARCHES = {
+    "issa": Message("an improved sparrow search under Bayesian optimisation {ref}", ref=SPARROW_SEARCH),
+    "untuned-issa": Message("an improved sparrow search {ref}", ref=SPARROW_SEARCH),
+    "ssa": Message("a sparrow search {ref}", ref=SPARROW_SEARCH),
+    "ga": Message("a genetic algorithm {ref}", ref=GENETIC_ALGORITHM),
+    "pso": Message("a particle swarm {ref}", ref=PARTICLE_SWARM),
+    "restart": Message("random starts"),
+}
 
 
 @dataclass(eq=False, repr=False)
@@ -76,8 +102,9 @@ class BayesISSABPRegressor(NetworkRegressor):
         Levenberg-Marquardt or gradient descent, inside the search.
     learning_rate : float or pair of float, default=0.01
         The step size of gradient descent, tuned or fixed inside a search whose `trainer` is "gd".
-    search_epochs, final_epochs : int, default=100, 200
-        The most epochs inside the search, where training stops early, and after it.
+    search_epochs, final_epochs : int and int or None, default=100, None
+        The most epochs inside the search, where training stops early, and after it. None is 50 for the
+        `final_trainer` "bayes", and otherwise 200.
     search_patience, search_mu : int and float, default=3, 1.0
         Inside the search, LM's epochs without a gain and its first damping. MATLAB's 6 and 0.001 take longer,
         for little gain: from random weights, the first steps at 0.001 are all rejected.
@@ -93,6 +120,8 @@ class BayesISSABPRegressor(NetworkRegressor):
         settings. All get n_trials × population × (n_iterations + 1) trainings, at those middles.
     log_inputs : bool, default=True
         Whether to take logarithms of inputs that are skewed to the right.
+    log_target : bool, default=True
+        Whether half of a regularised committee learns the logarithm of a target that is skewed to the right.
     ordered : bool, default=False
         Whether the rows are in time order, so that the validation rows are the last ones.
     n_jobs : int or None, default=None
@@ -142,22 +171,21 @@ class BayesISSABPRegressor(NetworkRegressor):
     trainer: str = field(default="lm", metadata=one_of("lm", "gd"))
     learning_rate: Tunable = field(default=0.01, metadata=one_or_two(POSITIVE))
     search_epochs: int = field(default=100, metadata=whole(0))
-    final_epochs: int = field(default=200, metadata=whole(0))
+    final_epochs: int | None = field(default=None, metadata=optional(whole(0)))
     search_patience: int = field(default=3, metadata=whole(1))
     search_mu: float = field(default=1.0, metadata=POSITIVE)
     validation_share: float = field(default=0.25, metadata=between(0.01, 0.9))
     n_members: int = field(default=16, metadata=whole(1))
     final_trainer: str = field(default="bayes", metadata=one_of("bayes", "lm", "gd"))
-    search: str = field(
-        default="issa", metadata=one_of("issa", "untuned-issa", "ssa", "ga", "pso", "restart")
-    )
+    search: str = field(default="issa", metadata=one_of(*_SEARCHES))
     log_inputs: bool = field(default=True, metadata=FLAG)
+    log_target: bool = field(default=True, metadata=FLAG)
     ordered: bool = field(default=False, metadata=FLAG)
     n_jobs: int | None = field(default=None, metadata=JOBS)
     random_state: Seed = None
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        scaler = (Scaler.logged(rows) if self.log_inputs else Scaler.of(rows)).halved()
+        scaler = Scaler.logged(rows, self.log_inputs).unsaturated()
         train, validation = self._split(rows.sample(_SEARCH_ROWS, rng), scaler, rng)
         search = WeightSearch(train, validation, scaler.target.spread[0], self._threads(), self.n_members)
         search_rng, final_rng = rng.spawn(2)
@@ -175,9 +203,28 @@ class BayesISSABPRegressor(NetworkRegressor):
     def idle_params(self) -> list[str]:
         idle = [] if "gd" in (self.trainer, self.final_trainer) else ["learning_rate"]
         idle += ["search_patience", "search_mu"] if self.trainer == "gd" else []
+        idle += [] if self.final_trainer == "bayes" else ["log_target"]
         idle += [] if self.search == "issa" else ["n_trials", "n_random_trials", "plus"]
         idle += [] if self.search.endswith("issa") else ["chaos", "falling_producers", "mutation", "p_min"]
         return idle + ([] if self.search.endswith("ssa") else ["p_max", "scout_share", "alarm_threshold"])
+
+    def _describe(self, name: str) -> Description:
+        (structure, hidden), history = describe_layers(self.network_), self.history_
+        method = Message(
+            "{name} ({structure}) took its starting weights from {search}, out of {count:,} tries, and was "
+            "then trained by {trainer}.",
+            name=name,
+            structure=structure,
+            search=_SEARCHES[self.search],
+            count=history["trainings"],
+            trainer=TRAINERS[self.final_trainer],
+        )
+        return Description(
+            method,
+            structure,
+            chosen=history["trials"][history["best_trial"]]
+            | {"hidden": hidden, "final_epochs": self._final_epochs()},
+        )
 
     def _split(self, rows: Rows, scaler: Scaler, rng: np.random.Generator) -> tuple[Scaled, Scaled]:
         # Rows that cannot be split, such as a single setting repeated, can only be scored on themselves.
@@ -253,28 +300,46 @@ class BayesISSABPRegressor(NetworkRegressor):
         self, rows: Rows, scaler: Scaler, search: WeightSearch, best: Trial, rng: np.random.Generator
     ) -> Network:
         layout, starts = best.layout, search.best_starts(best.layout)
-        rate = best.schedule.learning_rate
-        schedule = Schedule.usual(self.final_trainer, max_epochs=self.final_epochs, learning_rate=rate)
+        epochs, is_regularised = self._final_epochs(), self.final_trainer == "bayes"
+        schedule = Schedule.usual(
+            self.final_trainer, max_epochs=epochs, learning_rate=best.schedule.learning_rate
+        )
         if self.final_trainer == self.trainer:  # so that the best start ends as the network that was scored
-            schedule = replace(best.schedule, max_epochs=self.final_epochs)
-        if self.final_trainer == "bayes":
-            train, validation = scaler.scale(rows.sample(_FINAL_ROWS, rng)), None
+            schedule = replace(best.schedule, max_epochs=epochs)
+        sample = rows.sample(_FINAL_ROWS, rng)
+        if is_regularised:
+            train, validation = scaler.scale(sample), None
         elif len(rows) > _SEARCH_ROWS:
-            train, validation = self._split(rows.sample(_FINAL_ROWS, rng), scaler, rng)
+            train, validation = self._split(sample, scaler, rng)
         else:
             train, validation = search.train, search.validation
-        # One penalty for all inputs suits noisy tables, and one for each suits tables with useless inputs.
-        # Neither wins everywhere, so the members take turns.
-        trained = []
-        for turn in range(min(2, len(starts))):
-            if turn == 1 and layout.sizes[0] <= _MOST_PENALISED_INPUTS:
-                schedule = replace(schedule, input_penalties=True)
-            trainer = Trainer(layout, schedule, train, validation, self._threads())
-            population = trainer.train(starts[turn::2])
-            check_divergence(population, schedule)
-            trained.append(population.best)
-        members = drop_outlying_networks(layout, np.vstack(trained), train[0], rng)
-        return scaler.network(*layout.committee(members))
+
+        def members(starts: Array, train: Scaled) -> Array:
+            # One penalty for all inputs suits noisy tables, and one for each suits those with useless
+            # inputs. Neither wins everywhere, so the members take turns.
+            trained = []
+            for turn in range(min(2, len(starts))):
+                own = replace(
+                    schedule, input_penalties=turn == 1 and layout.sizes[0] <= _MOST_PENALISED_INPUTS
+                )
+                population = Trainer(layout, own, train, validation, self._threads()).train(starts[turn::2])
+                check_divergence(population, own)
+                trained.append(population.best)
+            return drop_outlying_networks(layout, np.vstack(trained), train[0], rng)
+
+        logged = Scaler.logged(rows, self.log_inputs, "log").unsaturated()
+        if not (self.log_target and is_regularised and len(starts) > 1 and logged.target.bend.any()):
+            return scaler.network(*layout.committee(members(starts, train)))
+        # A logarithm suits errors that grow with the target, and spoils a table that is nearly exact.
+        halves = [
+            each.network(*layout.committee(members(starts[half::2], each.scale(sample))))
+            for half, each in enumerate((scaler, logged))
+        ]
+        return Network.blend(halves, np.full(2, 0.5))
+
+    def _final_epochs(self) -> int:
+        usual = REGULARISED_EPOCHS if self.final_trainer == "bayes" else _FINAL_EPOCHS
+        return usual if self.final_epochs is None else self.final_epochs
 
 
 def _rounded(values: Values) -> Values:

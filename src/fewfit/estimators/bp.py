@@ -1,19 +1,22 @@
 """The back-propagation network."""
 
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewfit.arrays import Array
+from fewfit.arrays import Array, Indices
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
-from fewfit.estimators.layout import ACTIVATIONS, HIDDEN, Hidden, Layout
+from fewfit.estimators.description import Description
+from fewfit.estimators.layout import ACTIVATIONS, HIDDEN, Hidden, Layout, describe_layers
 from fewfit.estimators.parameters import FLAG, JOBS, POSITIVE, between, one_of, optional, whole
 from fewfit.estimators.scaling import SCALINGS, Scaler
-from fewfit.estimators.trainer import Schedule, Trainer, check_divergence
+from fewfit.estimators.trainer import REGULARISED_EPOCHS, TRAINERS, Schedule, Trainer, check_divergence
 from fewfit.kernels.steps import Stop
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message
 from fewfit.models import Network
+
+_USUAL_EPOCHS = 1000
 
 
 @dataclass(eq=False, repr=False)
@@ -26,10 +29,11 @@ class BPRegressor(NetworkRegressor):
         Units in each hidden layer. None takes one layer of sqrt(inputs + 1) + 5, fewer for wide tables.
     activation : {"tanh", "sigmoid"}, default="tanh"
         The hidden units' activation function.
-    trainer : {"lm", "gd", "bayes"}, default="lm"
-        Levenberg-Marquardt (LM), gradient descent with momentum, or LM with Bayesian regularisation.
-    max_epochs : int, default=1000
-        The most epochs for each network.
+    trainer : {"bayes", "lm", "gd"}, default="bayes"
+        Levenberg-Marquardt (LM) with Bayesian regularisation, plain LM, or gradient descent with momentum.
+        The first trains on all rows. The others set some aside, which a small table cannot spare.
+    max_epochs : int or None, default=None
+        The most epochs for each network. None is 50 for "bayes", and otherwise 1000.
     early_stopping : bool, default=True
         Stop when the validation error stops falling, and restore the best weights. Not used by "bayes".
     validation_share : float, default=0.2
@@ -50,8 +54,9 @@ class BPRegressor(NetworkRegressor):
         Whether "bayes" estimates a penalty for each input, which mutes useless ones.
     init : {"xavier", "nguyen-widrow"} or array-like, default="xavier"
         The starting weights. An array has a row for each network: unit by unit, with each bias last.
-    scaling : {"standard", "symmetric", "minmax"}, default="symmetric"
+    scaling : {"standard", "symmetric", "minmax", "log"}, default="symmetric"
         Scale the inputs and target to mean 0 and standard deviation 1, to [−1, 1], or to [0.1, 0.9].
+        "log" is "standard", after a logarithm of each input that is skewed to the right.
     precision : {"single", "double"}, default="single"
         The precision of training. Double is for fitting noise-free data past four digits.
     ordered : bool, default=False
@@ -86,8 +91,8 @@ class BPRegressor(NetworkRegressor):
     hidden: Hidden = field(default=None, metadata=HIDDEN)
     _: KW_ONLY
     activation: str = field(default="tanh", metadata=ACTIVATIONS)
-    trainer: str = field(default="lm", metadata=one_of("gd", "lm", "bayes"))
-    max_epochs: int = field(default=1000, metadata=whole(0))
+    trainer: str = field(default="bayes", metadata=one_of(*TRAINERS))
+    max_epochs: int | None = field(default=None, metadata=optional(whole(0)))
     early_stopping: bool = field(default=True, metadata=FLAG)
     validation_share: float = field(default=0.2, metadata=between(0.01, 0.9))
     patience: int | None = field(default=None, metadata=optional(whole(1)))
@@ -115,7 +120,8 @@ class BPRegressor(NetworkRegressor):
         scaler = Scaler.of(rows, self.scaling)
         train = scaler.scale(rows.take(split[0]) if split else rows)
         validation = scaler.scale(rows.take(split[1])) if split else None
-        schedule = Schedule.usual(**{each.name: getattr(self, each.name) for each in fields(Schedule)})
+        given = {each.name: getattr(self, each.name) for each in fields(Schedule)}
+        schedule = replace(Schedule.usual(**given), max_epochs=self._most_epochs())
         trainer = Trainer(layout, schedule, train, validation, min(self._threads(), self.n_networks))
         population = trainer.train(self._starts(layout, rng))
         check_divergence(population, schedule)
@@ -136,6 +142,33 @@ class BPRegressor(NetworkRegressor):
         stopping = ["early_stopping", "validation_share", "patience", "min_gain"]
         idle = damping if self.trainer == "gd" else ["learning_rate", "momentum"]
         return idle + (stopping if self.trainer == "bayes" else ["input_penalties"])
+
+    def _describe(self, name: str) -> Description:
+        structure, hidden = describe_layers(self.network_)
+        method = Message(
+            "{name} ({structure}) was trained by {trainer}.",
+            name=name,
+            structure=structure,
+            trainer=TRAINERS[self.trainer],
+        )
+        remark = None
+        if not self.history_["best_epoch"]:
+            method = remark = Message(
+                "{name} ({structure}) kept its starting weights, since no epoch did better. It is untrained.",
+                name=name,
+                structure=structure,
+            )
+        return Description(
+            method, structure, chosen={"hidden": hidden, "max_epochs": self._most_epochs()}, remark=remark
+        )
+
+    def _most_epochs(self) -> int:
+        usual = REGULARISED_EPOCHS if self.trainer == "bayes" else _USUAL_EPOCHS
+        return usual if self.max_epochs is None else self.max_epochs
+
+    def _column_order(self, X: Array) -> Indices:
+        """Given weights are in the table's order."""
+        return super()._column_order(X) if isinstance(self.init, str) else np.arange(X.shape[1])
 
     def _starts(self, layout: Layout, rng: np.random.Generator) -> Array:
         methods = {"xavier": layout.xavier, "nguyen-widrow": layout.nguyen_widrow}

@@ -10,6 +10,7 @@ from fewfit.messages import InputError, Message
 EFFORTS = ("quick", "normal", "thorough")
 LINEAR = "ridge"
 SURFACE = "quadratic"
+FOR_SPECTRA = "pls"  # the yardstick that runs unasked when inputs outnumber rows
 
 # Called with `ordered`, `random_state` and `n_jobs`. The result has `fit(Z, y, groups)` and `predict(Z)`.
 Maker = Callable[..., Any]
@@ -32,14 +33,8 @@ def _lazily(name: str, **fixed: Any) -> Callable[..., Any]:
 
 
 _SPARROW_BUDGETS: dict[str, dict[str, Any]] = {
-    "quick": {
-        "n_trials": 5,
-        "population": (6, 12),
-        "n_iterations": (4, 8),
-        "n_members": 8,
-        "final_epochs": 100,
-    },
-    "thorough": {"n_trials": 30, "population": (20, 50), "n_iterations": (30, 80), "final_epochs": 500},
+    "quick": {"n_trials": 5, "population": (6, 12), "n_iterations": (4, 8), "n_members": 8},
+    "thorough": {"n_trials": 30, "population": (20, 50), "n_iterations": (30, 80)},
 }
 
 
@@ -101,6 +96,7 @@ YARDSTICKS = {
     "gp": Message("Gaussian process"),
     "random-forest": Message("Random forest"),
     "boosting": Message("Gradient boosting"),
+    FOR_SPECTRA: Message("Partial least squares"),
 }
 
 

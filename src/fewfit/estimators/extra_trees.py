@@ -8,6 +8,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeRegressor
 
 from fewfit.arrays import Array, Indices
+from fewfit.estimators.column_order import order_by_values
+from fewfit.estimators.description import Description, Names
+from fewfit.estimators.references import EXTRA_TREES
+from fewfit.messages import Message
 from fewfit.runtime import checkpoint
 
 
@@ -27,7 +31,7 @@ class ExtraTrees:
     def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
         rng = np.random.RandomState(self.random_state)
         # Trees work in single precision, which would flatten inputs near 1e8 that vary by 1.
-        self._scaler = StandardScaler().fit(Z)
+        self._scaler, self._order = StandardScaler().fit(Z), order_by_values(Z)
         self._level, self._unit = y.mean(), y.std() or 1.0
         inputs, target = self._scaled(Z), (y - self._level) / self._unit
         self._trees = []
@@ -44,5 +48,12 @@ class ExtraTrees:
         total = sum(tree.tree_.predict(inputs).ravel() for tree in self._trees)
         return self._level + self._unit * total / self._count
 
+    def describe(self, names: Names) -> Description:
+        return Description(
+            Message("Extremely randomised trees {ref} served as a yardstick.", ref=EXTRA_TREES)
+        )
+
     def _scaled(self, Z: Array) -> Array:
-        return np.ascontiguousarray(self._scaler.transform(Z).clip(-1e30, 1e30), dtype=np.float32)
+        return np.ascontiguousarray(
+            self._scaler.transform(Z)[:, self._order].clip(-1e30, 1e30), dtype=np.float32
+        )

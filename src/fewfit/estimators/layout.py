@@ -7,7 +7,8 @@ import numpy as np
 
 from fewfit.arrays import Array, Indices
 from fewfit.estimators.parameters import one_of, one_or_two, optional, whole
-from fewfit.models.network import Layered
+from fewfit.messages import Message
+from fewfit.models.network import Layered, Network
 
 Hidden = int | tuple[int, ...] | None
 
@@ -93,3 +94,14 @@ def drop_outlying_networks(layout: Layout, weights: Array, Z: Array, rng: np.ran
     outputs = np.array([layout.part(network)(probes) for network in weights])
     distances = np.sqrt(((outputs - np.median(outputs, axis=0)) ** 2).mean(axis=1))
     return weights[distances <= _OUTLIER_DISTANCE * np.median(distances)]
+
+
+def describe_layers(network: Network) -> tuple[Message, Hidden]:
+    """The size of a BP network or committee in words, and as the parameter `hidden`."""
+    (sizes,), count = network.sizes["layers"], network.sizes["networks"]
+    layers, hidden = "-".join(map(str, sizes)), sizes[1] if len(sizes) == 3 else sizes[1:-1]
+    if count > 1:
+        return Message(
+            "the mean of {count} networks with layers of {layers}", count=count, layers=layers
+        ), hidden
+    return Message("one network with layers of {layers}", layers=layers), hidden

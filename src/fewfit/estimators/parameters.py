@@ -51,9 +51,13 @@ def each(rule: Rule) -> Rule:
     )
 
 
+def either(first: Rule, second: Rule) -> Rule:
+    wording = Message("{first}, or {second}", first=first["wording"], second=second["wording"])
+    return Rule(allows=lambda x: first["allows"](x) or second["allows"](x), wording=wording)
+
+
 def one_or_two(rule: Rule) -> Rule:
-    wording = Message("{first}, or {second}", first=rule["wording"], second=pair(rule)["wording"])
-    return Rule(allows=lambda x: rule["allows"](x) or pair(rule)["allows"](x), wording=wording)
+    return either(rule, pair(rule))
 
 
 FLAG = one_of(True, False)

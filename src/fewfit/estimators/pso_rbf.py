@@ -8,11 +8,14 @@ import numpy as np
 
 from fewfit.arrays import Array
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG, JOBS, between, one_of, optional, pair, whole
 from fewfit.estimators.rbf import kmeans_centres, median_width
+from fewfit.estimators.references import PARTICLE_SWARM
 from fewfit.estimators.ridge import RIDGE_FLOOR, solve_weights
 from fewfit.estimators.scaling import Scaler
 from fewfit.kernels.radial import make_scorer, score_by_error, score_by_evidence
+from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.models.network import Radial
 from fewfit.runtime import checkpoint
@@ -50,8 +53,8 @@ class PSORBFRegressor(NetworkRegressor):
         The pull toward a particle's own best position, and toward the swarm's.
     units : {"matern", "gaussian"}, default="matern"
         The radial function of the solved search.
-    log_inputs : bool, default=True
-        Whether the solved search takes logarithms of inputs that are skewed to the right.
+    log_inputs, log_target : bool, default=True, True
+        Whether the solved search takes logarithms of inputs, and of a target, that are skewed to the right.
     centre_range, width_range, weight_range : pair of float, default=(0.05, 0.95), (0.01, 0.5), (-5.0, 5.0)
         The bounds of the joint search, in scaled units.
     weight_penalty : float, default=0.001
@@ -93,6 +96,7 @@ class PSORBFRegressor(NetworkRegressor):
     c2: float = field(default=2.0, metadata=between(0, 10))
     units: Literal["gaussian", "matern"] = field(default="matern", metadata=one_of("matern", "gaussian"))
     log_inputs: bool = field(default=True, metadata=FLAG)
+    log_target: bool = field(default=True, metadata=FLAG)
     centre_range: tuple[float, float] = field(default=(0.05, 0.95), metadata=pair(between(-10, 10)))
     width_range: tuple[float, float] = field(default=(0.01, 0.5), metadata=pair(between(1e-6, 100)))
     weight_range: tuple[float, float] = field(default=(-5.0, 5.0), metadata=pair(between(-1e6, 1e6)))
@@ -108,12 +112,26 @@ class PSORBFRegressor(NetworkRegressor):
 
     def idle_params(self) -> list[str]:
         joint = ["centre_range", "width_range", "weight_range", "weight_penalty"]
-        return ["units", "log_inputs"] if self.search == "joint" else joint
+        return ["units", "log_inputs", "log_target"] if self.search == "joint" else joint
+
+    def _describe(self, name: str) -> Description:
+        count = self.network_.sizes["units"]
+        structure = Message("{count} radial units", count=count)
+        method = Message(
+            "{name} ({structure}) was tuned by a swarm of {n_particles} particles in {n_iterations} "
+            "iterations {ref}.",
+            name=name,
+            structure=structure,
+            n_particles=self.n_particles,
+            n_iterations=self.n_iterations,
+            ref=PARTICLE_SWARM,
+        )
+        return Description(method, structure, chosen={"n_centres": count})
 
     def _search_solved(self, rows: Rows, rng: np.random.Generator, curve: list[float]) -> Network:
-        scaler = Scaler.logged(rows) if self.log_inputs else Scaler.of(rows)
+        scaler = Scaler.logged(rows, self.log_inputs, "log" if self.log_target else "none")
         Z, t = scaler.scale(rows.sample(max(_SEARCH_ROWS, 2 * (self.n_centres or 0)), rng))
-        centres = kmeans_centres(Z, self.n_centres or _MOST_CENTRES, rng, starts=1)
+        centres = kmeans_centres(Z, self.n_centres or _MOST_CENTRES, rng)
         width, inputs = median_width(centres), Z.shape[1]
         score = self._scoring(score_by_evidence, Z, t, len(centres), self.units == "matern")
 

@@ -11,10 +11,13 @@ from fewfit.arrays import Array, Flags, Indices
 from fewfit.data.patterns import level_counts
 from fewfit.estimators.anova import LeastSquares, Term
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.description import Description, Names
+from fewfit.estimators.equation import Equation, polynomial_text
 from fewfit.estimators.parameters import FLAG, each, optional, whole
+from fewfit.estimators.references import RESPONSE_SURFACES
 from fewfit.estimators.ridge import linear_part
 from fewfit.estimators.scaling import Scaler, fit_scaling
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message
 from fewfit.models.network import Network, Quadratic, Scaling
 from fewfit.runtime import checkpoint
 
@@ -93,6 +96,24 @@ class QuadraticRegressor(NetworkRegressor):
             "mixture": mixture,
             "selected": selected,
         }
+
+    def describe(self, names: Names) -> Description:
+        """Return the fit's method, size and equation, for a report."""
+        structure = Message("a polynomial of {count} terms", count=len(self.history_["terms"]))
+        method = Message(
+            "{name} ({structure}) was a response surface, by least squares {ref}.",
+            name=names.model,
+            structure=structure,
+            ref=RESPONSE_SURFACES,
+        )
+        terms = {tuple(term["columns"]): term["coefficient"] for term in self.history_["real_terms"]}
+        return Description(
+            method, structure, Equation([f"{names.target} = {polynomial_text(terms, names.inputs)}"])
+        )
+
+    def _column_order(self, X: Array) -> Indices:
+        """Nothing is random, and terms are listed as the table has them."""
+        return np.arange(X.shape[1])
 
 
 def _coding(X: Array, flags: Flags, mixture: list[int], total: float) -> Scaling:

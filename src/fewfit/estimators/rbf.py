@@ -8,29 +8,30 @@ from sklearn.cluster import KMeans
 
 from fewfit.arrays import Array
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
-from fewfit.estimators.parameters import FLAG, POSITIVE, between, optional, whole
-from fewfit.estimators.ridge import RidgePath, fit_ridge, linear_part
+from fewfit.estimators.description import Description
+from fewfit.estimators.parameters import FLAG, POSITIVE, between, either, one_of, optional, whole
+from fewfit.estimators.references import RADIAL_NETWORKS
+from fewfit.estimators.ridge import choose_penalty, fit_ridge, inner_folds, linear_part
 from fewfit.estimators.scaling import SCALINGS, Scaler
+from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.models.network import Radial
-from fewfit.runtime import checkpoint
 
 MAX_CONDITION = 1e10
 _NARROWEST = 0.01
 _CLUSTERED_ROWS = 5000
+_TUNING_ROWS = 2000
+_MOST_CENTRES = 100
+_WIDTHS = (0.25, 0.5, 1, 2, 4)  # times the median distance between centres
 
 
-def kmeans_centres(Z: Array, count: int, rng: np.random.Generator, starts: int = 10) -> Array:
+def kmeans_centres(Z: Array, count: int, rng: np.random.Generator) -> Array:
     """Up to `count` centres by k-means++. There are never more centres than distinct rows."""
     Z = Z[rng.permutation(len(Z))[:_CLUSTERED_ROWS]]
     distinct = np.unique(Z.round(6), axis=0)
     if len(distinct) <= count:
         return distinct
-    runs = []
-    for seed in rng.integers(2**31, size=starts):
-        checkpoint()
-        runs.append(KMeans(count, n_init=1, random_state=seed).fit(Z))
-    return min(runs, key=lambda run: run.inertia_).cluster_centers_
+    return KMeans(count, n_init=1, random_state=rng.integers(2**31)).fit(Z).cluster_centers_
 
 
 def median_width(centres: Array) -> float:
@@ -46,14 +47,18 @@ class RBFRegressor(NetworkRegressor):
     Parameters
     ----------
     n_centres : int or None, default=None
-        The number of units. None takes half the rows, at most 100.
-    width : float or None, default=None
-        σ, in scaled units. None takes the median distance between centres.
+        The number of units. None takes one for each distinct row, at most 100.
+    width : float, "median" or None, default=None
+        σ, in scaled units, or the median distance between centres. None chooses it by cross-validation, from
+        a quarter of that distance to four times it.
     ridge : float or None, default=None
-        The penalty on the output weights. None chooses it by cross-validation. 0 is the pseudo-inverse,
+        The strength of the penalty. None chooses it by cross-validation. 0 is the pseudo-inverse,
         which gives way to a chosen penalty when the condition number is over 1e10.
-    scaling : {"standard", "symmetric", "minmax"}, default="standard"
+    penalty : {"roughness", "weights"}, default="roughness"
+        What is penalised: wᵀOw, where O holds the units' values at the centres, or the plain wᵀw.
+    scaling : {"log", "standard", "symmetric", "minmax"}, default="log"
         Scale the inputs and target to mean 0 and standard deviation 1, to [−1, 1], or to [0.1, 0.9].
+        "log" is "standard", after a logarithm of each input that is skewed to the right.
     ordered : bool, default=False
         Whether the rows are in time order, so that inner folds test only on later rows.
     random_state : int, RandomState or None, default=None
@@ -72,6 +77,7 @@ class RBFRegressor(NetworkRegressor):
     ----------
     Moody and Darken (1989). Fast learning in networks of locally-tuned processing units.
     doi:10.1162/neco.1989.1.2.281
+    Poggio and Girosi (1990). Networks for approximation and learning. doi:10.1109/5.58326
 
     Examples
     --------
@@ -82,24 +88,53 @@ class RBFRegressor(NetworkRegressor):
 
     n_centres: int | None = field(default=None, metadata=optional(whole(1)))
     _: KW_ONLY
-    width: float | None = field(default=None, metadata=optional(POSITIVE))
+    width: float | str | None = field(default=None, metadata=optional(either(POSITIVE, one_of("median"))))
     ridge: float | None = field(default=None, metadata=optional(between(0, 1e12)))
-    scaling: str = field(default="standard", metadata=SCALINGS)
+    penalty: str = field(default="roughness", metadata=one_of("roughness", "weights"))
+    scaling: str = field(default="log", metadata=SCALINGS)
     ordered: bool = field(default=False, metadata=FLAG)
     random_state: Seed = None
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
         scaler = Scaler.of(rows, self.scaling)
         Z, t = scaler.scale(rows)
-        centres = kmeans_centres(Z, self.n_centres or min(len(rows) // 2 + 1, 100), rng)
-        width = self.width or median_width(centres)
-        layer = Radial("gaussian", centres, np.full(Z.shape[1], float(width)), np.zeros(len(centres)))
-        units = layer.units(Z)
-        condition = min(float(np.linalg.cond(units)), 1e300)
-        if self.ridge is None or (self.ridge == 0 and condition > MAX_CONDITION):
-            weights, bias, ridge = fit_ridge(units, t, rows.splitter, rng)
-        else:
-            solved, biases = RidgePath(units, t).solve(np.array([self.ridge]))
-            weights, bias, ridge = solved[:, 0], biases[0], self.ridge
-        network = scaler.network(replace(layer, weights=weights), linear_part(np.zeros(Z.shape[1]), bias))
-        return network, {"centres": len(centres), "width": width, "condition": condition, "ridge": ridge}
+        centres = kmeans_centres(Z, self.n_centres or _MOST_CENTRES, rng)
+        sample = rows.sampled(_TUNING_ROWS, rng)
+        folds, tried = inner_folds(rows.splitter.take(sample), rng), []
+        for width in self._widths(centres):
+            layer = Radial("gaussian", centres, np.full(Z.shape[1], width), np.zeros(len(centres)))
+            units, basis = layer.units(Z[sample]), self._basis(layer)
+            condition = min(float(np.linalg.cond(units)), 1e300)
+            ridge = None if self.ridge == 0 and condition > MAX_CONDITION else self.ridge
+            error, ridge = choose_penalty(units @ basis, t[sample], folds, ridge)
+            tried.append((error, layer, basis, {"width": width, "condition": condition, "ridge": ridge}))
+        _, layer, basis, chosen = min(tried, key=lambda each: each[0])
+        weights, bias = fit_ridge(layer.units(Z) @ basis, t, chosen["ridge"])
+        network = scaler.network(
+            replace(layer, weights=basis @ weights), linear_part(np.zeros(Z.shape[1]), bias)
+        )
+        return network, {"centres": len(centres), **chosen}
+
+    def _describe(self, name: str) -> Description:
+        history = self.history_
+        structure = Message("{count} radial units", count=history["centres"])
+        method = Message(
+            "{name} ({structure}) had k-means centres and solved output weights {ref}.",
+            name=name,
+            structure=structure,
+            ref=RADIAL_NETWORKS,
+        )
+        return Description(method, structure, chosen=history | {"n_centres": history["centres"]})
+
+    def _widths(self, centres: Array) -> list[float]:
+        if self.width is None:
+            return [median_width(centres) * multiple for multiple in _WIDTHS]
+        return [median_width(centres) if self.width == "median" else float(self.width)]
+
+    def _basis(self, layer: Radial) -> Array:
+        """B, such that weights B·a have the penalty aᵀa. For roughness, it is O's inverse square root."""
+        if self.penalty == "weights" or self.ridge == 0:
+            return np.eye(len(layer.centres))
+        values, vectors = np.linalg.eigh(layer.units(layer.centres))
+        kept = values > values[-1] / MAX_CONDITION
+        return vectors[:, kept] / np.sqrt(values[kept])

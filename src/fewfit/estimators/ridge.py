@@ -7,10 +7,12 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from fewfit.arrays import Array
-from fewfit.data import Splitter
+from fewfit.data import Split, Splitter
 from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG
 from fewfit.estimators.scaling import Scaler
+from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.models.network import Layered
 from fewfit.runtime import checkpoint
@@ -18,6 +20,8 @@ from fewfit.runtime import checkpoint
 PENALTIES = np.logspace(-9, 1, 31)  # relative to the largest eigenvalue of the centred FᵀF
 RIDGE_FLOOR = 1e-10  # for each row: keeps the equations solvable and the weights moderate
 _ROWS_AT_ONCE = 512
+
+LINEAR_MODEL = Description(Message("Ridge regression served as the linear model."), Message("linear"))
 
 
 class RidgePath:
@@ -36,20 +40,27 @@ class RidgePath:
         return weights, self._level - self._means @ weights
 
 
-def fit_ridge(
-    features: Array, y: Array, splitter: Splitter, rng: np.random.Generator
-) -> tuple[Array, float, float]:
-    """Weights, bias and the penalty, which is chosen by cross-validation."""
-    path = RidgePath(features, y)
-    penalties = PENALTIES * path.singular[0] ** 2
+def choose_penalty(
+    features: Array, y: Array, folds: list[Split], fixed: float | None = None
+) -> tuple[float, float]:
+    """The least sum of squared errors on these folds, and the penalty that gives it."""
+    penalties = PENALTIES * RidgePath(features, y).singular[0] ** 2 if fixed is None else np.array([fixed])
     errors = np.zeros(len(penalties))
-    for train, test in splitter.folds(10 if len(y) < 1000 else 3, rng):
+    for train, test in folds:
         checkpoint()
         weights, biases = RidgePath(features[train], y[train]).solve(penalties)
         errors += ((features[test] @ weights + biases - y[test, None]) ** 2).sum(axis=0)
-    penalty = penalties[errors.argmin()]
-    weights, biases = path.solve(np.array([penalty]))
-    return weights[:, 0], float(biases[0]), float(penalty)
+    return float(errors.min()), float(penalties[errors.argmin()])
+
+
+def inner_folds(splitter: Splitter, rng: np.random.Generator) -> list[Split]:
+    return splitter.folds(10 if len(splitter.blocks) < 1000 else 3, rng)
+
+
+def fit_ridge(features: Array, y: Array, penalty: float) -> tuple[Array, float]:
+    """The weights and the bias."""
+    weights, biases = RidgePath(features, y).solve(np.array([penalty]))
+    return weights[:, 0], float(biases[0])
 
 
 def solve_weights(units: Callable[[Array], Array], centres: Array, Z: Array, t: Array, ridge: float) -> Array:
@@ -78,5 +89,9 @@ class RidgeRegressor(NetworkRegressor):
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
         scaler = Scaler.of(rows)
-        weights, bias, _ = fit_ridge(*scaler.scale(rows), rows.splitter, rng)
-        return scaler.network(linear_part(weights, bias)), {}
+        Z, t = scaler.scale(rows)
+        _, penalty = choose_penalty(Z, t, inner_folds(rows.splitter, rng))
+        return scaler.network(linear_part(*fit_ridge(Z, t, penalty))), {}
+
+    def _describe(self, name: str) -> Description:
+        return LINEAR_MODEL

@@ -12,9 +12,9 @@ from fewfit.estimators.parameters import one_of
 from fewfit.models import Network
 from fewfit.models.network import Branch, Part, Scaling
 
-Warp = Literal["none", "log", "ceiling", "zero"]
+Warp = Literal["none", "log", "zero"]
 
-SCALINGS = one_of("standard", "symmetric", "minmax")
+SCALINGS = one_of("standard", "log", "symmetric", "minmax")
 
 _CLIP_MARGIN = 5.0  # spans beyond the training range, at which values are clipped
 _LOG_CLIP_MARGIN = 0.5  # the same for a logged column, in spans of its logarithm
@@ -80,11 +80,12 @@ def _bend(scaling: Scaling, index: int, column: Array, origin: float) -> None:
 
 
 def fit_target_scaling(y: Array, warp: Warp) -> Scaling:
-    """Only a skewed target gets "log". The others always bend: from zero, or from just over the values."""
+    """Only a skewed target gets "log". With "zero" any target bends, from zero or as near as is safe."""
     scaling, span = (fit_log_scaling if warp == "log" else fit_scaling)(y[:, None]), np.ptp(y)
-    if warp in ("ceiling", "zero") and span > 1e-9 * np.abs(y).max():
-        zero = float(np.clip(0, y.min() - 2 * span, y.min() - 0.03 * span))
-        _bend(scaling, 0, y, zero if warp == "zero" else y.max() + 0.05 * span)
+    if warp == "zero" and span > 1e-9 * np.abs(y).max():
+        _bend(scaling, 0, y, float(np.clip(0, y.min() - 2 * span, y.min() - 0.03 * span)))
+    if scaling.bend[0] > 0:  # the inverse is an exponential, which would explode for one far row
+        scaling.high[0] = y.max() + _LOG_CLIP_MARGIN * span
     return scaling
 
 
@@ -105,6 +106,8 @@ class Scaler:
 
     @classmethod
     def of(cls, rows: Rows, method: str = "standard") -> "Scaler":
+        if method == "log":
+            return cls.logged(rows)
         return cls(fit_scaling(rows.X, method), fit_scaling(rows.y[:, None], method))
 
     @classmethod
@@ -121,9 +124,10 @@ class Scaler:
         spread[flags] = 0.7
         return replace(self, inputs=replace(self.inputs, spread=spread))
 
-    def halved(self) -> "Scaler":
-        """With inputs half the size, at which weights in [−1, 1] do not saturate a tanh unit."""
-        inputs = replace(self.inputs, spread=2 * self.inputs.spread, bend=2 * self.inputs.bend)
+    def unsaturated(self) -> "Scaler":
+        """With inputs so small that, however many there are, weights in [−1, 1] saturate no tanh unit."""
+        factor = max(2, np.sqrt(len(self.inputs.spread)))
+        inputs = replace(self.inputs, spread=factor * self.inputs.spread, bend=factor * self.inputs.bend)
         return replace(self, inputs=inputs)
 
     def scale(self, rows: Rows) -> tuple[Array, Array]:

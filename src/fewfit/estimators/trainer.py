@@ -7,15 +7,24 @@ import numpy as np
 
 from fewfit.arrays import Array
 from fewfit.estimators.layout import Layout
+from fewfit.estimators.references import BAYESIAN_REGULARISATION, LEVENBERG_MARQUARDT
 from fewfit.kernels.layers import wire
 from fewfit.kernels.steps import Settings, Stop, Workspace
 from fewfit.kernels.training import Population, advance, make_population, make_workspace
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message
 from fewfit.runtime import checkpoint
 from fewfit.threads import thread_map
 
 Scaled = tuple[Array, Array]  # inputs and target, as the network sees them
 
+TRAINERS = {
+    "gd": Message("gradient descent"),
+    "lm": Message("the Levenberg-Marquardt method {ref}", ref=LEVENBERG_MARQUARDT),
+    "bayes": Message("Bayesian regularisation {ref}", ref=BAYESIAN_REGULARISATION),
+}
+
+# Longer regularised training fits the noise through its own penalty, and new rows gain nothing.
+REGULARISED_EPOCHS = 50
 _MOST_EQUATIONS = 5000
 _OPERATIONS_BETWEEN_CHECKPOINTS = 4e9
 _FIRST_PENALTY = 0.01

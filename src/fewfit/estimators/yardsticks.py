@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
@@ -15,8 +16,11 @@ from sklearn.svm import SVR
 from fewfit.arrays import Array, Indices
 from fewfit.data.splits import Splitter
 from fewfit.estimators.base import Rows
+from fewfit.estimators.catalog import YARDSTICKS
+from fewfit.estimators.column_order import order_by_values
+from fewfit.estimators.description import Description, Names
 from fewfit.estimators.scaling import Scaler
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message
 from fewfit.runtime import checkpoint
 
 _TUNING_ROWS = 1000
@@ -24,6 +28,7 @@ _MOST_ROWS = 20_000
 _MOST_KERNEL_ROWS = 3000
 _MOST_OWN_WIDTHS = 30  # inputs; a wider table's process has one length scale
 _STAGES = 300
+_MOST_COMPONENTS = 20
 
 
 class Yardstick:
@@ -33,7 +38,8 @@ class Yardstick:
         self._name, self._ordered, self._seed = name, ordered, random_state
 
     def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
-        rows, rng = Rows(Z, y, Splitter.of(Z, groups, self._ordered)), np.random.default_rng(self._seed)
+        self._order, rng = order_by_values(Z), np.random.default_rng(self._seed)
+        rows = Rows(Z[:, self._order], y, Splitter.of(Z, groups, self._ordered))
         self._scaler = Scaler.of(rows)
         rows = Rows(*self._scaler.scale(rows), rows.splitter)
         self._model, chosen = _TUNERS[self._name](rows.sample(_TUNING_ROWS, rng), rng)
@@ -43,7 +49,14 @@ class Yardstick:
         return self
 
     def predict(self, Z: Array) -> Array:
-        return self._scaler.target.restore(self._model.predict(self._scaler.inputs.apply(Z))[:, None])[:, 0]
+        predicted = self._model.predict(self._scaler.inputs.apply(Z[:, self._order]))
+        return self._scaler.target.restore(predicted[:, None])[:, 0]
+
+    def describe(self, names: Names) -> Description:
+        values = {"title": YARDSTICKS[self._name], "name": names.model}
+        return Description(
+            Message("{title} ({name}) from scikit-learn was tuned within each fold.", **values)
+        )
 
 
 class Borrowed:
@@ -63,6 +76,9 @@ class Borrowed:
     def predict(self, Z: Array) -> Array:
         with _explained():
             return np.ravel(self._model.predict(Z)).astype(float)
+
+    def describe(self, names: Names) -> Description:
+        return Description(Message("{name} served as a yardstick.", name=names.model))
 
 
 @contextmanager
@@ -126,9 +142,25 @@ def _boosting(rows: Rows, rng: np.random.Generator) -> Tuned:
     return model, chosen | fixed
 
 
+def _partial_least_squares(rows: Rows, rng: np.random.Generator) -> Tuned:
+    """Components are nested, so one fit to each inner fold scores every number of them."""
+    errors = np.zeros(_MOST_COMPONENTS)
+    for train, test in rows.splitter.folds(10, rng):
+        checkpoint()
+        X, y = rows.X[train] - rows.X[train].mean(axis=0), rows.y[train]
+        if rank := min(np.linalg.matrix_rank(X), _MOST_COMPONENTS) * bool(np.ptp(y)):
+            fit = PLSRegression(rank, scale=False).fit(rows.X[train], y)
+            staged = y.mean() + np.cumsum(fit.transform(rows.X[test]) * fit.y_loadings_, axis=1)
+            errors[:rank] += ((staged - rows.y[test, None]) ** 2).sum(axis=0)
+            errors[rank:] = np.inf
+    chosen = {"n_components": int(errors.argmin()) + 1}
+    return PLSRegression(**chosen, scale=False), chosen
+
+
 _TUNERS: dict[str, Callable[[Rows, np.random.Generator], Tuned]] = {
     "svr": _svr,
     "gp": _process,
     "random-forest": _forest,
     "boosting": _boosting,
+    "pls": _partial_least_squares,
 }

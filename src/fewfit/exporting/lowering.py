@@ -10,6 +10,7 @@ from fewfit.arrays import Array
 from fewfit.data.structure import UNBOUNDED
 from fewfit.exporting.program import Function, Program, Value, apply, join
 from fewfit.models import Model, Network, Predictor, Region
+from fewfit.models.category_limits import CategoryLimits
 from fewfit.models.interval import FARTHEST, LOCAL_POWER, NOVELTY_POWER, PRIOR_ROWS, TREND_REACH, Difficulty
 from fewfit.models.network import (
     MAX_EXPONENT,
@@ -275,7 +276,23 @@ def _region(program: Program, region: Region) -> Function:
     if region.views:
         u = f.let("u", (limited - f.constant("centre", region.centre)) / f.constant("spread", region.spread))
         tests += [_view(program, view)(u) for view in region.views]
+    if region.by_category:
+        tests.append(_category_limits(program, region.by_category, len(region.centre))(z))
     return f.returns(f.let("inside", reduce(and_, tests)))
+
+
+def _category_limits(program: Program, limits: CategoryLimits, inputs: int) -> Function:
+    f = program.function("tried", "The row's categories were run at such numbers.")
+    z = f.parameter("z", inputs)
+    flags, numbers = (
+        f.let("flags", f.take(z, "flags", limits.flags)),
+        f.let("numbers", f.take(z, "columns", limits.columns)),
+    )
+    limited = f.let(
+        "limited", clip(numbers, f.constant("floors", limits.floors), f.constant("ceilings", limits.ceilings))
+    )
+    holds = ~flags.equals(f.constant("values", limits.values)) | numbers.equals(limited)
+    return f.returns(f.let("within", holds.reduce("all")))
 
 
 def _view(program: Program, view: Projection) -> Function:

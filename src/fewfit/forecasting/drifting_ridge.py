@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from fewfit.arrays import Array, Indices
-from fewfit.estimators.ridge import linear_part
+from fewfit.estimators.description import Description, Names
+from fewfit.estimators.ridge import LINEAR_MODEL, linear_part
 from fewfit.estimators.scaling import Scaler, bent_scaling, fit_scaling
 from fewfit.forecasting.forward import MILD_PENALTY, forward_residuals, ridge_path
 from fewfit.forecasting.restraint import restrained
@@ -38,6 +39,9 @@ class DriftingRidge:
         weights = np.average(slopes, axis=0, weights=(min(errors) / np.array(errors)) ** 2)
         self.network_ = restrained(Scaler(inputs, target).network(linear_part(weights, 0.0)), Z)
         return self
+
+    def describe(self, names: Names) -> Description:
+        return LINEAR_MODEL
 
     def predict(self, Z: Array) -> Array:
         return self.network_.predict(Z)

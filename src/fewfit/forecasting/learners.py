@@ -11,9 +11,12 @@ from fewfit.arrays import Array, Indices, evenly
 from fewfit.data.patterns import standardised
 from fewfit.data.structure import Structure
 from fewfit.estimators.catalog import LINEAR, Maker, make_estimator
+from fewfit.estimators.description import Description, Names
+from fewfit.estimators.ridge import LINEAR_MODEL
 from fewfit.forecasting.drifting_ridge import DriftingRidge
 from fewfit.forecasting.forward import evidence, forward_errors
 from fewfit.forecasting.restraint import restrained
+from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.study.checks import PERSISTENCE
 from fewfit.study.settings import Settings
@@ -42,6 +45,9 @@ class Persistence:
     def predict(self, Z: Array) -> Array:
         return np.zeros(len(Z))
 
+    def describe(self, names: Names) -> Description:
+        return Description(Message("{name} served as a yardstick.", name=names.model))
+
 
 class Autoregression:
     """Ridge, held back toward no change unless it clearly beat that on forward splits.
@@ -62,6 +68,9 @@ class Autoregression:
 
     def predict(self, Z: Array) -> Array:
         return self.network_.predict(Z)
+
+    def describe(self, names: Names) -> Description:
+        return LINEAR_MODEL
 
 
 class LinearFirst:
@@ -88,6 +97,9 @@ class LinearFirst:
 
     def predict(self, Z: Array) -> Array:
         return self.network_.predict(Z)
+
+    def describe(self, names: Names) -> Description:
+        return Description(Message("{name} was fitted for each step.", name=names.model))
 
     def _fit_network(self, Z: Array, y: Array) -> tuple[Network, dict[str, Any]]:
         # At random, because an even stride could fall on the same hour of every day.

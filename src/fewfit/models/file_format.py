@@ -14,6 +14,7 @@ from fewfit.data.structure import Grouping, Mixture, Structure
 from fewfit.data.time.shifts import Shifts
 from fewfit.models.adaptation import Adaptation
 from fewfit.models.archive import read_archive, write_archive
+from fewfit.models.category_limits import CategoryLimits
 from fewfit.models.codecs import (
     ARRAY,
     FLAG,
@@ -101,12 +102,18 @@ _ENVELOPE = Record(Envelope, column=WHOLE, sign=WHOLE, knots=ARRAY)
 _ANCHORS = _arrays("centre spread axes anchors predictions errors")
 _DIFFICULTY = Record(Difficulty, **_ANCHORS, width=NUMBER, spacing=NUMBER)
 _VIEW = Record(Projection, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
+_LIMITS = Record(CategoryLimits, **_arrays("flags values columns floors ceilings"))
 _PREDICTOR = Record(
     Predictor,
     encoder=Record(Encoder, **_arrays("source category fill")),
     network=Record(Network, branches=many(_BRANCH), envelope=or_null(_ENVELOPE)),
     interval=Record(Interval, difficulty=_DIFFICULTY, scores=ARRAY, slopes=or_null(ARRAY)),
-    region=Record(Region, **_arrays("low high floor ceiling centre spread"), views=many(_VIEW)),
+    region=Record(
+        Region,
+        **_arrays("low high floor ceiling centre spread"),
+        views=many(_VIEW),
+        by_category=or_null(_LIMITS),
+    ),
     ranges=Record(Ranges, **_arrays("low high typical complete")),
     rmse=NUMBER,
     swings=or_null(ARRAY),

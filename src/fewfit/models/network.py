@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -215,6 +215,16 @@ class Network:
 
     def predict(self, X: Array) -> Array:
         return self.envelope(self._sum, X) if self.envelope else self._sum(X)
+
+    @property
+    def sizes(self) -> dict[str, Any]:
+        """Its `layers` and number of `networks`, and its radial `units`, as far as it has any."""
+        parts = [part for branch in self.branches for part in branch.parts]
+        nets = [part for part in parts if isinstance(part, Layered) and len(part.weights) > 1]
+        units = sum(len(part.weights) for part in parts if isinstance(part, Radial | Factored))
+        layers = dict.fromkeys((len(net.weights[0]), *map(len, net.biases)) for net in nets)
+        found = {"layers": list(layers), "networks": len(nets), "units": units}
+        return {name: value for name, value in found.items() if value}
 
     def _sum(self, X: Array) -> Array:
         parts = (part for branch in self.branches for part in branch.parts)

@@ -1,7 +1,7 @@
 """The region that the training rows cover.
 
 A row is inside when each input is within its limits, and it is near some training row in every view, which is
-a projection of the inputs:
+a projection of the inputs. A category that was run over only part of an input's range has limits of its own.
 
     floor ≤ z ≤ ceiling,  and for each view  min ‖((z − centre) / spread)·axes − anchor‖ ≤ radius
 
@@ -14,7 +14,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit.arrays import Array, Flags, Indices
-from fewfit.data.patterns import switches
+from fewfit.data.patterns import labels, switches
+from fewfit.data.structure import Structure
+from fewfit.models.category_limits import CategoryLimits
 from fewfit.models.geometry import nearest, spread_out, spreads
 from fewfit.models.margins import has_levels, margins, tail_limit
 
@@ -44,27 +46,25 @@ class Region:
     centre: Array
     spread: Array
     views: tuple[Projection, ...]
+    by_category: CategoryLimits | None = None
 
     @classmethod
     def fit(
         cls,
         Z: Array,
-        ordered: bool = False,
+        structure: Structure | None = None,
         groups: Indices | None = None,
         lean: bool = False,
-        balanced: bool = False,
     ) -> "Region":
-        """A `lean` region is only the inputs' limits, for a model that holds hundreds.
-
-        A `balanced` design covers no more than the ball around its runs.
-        """
+        """A `lean` region is only the inputs' limits, for a model that holds hundreds."""
+        structure = structure or Structure()
         low, high = Z.min(axis=0), Z.max(axis=0)
         centre, spread = Z.mean(axis=0), spreads(Z)
         # Repeated rows would vouch for each other, and tell nothing of how far away a new setting lies.
-        distinct = np.random.default_rng(0).permutation(np.unique(Z, axis=0, return_index=True)[1])
+        distinct = np.random.default_rng(0).permutation(np.unique(labels(Z), return_index=True)[1])
         # So would neighbours in time, and rows of one group. A few groups are too few to leave one out.
         blocks = np.arange(len(Z))
-        if ordered:
+        if structure.ordered:
             blocks = blocks * _FOLDS // len(Z)
         elif groups is not None and len(np.unique(groups)) >= _FOLDS:
             blocks = groups
@@ -75,20 +75,28 @@ class Region:
             ()
             if lean
             else _views(Z[sample], np.unique(blocks[sample], return_inverse=True)[1], centre, spread)
-            + (_ball(Z, centre, spread) if balanced else ())
+            + (_ball(Z, centre, spread) if structure.design == "balanced" else ())
         )
-        return cls(low, high, low - below - rounding, high + above + rounding, centre, spread, views)
+        by_category = None if lean else CategoryLimits.fit(Z, structure.categories, blocks, spread)
+        return cls(
+            low, high, low - below - rounding, high + above + rounding, centre, spread, views, by_category
+        )
 
     def contains(self, Z: Array, share: float = 1.0) -> Flags:
         """A `share` of the radius under 1 asks for rows that are inside with room to spare."""
         return np.asarray(np.c_[self.floor <= Z, self.ceiling >= Z, self.distances(Z) <= share].all(axis=1))
 
     def distances(self, Z: Array) -> Array:
-        """Rows × views: the distance to the nearest training row, as a share of the view's radius."""
+        """Rows × views: the distance to the nearest training row, as a share of the view's radius.
+
+        Categories' limits add one more column, which is 0 within them and over 1 outside.
+        """
         u = (np.clip(Z, self.floor, self.ceiling) - self.centre) / self.spread
-        return np.column_stack(
-            [u[:, :0], *(nearest(u @ view.axes, view.anchors) / view.radius for view in self.views)]
-        )
+        found = [nearest(u @ view.axes, view.anchors) / view.radius for view in self.views]
+        if limits := self.by_category:
+            excess = (limits.excess(Z) / self.spread[limits.columns]).sum(axis=1)
+            found.append((excess > 0) * (2 + excess))
+        return np.column_stack([u[:, :0], *found])
 
 
 def _views(Z: Array, blocks: Indices, centre: Array, spread: Array) -> tuple[Projection, ...]:

@@ -82,13 +82,20 @@ def _of_response(study: Study) -> dict[str, Any]:
                 "training_fit": result.training,
                 "structure": result.structure,
                 "settings": result.settings,
-                "history": result.history,
+                "history": result.history | _encoded_inputs(study, result),
             }
             for name, result in study.results.items()
         },
         "checks": study.checks.by_name(),
         "influences": study.findings.influences,
     }
+
+
+def _encoded_inputs(study: Study, result: Result) -> dict[str, list[str]]:
+    """A history gives columns by their positions among these."""
+    if not result.predictor or study.evaluation.problem.lagged:
+        return {}
+    return {"inputs": result.predictor.encoder.names(study.dataset.schema.inputs)}
 
 
 def _mistyped(study: Study) -> Indices:
@@ -111,7 +118,7 @@ def _of_forecast(study: Forecast) -> dict[str, Any]:
     steps = [
         {
             **step_figures(step),
-            "widening": step.widening,
+            "widening": step.saved.widening,
             "inputs": [column.name for column in saved.gather.inputs(model.schema)],
             "models": {name: _figures(result) for name, result in step.results.items()},
         }

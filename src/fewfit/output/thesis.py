@@ -9,9 +9,8 @@ import pandas as pd
 from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.messages import _
 from fewfit.output.spreadsheets import Sheet
-from fewfit.report.equations import equations
-from fewfit.report.methods import methods, structure
-from fewfit.report.surface import polynomial
+from fewfit.report.equations import equations, weight_tables
+from fewfit.report.methods import methods
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
 from fewfit.study.scores import Scores
@@ -71,19 +70,16 @@ def _folds(study: Study, result: Result) -> dict[str, float]:
 
 def _settings(study: Study, result: Result) -> dict[str, Any]:
     """What a search or a rule of thumb chose stands in place of what was asked for."""
-    history, layers = result.history, result.structure.get("layers", [()])
-    hidden = ", ".join(map(str, layers[0][1:-1])) if len(layers) == 1 and "members" not in history else ""
-    chosen = history["trials"][history["best_trial"]] if "trials" in history else history
-    used = {name: chosen.get(name, value) for name, value in result.settings.items()}
-    found = {"hidden": hidden, "n_centres": result.structure.get("units")}
-    used |= {name: value for name, value in found.items() if name in used}
+    description = result.description
+    used = {name: description.chosen.get(name, value) for name, value in result.settings.items()}
+    hidden = description.chosen.get("hidden")
     shown = (
         f"{name} = {f'{x:.4g}' if isinstance(x, float) else x}" for name, x in used.items() if x is not None
     )
     return {
-        _("Structure"): structure(result),
-        _("Hidden units"): int(hidden) if hidden.isdigit() else hidden or None,
-        _("Starts scored in the search"): history.get("trainings"),
+        _("Structure"): str(description.structure or ""),
+        _("Hidden units"): ", ".join(map(str, hidden)) if isinstance(hidden, tuple) else hidden,
+        _("Starts scored in the search"): result.history.get("trainings"),
         _("Settings"): "; ".join(shown),
     }
 
@@ -111,13 +107,6 @@ def _statistics(study: Study) -> pd.DataFrame:
 def _equations(study: Study) -> Sheet:
     sheet: Sheet = []
     for each in study.each():
-        for name, result in each.results.items():
-            if "real_terms" in (fit := result.history):
-                sheet += [
-                    name,
-                    polynomial(each.dataset.schema.target, fit["real_terms"], fit["inputs"], 15),
-                    "",
-                ]
         for name, equation in equations(each).items():
-            sheet += [name, *equation.lines, *equation.tables, ""]
+            sheet += [name, *map(str, equation.lines), *weight_tables(equation), ""]
     return sheet

@@ -9,7 +9,7 @@ from fewfit.messages import _
 from fewfit.report import accuracy, explanation, inputs, training
 from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.equations import equations_section
-from fewfit.report.methods import methods_section, structure
+from fewfit.report.methods import methods_section
 from fewfit.report.surface import surface_section
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
@@ -150,7 +150,11 @@ def training_section(study: Study) -> Section:
         "flatter it: judge the models by the leaderboard."
     )
     blocks = [training.blend(study), warning if any(curves) else None, *curves, _chosen_settings(study)]
-    rows = [[name, structure(result)] for name, result in study.results.items() if result.predictor]
+    rows = [
+        [name, str(result.description.structure or "")]
+        for name, result in study.results.items()
+        if result.predictor
+    ]
     sizes = None if study.evaluation.problem.lagged else Grid([_("Model"), _("Structure")], rows, left=(0, 1))
     return section(_("Training and search"), sizes, *blocks)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fewfit.estimators.catalog import SURFACE
+from fewfit.estimators.equation import polynomial_text, term_text
 from fewfit.formatting import BLANK, cell_text, fixed, number
 from fewfit.messages import _
 from fewfit.report.content import Command, Grid, Section, folded_if_long, grid_of, section
@@ -14,6 +15,9 @@ def surface_section(study: Study) -> Section:
     if SURFACE not in study.results:
         return section(title)
     fit, target = study.results[SURFACE].history, study.dataset.schema.target
+    predictor = study.results[SURFACE].predictor
+    assert predictor
+    fit = fit | {"inputs": predictor.encoder.names(study.dataset.schema.inputs)}
     remarks = []
     if fit["selected"]:
         remarks.append(
@@ -25,8 +29,6 @@ def surface_section(study: Study) -> Section:
     if fit["mixture"]:
         names = [fit["inputs"][at] for at in fit["mixture"]]
         remarks.append(_("These inputs are a mixture, and have Scheffé's form: {names}.", names=names))
-    predictor = study.results[SURFACE].predictor
-    assert predictor
     factors = [study.dataset.schema.names[source] for source in predictor.encoder.source]
     coded = [f"z({name})" if _is_coded(fit, at) else name for at, name in enumerate(fit["inputs"])]
     return section(
@@ -45,18 +47,8 @@ def surface_section(study: Study) -> Section:
 
 
 def polynomial(target: str, terms: list[dict[str, Any]], names: list[str], digits: int) -> str:
-    """As Excel and MATLAB would read it, once each name is a cell or a variable."""
-    text = ""
-    for term in terms:
-        factors = [f"{abs(term['coefficient']):.{digits}g}", _term(term["columns"], names, "*", "^2")]
-        text += f" {'-' if term['coefficient'] < 0 else '+'} {'*'.join(filter(None, factors))}"
-    return f"{target} = {'-' * text.startswith(' -')}{text[3:]}"
-
-
-def _term(columns: list[int], names: list[str], times: str = " × ", squared: str = "²") -> str:
-    if len(columns) > len(set(columns)):
-        return names[columns[0]] + squared
-    return times.join(names[at] for at in columns)
+    coefficients = {tuple(term["columns"]): term["coefficient"] for term in terms}
+    return f"{target} = {polynomial_text(coefficients, names, digits)}"
 
 
 def _is_coded(fit: dict[str, Any], at: int) -> bool:
@@ -91,7 +83,7 @@ def _coding(fit: dict[str, Any]) -> Grid | None:
 def _coefficients(fit: dict[str, Any]) -> Grid:
     rows = [
         {
-            _("Term"): _term(term["columns"], fit["inputs"]) or _("Intercept"),
+            _("Term"): term_text(term["columns"], fit["inputs"]) or _("Intercept"),
             _("Coded coefficient"): number(term["coefficient"]),
             _("Standard error"): number(term["std_error"]),
             _("95% lower"): number(term["lower"]),
@@ -114,7 +106,7 @@ def _anova(fit: dict[str, Any], factors: list[str]) -> Grid:
     }
     rows = [
         {
-            "ANOVA": titles.get(row["source"]) or _term(row["columns"], factors),
+            "ANOVA": titles.get(row["source"]) or term_text(row["columns"], factors),
             _("Sum of squares"): number(row["sum_of_squares"], 5),
             _("Degrees of freedom"): str(row["dof"]),
             _("Mean square"): BLANK if row["source"] == "total" else number(row["mean_square"], 5),

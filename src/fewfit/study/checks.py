@@ -221,14 +221,14 @@ def interval(model: Candidate) -> Check | None:
 @check
 def extrapolation(model: Candidate) -> Check:
     """Where no fit left the latest rows out, the folds have already predicted them from earlier ones."""
-    title, step, data = Message("Extrapolation"), model.steps[-1], model.problem.dataset
+    title, data = Message("Extrapolation"), model.problem.dataset
     if not data.ordered:
         advice = Message("The rows have no order. A prediction beyond the data is flagged as out of range.")
         return Check(title, "not-applicable", advice)
     if model.problem.edge is None:
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
     train, test = model.problem.edge
-    refitted = step.extrapolated if model.result is step.saved else None
+    refitted = model.result.extrapolated
     # A late change would raise the usual error too, and so hide itself, if the last rows counted in both.
     errors = np.abs(data.y - model.result.out_of_fold)
     usual, edge = errors[train], errors[test] if refitted is None else np.abs(data.y[test] - refitted)

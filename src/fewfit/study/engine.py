@@ -37,6 +37,7 @@ def run_plan(plan: Plan) -> Study:
         warnings.filterwarnings(
             "ignore", category=ConvergenceWarning, module=r"sklearn\.(svm|gaussian_process)"
         )
+        warnings.filterwarnings("ignore", "[yY] residual is constant")  # PLS, once the fit is exact
         fits, failures = _fit_all(plan)
         # A forecast's later steps have fewer rows, and a shared region covers only what all of them learned.
         regions: dict[object, tuple[Region, Ranges]] = {}

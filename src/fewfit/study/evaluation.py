@@ -9,14 +9,14 @@ import pandas as pd
 
 from fewfit.arrays import Array, Indices
 from fewfit.data import Dataset
+from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges, Region
 from fewfit.models.interval import Interval
-from fewfit.models.network import Factored, Layered, Radial
 from fewfit.models.response import Observed
 from fewfit.runtime import Stage
 from fewfit.study.calibration import calibrate, lasting
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem
-from fewfit.study.scores import SIGNIFICANCE, Scores, paired_p_value, rms
+from fewfit.study.scores import SIGNIFICANCE, Scores, p_values_against_best, rms
 from fewfit.study.sensitivity import reversals, swings
 from fewfit.study.settings import Settings
 from fewfit.study.tasks import Fit
@@ -38,6 +38,7 @@ class Result:
     seconds: float  # of all its fits together
     history: dict[str, Any]  # of its final fit
     settings: dict[str, Any]
+    description: Description
     training: Scores | None  # how closely that fit follows its own rows, which says nothing of accuracy
     holdout: Array  # predictions for the problem's holdout, if it has one
     holdout_scores: Scores | None
@@ -46,6 +47,8 @@ class Result:
     half_widths: Array  # of each row's interval, as if the row were new; NaN where there is none
     coverage: float  # the share of a backtest's rows that those intervals held
     holdout_coverage: float
+    widening: float  # of a forecast's intervals, for errors that grew over time
+    extrapolated: Array | None  # its predictions for the problem's edge, from a fit without those rows
     earlier: Sequence[Interval | None]  # for each period of a backtest, as those before it set it
     corrected: tuple[Scores, Scores] | None  # of a soft sensor given the lab values, and of the last alone
 
@@ -60,20 +63,7 @@ class Result:
 
     @property
     def structure(self) -> dict[str, Any]:
-        """The final fit's `layers` and number of `networks`, and its radial `units`, as far as it has any."""
-        parts = (
-            [part for branch in self.predictor.network.branches for part in branch.parts]
-            if self.predictor
-            else []
-        )
-        nets = [part for part in parts if isinstance(part, Layered) and len(part.weights) > 1]
-        units = sum(len(part.weights) for part in parts if isinstance(part, Radial | Factored))
-        layers = {(len(net.weights[0]), *map(len, net.biases)): None for net in nets}
-        return {
-            name: value
-            for name, value in {"layers": list(layers), "networks": len(nets), "units": units}.items()
-            if value
-        }
+        return self.predictor.network.sizes if self.predictor else {}
 
     def figures(self) -> dict[str, Any]:
         """Its row of the leaderboard."""
@@ -97,8 +87,6 @@ class Evaluation:
     problem: Problem
     results: dict[str, Result]  # the best first
     saved: Result
-    extrapolated: Array | None  # the saved model's predictions for the problem's edge, from a fit without it
-    widening: float  # of a forecast's intervals, for errors that grew over time
 
     @property
     def mistyped(self) -> Indices:
@@ -154,9 +142,10 @@ def evaluate(
     kept = np.isin(np.arange(len(actual)), tested) & (problem.lagged | data.scored)
     folds = [test[kept[test]] if kept[test].any() else test for _, test in splits]
     # Final fits all train on the same rows, so their encoders are equal.
-    Z = fits[settings.saved][FINAL].encoder.transform(data.X)
+    encoder = fits[settings.saved][FINAL].encoder
+    Z = encoder.transform(data.X)
     if problem.input_space not in regions:
-        region = Region.fit(Z, data.ordered, data.groups, problem.lean, data.structure.design == "balanced")
+        region = Region.fit(Z, data.structure.encoded(encoder.source), data.groups, problem.lean)
         regions[problem.input_space] = region, Ranges.of(data)
 
     predicted, outputs, fold_rmse, calibrations = {}, {}, {}, {}
@@ -173,12 +162,16 @@ def evaluate(
             calibrations[name] = calibrate(problem, data, Z, outputs[name], factors)
     scores = {name: Scores.of(actual[kept], (features.base + outputs[name])[kept]) for name in fits}
     ranked = sorted(fits, key=lambda name: scores[name].rmse)
-    widening = calibrations[settings.saved].widening
+    errors = np.array([features.base + outputs[name] - actual for name in ranked])[:, kept]
+    p_values = dict(
+        zip(ranked, p_values_against_best(errors, data.splitter.take(np.flatnonzero(kept))), strict=True)
+    )
     results = {}
     for name in ranked:
         final, found, predictor = fits[name][FINAL], calibrations.get(name), None
+        assert final.description
         if found and final.network:
-            interval = replace(found.interval, scores=widening * found.interval.scores)
+            interval = replace(found.interval, scores=found.widening * found.interval.scores)
             parts = final.encoder, final.network, interval, *regions[problem.input_space]
             predictor = Predictor(
                 *parts, scores[name].rmse, None, data.bounds, lasting(data.y - outputs[name])
@@ -195,10 +188,11 @@ def evaluate(
             out_of_fold=features.base + outputs[name],
             scores=scores[name],
             fold_rmse=fold_rmse[name],
-            p_value=paired_p_value(fold_rmse[name], fold_rmse[ranked[0]], splits),
+            p_value=p_values[name],
             seconds=sum(fit.seconds for stage, fit in fits[name].items() if stage != CHECK),
             history=final.history,
             settings=final.settings,
+            description=final.description,
             training=final.training,
             holdout=holdout,
             holdout_scores=holdout_scores,
@@ -207,12 +201,13 @@ def evaluate(
             half_widths=found.half_widths if found else np.empty(0),
             coverage=found.coverage if found else np.nan,
             holdout_coverage=holdout_coverage,
+            widening=found.widening if found else 1.0,
+            extrapolated=fits[name][CHECK].predicted if CHECK in fits[name] else None,
             earlier=found.earlier if found else (),
             corrected=others
             and (Scores.of(actual[kept], others[0][kept]), Scores.of(actual[kept], others[1][kept])),
         )
-    check = fits[settings.saved].get(CHECK)
-    return Evaluation(problem, results, results[settings.saved], check.predicted if check else None, widening)
+    return Evaluation(problem, results, results[settings.saved])
 
 
 def _on_holdout(

@@ -33,7 +33,7 @@ def plan_fit(dataset: Dataset, settings: Settings, test: RawTable | None = None)
     splits = _folds(dataset, settings.folds, rng)
     learners = settings.makers()
     learners |= {LINEAR: learners.get(LINEAR, partial(make_estimator, LINEAR)), "extra-trees": ExtraTrees}
-    learners |= settings.yardsticks() if settings.against else {}
+    learners |= settings.yardsticks(is_wide=dataset.X.shape[1] > len(dataset.X))
     problems = []
     for index, measured in enumerate(~np.isnan(dataset.Y.T)):
         data, position = dataset.response(index), np.cumsum(measured) - 1

@@ -50,15 +50,15 @@ class Problem:
     lagged: bool = False  # whether a network's inputs are gathered from a series
     lean: bool = False  # whether its predictor must be small
 
-    def stages(self, saved: bool) -> dict[Stage, Split]:
-        """The fits of one model. Only the one to be saved gets a fit for the extrapolation check."""
+    def stages(self, is_judged: bool) -> dict[Stage, Split]:
+        """The fits of one model. A yardstick gets no verdict, and so no fit for the extrapolation check."""
         stages: dict[Stage, Split] = dict(enumerate(self.splits, 1))
         stages[FINAL] = np.arange(len(self.dataset.y)), np.arange(0)
-        return stages | ({CHECK: self.edge} if saved and self.edge and not self.lagged else {})
+        return stages | ({CHECK: self.edge} if is_judged and self.edge and not self.lagged else {})
 
     def samples(self, stage: Stage) -> tuple[Dataset, Array]:
         """The rows that a fit learns from, and the inputs of those that it predicts."""
-        train, test = self.stages(saved=True)[stage]
+        train, test = self.stages(is_judged=True)[stage]
         unseen = self.holdout.X if self.holdout and stage == FINAL else self.dataset.X[test]
         return self.dataset.take(train), unseen
 

@@ -16,7 +16,7 @@ from fewfit.study.scores import SIGNIFICANCE, paired_p_value
 
 def note_rivals(steps: Sequence[Evaluation]) -> None:
     last = steps[-1]
-    repeat(mistyped(last))
+    repeat(mistyped(last), *(each.description.remark for each in last.results.values()))
     if free := [name for name, each in last.results.items() if each.reversals and not MODELS[name].monotone]:
         note("These models cannot be held to the stated directions: {names}.", names=free)
     best = next(iter(last.results.values()))
@@ -50,10 +50,13 @@ def _note_searches(step: Evaluation) -> None:
         for name, entry in MODELS.items()
         if name in step.results and entry.control in step.results
     ]
+    data = step.problem.dataset
     paid: list[str] = []
     idle: list[str] = []
     for search, control in pairs:
-        p = paired_p_value(search.fold_rmse, control.fold_rmse, step.problem.splits)
+        errors = np.array([search.out_of_fold, control.out_of_fold]) - data.y
+        tested = np.flatnonzero(np.isfinite(errors[0]))
+        p = paired_p_value(errors[0, tested], errors[1, tested], data.splitter.take(tested))
         won = p <= SIGNIFICANCE / len(pairs) and search.scores.rmse < control.scores.rmse
         (paid if won else idle).append(f"{search.name} (p = {p:.2g})")
     if paid:

@@ -1,16 +1,17 @@
 """How far predictions are from the truth, and whether two models really differ."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr
 
 from fewfit.arrays import Array
-from fewfit.data import Split
+from fewfit.data import Splitter
 
 LEAST_GAIN_OVER_MEAN = 0.05  # a model whose error is not this much lower is of no use
 SIGNIFICANCE = 0.05
+_SHARED_TRAINING = 1 + 5 / 4
 
 
 @dataclass(frozen=True)
@@ -35,23 +36,36 @@ class Scores:
         )
 
 
-def paired_p_value(first: Array, second: Array, splits: Sequence[Split]) -> float:
-    """The two-sided p-value that two models are equally good, from their RMSEs on the same k folds.
+def paired_p_value(first: Array, second: Array, splitter: Splitter) -> float:
+    """The two-sided p-value that two models are equally good, from their out-of-fold errors on the same rows.
 
-    Folds share training rows, so their errors are correlated and a plain t test finds differences that are
-    not there. Nadeau and Bengio's corrected resampled test widens the variance:
+    It tests what the leaderboard ranks by. With MSE₁ and MSE₂ over all n rows, to first order
 
-        t = mean(d) / sqrt((1/k + test rows / training rows) · var(d)),  with k − 1 degrees of freedom.
+        log(MSE₁ / MSE₂) varies as the mean of u,  where u = e₁² / MSE₁ − e₂² / MSE₂ for each row.
 
-    d is the logarithm of the ratio of RMSEs, so that one hard fold does not drown the others.
+    Related rows err together, so u is summed within each block, or within √n stretches of a log. Few rows
+    may show too little variance, so it is at least 4·(1 − ρ²) / n, that of independent normal errors with
+    correlation ρ. Folds share training rows, for which Nadeau and Bengio widen it by 1 + k / (k − 1), here
+    with the usual five folds. benchmarks/ties.py measures the false alarms and the power.
     """
-    tiny = np.finfo(float).tiny
-    d = np.log(first + tiny) - np.log(second + tiny)
-    if len(d) < 2 or np.abs(d).max() < 1e-9:
+    squares = np.square([first, second])
+    mse = squares.mean(axis=1)
+    rows = len(first)
+    blocks = np.arange(rows) // math.isqrt(rows) if splitter.ordered else splitter.blocks
+    if not blocks.any() or math.isclose(*mse, rel_tol=1e-9):
         return 1.0
-    overlap = sum(len(test) for _, test in splits) / sum(len(train) for train, _ in splits)
-    error = np.sqrt((1 / len(d) + overlap) * d.var(ddof=1))
-    return float(2 * stdtr(len(d) - 1, -abs(d.mean()) / error)) if error else 0.0
+    if not mse.all():
+        return 0.0
+    sums = np.bincount(blocks, squares[0] / mse[0] - squares[1] / mse[1])
+    rho_squared = min(1.0, float(np.mean(first * second)) ** 2 / mse.prod())
+    variance = max(len(sums) * sums.var(ddof=1) / rows**2, 4 * (1 - rho_squared) / rows, 1e-300)
+    t = math.log(mse[0] / mse[1]) / math.sqrt(_SHARED_TRAINING * variance)
+    return float(2 * stdtr(len(sums) - 1, -abs(t)))
+
+
+def p_values_against_best(errors: Array, splitter: Splitter) -> list[float]:
+    """For models × rows, the best first. No model is level with the best if a better one is not."""
+    return np.minimum.accumulate([paired_p_value(each, errors[0], splitter) for each in errors]).tolist()
 
 
 def rms(values: Array) -> float:

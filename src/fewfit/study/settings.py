@@ -11,7 +11,15 @@ from typing import Any
 import numpy as np
 
 from fewfit.commands import as_options
-from fewfit.estimators.catalog import EFFORTS, MODELS, YARDSTICKS, Maker, default_models, make_estimator
+from fewfit.estimators.catalog import (
+    EFFORTS,
+    FOR_SPECTRA,
+    MODELS,
+    YARDSTICKS,
+    Maker,
+    default_models,
+    make_estimator,
+)
 from fewfit.messages import InputError, Message, Setting
 
 # The study sets these for every model, from the setting named.
@@ -87,12 +95,15 @@ class Settings:
             for name in self.models
         }
 
-    def yardsticks(self) -> dict[str, Maker]:
+    def yardsticks(self, is_wide: bool) -> dict[str, Maker]:
+        against = {**self.against, FOR_SPECTRA: None} if is_wide else self.against
+        if not against:
+            return {}
         from fewfit.estimators.yardsticks import Borrowed, Yardstick  # slow to import, and seldom needed
 
         return {
             name: partial(Yardstick, name) if own is None else partial(Borrowed, own)
-            for name, own in self.against.items()
+            for name, own in against.items()
         }
 
     def arguments(self) -> list[str]:

@@ -10,6 +10,7 @@ from fewfit.data import Encoder
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.base import NetworkRegressor
 from fewfit.estimators.catalog import MODELS
+from fewfit.estimators.description import Description, Names
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
 from fewfit.runtime import Stage
@@ -32,6 +33,7 @@ class Fit:
     seconds: float
     settings: dict[str, Any]
     training: Scores | None  # of a final fit to a table, on the rows that it learned from
+    description: Description | None  # of a final fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +73,8 @@ class Task:
             _train(estimator, data, encoder)
             predicted = predict(unseen)
         seconds, history, training = stopwatch.seconds, getattr(estimator, "history_", {}), None
-        if "terms" in history:
-            history["inputs"] = encoder.names(data.schema.inputs)
         kept = estimator if self.stage == FINAL else None
+        names = Names(self.model, encoder.names(data.schema.inputs), data.schema.target)
         if kept is not None and not self.problem.lagged:
             rows = data.take(evenly(len(data.y), _MOST_FITTED_ROWS))
             training = Scores.of(rows.y, rows.settled(predict(rows.X)))
@@ -88,6 +89,7 @@ class Task:
             seconds,
             _settings(estimator, history),
             training,
+            None if kept is None else kept.describe(names),
         )
 
 
@@ -119,7 +121,7 @@ def make_tasks(plan: Plan) -> list[Task]:
     tasks = []
     for position, problem in enumerate(plan.problems):
         for name in problem.learners:
-            for stage, (train, _test) in problem.stages(name == plan.settings.saved).items():
+            for stage, (train, _test) in problem.stages(name in MODELS).items():
                 cost = (MODELS[name].cost if name in MODELS else 1) * len(train) / len(problem.dataset.y)
                 tasks.append(Task(problem, position, name, stage, plan.settings.seed, cost))
     return sorted(tasks, key=lambda task: -task.cost)

@@ -15,7 +15,6 @@ from fewfit.arrays import Array, Flags, Indices
 from fewfit.data import Splitter
 from fewfit.data.patterns import labels, switches
 from fewfit.estimators.base import Rows
-from fewfit.estimators.members.committee import projection_of
 from fewfit.estimators.members.process import KernelModel
 from fewfit.estimators.ridge import linear_part
 from fewfit.estimators.scaling import Scaler
@@ -29,6 +28,7 @@ _UNITS = 16
 _NETWORKS = 2
 _EPOCHS = 30
 _PENALTY = 1e-6  # on squared weights, beside the mean squared error
+_MOST_INPUTS = 20  # a wider table is fed to the student as its leading principal components
 _KNOTS = 19
 _FEW_ROWS = 35  # at which the student has half the weight
 _REMAINDER = KernelModel("matern", "cusp", evaluations=20)
@@ -63,7 +63,7 @@ def _student(teacher: Network, rows: Rows, signs: Indices, rng: np.random.Genera
     # Far from the rows the teacher only drifts back to the mean, which is the reversal to be rid of.
     distances = nearest(Z, scaler.inputs.apply(rows.sample(_POINTS, rng).X))
     trust = 1 / (1 + (distances / (np.median(distances) or 1.0)) ** 2)
-    free = projection_of(Z[:, ~held])
+    free = _projection(Z[:, ~held])
     mixing = np.zeros((len(signs), held.sum() + free.shape[1]))
     mixing[held, : held.sum()], mixing[~held, held.sum() :] = np.diag(signs[held]) / 2, free
     parts = []
@@ -72,6 +72,16 @@ def _student(teacher: Network, rows: Rows, signs: Indices, rng: np.random.Genera
         layers = (mixing @ W[:-1], v[:, None] / _NETWORKS), (W[-1], np.zeros(1))
         parts += [Layered(*layers), linear_part(mixing @ u[:-1] / _NETWORKS, u[-1] / _NETWORKS)]
     return scaler.network(*parts)
+
+
+def _projection(Z: Array) -> Array:
+    """Inputs × components, giving values of about the size that tanh units start well with."""
+    if Z.shape[1] <= _MOST_INPUTS:
+        return np.eye(Z.shape[1]) / 2
+    _, singular, directions = np.linalg.svd(Z[:2000], full_matrices=False)
+    deviations = singular[:_MOST_INPUTS] / np.sqrt(len(Z[:2000]))
+    # Half-way to whitening: in spectra the faint components carry the signal, and elsewhere the noise.
+    return directions[:_MOST_INPUTS].T / np.sqrt(deviations + 1e-6) / 2
 
 
 def _lessons(X: Array, held: Flags, rng: np.random.Generator) -> Array:

@@ -1,0 +1,140 @@
+"""A fitted network as an equation and tables of weights, in the table's own units.
+
+Each scaling is folded into the weights. A logarithm of an input or of the target stays in sight.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Array
+from fewfit.messages import Message
+from fewfit.models.network import Layered, Network, Part, Quadratic, Radial, Scaling
+
+DIGITS = 15
+
+Term = tuple[int, ...]  # the columns that it multiplies; none for the constant
+Polynomial = Mapping[Term, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    lines: Sequence[str | Message]  # the last gives the target
+    tables: Sequence[pd.DataFrame] = ()  # for each hidden layer, with a row for each unit
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """What a network reads is slope·feature + offset, where a feature is an input or its logarithm."""
+
+    names: list[str]
+    slopes: Array
+    offsets: Array
+
+    @classmethod
+    def of(cls, inputs: list[str], scaling: Scaling) -> "Features":
+        names, slopes, offsets = list(inputs), 1 / scaling.spread, -scaling.centre / scaling.spread
+        for at in np.flatnonzero(scaling.bend):
+            bend, spread, centre = scaling.bend[at], scaling.spread[at], scaling.centre[at]
+            origin = centre - spread / bend
+            shift: Polynomial = {(): -np.sign(bend) * origin} if abs(origin) > 1e-12 * abs(centre) else {}
+            names[at] = f"ln({'-' * int(bend < 0)}{inputs[at]}{_signed(shift, [], DIGITS)})"
+            slopes[at], offsets[at] = 1 / bend, np.log(abs(bend) / spread) / bend
+        return cls(names, slopes, offsets)
+
+    def polynomial(self, level: float, slopes: Array, curvature: Array | None = None) -> dict[Term, float]:
+        """level + slopes·z + z·curvature·z, multiplied out in the features."""
+        products: dict[Term, float] = {}
+        level += float(slopes @ self.offsets)
+        if curvature is not None:
+            level += float(self.offsets @ curvature @ self.offsets)
+            slopes = slopes + (curvature + curvature.T) @ self.offsets
+            upper = (np.triu(curvature) + np.triu(curvature.T, 1)) * np.outer(self.slopes, self.slopes)
+            products = {
+                (first, second): upper[first, second] for first, second in np.argwhere(upper).tolist()
+            }
+        return {(): level, **{(at,): x for at, x in enumerate(slopes * self.slopes) if x}, **products}
+
+
+def term_text(term: Sequence[int], names: Sequence[str], times: str = " × ", squared: str = "²") -> str:
+    return times.join(names[at] + squared * (term.count(at) - 1) for at in dict.fromkeys(term))
+
+
+def polynomial_text(polynomial: Polynomial, names: Sequence[str], digits: int = DIGITS) -> str:
+    """As Excel and MATLAB would read it, once each name is a cell or a variable."""
+    text = _signed(polynomial, names, digits)
+    return "-" * text.startswith(" -") + text[3:]
+
+
+def _signed(polynomial: Polynomial, names: Sequence[str], digits: int) -> str:
+    text = ""
+    for term, coefficient in polynomial.items():
+        factors = [f"{abs(coefficient):.{digits}g}", term_text(term, names, "*", "^2")]
+        text += f" {'-' if coefficient < 0 else '+'} {'*'.join(filter(None, factors))}"
+    return text
+
+
+def equation_of(network: Network, inputs: list[str], target: str) -> Equation | None:
+    """Of a polynomial, one network, or their sum. A committee or a blend has none that is fit to print."""
+    branch = network.branches[0]
+    hidden = [part for part in branch.parts if not _is_polynomial(part)]
+    if len(network.branches) > 1 or network.envelope or len(hidden) > 1:
+        return None
+    features, scaling = Features.of(inputs, branch.inputs), branch.target
+    centre, spread, bend = scaling.centre.item(), scaling.spread.item(), scaling.bend.item()
+    # With t the sum of the parts, the target is centre + spread·t, or with a bend a + b·exp(bend·t).
+    unit, level = (bend, 0.0) if bend else (spread, centre)
+    slopes, curvature = np.zeros(len(inputs)), None
+    for part in branch.parts:
+        if isinstance(part, Quadratic):
+            curvature = unit * part.weights
+        elif isinstance(part, Layered):
+            level += unit * part.biases[-1].item()
+            slopes += unit * part.weights[0][:, 0] if _is_polynomial(part) else 0
+    match hidden:
+        case []:
+            layers, units = Equation([]), ""
+        case [Layered() as part]:
+            layers, units = _layers(part, features, unit), f" + Σ v*{'hg'[len(part.weights) - 2]}"
+        case [Radial() as part]:
+            layers, units = _radial_units(part, features, unit), " + Σ v*h"
+        case _:
+            return None
+    total = polynomial_text(features.polynomial(level, slopes, curvature), features.names) + units
+    if bend:
+        total = polynomial_text({(): centre - spread / bend, (0,): spread / bend}, [f"exp({total})"])
+    return Equation([*layers.lines, f"{target} = {total}"], layers.tables)
+
+
+def _is_polynomial(part: Part) -> bool:
+    return isinstance(part, Quadratic) or (isinstance(part, Layered) and len(part.weights) == 1)
+
+
+def _layers(part: Layered, features: Features, unit: float) -> Equation:
+    weights = [features.slopes[:, None] * part.weights[0], *part.weights[1:-1]]
+    biases = [part.biases[0] + features.offsets @ part.weights[0], *part.biases[1:-1]]
+    tables, sources = [], features.names
+    for letter, matrix, bias in zip("hg", weights, biases, strict=False):
+        units = [f"{letter}{number}" for number in range(1, len(bias) + 1)]
+        tables.append(pd.DataFrame(np.c_[bias, matrix.T], units, ["b", *sources]))
+        sources = units
+    tables[-1].insert(tables[-1].shape[1], "v", unit * part.weights[-1][:, 0], allow_duplicates=True)
+    letters = list("hg"[: len(tables)])
+    return Equation(
+        [Message("{unit} = tanh(b + Σ column × its entry in the unit's row)", unit=letters)], tables
+    )
+
+
+def _radial_units(part: Radial, features: Features, unit: float) -> Equation:
+    centres = (part.centres - features.offsets) / features.slopes
+    rows = np.vstack(
+        [np.r_[part.widths / np.abs(features.slopes), np.nan], np.c_[centres, unit * part.weights]]
+    )
+    units = ["σ", *(f"h{number}" for number in range(1, len(rows)))]
+    lines: list[str | Message] = [
+        Message("r = sqrt(Σ ((column − its entry in the unit's row) / σ)^2)"),
+        "h = exp(-(r^2)/2)" if part.shape == "gaussian" else "h = (1 + r + r^2/3)*exp(-r)",
+    ]
+    return Equation(lines, [pd.DataFrame(rows, units, [*features.names, "v"])])
