@@ -54,11 +54,14 @@ def compare(
     ungrouped: bool = False,
     independent: bool = False,
     category: str | Sequence[str] = (),
+    block: str | Sequence[str] = (),
+    log: str | Sequence[str] = (),
     missing: Mapping[str, Marks] | None = None,
     bounds: Mapping[str, Limits] | None = None,
     rises: str | Sequence[str] = (),
     falls: str | Sequence[str] = (),
     models: str | Sequence[str] = (),
+    terms: str | Sequence[str] | None = None,
     against: Any = (),
     params: Mapping[str, Mapping[str, Any]] | None = None,
     folds: int | None = None,
@@ -88,6 +91,9 @@ def compare(
         Numbers that stand for no reading, such as {"temp": [999]}. An empty list says that all are real.
     bounds : dict, optional
         Limits that a response cannot pass, such as {"conversion": (0, 100)}. None leaves an end open.
+    terms : str or list of str, optional
+        The terms of the model "quadratic", which then runs: "linear", "interactions", "full", "backward", or
+        a list such as "temp, time, temp*time, temp^2".
     against : str, list or dict, optional
         Yardsticks to run on the same folds: "svr", "gp", "random-forest", "boosting", "pls", or any
         scikit-learn regressor, which gets the inputs unscaled. A dict gives regressors their names.
@@ -215,6 +221,8 @@ def _settings(given: dict[str, Any], usual_models: tuple[str, ...]) -> Settings:
         raise InputError("Give {setting.holdout} or {setting.test}, not both.")
     chosen = {each.name: given[each.name] for each in fields(Settings) if given.get(each.name) is not None}
     chosen["models"] = model_names(given["models"]) or usual_models
+    if not isinstance(chosen.get("terms", ""), str):
+        chosen["terms"] = ", ".join(chosen["terms"])
     chosen["against"] = named_yardsticks(chosen.get("against", ()))
     return Settings(**chosen)
 

@@ -15,9 +15,9 @@ from fewfit.app.shelf import Shelf
 from fewfit.app.state import Term, Training
 from fewfit.app.wording import CONTROLS, as_control
 from fewfit.data import make_dataset
+from fewfit.data.constraints import parse_sum
 from fewfit.data.schema import Column
 from fewfit.messages import InputError, catalog, language
-from fewfit.optimizer.constraints import parse_sum
 
 # Messages that the app cannot meet, since it has no such option, or gives the value itself.
 OUT_OF_REACH = re.compile(

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 
 from fewfit.data import Splitter
 from fewfit.estimators.auto import MEMBERS
-from fewfit.estimators.base import Rows
 from fewfit.estimators.catalog import MODELS, make_estimator
 from fewfit.estimators.description import Names
 from fewfit.estimators.equation import equation_of
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import bent_scaling
 
 RNG = np.random.default_rng(0)

@@ -9,10 +9,10 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from fewfit import AutoRegressor, BPRegressor, RBFRegressor
 from fewfit.data import Splitter
 from fewfit.estimators.auto import MEMBERS
-from fewfit.estimators.base import Rows
 from fewfit.estimators.catalog import MODELS, YARDSTICKS, make_estimator
 from fewfit.estimators.description import Names
 from fewfit.estimators.extra_trees import ExtraTrees
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.yardsticks import Yardstick
 
 SHARED = {"ordered": False, "random_state": 0, "n_jobs": 1}

@@ -10,10 +10,10 @@ from fewfit.data.encoder import Encoder
 from fewfit.estimators.catalog import make_estimator
 from fewfit.estimators.scaling import fit_log_scaling, fit_scaling
 from fewfit.exporting.formats import FORMATS
-from fewfit.models.category_limits import CategoryLimits
 from fewfit.models.interval import Interval
+from fewfit.models.limits import CategoryLimits, Diagonals, LinearLimits
 from fewfit.models.model import Model
-from fewfit.models.network import Branch, Factored, Layered, Network, Quadratic, Radial
+from fewfit.models.network import Branch, Cubic, Factored, Layered, Network, Quadratic, Radial
 from fewfit.models.predictor import Predictor, Ranges
 from fewfit.models.region import Region
 from fewfit.models.response import Observed, Response
@@ -92,9 +92,10 @@ def every_part(model):
     )
     factored = Factored(centres.copy(), widths, rng.random(width), weights[2])
     rounded, squares = replace(factored, smooth=True), Quadratic(rng.normal(0, 0.1, (width, width)))
+    cubes = Cubic(np.array([[0, 1, 4], [4, 4, 5]]), np.array([0.1, -0.05]))
     branches = (
         Branch(inputs, (*radial, deep), target, 0.7),
-        Branch(fit_scaling(Z), (factored, rounded, squares), fit_scaling(y), 0.3),
+        Branch(fit_scaling(Z), (factored, rounded, squares, cubes), fit_scaling(y), 0.3),
     )
     return replace(
         model,
@@ -103,11 +104,23 @@ def every_part(model):
 
 
 @pytest.fixture(scope="session")
-def with_category_limits(model):
-    limits = CategoryLimits(
-        np.array([1, 5]), np.array([1.0, 0.0]), np.array([0, 4]), np.array([1e8 + 0.5, 0]), np.array([2e8, 1])
-    )
-    known = replace(model.predictor, region=replace(model.predictor.region, by_category=limits))
-    X = probes(model, 24)
-    assert known.predict(X).in_range.sum() < model.predictor.predict(X).in_range.sum()
-    return replace(model, responses=(replace(model.response, predictor=known),))
+def limited(model):
+    """By kind, with one further limit on the region, which turns some rows away."""
+    region = model.predictor.region
+    limits = {
+        "category": CategoryLimits(*map(np.array, ([1, 5], [1.0, 0.0], [0, 4], [1e8 + 0.5, 0], [2e8, 1]))),
+        "linear": LinearLimits(
+            np.array([[0, 1, 0, 0, 1, 0], [0, 0, 0, 0, -1.0, 0]]).T, np.array([1.5, -0.4])
+        ),
+        "diagonals": Diagonals(np.array([0, 4]), *np.outer([-1.0, 1, 1], [1, 1]), 0.5, np.zeros(2)),
+    }
+    regions = {kind: replace(region, limits=(each,)) for kind, each in limits.items()}
+    narrow = tuple(replace(view, radius=view.radius / 4) for view in region.views)
+    bend = np.eye(6)[4] * region.spread[4] / (region.centre[4] - region.floor[4] + 0.1)
+    regions["log"] = replace(region, bend=bend, views=narrow)
+    found, X = {}, probes(model, 24)
+    for kind, each in regions.items():
+        known = replace(model.predictor, region=each)
+        assert known.predict(X).in_range.sum() < model.predictor.predict(X).in_range.sum()
+        found[kind] = replace(model, responses=(replace(model.response, predictor=known),))
+    return found

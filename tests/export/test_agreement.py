@@ -137,6 +137,7 @@ def test_several_responses_agree(model, fit, awkward, to, tmp_path):
     assert disagreement(run_exported(both, to, X, tmp_path), expected, 1) < 1e-9
 
 
-def test_a_categorys_own_limits_agree(with_category_limits, to, tmp_path):
-    with_category_limits.save(tmp_path / "model.fewfit")
+@pytest.mark.parametrize("kind", ["category", "linear", "diagonals", "log"])
+def test_each_further_limit_of_a_region_is_saved_and_agrees(limited, kind, to, tmp_path):
+    limited[kind].save(tmp_path / "model.fewfit")
     assert_agrees(load(tmp_path / "model.fewfit"), to, tmp_path)

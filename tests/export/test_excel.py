@@ -43,7 +43,7 @@ def with_predictor(model, **changes):
 
 
 @pytest.fixture(scope="module")
-def models(fit, awkward, model, every_part, with_category_limits):
+def models(fit, awkward, model, every_part, limited):
     names = ["auto", "rbf", "pso-rbf", "bayes-issa-bp", "quadratic"]
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.uniform(0, 1e-6, 40), "kind": rng.choice(LABELS, 40)})
@@ -54,7 +54,7 @@ def models(fit, awkward, model, every_part, with_category_limits):
     return {name: fit(awkward, name) for name in names} | {
         "ridge": model,
         "parts": every_part,
-        "limits": with_category_limits,
+        **limited,
         "labels": fit(frame, "bp"),
         "one": fit(frame[["x", "y"]], "auto"),
         "held": with_predictor(bp, network=held, bounds=(1.0, np.inf)),

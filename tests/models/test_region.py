@@ -155,4 +155,4 @@ def test_a_category_is_out_of_range_at_numbers_that_only_others_were_run_at(coun
 def test_a_category_that_was_given_out_at_random_gets_no_limits():
     rng, structure = np.random.default_rng(0), Structure(categories=((0, 1, 2, 3),))
     tables = (np.c_[np.eye(4)[rng.integers(4, size=40)], rng.normal(size=(40, 5))] for _ in range(100))
-    assert np.mean([Region.fit(Z, structure).by_category is not None for Z in tables]) < 0.15
+    assert np.mean([bool(Region.fit(Z, structure).limits) for Z in tables]) < 0.15

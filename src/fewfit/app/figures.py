@@ -6,11 +6,12 @@ import pandas as pd
 
 from fewfit.app.widgets import PREVIEW_ROWS
 from fewfit.app.wording import heading
-from fewfit.formatting import fixed, number, with_interval
+from fewfit.formatting import BLANK, fixed, number, with_interval
 from fewfit.messages import Message, _
 from fewfit.models import Forecaster, Model
 
 _REMARKS = {
+    "remark": Message("No plain answer"),
     "imputed": Message("Blank, so a typical value stands in"),
     "unseen": Message("A category that the model has never seen"),
     "at_limit": Message("Read at its limit"),
@@ -29,7 +30,7 @@ def readable(
             texts = [with_interval(*row) for row in ends.to_numpy(float)]
             results[heading(name, responses)] = [each[0] for each in texts]
             results[heading(name.removesuffix("prediction") + "interval", responses)] = [
-                _("{low} to {high}", low=low, high=high) for _middle, low, high in texts
+                _span(low, high) for _middle, low, high in texts
             ]
         elif not name.endswith(("lower", "upper")):
             results[heading(name, responses)] = [_text(name, value) for value in frame[name].tolist()]
@@ -45,6 +46,13 @@ def readable(
     own = frame.drop(columns=added).dropna(axis=1, how="all").reset_index(drop=True)
     tones = ["" if inside else "fail" for inside in frame["in_range"]]
     return pd.concat([pd.DataFrame(results), own], axis=1), tones
+
+
+def _span(low: str, high: str) -> str:
+    """An input that was solved for may have only one limit."""
+    if BLANK not in (low, high):
+        return _("{low} to {high}", low=low, high=high)
+    return f"≥ {low}" if low != BLANK else f"≤ {high}" if high != BLANK else BLANK
 
 
 def _text(name: str, value: object) -> object:

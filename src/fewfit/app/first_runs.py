@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from nicegui import ui
+
 from fewfit.app import fields, run_sheet, typed
 from fewfit.app.conditions import show_rules
 from fewfit.app.state import Factor, Rule, Term
@@ -10,6 +12,7 @@ from fewfit.app.widgets import box, card
 from fewfit.app.wording import CONTROLS, DESIGNS
 from fewfit.messages import _
 from fewfit.planning.first_runs import design as plan_runs
+from fewfit.runtime import collecting_notes
 
 
 def show(view: View) -> None:
@@ -17,7 +20,10 @@ def show(view: View) -> None:
 
     async def plan() -> None:
         options = typed.design_options(design)
-        runs = await view.wait_for(partial(plan_runs, **options))
+        with collecting_notes() as notes:
+            runs = await view.wait_for(partial(plan_runs, **options))
+        for warning in notes:
+            ui.notify(str(warning), type="warning", multi_line=True, timeout=0, close_button="✕")
         run_sheet.start_table(
             view.work, runs, "runs.xlsx", [name.strip() for name in design.responses], list(options["input"])
         )

@@ -50,7 +50,7 @@ async def show(view: View) -> None:
     with card(rows.upload.name):
         reading.show_options(view, rows.upload, read)
         if rows.job == "predict":
-            _show_choices(view, model)
+            _show_choices(view, model, list(read.raw.columns) if read.raw else [])
         said = [
             *(read.raw.notes if read.raw else ()),
             *(note for note in notes if note not in model.cautions()),
@@ -72,7 +72,20 @@ def _show_request(view: View, model: Model | Forecaster) -> None:
                 rows,
                 "job",
             )
-        ui.label(_needs(model, rows.job))
+        if rows.job == "predict" and (names := _solvable(model)):
+            with (
+                fields.folded(view, _("Read it backwards, as a calibration"), bool(_sought(model, rows))),
+                box("fields"),
+            ):
+                fields.name(
+                    view,
+                    CONTROLS["solve_for"],
+                    names,
+                    _sought(model, rows),
+                    fields.setter(rows, "solve_for"),
+                    clearable=True,
+                )
+        ui.label(_needs(model, rows))
         drop_zone(view, _("Choose a table"), _("Drop it here, or click."), take)
         with box("line"):
             if isinstance(model, Forecaster) and table:
@@ -87,9 +100,15 @@ def _show_request(view: View, model: Model | Forecaster) -> None:
                 fields.small_button(view, _("Try simulated new rows"), "science", lambda: take(keep()))
 
 
-def _needs(model: Model | Forecaster, job: str) -> str:
-    columns = model.schema.inputs if isinstance(model, Model) and job == "predict" else model.schema.columns
-    needs = [_("The table needs these columns: {names}.", names=some((each.name for each in columns), 20))]
+def _needs(model: Model | Forecaster, rows: NewRows) -> str:
+    names, sought = [column.name for column in model.schema.columns], _sought(model, rows)
+    if isinstance(model, Model) and rows.job == "predict":
+        spared = [
+            *([sought] if sought else model.schema.responses),
+            *(names[at] for at in model.structure.blocks),
+        ]
+        names = [name for name in names if name not in spared]
+    needs = [_("The table needs these columns: {names}.", names=some(names, 20))]
     if isinstance(model, Forecaster):
         needs.append(
             _(
@@ -104,20 +123,47 @@ def _needs(model: Model | Forecaster, job: str) -> str:
 
 
 def _predict(model: Model | Forecaster, rows: NewRows, raw: RawTable) -> pd.DataFrame:
-    options: dict[str, Any] = {}
+    if sought := _sought(model, rows):
+        assert isinstance(model, Model)
+        by = rows.replicates if rows.replicates in raw.columns else None
+        return model.predict(raw, rows.level, solve_for=sought, replicates=by)
+    options: dict[str, Any] = {"explain": rows.explain} if isinstance(model, Model) else {}
     for end, side in enumerate(("below", "above")):
         typed_ends = {name: rows.limits.get(name, ["", ""])[end] for name in model.schema.responses}
         limits = {
             name: typed.number(text, CONTROLS[side]) for name, text in typed_ends.items() if text.strip()
         }
         options[side] = limits if isinstance(model, Model) else limits.get(model.schema.target)
-    return model.predict(
-        raw, rows.level, **options | ({"explain": rows.explain} if isinstance(model, Model) else {})
+    return model.predict(raw, rows.level, **options)
+
+
+def _sought(model: Model | Forecaster, rows: NewRows) -> str | None:
+    """The input to find, if the model in use has the one that was chosen."""
+    return rows.solve_for if rows.job == "predict" and rows.solve_for in _solvable(model) else None
+
+
+def _solvable(model: Model | Forecaster) -> list[str]:
+    return (
+        [each.name for each in model.schema.inputs if not each.categories] if isinstance(model, Model) else []
     )
 
 
-def _show_choices(view: View, model: Model | Forecaster) -> None:
+def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) -> None:
     rows, responses = view.state.new_rows, model.schema.responses
+    if _sought(model, rows):
+        labels = [name for name in headings if name not in responses]
+        with box("fields"):
+            fields.choice(view, _("Interval"), _LEVELS, rows.level, fields.setter(rows, "level"))
+            chosen = rows.replicates if rows.replicates in labels else None
+            fields.name(
+                view,
+                CONTROLS["replicates"],
+                labels,
+                chosen,
+                fields.setter(rows, "replicates"),
+                clearable=True,
+            )
+        return
     is_set = rows.explain or rows.level != 0.9 or any(any(rows.limits.get(name, ())) for name in responses)
     with fields.folded(view, _("The interval, an alarm and explanations"), is_set):
         with box("line"):
@@ -136,12 +182,10 @@ def _show_choices(view: View, model: Model | Forecaster) -> None:
 
 
 def _show_predictions(view: View, model: Model | Forecaster, frame: pd.DataFrame) -> None:
-    names = list(frame)
-    added = (
-        names[names.index(model.prefix(model.schema.target) + "prediction") :]
-        if isinstance(model, Model)
-        else names
-    )
+    names = added = list(frame)
+    if isinstance(model, Model):
+        prefix = "" if _sought(model, view.state.new_rows) else model.prefix(model.schema.target)
+        added = names[names.index(prefix + "prediction") :]
     with box("line"):
         table_downloads(view, frame, "predictions")
     if warning := out_of_range(frame):

@@ -16,7 +16,7 @@ from fewfit.messages import InputError, Setting, _
 
 # A column that has the first job cannot be given the others.
 _CLASHES = {
-    "target": ("inputs", "time", "group", "category"),
+    "target": ("inputs", "time", "group", "category", "block", "log"),
     "time": ("target", "inputs", "group"),
     "group": ("target", "inputs", "time"),
 }
@@ -42,8 +42,12 @@ def choose(roles: Roles, source: Source, job: str, names: list[str]) -> None:
         return
     if job == "measured":
         roles.targets, roles.settable = source.targets, _without([*roles.settable, *roles.measured], names)
-    elif job != "category" and (job != "group" or len(names) == 1):  # the columns of a recipe are inputs too
-        for listed in ("inputs", "ignore", "settable", "measured", "category"):
+    elif job == "block":  # one that is taken off the list becomes a setting
+        roles.targets, roles.settable = source.targets, _without([*roles.settable, *source.blocks], names)
+        roles.ignore, roles.log = _without(roles.ignore, names), _without(roles.log, names)
+    # The columns of a recipe are inputs too.
+    elif job not in ("category", "log") and (job != "group" or len(names) == 1):
+        for listed in ("inputs", "ignore", "settable", "measured", "category", "block", "log"):
             setattr(roles, listed, _without(getattr(roles, listed), names))
     if job in ("time", "group") and roles.split == "independent":
         roles.split = "automatic"
@@ -66,7 +70,8 @@ def _choose_inputs(roles: Roles, source: Source, names: list[str]) -> None:
     roles.inputs = roles.inputs and names
     roles.ignore = _without([*roles.ignore, *removed], added)
     roles.settable = _without([*roles.settable, *added], removed)
-    roles.measured, roles.category = _without(roles.measured, removed), _without(roles.category, removed)
+    for listed in ("measured", "category", "block", "log"):
+        setattr(roles, listed, _without(getattr(roles, listed), removed))
 
 
 def _without(names: list[str], others: list[str]) -> list[str]:
@@ -102,6 +107,10 @@ def show(view: View, source: Source) -> None:
         fields.several(
             view, CONTROLS["category"], free, source.options.get("category", []), partial(give, "category")
         )
+    logs = source.options.get("log", [])
+    with fields.folded(view, _("Blocks and log scales"), bool(source.blocks or logs)):
+        fields.several(view, CONTROLS["block"], free, source.blocks, partial(give, "block"))
+        fields.several(view, CONTROLS["log"], _numbers(source), logs, partial(give, "log"))
     with fields.folded(view, _("How rows are split")):
         _show_split(view, source)
     with fields.folded(view, CONTROLS["bounds"], bool(source.options.keys() & {"bounds", "rises", "falls"})):
@@ -161,13 +170,14 @@ def _show_split(view: View, source: Source) -> None:
     fields.several(view, CONTROLS["group"], groups, source.group, partial(choose, roles, source, "group"))
 
 
+def _numbers(source: Source) -> list[str]:
+    if not source.dataset:
+        return source.inputs
+    return [column.name for column in source.dataset.schema.inputs if not column.categories]
+
+
 def _show_knowledge(view: View, source: Source, target: str) -> None:
-    roles = view.state.roles
-    numbers = (
-        [column.name for column in source.dataset.schema.inputs if not column.categories]
-        if source.dataset
-        else source.inputs
-    )
+    roles, numbers = view.state.roles, _numbers(source)
     ui.label(target).classes("name")
     with box("pairs"):
         for end, label in enumerate([_("It is at least"), _("It is at most")]):

@@ -60,4 +60,5 @@ def enter_results(work: Work, source: Source) -> None:
 
 
 def _replace_table(work: Work, source: Source, cells: pd.DataFrame) -> None:
-    start_table(work, cells, f"{Path(source.table.raw.name).stem}.xlsx", source.targets, source.inputs)
+    raw = source.table.raw
+    start_table(work, raw.with_plan(cells), f"{Path(raw.name).stem}.xlsx", source.targets, source.inputs)

@@ -78,7 +78,7 @@ class Source:
         self.options: Question = {
             job: list(names) for job, names in named.items() if names and present >= set(names)
         }
-        for job in ("ignore", "settable", "measured"):
+        for job in ("ignore", "settable", "measured", "block", "log"):
             if names := [name for name in getattr(roles, job) if name in present]:
                 self.options[job] = names
         if missing := {name: marks for name, marks in roles.missing.items() if name in present}:
@@ -125,6 +125,12 @@ class Source:
     @property
     def inputs(self) -> list[str]:
         return self.dataset.schema.names if self.dataset else self.options.get("inputs", [])
+
+    @property
+    def blocks(self) -> list[str]:
+        if not self.dataset:
+            return self.options.get("block", [])
+        return [self.inputs[at] for at in self.dataset.structure.blocks]
 
     @property
     def time(self) -> str | None:

@@ -28,6 +28,8 @@ class Roles(BaseModel):
     settable: list[str] = []
     measured: list[str] = []
     category: list[str] = []
+    block: list[str] = []
+    log: list[str] = []
     missing: dict[str, list[float]] = {}
     time: str | None = None
     group: list[str] = []
@@ -42,6 +44,8 @@ class Training(BaseModel):
     models: list[str] | None = None  # None is the usual ones
     favourite: str = ""  # to save, whenever it is among the models
     against: list[str] = []
+    terms: str = ""  # of the response surface: a preset, "list", or "" to leave it to the runs
+    listed_terms: str = ""
     effort: str = "normal"
     folds: str = ""
     holdout: str = ""  # in percent
@@ -120,6 +124,8 @@ class NewRows(BaseModel):
     job: Literal["predict", "check"] = "predict"
     level: float = 0.9
     explain: bool = False
+    solve_for: str | None = None
+    replicates: str | None = None
     limits: dict[str, list[str]] = {}  # by response: the values to be below, and above
 
 

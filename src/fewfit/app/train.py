@@ -10,8 +10,9 @@ from fewfit.app.source import Source
 from fewfit.app.state import Kind, Training
 from fewfit.app.view import View
 from fewfit.app.widgets import box, card, empty, hint, problem
-from fewfit.app.wording import CONTROLS, PARAMETERS
+from fewfit.app.wording import CONTROLS, PARAMETERS, TERMS
 from fewfit.estimators.catalog import MODELS, SURFACE, YARDSTICKS, make_estimator
+from fewfit.estimators.surface.notation import letters_of
 from fewfit.formatting import some
 from fewfit.messages import Message, _
 
@@ -61,6 +62,8 @@ def show_form(view: View, kind: Kind, source: Source, label: str) -> None:
 
     usual = [name for name, entry in MODELS.items() if "normal" in entry.usual_at or name == SURFACE]
     show_models(usual)
+    if kind == "train" and SURFACE in models:
+        _show_terms(view, training, source)
     with box("line"):
         ui.label(_("Effort")).classes("name")
         fields.toggle(view, _EFFORTS, training, "effort")
@@ -79,6 +82,16 @@ def show_form(view: View, kind: Kind, source: Source, label: str) -> None:
     with box("line"):
         view.button(label, begin, "play_arrow", main=True)
         hint(_("Every model is scored on rows that it has not seen."))
+
+
+def _show_terms(view: View, training: Training, source: Source) -> None:
+    with box("fields"):
+        fields.choice(view, CONTROLS["terms"], TERMS, training.terms, fields.setter(training, "terms"))
+        if training.terms == "list":
+            fields.text(view, _("Terms, with commas between"), training, "listed_terms", "A, B, A*B, A^2")
+    if training.terms == "list" and source.dataset:
+        pairs = zip(letters_of(source.inputs, source.dataset.structure.blocks), source.inputs, strict=True)
+        hint(", ".join(f"{letter} = {name}" for letter, name in pairs if letter != name))
 
 
 def _show_advanced(view: View, training: Training, models: list[str]) -> None:

@@ -8,7 +8,7 @@ from fewfit.api import FORECAST_MODELS
 from fewfit.app.state import Design, Goal, Kind, Question, Rule, Scenario, Term, Training
 from fewfit.app.wording import CONTROLS, PARAMETERS
 from fewfit.data.schema import Column
-from fewfit.estimators.catalog import MODELS, default_models
+from fewfit.estimators.catalog import MODELS, SURFACE, default_models
 from fewfit.messages import InputError, Message, _
 from fewfit.models import Model
 from fewfit.reading.cells import is_doubtful
@@ -84,6 +84,10 @@ def training_options(training: Training, kind: Kind, designed: bool) -> Question
         if label := PARAMETERS.get(str(error.message.values.get("name"))):
             error.message.values["name"] = f"“{label}”"
         raise
+    if kind == "train" and SURFACE in models and training.terms:
+        if not (terms := training.listed_terms.strip() if training.terms == "list" else training.terms):
+            raise InputError("Enter a value for “{name}”.", name=CONTROLS["terms"])
+        options["terms"] = terms
     return options | ({"against": training.against} if kind == "train" else {})
 
 

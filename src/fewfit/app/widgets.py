@@ -74,6 +74,8 @@ def grid(table: Grid) -> ui.table:
         | {f"c{at}": str(cell) for at, cell in enumerate(row)}
         for index, row in enumerate(table.rows)
     ]
+    if table.title:
+        ui.label(table.title).classes("name")
     shown = ui.table(columns=columns, rows=rows)
     shown.props('flat dense hide-bottom wrap-cells :table-row-class-fn="row => row.tone"')
     if not table.headings:

@@ -21,6 +21,11 @@ CONTROLS = {
     "unordered": Message("The rows are separate runs"),
     "ungrouped": Message("The rows form no groups"),
     "category": Message("Numbers that are labels"),
+    "block": Message("Blocks of a design"),
+    "log": Message("Inputs on a log scale"),
+    "terms": Message("Terms of the response surface"),
+    "solve_for": Message("Find this input from measured responses"),
+    "replicates": Message("Average the readings with the same"),
     "time": Message("Time column"),
     "group": Message("Group or batch column"),
     "ordered": Message("The rows are in time order"),
@@ -56,6 +61,14 @@ DESIGNS = {
     "space-filling": Message("Space-filling"),
     "box-behnken": Message("Box-Behnken"),
     "composite": Message("Central composite"),
+}
+TERMS = {
+    "": Message("As the runs allow"),
+    "linear": Message("Linear"),
+    "interactions": Message("With interactions"),
+    "full": Message("Full quadratic"),
+    "backward": Message("Backward elimination"),
+    "list": Message("My own list"),
 }
 PRESENT = Message("The present value (a soft sensor)")
 SWAP = Message("Swap rows and columns")

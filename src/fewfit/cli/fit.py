@@ -40,6 +40,12 @@ from fewfit.messages import Message, _
 @option("--rises COL...", Message("The response never falls as this input rises."))
 @option("--falls COL...", Message("The response never rises as this input rises."))
 @option(
+    "--terms TEXT",
+    Message(
+        'The terms of quadratic: linear, interactions, full, backward, or a list such as "A, B, A*B, A^2".'
+    ),
+)
+@option(
     "--against LIST...",
     Message(
         "Usual tools to run on the same folds, with commas between. From: {names}.", names=list(YARDSTICKS)

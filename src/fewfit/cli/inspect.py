@@ -67,6 +67,7 @@ def _roles(dataset: "Dataset") -> dict[str | None, str]:
         name: _("measured input") if at in dataset.structure.measured else _("input")
         for at, name in enumerate(dataset.schema.names)
     }
+    inputs |= {dataset.schema.names[at]: _("block") for at in dataset.structure.blocks}
     groups: dict[str | None, str] = dict.fromkeys(dataset.group, _("group"))
     targets: dict[str | None, str] = dict.fromkeys(dataset.schema.responses, _("target"))
     return groups | {dataset.structure.time: _("time")} | targets | inputs

@@ -102,7 +102,9 @@ column_options = together(
 structure_options = together(
     option("--settable COL...", Message("An input that is known beforehand, and can be set.")),
     option("--measured COL...", Message("An input that is known beforehand, but cannot be set.")),
-    option("--category COL...", Message("Its numbers are labels, such as blocks or machines.")),
+    option("--category COL...", Message("Its numbers are labels, such as those of machines.")),
+    option("--block COL...", Message("A design's blocks, which shift the response and cannot be set.")),
+    option("--log COL...", Message("An input that acts on a log scale.")),
     option("--ordered", Message("Rows are in time order: test only on later rows.")),
     option("--unordered", Message("Rows are separate runs, whatever their order or dates.")),
     option("--group COL...", Message("Keep rows with the same values of these columns in one fold.")),

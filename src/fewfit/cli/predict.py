@@ -18,6 +18,8 @@ from fewfit.messages import InputError, Message
 @level_option
 @limit_options
 @option("--explain", Message("Add how much each input contributes to each prediction."))
+@option("--solve-for COL", Message("Read the model backwards: find this input from measured responses."))
+@option("--replicates COL", Message("With --solve-for: average the readings that have the same label here."))
 @table_out_option
 @reading_options
 def command(
@@ -25,6 +27,8 @@ def command(
     data: Path,
     level: float,
     explain: bool,
+    solve_for: str | None,
+    replicates: str | None,
     out: Path | None,
     reading: dict[str, Any],
     **limits: str | None,
@@ -42,7 +46,11 @@ def command(
         raise InputError(
             "{setting.explain} is for models of a table. A forecast's report shows what drives it."
         )
-    predicted = fitted.predict(cells, level, **asked | ({"explain": True} if explain else {}))
+    if (solve_for or replicates) and not isinstance(fitted, Model):
+        raise InputError("{setting.solve_for} is for models of a table.")
+    if isinstance(fitted, Model):
+        asked |= {"explain": explain, "solve_for": solve_for, "replicates": replicates}
+    predicted = fitted.predict(cells, level, **asked)
     deliver(predicted, out, [column.name for column in fitted.schema.targets])
     if warning := out_of_range(predicted):
         tell(warning)

@@ -67,7 +67,9 @@ class Dataset:
     @property
     def seldom_missing(self) -> Flags:
         """The inputs that are missing too seldom for any measured error to cover that."""
-        return np.isnan(self.X).sum(axis=0) < max(10, len(self.X) / 10)
+        seldom = np.isnan(self.X).sum(axis=0) < max(10, len(self.X) / 10)
+        seldom[list(self.structure.blocks)] = False  # a new run belongs to none of them
+        return seldom
 
     @property
     def scored(self) -> Flags:

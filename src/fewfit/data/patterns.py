@@ -1,5 +1,7 @@
 """Plain statistics of columns, from which their roles and the dependence among rows are judged."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
@@ -36,6 +38,12 @@ def filled(X: Array) -> Array:
     """With each column's median in its gaps."""
     gaps = np.isnan(X)
     return np.where(gaps, np.nanmedian(np.where(gaps.all(axis=0), 0, X), axis=0), X) if gaps.any() else X
+
+
+def logged(X: Array, columns: Sequence[int] | Indices) -> Array:
+    """With the logarithms of these columns. One that reaches zero stays as it is."""
+    chosen = np.isin(np.arange(X.shape[1]), columns) & ~(X <= 0).any(axis=0)
+    return np.log(X, where=chosen, out=X.copy()) if chosen.any() else X
 
 
 def standardised(X: Array) -> Array:

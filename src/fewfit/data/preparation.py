@@ -15,6 +15,7 @@ from fewfit.data.infer.groups import codes_of, group_rows
 from fewfit.data.infer.inference import infer
 from fewfit.data.infer.roles import note_left_out
 from fewfit.data.knowledge import with_knowledge
+from fewfit.data.planned import planned_columns, planned_responses, planned_structure, with_plan
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import Column, Schema
 from fewfit.data.sideways import check_upright
@@ -35,7 +36,8 @@ class Preparation:
     def if_answered(self, choice: Choice) -> Dataset:
         """The dataset that the user would get by giving this answer."""
         with collecting_notes():
-            return _dataset(infer(self.draft.assuming(choice.keywords))[0])
+            _check_inputs(draft := self.draft.assuming(choice.keywords))
+            return _dataset(infer(draft)[0])
 
 
 def prepare(data: Source, stated: Stated) -> Preparation:
@@ -43,7 +45,12 @@ def prepare(data: Source, stated: Stated) -> Preparation:
     table = as_table(data)
     repeat(*table.notes)
     check_upright(table, stated)
-    draft = Draft.of(table, stated.matched(table.names))
+    draft = Draft.of(table, with_plan(stated.matched(table.names), table))
+    if results := [
+        name for name in planned_responses(table) if name in set(draft.inputs.names) - draft.named
+    ]:
+        note_left_out(Message("the plan's other responses"), results)
+        draft = draft.assuming({"ignore": results})
     _check_inputs(draft)
     _check_groups(draft)
     settled, doubts = infer(draft)
@@ -98,7 +105,7 @@ def _dataset(draft: Draft) -> Dataset:
     grouping, groups = group_rows(draft) or (None, None)
     timeline = draft.timeline(stated.time) if stated.time else None
     rows = timeline.order if timeline else _rows_with_inputs(draft)
-    schema = Schema(inputs.columns, draft.targets)
+    schema = Schema(planned_columns(inputs.columns, table), draft.targets)
     dataset = Dataset(
         schema,
         inputs.X,
@@ -120,13 +127,36 @@ def _rows_with_inputs(draft: Draft) -> Indices:
 def _structure(draft: Draft, rows: Indices, grouping: Grouping | None) -> Structure:
     inputs, stated = draft.inputs, draft.stated
     categories = tuple((at,) for at in np.flatnonzero(inputs.categorical).tolist())
-    return replace(
-        infer_structure(inputs.X[rows], draft.Y, bool(stated.time or stated.ordered), categories),
-        measured=tuple(at for at, name in enumerate(inputs.names) if name in stated.measured),
+
+    def positions(*names: str) -> tuple[int, ...]:
+        return tuple(at for at, name in enumerate(inputs.names) if name in names)
+
+    is_ordered, logs = bool(stated.time or stated.ordered), positions(*stated.log)
+    for at in logs:
+        _check_positive(inputs.columns[at], inputs.X[:, at], draft.table.rows)
+    found = infer_structure(inputs.X[rows], draft.Y, is_ordered, categories, positions(*stated.block))
+    structure = replace(
+        found,
+        measured=positions(*stated.measured, *stated.block),
+        log_scales=tuple(sorted({*found.log_scales, *logs})),
+        stated_logs=logs,
         grouping=grouping,
         time=stated.time,
         independent=stated.independent,
     )
+    return planned_structure(structure, inputs.columns, draft.table)
+
+
+def _check_positive(column: Column, x: np.ndarray, rows: Indices) -> None:
+    if column.categories:
+        raise InputError("{setting.log} takes a column of numbers, not “{name}”.", name=column.name)
+    if (x <= 0).any():
+        raise InputError(
+            "“{name}” is on a log scale, so it must be above zero, but row {row} has {value}.",
+            name=column.name,
+            row=int(rows[(x <= 0).argmax()]),
+            value=cell_text(x[x <= 0][0]),
+        )
 
 
 def _bounds(table: Table, target: Column, y: np.ndarray) -> Bounds:
@@ -163,6 +193,16 @@ def _note_structure(dataset: Dataset) -> None:
     structure = dataset.structure
     if structure.grouping:
         repeat(structure.grouping.explanation)
+    for at in structure.blocks:
+        note(
+            "“{name}” is a block: it shifts the response, and is no setting. If you can set it, say so with "
+            "{setting.settable}.",
+            name=dataset.schema.names[at],
+        )
+    if logs := [dataset.schema.names[at] for at in structure.laid_out_logs]:
+        note("On a log scale: {names}.", names=logs)
+    if structure.constraints:
+        note("The plan's constraints are kept: {texts}.", texts=structure.constraints)
     if structure.time:
         note(
             "Rows follow “{name}” in time, so models train on the past and are tested on what follows.",

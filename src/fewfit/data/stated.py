@@ -14,8 +14,11 @@ from fewfit.reading import find_column, find_columns
 Names = str | Sequence[str]
 Keywords = Mapping[str, Any]  # some of the fields of `Stated`
 
-_LISTS = ("inputs", "ignore", "settable", "measured", "category")
-_EXCLUSIVE = (("inputs", "ignore"), *combinations(("ignore", "settable", "measured"), 2))
+_LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log")
+_EXCLUSIVE = (
+    *(("inputs", "ignore"), *combinations(("ignore", "settable", "measured"), 2)),
+    *(("block", "ignore"), ("block", "settable"), ("log", "ignore"), ("log", "category"), ("log", "block")),
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Stated:
     settable: Sequence[str] = ()
     measured: Sequence[str] = ()
     category: Sequence[str] = ()
+    block: Sequence[str] = ()
+    log: Sequence[str] = ()
     time: str | None = None
     ordered: bool = False
     unordered: bool = False
@@ -74,6 +79,11 @@ class Stated:
             return [*(old or ()), *new] if isinstance(new, list | tuple) else new
 
         return replace(self, **{job: joined(getattr(self, job), new) for job, new in keywords.items()})
+
+    @property
+    def chosen(self) -> list[str]:
+        """The columns that are inputs by the user's word."""
+        return list(dict.fromkeys([*self.inputs, *self.settable, *self.measured, *self.block, *self.log]))
 
     @property
     def by(self) -> list[str]:

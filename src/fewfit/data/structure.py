@@ -27,6 +27,13 @@ class Mixture:
 
 
 @dataclass(frozen=True)
+class PlannedRange:
+    input: int
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Grouping:
     kind: Literal["id", "recipe", "near-repeats"]
     by: tuple[str, ...]  # the setting `group` that asks for it
@@ -51,6 +58,7 @@ class Structure:
     # Roles
     categories: tuple[tuple[int, ...], ...] = ()  # each one's columns: one of codes, or its 0/1 flags
     measured: tuple[int, ...] = ()  # known beforehand, but not set
+    blocks: tuple[int, ...] = ()  # measured categories that only shift the response, such as the day of a run
     # How the rows depend on each other
     grouping: Grouping | None = None
     ordered: bool = False
@@ -59,12 +67,20 @@ class Structure:
     # Where the inputs and the responses lie
     design: DesignKind = "none"
     mixture: Mixture | None = None
-    log_scales: tuple[int, ...] = ()
+    log_scales: tuple[int, ...] = ()  # as stated, or as the values suggest
+    stated_logs: tuple[int, ...] = ()  # those that every model must take as logarithms
+    ranges: tuple[PlannedRange, ...] = ()  # of the plan that the runs came from
+    constraints: tuple[str, ...] = ()  # the same, as the user wrote them
     bounds: tuple[Bounds, ...] = (UNBOUNDED,)  # for each response
 
     @property
     def mixture_parts(self) -> list[int]:
         return list(self.mixture.parts) if self.mixture else []
+
+    @property
+    def laid_out_logs(self) -> tuple[int, ...]:
+        """The inputs whose runs were spaced on a log scale on purpose."""
+        return self.stated_logs if self.design == "none" else self.log_scales
 
     def of_response(self, index: int) -> "Structure":
         return replace(self, bounds=(self.bounds[index],))
@@ -80,5 +96,8 @@ class Structure:
             categories=tuple(map(moved, self.categories)),
             measured=moved(self.measured),
             mixture=self.mixture and replace(self.mixture, parts=moved(self.mixture.parts)),
+            blocks=moved(self.blocks),
             log_scales=moved(self.log_scales),
+            stated_logs=moved(self.stated_logs),
+            ranges=tuple(replace(each, input=moved((each.input,))[0]) for each in self.ranges),
         )

@@ -87,7 +87,9 @@ def as_raw(source: Source, **reading: Any) -> RawTable:
         return read_cells(source, **reading)
     if isinstance(source, Table):
         return source.raw
-    return source if isinstance(source, RawTable) else RawTable.of(pd.DataFrame(source))
+    if isinstance(source, RawTable):
+        return source
+    return RawTable.of(source if isinstance(source, pd.DataFrame) else pd.DataFrame(source))
 
 
 def as_table(source: Source, **reading: Any) -> Table:
@@ -113,4 +115,4 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     repeat(*table.notes)
     for name in table.frame.columns[table.frame.dtypes == "object"]:
         table.frame[name] = parse_numbers(table.frame[name]).values
-    return table.frame
+    return table.raw.with_plan(table.frame)

@@ -9,7 +9,7 @@ from fewfit.arrays import Array, Indices
 from fewfit.data.infer.design import indispensable_rows
 from fewfit.data.patterns import level_counts
 from fewfit.data.structure import Bounds, Structure
-from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.column_order import in_table_order
 from fewfit.estimators.description import Description
 from fewfit.estimators.members.blending import blend_weights, leaving_out_helps, suspect_rows
@@ -18,6 +18,7 @@ from fewfit.estimators.members.monotone import held_to
 from fewfit.estimators.members.process import MOST_CENTRES, KernelModel
 from fewfit.estimators.parameters import FLAG, JOBS, between, each, one_of, optional, pair, whole
 from fewfit.estimators.references import STACKING
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler, Warp
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
@@ -64,7 +65,7 @@ MEMBERS = {
 
 def _members_for(X: Array, structure: Structure) -> dict[str, Member]:
     members, (rows, inputs) = dict(MEMBERS), X.shape
-    is_surface = structure.design == "balanced" and (level_counts(X) > 2).all()
+    is_surface = structure.design == "balanced" and (np.delete(level_counts(X), structure.blocks) > 2).all()
     if inputs > _MOST_COMMITTEE_INPUTS or (rows < _FEWEST_COMMITTEE_ROWS and not is_surface):
         del members["small-bp"]
     if inputs > _MOST_SQUARED:
@@ -72,7 +73,9 @@ def _members_for(X: Array, structure: Structure) -> dict[str, Member]:
     elif is_surface:
         # A few levels cannot show a cusp, and one at the centre run would pass for the best setting.
         del members["mixed"], members["mixed-log"]
-        members["quadratic"] = replace(members["quadratic"], handicap=_SURFACE_HANDICAP)
+        members["quadratic"] = replace(
+            members["quadratic"], log_inputs=bool(structure.log_scales), handicap=_SURFACE_HANDICAP
+        )
     return members
 
 

@@ -1,6 +1,6 @@
 """What the estimators share: checking, seeding, splitting and predicting."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,37 +15,13 @@ from fewfit.data.infer.arrays import infer_structure
 from fewfit.estimators.column_order import in_table_order, order_by_values
 from fewfit.estimators.description import Description, Names
 from fewfit.estimators.equation import equation_of
+from fewfit.estimators.rows import Rows
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
 from fewfit.threads import serial_math, thread_count
 
 Seed = int | np.random.RandomState | None
 History = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Rows:
-    """The rows that a fit may learn from, and the way to split them."""
-
-    X: Array
-    y: Array
-    splitter: Splitter
-    structure: Structure = field(default_factory=Structure)  # of the whole table, in the columns of X
-
-    def __len__(self) -> int:
-        return len(self.y)
-
-    def take(self, rows: Indices) -> "Rows":
-        return replace(self, X=self.X[rows], y=self.y[rows], splitter=self.splitter.take(rows))
-
-    def sampled(self, most: int, rng: np.random.Generator) -> Indices:
-        """At most this many rows, in their order. Searches use it to bound their cost on long tables."""
-        return (
-            np.arange(len(self)) if len(self) <= most else np.sort(rng.choice(len(self), most, replace=False))
-        )
-
-    def sample(self, most: int, rng: np.random.Generator) -> "Rows":
-        return self if len(self) <= most else self.take(self.sampled(most, rng))
 
 
 class NetworkRegressor(RegressorMixin, BaseEstimator):

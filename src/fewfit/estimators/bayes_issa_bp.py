@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewfit.arrays import Array
-from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.layout import (
     ACTIVATIONS,
@@ -29,6 +29,7 @@ from fewfit.estimators.parameters import (
     whole,
 )
 from fewfit.estimators.references import GENETIC_ALGORITHM, PARTICLE_SWARM, SPARROW_SEARCH
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
 from fewfit.estimators.trainer import (
     REGULARISED_EPOCHS,

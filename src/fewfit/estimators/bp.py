@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewfit.arrays import Array, Indices
-from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.layout import ACTIVATIONS, HIDDEN, Hidden, Layout, describe_layers
 from fewfit.estimators.parameters import FLAG, JOBS, POSITIVE, between, one_of, optional, whole
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import SCALINGS, Scaler
 from fewfit.estimators.trainer import REGULARISED_EPOCHS, TRAINERS, Schedule, Trainer, check_divergence
 from fewfit.kernels.steps import Stop

@@ -9,7 +9,7 @@ import numpy as np
 
 from fewfit.arrays import Array, Indices, evenly
 from fewfit.data.patterns import ranks
-from fewfit.models.network import Factored, Layered, Network, Part, Quadratic, Radial, Scaling
+from fewfit.models.network import Cubic, Factored, Layered, Network, Part, Quadratic, Radial, Scaling
 
 
 def order_by_values(X: Array) -> Indices:
@@ -39,6 +39,8 @@ def _reordered(part: Part, back: Indices) -> Part:
             return replace(part, weights=(part.weights[0][back], *part.weights[1:]))
         case Quadratic():
             return Quadratic(part.weights[np.ix_(back, back)])
+        case Cubic():
+            return replace(part, columns=np.argsort(back)[part.columns])
         case Radial():
             return replace(part, centres=part.centres.take(back, axis=1), widths=part.widths[back])
         case Factored():

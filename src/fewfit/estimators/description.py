@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fewfit.estimators.equation import Equation
+from fewfit.estimators.surface.printout import Printout
 from fewfit.messages import Message
 
 
@@ -23,3 +24,4 @@ class Description:
     equation: Equation | None = None
     chosen: Mapping[str, Any] = field(default_factory=dict)  # parameters that a search or a rule settled
     remark: Message | None = None  # anything about the fit that the user must know
+    surface: Printout | None = None  # of a response surface

@@ -3,20 +3,18 @@
 Each scaling is folded into the weights. A logarithm of an input or of the target stays in sight.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array
+from fewfit.estimators.polynomials import Polynomial, Term, added, multiplied, of_part, polynomial_text
 from fewfit.messages import Message
-from fewfit.models.network import Layered, Network, Part, Quadratic, Radial, Scaling
+from fewfit.models.network import Layered, Network, Radial, Scaling
 
 DIGITS = 15
-
-Term = tuple[int, ...]  # the columns that it multiplies; none for the constant
-Polynomial = Mapping[Term, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,77 +37,53 @@ class Features:
         for at in np.flatnonzero(scaling.bend):
             bend, spread, centre = scaling.bend[at], scaling.spread[at], scaling.centre[at]
             origin = centre - spread / bend
-            shift: Polynomial = {(): -np.sign(bend) * origin} if abs(origin) > 1e-12 * abs(centre) else {}
-            names[at] = f"ln({'-' * int(bend < 0)}{inputs[at]}{_signed(shift, [], DIGITS)})"
+            shift = -np.sign(bend) * origin
+            shown = (
+                f" {'-' if shift < 0 else '+'} {abs(shift):.{DIGITS}g}"
+                if abs(shift) > 1e-12 * abs(centre)
+                else ""
+            )
+            names[at] = f"ln({'-' * int(bend < 0)}{inputs[at]}{shown})"
             slopes[at], offsets[at] = 1 / bend, np.log(abs(bend) / spread) / bend
         return cls(names, slopes, offsets)
 
-    def polynomial(self, level: float, slopes: Array, curvature: Array | None = None) -> dict[Term, float]:
-        """level + slopes·z + z·curvature·z, multiplied out in the features."""
-        products: dict[Term, float] = {}
-        level += float(slopes @ self.offsets)
-        if curvature is not None:
-            level += float(self.offsets @ curvature @ self.offsets)
-            slopes = slopes + (curvature + curvature.T) @ self.offsets
-            upper = (np.triu(curvature) + np.triu(curvature.T, 1)) * np.outer(self.slopes, self.slopes)
-            products = {
-                (first, second): upper[first, second] for first, second in np.argwhere(upper).tolist()
-            }
-        return {(): level, **{(at,): x for at, x in enumerate(slopes * self.slopes) if x}, **products}
-
-
-def term_text(term: Sequence[int], names: Sequence[str], times: str = " × ", squared: str = "²") -> str:
-    return times.join(names[at] + squared * (term.count(at) - 1) for at in dict.fromkeys(term))
-
-
-def polynomial_text(polynomial: Polynomial, names: Sequence[str], digits: int = DIGITS) -> str:
-    """As Excel and MATLAB would read it, once each name is a cell or a variable."""
-    text = _signed(polynomial, names, digits)
-    return "-" * text.startswith(" -") + text[3:]
-
-
-def _signed(polynomial: Polynomial, names: Sequence[str], digits: int) -> str:
-    text = ""
-    for term, coefficient in polynomial.items():
-        factors = [f"{abs(coefficient):.{digits}g}", term_text(term, names, "*", "^2")]
-        text += f" {'-' if coefficient < 0 else '+'} {'*'.join(filter(None, factors))}"
-    return text
+    def expanded(self, polynomial: Polynomial) -> dict[Term, float]:
+        """From a polynomial in what the network reads, the same in the features."""
+        read: list[Polynomial] = [
+            {(): offset, (at,): slope}
+            for at, (slope, offset) in enumerate(zip(self.slopes, self.offsets, strict=True))
+        ]
+        return added((x, multiplied(read[at] for at in term)) for term, x in polynomial.items())
 
 
 def equation_of(network: Network, inputs: list[str], target: str) -> Equation | None:
     """Of a polynomial, one network, or their sum. A committee or a blend has none that is fit to print."""
     branch = network.branches[0]
-    hidden = [part for part in branch.parts if not _is_polynomial(part)]
+    hidden = [part for part in branch.parts if of_part(part) is None]
     if len(network.branches) > 1 or network.envelope or len(hidden) > 1:
         return None
     features, scaling = Features.of(inputs, branch.inputs), branch.target
     centre, spread, bend = scaling.centre.item(), scaling.spread.item(), scaling.bend.item()
     # With t the sum of the parts, the target is centre + spread·t, or with a bend a + b·exp(bend·t).
     unit, level = (bend, 0.0) if bend else (spread, centre)
-    slopes, curvature = np.zeros(len(inputs)), None
-    for part in branch.parts:
-        if isinstance(part, Quadratic):
-            curvature = unit * part.weights
-        elif isinstance(part, Layered):
-            level += unit * part.biases[-1].item()
-            slopes += unit * part.weights[0][:, 0] if _is_polynomial(part) else 0
+    polynomials = [(unit, found) for part in branch.parts if (found := of_part(part))]
     match hidden:
         case []:
             layers, units = Equation([]), ""
         case [Layered() as part]:
+            level += unit * part.biases[-1].item()
             layers, units = _layers(part, features, unit), f" + Σ v*{'hg'[len(part.weights) - 2]}"
         case [Radial() as part]:
             layers, units = _radial_units(part, features, unit), " + Σ v*h"
         case _:
             return None
-    total = polynomial_text(features.polynomial(level, slopes, curvature), features.names) + units
+    total = (
+        polynomial_text(features.expanded(added([*polynomials, (level, {(): 1})])), features.names, DIGITS)
+        + units
+    )
     if bend:
-        total = polynomial_text({(): centre - spread / bend, (0,): spread / bend}, [f"exp({total})"])
+        total = polynomial_text({(): centre - spread / bend, (0,): spread / bend}, [f"exp({total})"], DIGITS)
     return Equation([*layers.lines, f"{target} = {total}"], layers.tables)
-
-
-def _is_polynomial(part: Part) -> bool:
-    return isinstance(part, Quadratic) or (isinstance(part, Layered) and len(part.weights) == 1)
 
 
 def _layers(part: Layered, features: Features, unit: float) -> Equation:

@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 
 from fewfit.arrays import Array
-from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG, JOBS, between, one_of, optional, pair, whole
 from fewfit.estimators.rbf import kmeans_centres, median_width
 from fewfit.estimators.references import PARTICLE_SWARM
 from fewfit.estimators.ridge import RIDGE_FLOOR, solve_weights
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
 from fewfit.kernels.radial import make_scorer, score_by_error, score_by_evidence
 from fewfit.messages import Message

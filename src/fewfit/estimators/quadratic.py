@@ -1,43 +1,57 @@
 """The response surface: a second-order polynomial in coded units, by least squares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, Indices
-from fewfit.data.patterns import level_counts
-from fewfit.estimators.anova import LeastSquares, Term
-from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.arrays import Array, Indices
+from fewfit.data.structure import Structure
+from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description, Names
-from fewfit.estimators.equation import Equation, polynomial_text
-from fewfit.estimators.parameters import FLAG, each, optional, whole
+from fewfit.estimators.equation import DIGITS, Equation, Features
+from fewfit.estimators.parameters import FLAG, Rule, each, optional, whole
+from fewfit.estimators.polynomials import Term, added, as_parts, polynomial_text
 from fewfit.estimators.references import RESPONSE_SURFACES
-from fewfit.estimators.ridge import linear_part
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler, fit_scaling
+from fewfit.estimators.surface.design import Design
+from fewfit.estimators.surface.least_squares import LeastSquares
+from fewfit.estimators.surface.notation import letters_of, parse_terms
+from fewfit.estimators.surface.printout import Printout
+from fewfit.estimators.surface.selection import ALPHA_TO_REMOVE, choose
 from fewfit.messages import InputError, Message
-from fewfit.models.network import Network, Quadratic, Scaling
-from fewfit.runtime import checkpoint
+from fewfit.models.network import Network
 
 MOST_FACTORS = 30
-_MOST_CHOSEN = 120  # terms
-_MOST_CODED_LEVELS = 7
+_CLEAR_AICC = 2.0  # Burnham and Anderson's difference, under which two models are as good
+_TERMS = Rule(
+    allows=lambda x: (
+        x is None
+        or isinstance(x, str)
+        or (isinstance(x, list | tuple) and all(map(each(whole(0))["allows"], x)))
+    ),
+    wording=Message("a text, or a list of the inputs' positions for each term"),
+)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class QuadraticRegressor(NetworkRegressor):
     """Fit a response surface, with every input, square and product of two inputs.
 
-    Inputs that add up to a constant get Scheffé's mixture form, which has no intercept or squares. If the
-    runs cannot support every term, terms are added one by one, each with its inputs, while AICc falls.
+    Inputs that add up to a constant get Scheffé's mixture form, which has no intercept or squares. An input
+    whose levels rise in geometric steps is taken as a logarithm, unless that fits clearly worse. Terms that
+    the runs cannot tell apart share their effect.
 
     Parameters
     ----------
+    terms : str, list of tuple or None, default=None
+        "linear", "interactions", "full", or "backward" for elimination at p > 0.1. Or a list, such as
+        "A, B, A*B, A^2" or [(0,), (1,), (0, 1), (0, 0)], in which a category counts as one input. A product
+        always comes with its factors. None is "full" if the runs support it, and else adds terms by AICc.
     categories : list of int or None, default=None
         For each column, −1 for a number, or else a label that the 0/1 columns of one category share.
-        A category shifts the surface, as a block does, and is in no product.
+        None takes neighbouring 0/1 columns that exclude each other as one category.
     ordered : bool, default=False
         Unused, since nothing is tuned on inner splits.
     random_state : int, RandomState or None, default=None
@@ -49,7 +63,8 @@ class QuadraticRegressor(NetworkRegressor):
         The fitted polynomial, as plain arrays.
     history_ : dict
         The coded `terms` with their errors, the `real_terms`, the `coding`, the `anova`, `predicted_r2` and
-        other `statistics`, the columns of any `mixture`, and whether terms were `selected`.
+        other `statistics`, any `aliases` and `stationary` points, the columns of any `mixture`, and whether
+        terms were `selected`.
     n_features_in_ : int
         The number of inputs seen in `fit`.
 
@@ -64,126 +79,123 @@ class QuadraticRegressor(NetworkRegressor):
     array([6.25])
     """
 
+    terms: str | Sequence[Term] | None = field(default=None, metadata=_TERMS)
     categories: Sequence[int] | None = field(default=None, metadata=optional(each(whole(-1))))
     ordered: bool = field(default=False, metadata=FLAG)
     random_state: Seed = None
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        X = rows.X
-        labels = np.full(X.shape[1], -1) if self.categories is None else np.array(self.categories)
-        if len(labels) != X.shape[1]:
-            raise InputError(
-                "{name} needs one entry for each of the {count} inputs.", name="categories", count=X.shape[1]
-            )
-        if (labels < 0).sum() > MOST_FACTORS:
+        structure = self._with_categories(rows.structure)
+        if rows.X.shape[1] - sum(map(len, structure.categories)) > MOST_FACTORS:
             raise InputError("A response surface takes at most {most} inputs.", most=MOST_FACTORS)
-        structure = rows.structure
-        mixture, total = structure.mixture_parts, structure.mixture.total if structure.mixture else 0.0
-        coding = _coding(X, labels >= 0, mixture, total)
-        Z = coding.apply(X)
-        sources = _sources(Z, labels, mixture)
-        fit = LeastSquares.of(Z, rows.y, sources)
-        if selected := not fit.is_supported:
-            fit = _select(Z, rows.y, sources)
-        level, slopes, curvature = _polynomial(fit.terms, fit.coefficients, X.shape[1])
+        fit, selection = self._choose(rows, structure)
+        coding, polynomial = fit.design.coding, fit.polynomial()
+        self._printout = Printout.of(fit, selection)
+        self._real_terms = _in_real_units(polynomial, Features.of([""] * rows.X.shape[1], coding), structure)
         # The target's scaling only clips, so the parts are in its own units.
         target = replace(fit_scaling(rows.y[:, None]), centre=np.zeros(1), spread=np.ones(1))
-        network = Scaler(coding, target).network(linear_part(slopes, level), Quadratic(curvature))
-        return network, {
-            **fit.tables(),
-            "real_terms": _in_real_units(level, slopes, curvature, coding, mixture, total),
+        return Scaler(coding, target).network(*as_parts(polynomial, rows.X.shape[1])), asdict(
+            self._printout
+        ) | {
+            "real_terms": [{"columns": list(term), "coefficient": x} for term, x in self._real_terms.items()],
             "coding": {"centre": coding.centre.tolist(), "step": coding.spread.tolist()},
-            "mixture": mixture,
-            "selected": selected,
+            "mixture": structure.mixture_parts,
+            "selected": bool(selection),
         }
 
     def describe(self, names: Names) -> Description:
-        """Return the fit's method, size and equation, for a report."""
-        structure = Message("a polynomial of {count} terms", count=len(self.history_["terms"]))
+        """Return the fit's method, size, equation and printout, for a report."""
+        structure = Message("a polynomial of {count} terms", count=len(self._printout.terms))
+        selections = {
+            "": "",
+            "forward": Message("Its terms were added by AICc, keeping the hierarchy."),
+            "backward": Message(
+                "Its terms were removed one by one at p > {alpha}, keeping the hierarchy.",
+                alpha=ALPHA_TO_REMOVE,
+            ),
+        }
         method = Message(
             "{name} ({structure}) was a response surface, by least squares {ref}.",
             name=names.model,
             structure=structure,
             ref=RESPONSE_SURFACES,
         )
-        terms = {tuple(term["columns"]): term["coefficient"] for term in self.history_["real_terms"]}
-        return Description(
-            method, structure, Equation([f"{names.target} = {polynomial_text(terms, names.inputs)}"])
-        )
+        if selection := selections[self._printout.selection]:
+            method = Message("{first} {second}", first=method, second=selection)
+        features = Features.of(names.inputs, self.network_.branches[0].inputs)
+        equation = Equation([f"{names.target} = {polynomial_text(self._real_terms, features.names, DIGITS)}"])
+        return Description(method, structure, equation, surface=self._printout)
 
     def _column_order(self, X: Array) -> Indices:
         """Nothing is random, and terms are listed as the table has them."""
         return np.arange(X.shape[1])
 
+    def _with_categories(self, structure: Structure) -> Structure:
+        if self.categories is None:
+            return structure
+        if len(labels := np.array(self.categories)) != self.n_features_in_:
+            raise InputError(
+                "{name} needs one entry for each of the {count} inputs.",
+                name="categories",
+                count=self.n_features_in_,
+            )
+        columns = (np.flatnonzero(labels == label).tolist() for label in np.unique(labels[labels >= 0]))
+        return replace(structure, categories=tuple(map(tuple, columns)))
 
-def _coding(X: Array, flags: Flags, mixture: list[int], total: float) -> Scaling:
-    """±1 is a factor's commonest level off its centre. A mixture's parts become pseudo-components."""
-    coding = fit_scaling(X, "symmetric")
-    for at in np.flatnonzero(level_counts(X) <= _MOST_CODED_LEVELS):
-        distances = np.abs(X[:, at] - coding.centre[at]) / coding.spread[at]
-        levels, counts = np.unique(distances[distances > 0.05].round(9), return_counts=True)
-        if len(levels) > 1 and np.sort(counts)[-1] > np.sort(counts)[-2]:
-            coding.spread[at] *= distances[distances.round(9) == levels[counts.argmax()]].mean()
-    coding.centre[flags], coding.spread[flags] = 0, 1
-    coding.centre[mixture] = X[:, mixture].min(axis=0)
-    coding.spread[mixture] = total - coding.centre[mixture].sum()
-    return coding
+    def _choose(self, rows: Rows, structure: Structure) -> tuple[LeastSquares, str]:
+        """A dilution series has geometric steps too, and yet its signal may be a straight line."""
+        logs = set(structure.log_scales) - set(structure.mixture_parts)
+        design = Design.of(rows.X, rows.y, structure, sorted(logs))
+        terms = self._terms(design)
+        fit, selection = choose(design, terms)
+        linear = {
+            at
+            for at in logs - set(structure.stated_logs)
+            if LeastSquares.of(Design.of(rows.X, rows.y, structure, sorted(logs - {at})), fit.terms).aicc()
+            < fit.aicc() - _CLEAR_AICC
+        }
+        return (
+            choose(Design.of(rows.X, rows.y, structure, sorted(logs - linear)), terms)
+            if linear
+            else (fit, selection)
+        )
 
-
-def _sources(Z: Array, labels: Indices, mixture: list[int]) -> list[list[Term]]:
-    """Terms that enter and are tested together. The first source is always in."""
-    levels = level_counts(Z)
-    factors = [at for at in np.flatnonzero((labels < 0) & (levels > 1)).tolist() if at not in mixture]
-    sources: list[list[Term]] = [[(at,) for at in mixture] or [()]]
-    for label in np.unique(labels[labels >= 0]):
-        flags = np.flatnonzero((labels == label) & (levels > 1)).tolist()
-        baseline = int(Z[:, flags].sum(axis=1).min() > 0)
-        sources.append([(at,) for at in flags[baseline:]])
-    sources += [[(at,)] for at in factors]
-    sources += [[pair] for pair in (*combinations(mixture, 2), *combinations(factors, 2))]
-    sources += [[(part, at)] for at in factors for part in mixture[:-1]]
-    sources += [[(at, at)] for at in factors if levels[at] > 2]
-    return list(filter(None, sources))
-
-
-def _select(Z: Array, y: Array, sources: list[list[Term]]) -> LeastSquares:
-    """Forward selection. It looks past a few steps that do not pay, and keeps the best model on its path."""
-    best = fit = LeastSquares.of(Z, y, sources[:1])
-    while len(fit.terms) < min(len(best.terms) + 5, _MOST_CHOSEN):
-        checkpoint()
-        left = [source for source in sources if source not in fit.sources]
-        steps = [[*(parent for parent in left if _is_parent(parent, source)), source] for source in left]
-        scores = [fit.aicc_with([term for source in step for term in source]) for step in steps]
-        if not np.isfinite(scores).any():
-            break
-        chosen = [*fit.sources, *steps[int(np.argmin(scores))]]
-        fit = LeastSquares.of(Z, y, [source for source in sources if source in chosen])
-        best = min(best, fit, key=lambda each: each.aicc_with([]))
-    return best
-
-
-def _is_parent(parent: list[Term], source: list[Term]) -> bool:
-    return len(source[0]) == 2 and len(parent[0]) == 1 and parent[0][0] in source[0]
+    def _terms(self, design: Design) -> str | Sequence[Term] | None:
+        terms, blocks = self.terms, design.of_kind("block")
+        if isinstance(terms, str):
+            given = getattr(self, "feature_names_in_", None)
+            names = (
+                letters_of([""] * len(design.factors), blocks)
+                if given is None
+                else [given[each.columns[0]] for each in design.factors]
+            )
+            terms = parse_terms(terms, names, blocks)
+        if terms is None or isinstance(terms, str):
+            return terms
+        kinds = [factor.kind for factor in design.factors]
+        check_terms(terms, kinds, letters_of([""] * len(kinds)))
+        return [tuple(sorted(term)) for term in terms]
 
 
-def _polynomial(terms: list[Term], coefficients: Array, width: int) -> tuple[float, Array, Array]:
-    """As level + slopes·z + z·curvature·z."""
-    parts = [np.zeros((width,) * degree) for degree in range(3)]
-    for term, coefficient in zip(terms, coefficients, strict=True):
-        parts[len(term)][term] = coefficient
-    return float(parts[0]), parts[1], parts[2]
+def check_terms(terms: Sequence[Term], kinds: Sequence[str], names: Sequence[str]) -> None:
+    """`kinds` are those of `Factor`, for each input."""
+    for term in terms:
+        if len(term) > 3 or max(term, default=0) >= len(kinds):
+            raise InputError("A term multiplies up to three of the {count} inputs.", count=len(kinds))
+        for at in term:
+            if term.count(at) > 1 and kinds[at] != "number":
+                raise InputError(
+                    "“{name}” has no square, since it is a category or a part of a mixture.", name=names[at]
+                )
+            if len(term) > 1 and kinds[at] == "block":
+                raise InputError("“{name}” is a block, which only shifts the surface.", name=names[at])
 
 
 def _in_real_units(
-    level: float, slopes: Array, curvature: Array, coding: Scaling, mixture: list[int], total: float
-) -> list[dict[str, Any]]:
-    centre, products = coding.centre, curvature / np.outer(coding.spread, coding.spread)
-    level += float(centre @ products @ centre - slopes / coding.spread @ centre)
-    slopes = slopes / coding.spread - (products + products.T) @ centre
-    if mixture:  # its parts add up to the total, so they can carry the constant
-        slopes[mixture] += level / total
-    parts = [slopes, products] if mixture else [np.array(level), slopes, products]
-    found = ((term, part[term]) for part in parts for term in np.ndindex(part.shape))
-    return [
-        {"columns": list(term), "coefficient": float(value)} for term, value in found if value or not term
-    ]
+    polynomial: dict[Term, float], features: Features, structure: Structure
+) -> dict[Term, float]:
+    terms = features.expanded(polynomial)
+    if mixture := structure.mixture:  # its parts add up to the total, so they can carry the constant
+        level = terms.pop((), 0.0) / mixture.total
+        return added([(1, terms), (level, {(at,): 1 for at in mixture.parts})])
+    return terms

@@ -7,11 +7,12 @@ from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 
 from fewfit.arrays import Array
-from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG, POSITIVE, between, either, one_of, optional, whole
 from fewfit.estimators.references import RADIAL_NETWORKS
 from fewfit.estimators.ridge import choose_penalty, fit_ridge, inner_folds, linear_part
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import SCALINGS, Scaler
 from fewfit.messages import Message
 from fewfit.models import Network

@@ -8,9 +8,10 @@ from scipy.linalg import cho_factor, cho_solve
 
 from fewfit.arrays import Array
 from fewfit.data import Split, Splitter
-from fewfit.estimators.base import History, NetworkRegressor, Rows, Seed
+from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
 from fewfit.messages import Message
 from fewfit.models import Network

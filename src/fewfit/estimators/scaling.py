@@ -1,14 +1,16 @@
 """Learn a `Scaling` from training rows."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from fewfit.arrays import Array
 from fewfit.data.structure import Structure
-from fewfit.estimators.base import Rows
 from fewfit.estimators.parameters import one_of
+from fewfit.estimators.rows import Rows
 from fewfit.models import Network
 from fewfit.models.network import Branch, Part, Scaling
 
@@ -18,6 +20,7 @@ SCALINGS = one_of("standard", "log", "symmetric", "minmax")
 
 _CLIP_MARGIN = 5.0  # spans beyond the training range, at which values are clipped
 _LOG_CLIP_MARGIN = 0.5  # the same for a logged column, in spans of its logarithm
+_LOG_CLIP_FACTOR = 100.0  # and for one that is known to act on a log scale, as a factor
 _ORIGIN_GAPS = np.geomspace(1e-3, 3, 15)  # how far under the minimum a logarithm may start, in spans
 
 
@@ -68,6 +71,20 @@ def fit_log_scaling(X: Array) -> Scaling:
     return scaling
 
 
+def with_logarithms(
+    scaling: Scaling, X: Array, columns: Sequence[int], fit: Callable[[Array], Scaling] = fit_scaling
+) -> Scaling:
+    """These columns are instead scaled as their plain logarithms, if all their values have one."""
+    for index in (index for index in columns if X[:, index].min() > 0):
+        own = fit(np.log(X[:, [index]]))
+        # (ln x − m) / s is log(1 + s·u) / s, where u = (x − eᵐ) / (s·eᵐ).
+        centre, step = np.exp(own.centre.item()), own.spread.item()
+        scaling.centre[index], scaling.spread[index], scaling.bend[index] = centre, step * centre, step
+        scaling.low[index] = X[:, index].min() / _LOG_CLIP_FACTOR
+        scaling.high[index] = X[:, index].max() * _LOG_CLIP_FACTOR
+    return scaling
+
+
 def _bend(scaling: Scaling, index: int, column: Array, origin: float) -> None:
     """Take the logarithm of the distance from an origin below or above all values."""
     side, logs = np.sign(column[0] - origin), np.log(np.abs(column - origin))
@@ -108,14 +125,19 @@ class Scaler:
     def of(cls, rows: Rows, method: str = "standard") -> "Scaler":
         if method == "log":
             return cls.logged(rows)
-        return cls(fit_scaling(rows.X, method), fit_scaling(rows.y[:, None], method))
+        fit = partial(fit_scaling, method=method)
+        return cls(
+            with_logarithms(fit(rows.X), rows.X, rows.structure.stated_logs, fit), fit(rows.y[:, None])
+        )
 
     @classmethod
     def logged(cls, rows: Rows, inputs: bool = True, target: Warp = "none") -> "Scaler":
         """Standardised, after logarithms of the skewed inputs and a warp of the target, within its bounds."""
         scaling = fit_target_scaling(rows.y, target)
         low, high = (np.clip(ends, *rows.structure.bounds[0]) for ends in (scaling.low, scaling.high))
-        return cls((fit_log_scaling if inputs else fit_scaling)(rows.X), replace(scaling, low=low, high=high))
+        known = rows.structure.laid_out_logs if inputs else rows.structure.stated_logs
+        scaled = with_logarithms((fit_log_scaling if inputs else fit_scaling)(rows.X), rows.X, known)
+        return cls(scaled, replace(scaling, low=low, high=high))
 
     def with_even_categories(self, structure: Structure) -> "Scaler":
         """Any two categories are equally far apart, however rare one is."""

@@ -15,10 +15,10 @@ from sklearn.svm import SVR
 
 from fewfit.arrays import Array, Indices
 from fewfit.data.splits import Splitter
-from fewfit.estimators.base import Rows
 from fewfit.estimators.catalog import YARDSTICKS
 from fewfit.estimators.column_order import order_by_values
 from fewfit.estimators.description import Description, Names
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
 from fewfit.messages import InputError, Message
 from fewfit.runtime import checkpoint

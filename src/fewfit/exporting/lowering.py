@@ -10,11 +10,12 @@ from fewfit.arrays import Array
 from fewfit.data.structure import UNBOUNDED
 from fewfit.exporting.program import Function, Program, Value, apply, join
 from fewfit.models import Model, Network, Predictor, Region
-from fewfit.models.category_limits import CategoryLimits
 from fewfit.models.interval import FARTHEST, LOCAL_POWER, NOVELTY_POWER, PRIOR_ROWS, TREND_REACH, Difficulty
+from fewfit.models.limits import CategoryLimits, Diagonals, Limits, LinearLimits
 from fewfit.models.network import (
     MAX_EXPONENT,
     Branch,
+    Cubic,
     Envelope,
     Factored,
     Layered,
@@ -156,9 +157,7 @@ def _branch(program: Program, branch: Branch, width: int) -> Function:
     z = z if branch.columns is None else f.let("taken", f.take(z, "columns", branch.columns))
     limited = f.let("limited", clip(z, f.constant("low", inputs.low), f.constant("high", inputs.high)))
     u = f.let("u", (limited - f.constant("centre", inputs.centre)) / f.constant("spread", inputs.spread))
-    if inputs.bend.any():
-        bends = f.constant("bend", inputs.bend)
-        u = f.let("logged", where(bends.equals(0), u, apply("log1p", bends * u) / bends))
+    u = _bent(f, u, inputs.bend) if inputs.bend.any() else u
     parts = [part for part in branch.parts if len(part.weights)]
     t = f.let("total", reduce(add, [_part(program, part, *u.shape)(u) for part in parts]))
     target = branch.target
@@ -166,6 +165,11 @@ def _branch(program: Program, branch: Branch, width: int) -> Function:
         t = f.let("unlogged", apply("expm1", apply("minimum", bend * t, MAX_EXPONENT)) / bend)
     y = f.let("restored", target.centre.item() + target.spread.item() * t)
     return f.returns(f.let("y", clip(y, target.low.item(), target.high.item())))
+
+
+def _bent(f: Function, u: Value, bend: Array) -> Value:
+    bends = f.constant("bend", bend)
+    return f.let("logged", where(bends.equals(0), u, apply("log1p", bends * u) / bends))
 
 
 def _part(program: Program, part: Part, inputs: int) -> Function:
@@ -181,6 +185,14 @@ def _part(program: Program, part: Part, inputs: int) -> Function:
             u = f.parameter("u", inputs)
             mixed = f.let("mixed", u @ f.constant("weights", part.weights))
             return f.returns(f.let("y", (mixed * u).reduce("sum")))
+        case Cubic():
+            f = program.function("cubic", "Products of three inputs.")
+            u = f.parameter("u", inputs)
+            roles = zip(("first", "second", "third"), part.columns.T, strict=True)
+            first, second, third = (f.let(role, f.take(u, role, columns)) for role, columns in roles)
+            return f.returns(
+                f.let("y", (first * second * third * f.constant("weights", part.weights)).reduce("sum"))
+            )
 
 
 def _layered(program: Program, part: Layered, inputs: int) -> Function:
@@ -273,26 +285,36 @@ def _region(program: Program, region: Region) -> Function:
     floor, ceiling = f.constant("floor", region.floor), f.constant("ceiling", region.ceiling)
     limited = f.let("limited", clip(z, floor, ceiling))
     tests = [z.equals(limited).reduce("all")]
-    if region.views:
+    if region.views or region.limits:
         u = f.let("u", (limited - f.constant("centre", region.centre)) / f.constant("spread", region.spread))
+        u = u if region.bend is None else _bent(f, u, region.bend)
         tests += [_view(program, view)(u) for view in region.views]
-    if region.by_category:
-        tests.append(_category_limits(program, region.by_category, len(region.centre))(z))
+        for each in region.limits:
+            tests.append(_limits(program, each, *z.shape)(u if isinstance(each, Diagonals) else z))
     return f.returns(f.let("inside", reduce(and_, tests)))
 
 
-def _category_limits(program: Program, limits: CategoryLimits, inputs: int) -> Function:
-    f = program.function("tried", "The row's categories were run at such numbers.")
-    z = f.parameter("z", inputs)
-    flags, numbers = (
-        f.let("flags", f.take(z, "flags", limits.flags)),
-        f.let("numbers", f.take(z, "columns", limits.columns)),
-    )
-    limited = f.let(
-        "limited", clip(numbers, f.constant("floors", limits.floors), f.constant("ceilings", limits.ceilings))
-    )
-    holds = ~flags.equals(f.constant("values", limits.values)) | numbers.equals(limited)
-    return f.returns(f.let("within", holds.reduce("all")))
+def _limits(program: Program, limits: Limits, inputs: int) -> Function:
+    match limits:
+        case CategoryLimits():
+            f = program.function("tried", "The row's categories were run at such numbers.")
+            z = f.parameter("z", inputs)
+            flags = f.let("flags", f.take(z, "flags", limits.flags))
+            numbers = f.let("numbers", f.take(z, "columns", limits.columns))
+            ends = f.constant("floors", limits.floors), f.constant("ceilings", limits.ceilings)
+            applies = flags.equals(f.constant("values", limits.values))
+            holds = (~applies | numbers.equals(f.let("limited", clip(numbers, *ends)))).reduce("all")
+        case LinearLimits():
+            f = program.function("planned", "The row keeps to the constraints of the plan.")
+            sums = f.let("sums", f.parameter("z", inputs) @ f.constant("weights", limits.weights))
+            holds = (sums <= f.constant("ceilings", limits.ceilings)).reduce("all")
+        case Diagonals():
+            f = program.function("diagonal", "The row lies where the owner of the curvature does not matter.")
+            u = f.let("factors", f.take(f.parameter("u", inputs), "columns", limits.columns))
+            lows, highs = f.constant("lows", limits.lows), f.constant("highs", limits.highs)
+            arches = f.let("arches", (u - lows) * (highs - u) / f.constant("heights", limits.heights))
+            holds = (arches <= f.let("least", arches.reduce("min")) + limits.tolerance).reduce("all")
+    return f.returns(f.let("within", holds))
 
 
 def _view(program: Program, view: Projection) -> Function:

@@ -10,11 +10,10 @@ from typing import Any
 from fewfit.data import Clock, Column, Encoder, Schema
 from fewfit.data.formats import Format
 from fewfit.data.run_sheet import Heading, RunSheet
-from fewfit.data.structure import Grouping, Mixture, Structure
+from fewfit.data.structure import Grouping, Mixture, PlannedRange, Structure
 from fewfit.data.time.shifts import Shifts
 from fewfit.models.adaptation import Adaptation
 from fewfit.models.archive import read_archive, write_archive
-from fewfit.models.category_limits import CategoryLimits
 from fewfit.models.codecs import (
     ARRAY,
     FLAG,
@@ -31,7 +30,18 @@ from fewfit.models.codecs import (
 )
 from fewfit.models.drift import Drift
 from fewfit.models.interval import Difficulty, Interval
-from fewfit.models.network import Branch, Envelope, Factored, Layered, Network, Quadratic, Radial, Scaling
+from fewfit.models.limits import CategoryLimits, Diagonals, LinearLimits
+from fewfit.models.network import (
+    Branch,
+    Cubic,
+    Envelope,
+    Factored,
+    Layered,
+    Network,
+    Quadratic,
+    Radial,
+    Scaling,
+)
 from fewfit.models.predictor import Predictor, Ranges
 from fewfit.models.questions import OpenQuestion, PossibleAnswer
 from fewfit.models.region import Projection, Region
@@ -60,6 +70,7 @@ _STRUCTURE = Record(
     Structure,
     categories=many(many(WHOLE)),
     measured=many(WHOLE),
+    blocks=many(WHOLE),
     grouping=or_null(
         Record(Grouping, kind=choice("id", "recipe", "near-repeats"), by=many(TEXT), count=WHOLE)
     ),
@@ -69,6 +80,9 @@ _STRUCTURE = Record(
     design=choice("none", "grid", "balanced"),
     mixture=or_null(Record(Mixture, parts=many(WHOLE), total=NUMBER)),
     log_scales=many(WHOLE),
+    stated_logs=many(WHOLE),
+    ranges=many(Record(PlannedRange, input=WHOLE, low=NUMBER, high=NUMBER)),
+    constraints=many(TEXT),
     bounds=many(many(NUMBER)),
 )
 _QUESTION = Record(
@@ -94,6 +108,7 @@ _PART = by_kind(
     radial=Record(Radial, shape=choice("gaussian", "matern"), **_arrays("centres widths weights")),
     factored=Record(Factored, smooth=FLAG, **_arrays("centres widths depths weights")),
     quadratic=Record(Quadratic, weights=ARRAY),
+    cubic=Record(Cubic, columns=ARRAY, weights=ARRAY),
 )
 _BRANCH = Record(
     Branch, inputs=_SCALING, parts=many(_PART), target=_SCALING, weight=NUMBER, columns=or_null(ARRAY)
@@ -102,7 +117,11 @@ _ENVELOPE = Record(Envelope, column=WHOLE, sign=WHOLE, knots=ARRAY)
 _ANCHORS = _arrays("centre spread axes anchors predictions errors")
 _DIFFICULTY = Record(Difficulty, **_ANCHORS, width=NUMBER, spacing=NUMBER)
 _VIEW = Record(Projection, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
-_LIMITS = Record(CategoryLimits, **_arrays("flags values columns floors ceilings"))
+_LIMITS = by_kind(
+    category=Record(CategoryLimits, **_arrays("flags values columns floors ceilings")),
+    linear=Record(LinearLimits, **_arrays("weights ceilings")),
+    diagonals=Record(Diagonals, **_arrays("columns lows highs heights middles"), tolerance=NUMBER),
+)
 _PREDICTOR = Record(
     Predictor,
     encoder=Record(Encoder, **_arrays("source category fill")),
@@ -112,7 +131,8 @@ _PREDICTOR = Record(
         Region,
         **_arrays("low high floor ceiling centre spread"),
         views=many(_VIEW),
-        by_category=or_null(_LIMITS),
+        limits=many(_LIMITS),
+        bend=or_null(ARRAY),
     ),
     ranges=Record(Ranges, **_arrays("low high typical complete")),
     rmse=NUMBER,
@@ -161,6 +181,9 @@ _MODELS: dict[str, dict[str, Any]] = {
 def write_model(path: str | os.PathLike[str], kind: str, model: Any) -> None:
     # A reader that passed over a column's marks would take them for values.
     requires = ["marks"] if any(column.format.marks for column in model.schema.columns) else []
+    predictors = [each.predictor for each in (model.responses if kind == "table" else model.steps)]
+    parts = (part for each in predictors for branch in each.network.branches for part in branch.parts)
+    requires += ["cubic"] if any(isinstance(part, Cubic) for part in parts) else []
     record = by_kind(**{kind: Record(type(model), **_MODELS[kind])})
     write_archive(path, partial(record.write, model), requires)
 

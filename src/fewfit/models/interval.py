@@ -35,6 +35,11 @@ _PERIODS = 5
 _ADAPTED_SPACING = 10.0
 
 
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise InputError("The level must lie between 0 and 1, such as 0.9, not {level}.", level=level)
+
+
 @dataclass(frozen=True)
 class Difficulty:
     """How large errors are at a row, relative to elsewhere. With the row's distances to the anchors
@@ -223,8 +228,7 @@ class Interval:
 
     def multiplier(self, level: float) -> float:
         """The score of rank level·(n + 1), interpolated. A new row's score is smaller with that chance."""
-        if not 0 < level < 1:
-            raise InputError("The level must lie between 0 and 1, such as 0.9, not {level}.", level=level)
+        check_level(level)
         return float(np.quantile(self.scores, level, method="weibull"))
 
     def chance_under(self, score: Array) -> Array:

@@ -1,7 +1,7 @@
 """A fitted model of a table, and all that its use needs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,20 +9,24 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array
-from fewfit.data import Schema, Source, Structure, as_raw
+from fewfit.data import Column, Schema, Source, Structure, as_raw
+from fewfit.data.patterns import labels
 from fewfit.data.run_sheet import RunSheet
+from fewfit.data.schema import categories_of
 from fewfit.data.spelling import as_written
-from fewfit.formatting import number
+from fewfit.formatting import number, some
 from fewfit.messages import InputError, Message
 from fewfit.models.alarm import Alarm
 from fewfit.models.file_format import write_model
 from fewfit.models.interval import LEVEL
+from fewfit.models.inversion import Inversion
 from fewfit.models.predictor import Predictor
 from fewfit.models.response import Response
 from fewfit.models.shapley import shapley
 from fewfit.models.verdict import Verdict, worst
+from fewfit.reading import RawTable, category_codes, name_key
 from fewfit.reading.names import find_column
-from fewfit.runtime import repeat
+from fewfit.runtime import note, repeat
 
 MOST_EXPLAINED = 2000  # rows, each of which takes thousands of predictions
 Limit = float | str | Mapping[str, float | str] | None
@@ -144,6 +148,8 @@ class Model:
         above: Limit = None,
         below: Limit = None,
         explain: bool = False,
+        solve_for: str | None = None,
+        replicates: str | None = None,
     ) -> pd.DataFrame:
         """Predict each row, with an interval at this level. Inputs are found by name.
 
@@ -158,24 +164,93 @@ class Model:
 
         `explain` adds the `baseline`, which is the training rows' mean prediction, and `INPUT contribution`
         for each input. These Shapley values are in the target's units, and add up to the prediction.
+
+        `solve_for` reads the model backwards, as a calibration. The rows then hold measured responses, and
+        the four columns are of that input. A `remark` column says why any row has no plain answer. Rows with
+        the same label in the column `replicates` are averaged, and share one answer.
         """
-        raw = as_raw(data, every_row=True)
-        X = self.schema.values(raw)
-        added = self.predict_columns(X, level) | self._chances(X, above, below)
-        marks = {"imputed": np.isnan(X), "unseen": self.responses[0].predictor.unseen(X)}
-        if (sides := self.schema.sides(raw, self.schema.inputs)) is not None:
-            marks["at_limit"] = (sides != 0) & ~np.isnan(X)
-        for name, cells in marks.items():
-            if cells.any():
-                names = np.array(self.schema.names)
-                added[name] = [", ".join(names[row]) for row in cells]
-        added |= self._contributions(X) if explain else {}
-        repeat(*self.cautions(level))
+        if solve_for is not None and (explain or above is not None or below is not None):
+            raise InputError("{setting.solve_for} cannot go with an alarm or {setting.explain}.")
+        if replicates is not None and solve_for is None:
+            raise InputError("{setting.replicates} goes with {setting.solve_for}.")
+        raw, inputs = as_raw(data, every_row=True), self.schema.inputs
+        sought = None if solve_for is None else self._sought(solve_for)
+        # A new run belongs to none of the design's blocks, so their column may be absent.
+        keys = set(map(name_key, raw.columns))
+        absent = {sought, *(at for at in self.structure.blocks if name_key(inputs[at].name) not in keys)}
+        given = [at for at in range(len(inputs)) if at not in absent]
+        columns, X = [inputs[at] for at in given], np.full((len(raw.rows), len(inputs)), np.nan)
+        X[:, given] = self.schema.values(raw, columns)
+        if sought is None:
+            added = self.predict_columns(X, level) | self._chances(X, above, below)
+            added |= self._marks(raw, columns, X[:, given]) | (self._contributions(X) if explain else {})
+            repeat(*self.cautions(level))
+        else:
+            # Without any response, asking for all of them names what is lacking.
+            measured = [
+                each for each in self.schema.targets if name_key(each.name) in keys
+            ] or self.schema.targets
+            Y, columns = self.schema.values(raw, measured), [*columns, *measured]
+            added = self._solved(raw, X, Y, measured, sought, level, replicates)
+            added |= self._marks(raw, columns, np.c_[X[:, given], np.nan_to_num(Y)])
         if isinstance(data, pd.DataFrame):
             return with_columns(data, added)
-        headings = zip(self.schema.headings(raw, self.schema.inputs), self.schema.inputs, strict=True)
+        headings = zip(self.schema.headings(raw, columns), columns, strict=True)
         numbers = {heading for heading, column in headings if not column.categories}
         return with_columns(as_written(raw, numbers), added)
+
+    def _marks(self, raw: RawTable, columns: Sequence[Column], values: Array) -> dict[str, Any]:
+        """For each row, the names of the cells that were missing, an unseen category or only a limit."""
+        is_label, names = (
+            np.array([bool(each.categories) for each in columns], bool),
+            np.array([each.name for each in columns]),
+        )
+        marks = {"imputed": np.isnan(values), "unseen": (values < 0) & is_label}
+        if columns and (sides := self.schema.sides(raw, columns)) is not None:
+            marks["at_limit"] = (sides != 0) & ~np.isnan(values)
+        return {
+            name: [", ".join(names[row]) for row in cells] for name, cells in marks.items() if cells.any()
+        }
+
+    def _sought(self, name: str) -> int:
+        name = find_column([column.name for column in self.schema.columns], name)
+        numbers = [column.name for column in self.schema.inputs if not column.categories]
+        if name not in numbers:
+            raise InputError(
+                "{setting.solve_for} takes an input that is a number: {names}.", names=some(numbers)
+            )
+        return self.schema.names.index(name)
+
+    def _solved(
+        self,
+        raw: RawTable,
+        X: Array,
+        Y: Array,
+        measured: Sequence[Column],
+        sought: int,
+        level: float,
+        replicates: str | None,
+    ) -> dict[str, Any]:
+        repeats = np.ones(len(Y))
+        if replicates is not None:
+            cells = raw.cells(find_column(raw.columns, replicates))
+            samples = np.array(category_codes(cells.tolist(), categories_of(cells)), float)
+            # A row without a label stands alone, and so does one at other settings.
+            samples = np.where(np.isnan(samples), -1 - np.arange(len(Y)), samples)
+            readings = pd.DataFrame(Y).groupby(labels(np.c_[samples, X]))
+            Y, repeats = (
+                readings.transform("mean").to_numpy(),
+                readings.transform("count").min(axis=1).clip(1).to_numpy(),
+            )
+        responses = [self.responses[self.schema.targets.index(each)] for each in measured]
+        inversion = Inversion(responses, self.structure, sought, level)
+        found = inversion.solve(X, Y, repeats)
+        repeat(*(self.reminders if all(inversion.bands) else self.cautions(level)))
+        if replicates is not None and not all(inversion.bands):
+            note("The noise cannot be told from the model's error, so a mean keeps one reading's interval.")
+        if (sides := self.schema.sides(raw, measured)) is not None:  # such as >3.0, from a saturated detector
+            found["in_range"] &= ~sides.any(axis=1)
+        return found if any(found["remark"]) else {name: found[name] for name in found if name != "remark"}
 
     def _contributions(self, X: Array) -> dict[str, Any]:
         if len(X) > MOST_EXPLAINED:

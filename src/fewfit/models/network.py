@@ -147,7 +147,18 @@ class Quadratic:
         return ((rows @ self.weights)[:, 0] * z).sum(axis=1)
 
 
-Part = Layered | Radial | Factored | Quadratic
+@dataclass(frozen=True)
+class Cubic:
+    """Σ weight · the product of three of the z"""
+
+    columns: Indices  # terms × 3
+    weights: Array  # one for each term
+
+    def __call__(self, z: Array) -> Array:
+        return (z[:, self.columns].prod(axis=2) * self.weights).sum(axis=1)
+
+
+Part = Layered | Radial | Factored | Quadratic | Cubic
 
 
 @dataclass(frozen=True)

@@ -76,13 +76,13 @@ class Predictor:
         """
         prediction = self.point(X)
         guessed = (self.unseen(X) | (np.isnan(X) & self.ranges.complete)).any(axis=1)
-        half = self._half_widths(X, prediction, level)
+        half = self.half_widths(X, prediction, level)
         lower, upper = np.clip([prediction - half, prediction + half], *self.bounds)
         return Prediction(
             prediction, lower, upper, self.region.contains(self.encoder.transform(X)) & ~guessed
         )
 
-    def _half_widths(self, X: Array, prediction: Array, level: float) -> Array:
+    def half_widths(self, X: Array, prediction: Array, level: float) -> Array:
         swing = (
             0
             if self.swings is None
@@ -96,10 +96,17 @@ class Predictor:
     def chance(self, X: Array, alarm: Alarm) -> Array:
         """That each row's true value is past the limit."""
         prediction = self.point(X)
-        scale = (self._half_widths(X, prediction, LEVEL) + 1e-300) / (
-            self.interval.multiplier(LEVEL) + 1e-300
-        )
+        scale = (self.half_widths(X, prediction, LEVEL) + 1e-300) / (self.interval.multiplier(LEVEL) + 1e-300)
         return alarm.tails(self.interval, prediction, scale, self.bounds).sum(axis=0)
+
+    def axial_runs(self) -> Array:
+        """For a curvature of unknown owner: each such factor at either end, with the rest centred."""
+        if not (diagonals := self.region.diagonals):
+            return np.empty((0, len(self.ranges.typical)))
+        factors, centre = self.encoder.source[diagonals.columns], self.ranges.typical.copy()
+        centre[factors] = diagonals.middles
+        is_moved = factors[:, None] == np.arange(len(centre))
+        return np.vstack([np.where(is_moved, ends, centre) for ends in (self.ranges.high, self.ranges.low)])
 
     def unseen(self, X: Array) -> Flags:
         return (X < 0) & (self.encoder.category_counts > 0)

@@ -1,23 +1,24 @@
 """The region that the training rows cover.
 
 A row is inside when each input is within its limits, and it is near some training row in every view, which is
-a projection of the inputs. A category that was run over only part of an input's range has limits of its own.
+a projection of the inputs, and within any further `limits`:
 
-    floor ≤ z ≤ ceiling,  and for each view  min ‖((z − centre) / spread)·axes − anchor‖ ≤ radius
+    floor ≤ z ≤ ceiling,  and for each view  min ‖u·axes − anchor‖ ≤ radius
+    u = (z − centre) / spread,  or on a log scale  log(1 + bend·(z − centre) / spread) / bend
 
 Each limit and radius is set from rows that were left out, so that few ordinary new rows fall outside.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit.arrays import Array, Flags, Indices
-from fewfit.data.patterns import labels, switches
+from fewfit.data.patterns import labels, logged, switches
 from fewfit.data.structure import Structure
-from fewfit.models.category_limits import CategoryLimits
 from fewfit.models.geometry import nearest, spread_out, spreads
+from fewfit.models.limits import CategoryLimits, Diagonals, Limits
 from fewfit.models.margins import has_levels, margins, tail_limit
 
 _MISSED = 0.02  # the share of ordinary rows that the views together may turn away
@@ -46,7 +47,8 @@ class Region:
     centre: Array
     spread: Array
     views: tuple[Projection, ...]
-    by_category: CategoryLimits | None = None
+    limits: tuple[Limits, ...] = ()
+    bend: Array | None = None  # 0 for an input that is not on a log scale
 
     @classmethod
     def fit(
@@ -58,6 +60,10 @@ class Region:
     ) -> "Region":
         """A `lean` region is only the inputs' limits, for a model that holds hundreds."""
         structure = structure or Structure()
+        given, Z = Z, logged(Z, structure.laid_out_logs)
+        is_logged = (given != Z).any(axis=0)
+        # A run's block says when it was done, and nothing of where its settings lie.
+        Z = Z * (is_seen := ~np.isin(np.arange(Z.shape[1]), structure.blocks))
         low, high = Z.min(axis=0), Z.max(axis=0)
         centre, spread = Z.mean(axis=0), spreads(Z)
         # Repeated rows would vouch for each other, and tell nothing of how far away a new setting lies.
@@ -77,10 +83,36 @@ class Region:
             else _views(Z[sample], np.unique(blocks[sample], return_inverse=True)[1], centre, spread)
             + (_ball(Z, centre, spread) if structure.design == "balanced" else ())
         )
-        by_category = None if lean else CategoryLimits.fit(Z, structure.categories, blocks, spread)
+        views = tuple(replace(view, axes=view.axes * is_seen[:, None]) for view in views)
+        factors = tuple(flags for flags in structure.categories if flags[0] not in structure.blocks)
+        by_category = None if lean else CategoryLimits.fit(given * is_seen, factors, blocks, spreads(given))
+
+        def unlogged(values: Array) -> Array:
+            return np.exp(values, where=is_logged, out=values.copy())
+
         return cls(
-            low, high, low - below - rounding, high + above + rounding, centre, spread, views, by_category
+            given.min(axis=0),
+            given.max(axis=0),
+            unlogged(low - below - rounding),
+            unlogged(np.where(is_seen, high + above + rounding, 1)),
+            unlogged(centre),
+            spread * unlogged(np.where(is_logged, centre, 1)),
+            views,
+            (by_category,) if by_category else (),
+            spread * is_logged if is_logged.any() else None,
         )
+
+    @property
+    def diagonals(self) -> Diagonals | None:
+        return next((each for each in self.limits if isinstance(each, Diagonals)), None)
+
+    def scaled(self, Z: Array) -> Array:
+        """In the region's own units, u."""
+        U = (Z - self.centre) / self.spread
+        if self.bend is not None:
+            bent = self.bend != 0
+            U[:, bent] = np.log1p(np.maximum(self.bend[bent] * U[:, bent], 1e-15 - 1)) / self.bend[bent]
+        return U
 
     def contains(self, Z: Array, share: float = 1.0) -> Flags:
         """A `share` of the radius under 1 asks for rows that are inside with room to spare."""
@@ -89,14 +121,12 @@ class Region:
     def distances(self, Z: Array) -> Array:
         """Rows × views: the distance to the nearest training row, as a share of the view's radius.
 
-        Categories' limits add one more column, which is 0 within them and over 1 outside.
+        Each of the further limits adds a column, which is 0 within it and over 1 outside.
         """
-        u = (np.clip(Z, self.floor, self.ceiling) - self.centre) / self.spread
-        found = [nearest(u @ view.axes, view.anchors) / view.radius for view in self.views]
-        if limits := self.by_category:
-            excess = (limits.excess(Z) / self.spread[limits.columns]).sum(axis=1)
-            found.append((excess > 0) * (2 + excess))
-        return np.column_stack([u[:, :0], *found])
+        U = self.scaled(np.clip(Z, self.floor, self.ceiling))
+        found = [nearest(U @ view.axes, view.anchors) / view.radius for view in self.views]
+        found += [(excess > 0) * (2 + excess) for excess in (each.excess(Z, U) for each in self.limits)]
+        return np.column_stack([U[:, :0], *found])
 
 
 def _views(Z: Array, blocks: Indices, centre: Array, spread: Array) -> tuple[Projection, ...]:

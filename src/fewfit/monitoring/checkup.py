@@ -197,7 +197,7 @@ def _finding(name: str, rows: Indices, actual: Array, predicted: Prediction, pre
 def _moves(predictor: Predictor, X: Array, names: list[str]) -> list[Move]:
     """`names` are those of the columns that X's come from."""
     Z, region, source = predictor.encoder.transform(X), predictor.region, predictor.encoder.source
-    shifts = (Z.mean(axis=0) - region.centre) / region.spread
+    shifts = region.scaled(Z).mean(axis=0)
     outside = ((region.floor > Z) | (region.ceiling < Z) | predictor.unseen(X)[:, source]).mean(axis=0)
     moved: dict[str, Move] = {}
     for at in np.argsort(-np.abs(shifts)):

@@ -1,5 +1,6 @@
 """`fewfit.optimize`: from the user's question to a table of settings."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ from fewfit.models.interval import LEVEL
 from fewfit.models.model import Model, with_columns
 from fewfit.optimizer.best import best_settings, compromise
 from fewfit.optimizer.conditions import held_inputs, make_space
-from fewfit.optimizer.explore import next_runs
+from fewfit.optimizer.explore import axial_runs, next_runs
 from fewfit.optimizer.goal import Goal, Sums, make_conditions, make_goals
 from fewfit.optimizer.question import Question
 from fewfit.optimizer.runs import Runs
@@ -108,7 +109,9 @@ def optimize(
     if not 0 < min_chance < 1:
         raise InputError("{setting.min_chance} must lie between 0 and 1, such as 0.9.")
     # Finding out is the purpose of the next runs, so they may go wherever the user says that they can.
-    extrapolate = extrapolate or bool(explore and (ranges or candidates is not None))
+    extrapolate = extrapolate or bool(
+        explore and (ranges or model.structure.ranges or candidates is not None)
+    )
     inputs, runs, listed = model.schema.inputs, Runs.of(model), None
     with collecting_notes() as notes, serial_math():
         repeat(*model.cautions(level))
@@ -150,7 +153,8 @@ def _next_runs(
 ) -> tuple[Array, pd.DataFrame]:
     if listed is not None and not len(listed := listed[question.space.allows(listed, slack=0.02)]):
         raise InputError("No candidate meets the conditions.")
-    X, gains, repeats = next_runs(question, count, listed)
+    axial = None if listed is not None else axial_runs(question, count)
+    X, gains, repeats = axial or next_runs(question, count, listed)
     figures = figures_of(question, X, level, searched=False) | {
         "expected_improvement": gains,
         "repeat": repeats,
@@ -159,7 +163,16 @@ def _next_runs(
         note("Some runs go beyond those so far, to find out. Their predictions are guesses.")
     schema = question.model.schema
     sheet = question.model.sheet or RunSheet(tuple(Heading(column.name) for column in schema.columns), X[:0])
-    return X, with_columns(sheet.laid_out(settings_frame(inputs, X)), figures)
+    blocks = {inputs[at].name: _new_block(inputs[at].categories) for at in question.model.structure.blocks}
+    return X, with_columns(sheet.laid_out(settings_frame(inputs, X).assign(**blocks)), figures)
+
+
+def _new_block(labels: Sequence[str]) -> str:
+    """Further runs are done at another time. After Block 1 and Block 2 comes Block 3."""
+    stem = labels[0].rstrip("0123456789") if labels[0][-1].isdigit() else ""
+    return next(
+        label for number in itertools.count(len(labels) + 1) if (label := f"{stem}{number}") not in labels
+    )
 
 
 def _observed(question: Question, first: pd.Series | None) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from fewfit.runtime import note
 _SETTINGS = 5
 _SPEC_STARTS = 3  # a chance takes several times as long to work out as a prediction
 _MATCHED = 1e-4  # of the target's deviation
+_CLOSE = 2e-3  # the same, for a setting to be listed
 _FRONT_STEPS = {2: 10, 3: 5, 4: 3, 5: 2}  # by the number of goals
 
 
@@ -50,17 +51,20 @@ def best_settings(question: Question, level: float) -> Array:
 
 
 def _by_match(question: Question, X: Array, unit: float, level: float) -> Indices:
-    """Many settings may match a value. Among those, the one with the narrowest interval is the best."""
+    """Many settings may match a value. Among those, the one with the narrowest interval is the best.
+
+    If none does, only the closest is given.
+    """
     predicted, misses = question.model.predictor.predict(X[:300], level), question.losses(X[:300])[:, 0]
     order = np.lexsort((predicted.upper - predicted.lower, np.maximum(misses, _MATCHED * unit)))
-    if misses[order[0]] > 100 * _MATCHED * unit:
+    if not (matching := misses[order] <= _CLOSE * unit).any():
         wanted, found = apart([question.goals[0].match or 0, predicted.prediction[order[0]]], 6)
         note(
             "No allowed setting was found to give {match}. The closest gives {closest}.",
             match=wanted,
             closest=found,
         )
-    return np.r_[order, np.arange(len(order), len(X))]
+    return order[matching] if matching.any() else order[:1]
 
 
 def _note_binding(question: Question, x: Array) -> None:

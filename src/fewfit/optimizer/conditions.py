@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fewfit.arrays import Array
+from fewfit.data.constraints import Constraint, parse
 from fewfit.data.schema import Limits
 from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Message
 from fewfit.models.model import Model
-from fewfit.optimizer.constraints import Constraint
 from fewfit.optimizer.runs import Runs
 from fewfit.optimizer.space import Space, check_possible, manner_of
 from fewfit.reading.names import find_column
@@ -61,13 +61,20 @@ def make_space(
     extrapolate: bool,
     candidates: Array | None,
 ) -> Space:
-    """Each input keeps to its training range, unless fixed or, with `extrapolate`, given a wider one.
+    """Each input keeps to its runs and its plan, unless fixed or, with `extrapolate`, given a wider range.
 
     Candidates widen the ranges to their own.
     """
     inputs, names, known = model.schema.inputs, model.schema.names, model.responses[0].predictor
     low = np.max([each.predictor.ranges.low for each in model.responses], axis=0)
     high = np.maximum(low, np.min([each.predictor.ranges.high for each in model.responses], axis=0))
+    for planned in model.structure.ranges:
+        at = planned.input
+        low[at], high[at] = (
+            (planned.low, planned.high)
+            if extrapolate
+            else np.clip([low[at], high[at]], planned.low, planned.high)
+        )
     categorical = np.array([bool(column.categories) for column in inputs])
     if candidates is not None:
         low, high = np.r_[candidates, [low]].min(axis=0), np.r_[candidates, [high]].max(axis=0)
@@ -102,6 +109,9 @@ def make_space(
             "“{name}” takes whole numbers, and there is none in its range.", name=names[empty.argmax()]
         )
 
+    if texts := model.structure.constraints:
+        note("The plan has {texts}, so the answers do too.", texts=texts)
+        constraints = [*constraints, *(each for text in texts for each in parse(text, inputs))]
     mixture = _mixture(model, constraints) if candidates is None else []
     origins = np.where(categorical, np.nan, list(map(_log_origin, runs.X.T, low, logged)))
     space = Space(low, high, categorical, discrete, (*constraints, *mixture), origins)

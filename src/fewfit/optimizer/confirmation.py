@@ -102,7 +102,7 @@ class _Leverage:
         self._usual = float(np.median(self._of(Z) / np.maximum(1 - self._of(Z), 1e-6)))
 
     def _terms(self, Z: Array) -> Array:
-        u = (Z - self._region.centre) / self._region.spread
+        u = self._region.scaled(Z)
         return np.c_[u, _CURVE * u**2]
 
     def _of(self, Z: Array) -> Array:

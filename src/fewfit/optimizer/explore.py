@@ -156,6 +156,24 @@ def next_runs(question: Question, count: int, candidates: Array | None) -> tuple
     return pool[chosen], np.array(gains), repeats[chosen]
 
 
+def axial_runs(question: Question, count: int) -> tuple[Array, Array, Flags] | None:
+    """As `next_runs`, while a curvature has no known owner. These are to learn from, and promise no gain."""
+    model, space = question.model, question.space
+    X = max((response.predictor.axial_runs() for response in model.responses), key=len)
+    is_moved = np.ptp(X, axis=0) > 0 if len(X) else np.zeros(X.shape[1], bool)
+    X = np.where(is_moved, X, X.clip(space.low, space.high))
+    pending = model.sheet.pending if model.sheet else X[:0]
+    is_new = [not (pending[:, is_moved] == x[is_moved]).all(axis=1).any() for x in X]
+    if not len(X := X[space.allows(X) & np.array(is_new, bool)]):
+        return None
+    note(
+        "The runs show curvature, but not whose it is, so axial runs come first. There are {count} in all.",
+        count=len(X),
+    )
+    X = X[:count]
+    return X, np.full(len(X), np.nan), np.zeros(len(X), bool)
+
+
 def _rivals(question: Question, beliefs: _Beliefs, utility: _Utility, pending: Array) -> tuple[Array, Array]:
     """The allowed runs that may be the best so far, and the worth to beat in each screening draw."""
     X = np.r_[question.runs.X[beliefs.rows], pending[:_MOST_ROWS]]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fewfit.arrays import Array
+from fewfit.data.constraints import Constraint, parse, parse_sum
 from fewfit.data.schema import Schema
 from fewfit.messages import InputError
-from fewfit.optimizer.constraints import Constraint, parse, parse_sum
 
 Sums = bool | str | Sequence[str]  # True or "" stands for the model's only response
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from fewfit.arrays import Array, Flags
+from fewfit.data.constraints import Constraint
 from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Message
-from fewfit.optimizer.constraints import Constraint
 
 # Both are shares of how far a constraint's left side can move within the box.
 _TOLERANCE = 1e-12

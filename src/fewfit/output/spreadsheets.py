@@ -17,12 +17,13 @@ from fewfit.files import atomic_write
 from fewfit.messages import InputError
 from fewfit.reading import name_key
 from fewfit.reading.files import list_contents, read_cells
+from fewfit.reading.plan_sheet import PLAN_SHEET
 
-Sheet = list[str | pd.DataFrame]  # lines of text and tables, from the top down
+Sheet = list[str | list[Any] | pd.DataFrame]  # lines of text, rows of cells and tables, from the top down
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]+|[+-][\d.,]+([eE][+-]?\d+)?%?")
-_OPTIONAL = {"imputed", "unseen", "at_limit"}
+_OPTIONAL = {"imputed", "unseen", "at_limit", "remark"}
 _FIXED_POINT = re.compile(r"-?\d+(\.\d+)?(%?)")
 
 
@@ -61,15 +62,18 @@ def to_xlsx(sheets: Mapping[str, Sheet]) -> bytes:
         heading = book.add_format({"bold": True, "text_wrap": True, "valign": "bottom", "bottom": 1})
         for title, parts in sheets.items():
             sheet, row = book.add_worksheet(title), 0
-            if is_prose := all(isinstance(part, str) for part in parts):
+            if all(isinstance(part, str) for part in parts):
                 sheet.set_column(0, 0, 130, book.add_format({"text_wrap": True, "valign": "top"}))
-            sheet.freeze_panes(int(not is_prose and isinstance(parts[0], pd.DataFrame)), 0)
+            if isinstance(parts[0], pd.DataFrame):
+                sheet.freeze_panes(1, 0)
             for part in parts:
-                if isinstance(part, str):
-                    sheet.write_string(row, 0, part)
-                else:
+                if isinstance(part, pd.DataFrame):
                     _write_frame(sheet, row, part, heading, style)
-                row += 1 if isinstance(part, str) else len(part) + 2
+                    row += len(part) + 1
+                else:
+                    for at, cell in enumerate([part] if isinstance(part, str) else part):
+                        (sheet.write_string if isinstance(cell, str) else sheet.write_number)(row, at, cell)
+                row += 1
     return content.getvalue()
 
 
@@ -111,7 +115,10 @@ def _is_earlier_output(path: Path, draft: Path, responses: Collection[str]) -> b
 
 def table_bytes(frame: pd.DataFrame, suffix: str) -> bytes:
     """Excel needs the byte-order mark to read a CSV file as UTF-8."""
-    return to_xlsx({"Sheet1": [frame]}) if suffix == ".xlsx" else to_csv(frame).encode("utf-8-sig")
+    if suffix != ".xlsx":
+        return to_csv(frame).encode("utf-8-sig")
+    plan = {PLAN_SHEET: frame.attrs[PLAN_SHEET]} if PLAN_SHEET in frame.attrs else {}
+    return to_xlsx({"Sheet1": [frame], **plan})
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str], responses: Collection[str] = ()) -> None:

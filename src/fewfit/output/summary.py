@@ -66,9 +66,12 @@ def _structure(data: Dataset) -> dict[str, Any]:
     parts = [names[at] for at in structure.mixture_parts]
     return {
         "measured": [names[at] for at in structure.measured],
+        "blocks": [names[at] for at in structure.blocks],
         "design": structure.design,
         "mixture": structure.mixture and {"parts": parts, "total": structure.mixture.total},
         "log_scales": [names[at] for at in structure.log_scales],
+        "ranges": {names[each.input]: [each.low, each.high] for each in structure.ranges},
+        "constraints": structure.constraints,
         "bounds": dict(zip(data.schema.responses, structure.bounds, strict=True)),
     }
 

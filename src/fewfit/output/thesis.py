@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewfit.estimators.equation import DIGITS
 from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.messages import _
 from fewfit.output.spreadsheets import Sheet
 from fewfit.report.equations import equations, weight_tables
 from fewfit.report.methods import methods
+from fewfit.report.surface_tables import Surface
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
 from fewfit.study.scores import Scores
@@ -27,6 +29,7 @@ def thesis_tables(study: Study) -> dict[str, Sheet]:
         _("Folds"): [_by_model(study, _folds)],
         _("Structure and settings"): [_by_model(study, _settings)],
         _("Statistics"): [_statistics(study)],
+        _("Response surface"): _surfaces(study),
         _("Equations"): [] if isinstance(study, Forecast) else _equations(study),
         _("Methods"): [paragraph, *references],
     }
@@ -102,6 +105,15 @@ def _statistics(study: Study) -> pd.DataFrame:
         rows.append(row)
     frame = pd.DataFrame(rows)
     return frame[sorted(frame, key=lambda name: name == _("Categories"))]
+
+
+def _surfaces(study: Study) -> Sheet:
+    sheet: Sheet = []
+    for surface in filter(None, map(Surface.of, study.each())):
+        sheet += [_("In coded units:"), surface.coded_equation(DIGITS), ""]
+        for table in surface.tables():
+            sheet += [table.title, *filter(None, [table.note]), table.frame]
+    return sheet
 
 
 def _equations(study: Study) -> Sheet:

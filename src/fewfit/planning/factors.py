@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from fewfit.data.constraints import parse
 from fewfit.data.schema import Column
 from fewfit.formatting import cell_text
 from fewfit.messages import InputError
-from fewfit.optimizer.constraints import parse
 from fewfit.optimizer.space import Space, check_possible, manner_of
+from fewfit.reading.plan_sheet import PlannedInput
 
 # A tuple is a range, such as (60, 90), (0.01, 100, "log") or (1, 5, "int"). A list holds categories.
 Factors = Mapping[str, Any] | Sequence[str] | str
@@ -18,7 +19,7 @@ Factors = Mapping[str, Any] | Sequence[str] | str
 MOST_INPUTS = 50
 
 
-def read_factors(given: Factors, require: str | Sequence[str]) -> tuple[tuple[Column, ...], Space]:
+def read_factors(given: Factors, require: Sequence[str]) -> tuple[tuple[Column, ...], Space]:
     pairs = (
         list(given.items())
         if isinstance(given, Mapping)
@@ -29,8 +30,7 @@ def read_factors(given: Factors, require: str | Sequence[str]) -> tuple[tuple[Co
             "A design takes 1 to {most} inputs, each given with {setting.input}.", most=MOST_INPUTS
         )
     columns, ends, manners = zip(*(_factor(str(name).strip(), value) for name, value in pairs), strict=True)
-    texts = [require] if isinstance(require, str) else require
-    constraints = tuple(constraint for text in texts for constraint in parse(text, columns))
+    constraints = tuple(constraint for text in require for constraint in parse(text, columns))
     categorical = np.array([bool(column.categories) for column in columns])
     low, high = np.array(ends, float).T
     origins = np.where(np.array(manners) == "log", 0, np.nan)
@@ -39,6 +39,18 @@ def read_factors(given: Factors, require: str | Sequence[str]) -> tuple[tuple[Co
     )
     check_possible(space, [column.name for column in columns])
     return columns, space
+
+
+def planned_inputs(columns: Sequence[Column], space: Space) -> tuple[PlannedInput, ...]:
+    ends = zip(space.low.tolist(), space.high.tolist(), strict=True)
+    return tuple(
+        PlannedInput(column.name, "categories", column.categories)
+        if column.categories
+        else PlannedInput(
+            column.name, "int" if column.whole else "log" if np.isfinite(origin) else "range", own
+        )
+        for column, own, origin in zip(columns, ends, space.origins, strict=True)
+    )
 
 
 def _named(text: str) -> tuple[str, str]:

@@ -15,10 +15,12 @@ from fewfit.messages import InputError, Setting
 from fewfit.optimizer.space import Space
 from fewfit.optimizer.tables import settings_frame
 from fewfit.output.spreadsheets import write_table
+from fewfit.planning.adequacy import note_inadequacy
 from fewfit.planning.classical import box_behnken, composite
-from fewfit.planning.factors import Factors, read_factors
+from fewfit.planning.factors import Factors, planned_inputs, read_factors
 from fewfit.planning.filling import space_filling
 from fewfit.reading.cells import name_key
+from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
 
 KINDS = ("space-filling", "box-behnken", "composite")
 MOST_RUNS = 1000
@@ -51,8 +53,9 @@ def design(
     require : str or list of str
         Linear constraints, such as the sum of a mixture: "a + b + c = 100".
     out : path, optional
-        An .xlsx or .csv file to write.
+        An .xlsx or .csv file to write. A workbook remembers the plan, as the frame does in its `attrs`.
     """
+    require = [require] if isinstance(require, str) else require
     inputs, space = read_factors(input, require)
     responses = [name.strip() for name in ([response] if isinstance(response, str) else response)] or [
         "result"
@@ -73,12 +76,11 @@ def design(
     usual = max(12, 4 * len(inputs), *(2 * len(each.categories) for each in inputs))
     X = _classical(space, kind, runs) if kind in _CLASSICAL else space_filling(space, runs or usual, rng)
     frame = settings_frame(inputs, rng.permutation(X))
-    if kind not in _CLASSICAL and space.discrete[:2].all():
-        # `fit` would take numbers that follow crossed levels for results of the design.
-        frame = frame.iloc[:, np.argsort(space.discrete, kind="stable")]
+    note_inadequacy(inputs, space, X, is_for_quadratic=kind in _CLASSICAL)
     if "run" not in map(name_key, names):
         frame.insert(0, "Run", np.arange(1, len(X) + 1))
     frame[responses] = np.nan
+    frame.attrs[PLAN_SHEET] = RunPlan(planned_inputs(inputs, space), tuple(responses), tuple(require)).rows()
     if out is not None:
         write_table(frame, Path(out).expanduser(), responses)
     return frame

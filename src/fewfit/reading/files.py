@@ -87,8 +87,8 @@ def _read_columns(
     start = _start(path)
     if _is_workbook(start):
         with _refusing_damage(path):
-            grid = read_workbook(path, sheet)
-        return find_table(grid, header_row, every_row)
+            grid, plan = read_workbook(path, sheet)
+        return replace(find_table(grid, header_row, every_row), plan=plan)
     if _is_matlab(start):
         from fewfit.reading.matlab import read_matlab
 

@@ -11,6 +11,7 @@ from fewfit.arrays import Indices
 from fewfit.messages import InputError, Message
 from fewfit.reading.cells import shown_mark
 from fewfit.reading.names import column_names
+from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +26,16 @@ class RawTable:
     units: Mapping[str, str] = field(default_factory=dict)  # from a row under the header
     hidden: Collection[str] = ()  # columns of a workbook
     uncalculated: Collection[str] = ()  # columns of formulas that have no values
+    plan: RunPlan | None = None  # of a table that `design` laid out
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "RawTable":
         """A DataFrame's columns. An index of timestamps is a column too, and any other index is dropped."""
+        plan = RunPlan.of(frame.attrs[PLAN_SHEET]) if PLAN_SHEET in frame.attrs else None
         if isinstance(frame.index, pd.DatetimeIndex):
             frame = frame.reset_index(names=frame.index.name or "time index", allow_duplicates=True)
         cells = (column for _, column in frame.items())
-        return cls(dict(zip(column_names(frame), cells, strict=True)), np.arange(len(frame)) + 1)
+        return cls(dict(zip(column_names(frame), cells, strict=True)), np.arange(len(frame)) + 1, plan=plan)
 
     def cells(self, name: str) -> pd.Series:
         column = self.columns[name]
@@ -40,6 +43,11 @@ class RawTable:
             return pd.Series(column.tolist(), dtype=object)
         is_arrow = isinstance(column.dtype, pd.ArrowDtype)
         return pd.Series(column.tolist()) if is_arrow else column.reset_index(drop=True)
+
+    def with_plan(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The frame, made to remember this table's plan."""
+        frame.attrs |= {PLAN_SHEET: self.plan.rows()} if self.plan else {}
+        return frame
 
     def check_calculated(self, name: str) -> None:
         if name in self.uncalculated:

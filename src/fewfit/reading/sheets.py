@@ -11,6 +11,7 @@ from fewfit.messages import InputError
 from fewfit.reading.cells import name_key, to_number
 from fewfit.reading.layout import Grid
 from fewfit.reading.limits import check_bytes, check_extent
+from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
 from fewfit.reading.survey import survey
 from fewfit.runtime import note
 
@@ -34,11 +35,19 @@ def sheet_names(path: Path) -> list[str]:
 
 
 def _worksheets(book: calamine.CalamineWorkbook) -> list[calamine.SheetMetadata]:
-    return [entry for entry in book.sheets_metadata if entry.typ == calamine.SheetTypeEnum.WorkSheet]
+    sheets = (entry for entry in book.sheets_metadata if entry.typ == calamine.SheetTypeEnum.WorkSheet)
+    return [entry for entry in sheets if entry.name != PLAN_SHEET]
 
 
-def read_workbook(path: Path, sheet: str | int | None) -> Grid:
+def read_workbook(path: Path, sheet: str | int | None) -> tuple[Grid, RunPlan | None]:
     book = _open(path)
+    plan = (
+        RunPlan.of(_load(path, book, PLAN_SHEET).cells.tolist()) if PLAN_SHEET in book.sheet_names else None
+    )
+    return _table_sheet(path, book, sheet), plan
+
+
+def _table_sheet(path: Path, book: calamine.CalamineWorkbook, sheet: str | int | None) -> Grid:
     sheets = _worksheets(book)
     if sheet is not None:
         return _load(path, book, _find_sheet([entry.name for entry in sheets], sheet))

@@ -19,6 +19,7 @@ from fewfit.messages import _
 from fewfit.report import drawing
 from fewfit.report.drawing import Chart, label, legend, panels
 from fewfit.report.style import BLUE, INK, NARROW, ORANGE, PALE, SILVER, SKY, WIDE
+from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.evaluation import Evaluation, Result
 from fewfit.study.results import Study
 
@@ -152,6 +153,7 @@ def predicted_against_actual(study: Study) -> Chart:
             axes.legend(loc="lower right", frameon=True, edgecolor="none")
         scores = study.saved.scores
         summary = f"{study.model.name}: RMSE = {number(scores.rmse, 3)}, R² = {fixed(scores.r2, '.3f')}"
+        summary = summary.rpartition(",")[0] if shows_r2_once(study) else summary
         axes.set_title(summary, size="medium", pad=5, loc="right")
         label(axes, _("Actual {target}", target=target), _("Predicted {target}", target=target))
         return figure
@@ -170,7 +172,13 @@ def every_model(study: Study) -> Chart:
         for at, (axes, result) in enumerate(zip(found, results, strict=True)):
             _scatter(axes, study, result, most)
             name = drawing.shorten(model_label(result), 0.9)
-            axes.set_title(f"{name}  R² {fixed(result.scores.r2, '.3f')}", size="medium", pad=4)
+            figures = result.scores
+            score = (
+                f"RMSE {number(figures.rmse, 3)}"
+                if shows_r2_once(study)
+                else f"R² {fixed(figures.r2, '.3f')}"
+            )
+            axes.set_title(f"{name}  {score}", size="medium", pad=4)
             label(axes, _("Actual"), "" if at % columns else _("Predicted"))
         _diagonal(found)
         return figure

@@ -19,6 +19,7 @@ class Grid:
     left: Collection[int] = (0,)
     tones: Sequence[str] = ()  # a style for each row: "saved", "yardstick", or a check's status
     note: str = ""
+    title: str = ""
 
 
 @dataclass(frozen=True)

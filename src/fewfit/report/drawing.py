@@ -112,7 +112,7 @@ def styled(name: str) -> Iterator[None]:
 
 def _fitted(figure: Figure) -> Figure:
     """Make room for long numbers: a wider margin beside them, and fewer ticks where they would touch."""
-    for axes in figure.axes:
+    for axes in (axes for axes in figure.axes if axes.name != "3d"):
         numbers = _widest_tick(axes.yaxis)[0] if axes.get_ylabel() else 0
         if (lack := numbers + _LABEL - _LEFT) > 0:
             x, y, width, height = axes.get_position().bounds

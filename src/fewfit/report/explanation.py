@@ -17,7 +17,7 @@ from fewfit.study.results import Study
 
 _MOST_RUNS = 300
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("rank", [BLUE, "#d9d2c5", ORANGE]).with_extremes(bad=GREY)
-_HEIGHTS = LinearSegmentedColormap.from_list("height", [SKY, "#e9f4fb", "#fdf0c8", "#f0a35e"])
+HEIGHTS = LinearSegmentedColormap.from_list("height", [SKY, "#e9f4fb", "#fdf0c8", "#f0a35e"])
 
 
 def contributions(study: Study) -> Chart | None:
@@ -82,7 +82,7 @@ def contours(study: Study) -> Chart | None:
 
 def _draw_contour(axes: Axes, contour: Contour, levels: Array, runs: Array) -> None:
     grid = contour.x, contour.y
-    axes.contourf(*grid, contour.predictions, levels, cmap=_HEIGHTS)
+    axes.contourf(*grid, contour.predictions, levels, cmap=HEIGHTS)
     if not contour.in_range.all():
         fine = (np.linspace(each[0], each[-1], len(contour.in_range)) for each in grid)
         axes.contourf(*fine, ~contour.in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)

@@ -1,5 +1,7 @@
 """The methods paragraph, written from what was run, with its references."""
 
+import numpy as np
+
 from fewfit.estimators.references import CONFORMAL_PREDICTION, CORRECTED_T_TEST, SHAPLEY_VALUES, citing
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
@@ -60,6 +62,47 @@ def methods_section(study: Study) -> Section:
     )
 
 
+def _cross_validation(study: Study) -> str:
+    """From the splits themselves, and not from what was asked for."""
+    data, folds, blocks = study.dataset, len(study.splits), study.dataset.splitter.blocks
+    is_one_out = all(len(set(blocks[test])) == 1 for _train, test in study.splits)
+    has_repeats = blocks.max() + 1 < len(blocks)
+    if data.structure.grouping and is_one_out:
+        how = _(
+            "Errors come from leaving out one of {folds} groups at a time, and so hold for {cases}.",
+            folds=folds,
+            cases=data.new_cases,
+        )
+    elif data.structure.grouping:
+        how = _(
+            "Errors come from {folds}-fold cross-validation by groups, and so hold for {cases}.",
+            folds=folds,
+            cases=data.new_cases,
+        )
+    elif is_one_out and has_repeats:
+        how = _(
+            "Errors come from leaving out one setting at a time with all its repeats, in {folds} folds.",
+            folds=folds,
+        )
+    elif is_one_out:
+        how = _("Errors come from leave-one-out cross-validation, in {folds} folds.", folds=folds)
+    elif has_repeats:
+        how = _(
+            "Errors come from {folds}-fold cross-validation, with the repeats of a setting in one fold.",
+            folds=folds,
+        )
+    else:
+        how = _("Errors come from {folds}-fold cross-validation.", folds=folds)
+    if singly := sum(blocks[test[0]] in blocks[train] for train, test in study.splits):
+        how += " " + _(
+            "Of these, {count} each left out only one repeat of a setting that the design needs.",
+            count=singly,
+        )
+    if unscored := int(np.isnan(study.saved.out_of_fold).sum()):
+        how += " " + _("Rows that were trained on but not scored: {count}.", count=unscored)
+    return how
+
+
 def _validation(study: Study) -> str:
     data, folds = study.dataset, len(study.splits)
     if isinstance(study, Forecast):
@@ -73,12 +116,6 @@ def _validation(study: Study) -> str:
         how = _(
             "Errors come from {folds} later periods, each predicted from the rows before it.", folds=folds
         )
-    elif data.structure.grouping:
-        how = _(
-            "Errors come from {folds}-fold cross-validation by groups, and so hold for {cases}.",
-            folds=folds,
-            cases=data.new_cases,
-        )
     else:
-        how = _("Errors come from {folds}-fold cross-validation.", folds=folds)
+        how = _cross_validation(study)
     return how + " " + _("Scaling and every search were repeated inside each fold.")

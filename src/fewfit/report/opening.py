@@ -12,6 +12,8 @@ from fewfit.forecasting.results import Forecast
 from fewfit.formatting import extent, fixed, number, some, with_interval
 from fewfit.messages import _
 from fewfit.models import Grade
+from fewfit.report.surface import disagreement
+from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.checks import PERSISTENCE
 from fewfit.study.judging import Check
 from fewfit.study.results import Study
@@ -84,7 +86,7 @@ def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
     )
     figures = [
         (_("Mean absolute error"), number(scores.mae, 3)),
-        (_("Variation explained (R²)"), fixed(scores.r2, ".3f")),
+        *[(_("Variation explained (R²)"), fixed(scores.r2, ".3f"))] * (not shows_r2_once(study)),
         (_("Typical 90% interval"), "±" + number(float(np.nanmedian(study.saved.half_widths)), 3)),
     ]
     rows = int(np.isfinite(study.saved.out_of_fold).sum())
@@ -107,6 +109,7 @@ def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
         [
             _("{how} The target runs from {extent}.", how=how, extent=extent(data.y)),
             _standing(study),
+            disagreement(study),
             " ".join(map(str, statements(data.schema.targets[0], data.bounds))),
             *map(str, filter(None, [mistyped(study.evaluation)])),
         ],

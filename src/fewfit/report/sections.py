@@ -11,6 +11,7 @@ from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long
 from fewfit.report.equations import equations_section
 from fewfit.report.methods import methods_section
 from fewfit.report.surface import surface_section
+from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
 from fewfit.study.scores import Scores
@@ -70,8 +71,8 @@ def leaderboard_section(study: Study) -> Section:
     return section(_("Leaderboard"), method, table, remarks, accuracy.leaderboard(study), _unseen(study))
 
 
-def _scores(scores: Scores) -> dict[str, str]:
-    r2, mape = fixed(scores.r2, ".4f"), fixed(scores.mape / 100, ".1%")
+def _scores(study: Study, scores: Scores) -> dict[str, str]:
+    r2, mape = BLANK if shows_r2_once(study) else fixed(scores.r2, ".4f"), fixed(scores.mape / 100, ".1%")
     return {"RMSE": number(scores.rmse), "MAE": number(scores.mae), "R²": r2, "MAPE": mape}
 
 
@@ -88,7 +89,7 @@ def _standing(study: Study, result: Result) -> dict[str, str]:
     first = {_("Model"): accuracy.model_label(result), "RMSE": "", _("Fold SD"): number(result.rmse_sd, 2)}
     return (
         first
-        | _scores(result.scores)
+        | _scores(study, result.scores)
         | {_("Seconds"): f"{result.seconds:.1f}", _("Standing"): " · ".join(marks)}
     )
 
@@ -98,7 +99,11 @@ def _unseen(study: Study) -> Grid | None:
         return None
     title, results = str(study.plan.settings.holdout_title), study.results.values()
     return grid_of(
-        [{title: accuracy.model_label(r), **_scores(r.holdout_scores)} for r in results if r.holdout_scores],
+        [
+            {title: accuracy.model_label(r), **_scores(study, r.holdout_scores)}
+            for r in results
+            if r.holdout_scores
+        ],
         tones=["saved" if result is study.saved else "" for result in results],
         note=_("Rows that no model trained on, scored once at the end: {rows:,}.", rows=len(study.holdout.y)),
     )
@@ -207,6 +212,7 @@ def reading_section(study: Study) -> Section:
     for at, (column, values) in enumerate(zip(data.schema.inputs, data.X.T, strict=True)):
         kind = _("category") if column.categories else _("number")
         kind = _("{kind}, which cannot be set", kind=kind) if at in data.structure.measured else kind
+        kind = _("block") if at in data.structure.blocks else kind
         span = ", ".join(some(column.categories, _MOST_CATEGORIES)) or extent(values)
         rows.append([column.name, kind, span, np.isnan(values).sum()])
     table = Grid([_("Column"), _("Read as"), _("Values"), _("Missing")], rows, left=(0, 1, 2))

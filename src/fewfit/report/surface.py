@@ -1,123 +1,101 @@
-"""The response surface's section: its equation, coefficients and analysis of variance."""
+"""The response surface's section: its equations, its printout and its figures."""
 
-from typing import Any
+import pandas as pd
 
-from fewfit.estimators.catalog import SURFACE
-from fewfit.estimators.equation import polynomial_text, term_text
-from fewfit.formatting import BLANK, cell_text, fixed, number
+from fewfit.formatting import BLANK, fixed, number
 from fewfit.messages import _
-from fewfit.report.content import Command, Grid, Section, folded_if_long, grid_of, section
+from fewfit.report import surface_charts
+from fewfit.report.content import Block, Command, Folded, Grid, Section, section
+from fewfit.report.surface_tables import Surface, Titled
 from fewfit.study.results import Study
+
+_LONG = 40  # rows of a table
+_CONTRADICTING = 0.2  # in R², as Design-Expert allows between the adjusted and the predicted one
 
 
 def surface_section(study: Study) -> Section:
     title = _("Response surface")
-    if SURFACE not in study.results:
+    if not (surface := Surface.of(study)):
         return section(title)
-    fit, target = study.results[SURFACE].history, study.dataset.schema.target
-    predictor = study.results[SURFACE].predictor
-    assert predictor
-    fit = fit | {"inputs": predictor.encoder.names(study.dataset.schema.inputs)}
-    remarks = []
-    if fit["selected"]:
-        remarks.append(
-            _(
-                "The runs cannot support every term, so terms were chosen by AICc. That flatters their "
-                "p-values and the predicted R²: take the error from the leaderboard."
-            )
-        )
-    if fit["mixture"]:
-        names = [fit["inputs"][at] for at in fit["mixture"]]
-        remarks.append(_("These inputs are a mixture, and have Scheffé's form: {names}.", names=names))
-    factors = [study.dataset.schema.names[source] for source in predictor.encoder.source]
-    coded = [f"z({name})" if _is_coded(fit, at) else name for at, name in enumerate(fit["inputs"])]
+    equation = surface.result.description.equation
+    assert equation
     return section(
         title,
-        _("This is the model quadratic, fitted to all rows by least squares."),
-        remarks,
-        _statistics(fit),
+        _("This is the model {name}, fitted to all rows by least squares.", name=surface.result.name),
+        _remarks(surface) + list(filter(None, [disagreement(study)])),
         _("In real units:"),
-        Command(polynomial(target, fit["real_terms"], fit["inputs"], digits=12)),
-        _("In coded units, where z(input) = (input − centre) / step:"),
-        Command(polynomial(target, fit["terms"], coded, digits=6)),
-        _coding(fit),
-        folded_if_long(_coefficients(fit)),
-        folded_if_long(_anova(fit, factors)),
+        Command(str(equation.lines[-1])),
+        _("In coded units:"),
+        Command(surface.coded_equation(6)),
+        *map(_grid, surface.tables()),
+        surface_charts.surface_plot(study, surface),
+        surface_charts.ternary(study, surface),
+        surface_charts.pareto(surface),
+        surface_charts.normal_plot(surface),
     )
 
 
-def polynomial(target: str, terms: list[dict[str, Any]], names: list[str], digits: int) -> str:
-    coefficients = {tuple(term["columns"]): term["coefficient"] for term in terms}
-    return f"{target} = {polynomial_text(coefficients, names, digits)}"
+def _remarks(surface: Surface) -> list[str]:
+    remarks = []
+    if surface.printout.selection == "forward":
+        remarks.append(
+            _(
+                "The runs cannot support every term, so terms were added by AICc. {setting.terms} "
+                "chooses others."
+            )
+        )
+    if surface.printout.selection:
+        remarks.append(
+            _(
+                "Choosing terms by the response flatters their p-values and the predicted R². The "
+                "leaderboard chose them again in each fold, so take the error from there."
+            )
+        )
+    if parts := [surface.schema.names[at] for at in surface.of_kind("part")]:
+        remarks.append(_("These inputs are a mixture, and have Scheffé's form: {names}.", names=parts))
+    if surface.of_kind("block"):
+        remarks.append(
+            _("Blocks count toward the model and its R², as in Minitab. Design-Expert takes them out first.")
+        )
+    return remarks
 
 
-def _is_coded(fit: dict[str, Any], at: int) -> bool:
-    return (fit["coding"]["centre"][at], fit["coding"]["step"][at]) != (0, 1)
-
-
-def _p(value: float | None) -> str:
-    return "< 0.0001" if value is not None and value < 1e-4 else fixed(value, ".4f")
-
-
-def _statistics(fit: dict[str, Any]) -> Grid:
-    figures = fit["statistics"]
-    row = {
-        _("Residual SD"): number(figures["sd"]),
-        _("R² (fit)"): fixed(figures["r2"], ".4f"),
-        _("Adjusted R²"): fixed(figures["adjusted_r2"], ".4f"),
-        _("Predicted R²"): fixed(figures["predicted_r2"], ".4f"),
-        "PRESS": number(figures["press"]),
-    }
-    note = _(
-        "Predicted R² leaves out one run at a time, but not its repeats, so the leaderboard's R² may differ."
+def disagreement(study: Study) -> str:
+    """Why the verdict tells another story than the predicted R², if it does."""
+    surface = Surface.of(study)
+    if not surface or (predicted := surface.printout.statistics.predicted_r2) is None:
+        return ""
+    own, saved = surface.result.scores, study.saved.scores
+    if abs(predicted - saved.r2) < _CONTRADICTING and (predicted >= 0.5) == (saved.r2 >= 0.5):
+        return ""
+    values = {"predicted": fixed(predicted, ".2f"), "name": surface.result.name, "saved": study.saved.name}
+    if abs(own.r2 - saved.r2) > abs(own.r2 - predicted):
+        return _(
+            "The predicted R² of {predicted} is that of {name}. The verdict is on {saved}, whose RMSE is "
+            "{rmse} against {own}.",
+            rmse=number(saved.rmse, 3),
+            own=number(own.rmse, 3),
+            **values,
+        )
+    return _(
+        "The predicted R² of {name} is {predicted}. The verdict differs, since its test is harder: it leaves "
+        "out a setting's repeats together, or many rows at once, and makes any choice of terms without them.",
+        **values,
     )
-    return Grid(list(row), [list(row.values())], left=(), note=note)
 
 
-def _coding(fit: dict[str, Any]) -> Grid | None:
-    every = enumerate(zip(fit["inputs"], fit["coding"]["centre"], fit["coding"]["step"], strict=True))
-    rows = [[name, *map(cell_text, ends)] for at, (name, *ends) in every if _is_coded(fit, at)]
-    return Grid([_("Input"), _("Centre"), _("Step of one coded unit")], rows) if rows else None
-
-
-def _coefficients(fit: dict[str, Any]) -> Grid:
-    rows = [
-        {
-            _("Term"): term_text(term["columns"], fit["inputs"]) or _("Intercept"),
-            _("Coded coefficient"): number(term["coefficient"]),
-            _("Standard error"): number(term["std_error"]),
-            _("95% lower"): number(term["lower"]),
-            _("95% upper"): number(term["upper"]),
-            "p": _p(term["p_value"]),
-        }
-        for term in fit["terms"]
+def _grid(table: Titled) -> Block:
+    frame = table.frame
+    cells = [
+        [_cell(cell, heading == "p") for heading, cell in zip(frame, row, strict=True)]
+        for row in frame.astype(object).to_numpy()
     ]
-    return grid_of(rows)
+    texts = [at for at, (_heading, column) in enumerate(frame.items()) if isinstance(column.iloc[0], str)]
+    grid = Grid(list(frame), cells, left=texts, note=table.note, title=table.title)
+    return Folded(table.title, [grid]) if len(cells) > _LONG else grid
 
 
-def _anova(fit: dict[str, Any], factors: list[str]) -> Grid:
-    titles = {
-        "model": _("Model"),
-        "mixture": _("Linear mixture"),
-        "residual": _("Residual"),
-        "lack of fit": _("Lack of fit"),
-        "pure error": _("Pure error"),
-        "total": _("Total"),
-    }
-    rows = [
-        {
-            "ANOVA": titles.get(row["source"]) or term_text(row["columns"], factors),
-            _("Sum of squares"): number(row["sum_of_squares"], 5),
-            _("Degrees of freedom"): str(row["dof"]),
-            _("Mean square"): BLANK if row["source"] == "total" else number(row["mean_square"], 5),
-            "F": number(row["f"]),
-            "p": _p(row["p_value"]),
-        }
-        for row in fit["anova"]
-    ]
-    note = _(
-        "Sums of squares are partial (type III). Lack of fit needs repeated runs, and a p under 0.05 there "
-        "means that a quadratic does not describe the data."
-    )
-    tones = ["saved" if row["source"] in ("model", "lack of fit") else "" for row in fit["anova"]]
-    return grid_of(rows, note=note, tones=tones)
+def _cell(cell: object, is_p: bool) -> str:
+    if not isinstance(cell, float) or pd.isna(cell):
+        return BLANK if pd.isna(cell) is True else str(cell)
+    return ("< 0.0001" if cell < 1e-4 else f"{cell:.4f}") if is_p else number(cell)

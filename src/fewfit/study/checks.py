@@ -62,8 +62,10 @@ def beats_mean(model: Candidate) -> Check | None:
     if model.problem.step:
         return None
     y, splits = model.problem.dataset.y, model.problem.splits
-    misses = np.concatenate([y[test] - y[train].mean() for train, test in splits])
-    baseline = min(rms(misses), float(model.tested()[0].y.std()) or np.inf)
+    baseline = float(y.std())
+    if model.problem.dataset.ordered:
+        misses = np.concatenate([y[test] - y[train].mean() for train, test in splits])
+        baseline = min(rms(misses), float(model.tested()[0].y.std()) or np.inf)
     title, rival = Message("Against the mean"), Message("guessing the mean")
     mend = Message("do not rely on it, and look for inputs that are missing or add rows.")
     use = Message(
@@ -184,6 +186,9 @@ def directions(model: Candidate) -> Check | None:
 def explains(model: Candidate) -> Check:
     r2 = model.result.scores.r2
     evidence = Message("R² is {r2}", r2=fixed(r2, ".2f"))
+    if model.problem.dataset.is_designed:  # whose report has other kinds of R²
+        figures = {"rmse": model.result.scores.rmse, "spread": float(model.problem.dataset.y.std())}
+        evidence = Message("RMSE {rmse}, where the response has a deviation of {spread}", **_rounded(figures))
     advice = Message("The inputs explain most of the variation.")
     if not (enough := r2 >= _LEAST_EXPLAINED):
         advice = Message(
@@ -197,6 +202,22 @@ def explains(model: Candidate) -> Check:
     return Check.of(Message("Variation explained"), enough, advice, evidence, {"r2": r2}).limiting(
         "care", use
     )
+
+
+@check
+def curvature(model: Candidate) -> Check | None:
+    predictor, names = model.result.predictor, model.problem.dataset.schema.names
+    if not (predictor and (diagonals := predictor.region.diagonals)):
+        return None
+    owners = [names[at] for at in predictor.encoder.source[diagonals.columns]]
+    evidence = Message(
+        "the centre runs lie off the plane of the corners, which any of {names} could cause", names=owners
+    )
+    advice = Message("Add the axial runs, which move one factor at a time. {setting.explore} proposes them.")
+    use = Message(
+        "It holds only between the centre and the corners, since the runs cannot tell whose the curvature is."
+    )
+    return Check(Message("Curvature"), "fail", advice, evidence, {"factors": owners}).limiting("care", use)
 
 
 @check

@@ -15,6 +15,7 @@ from fewfit.models.interval import Interval
 from fewfit.models.response import Observed
 from fewfit.runtime import Stage
 from fewfit.study.calibration import calibrate, lasting
+from fewfit.study.covered import covered_region
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem
 from fewfit.study.scores import SIGNIFICANCE, Scores, p_values_against_best, rms
 from fewfit.study.sensitivity import reversals, swings
@@ -145,8 +146,7 @@ def evaluate(
     encoder = fits[settings.saved][FINAL].encoder
     Z = encoder.transform(data.X)
     if problem.input_space not in regions:
-        region = Region.fit(Z, data.structure.encoded(encoder.source), data.groups, problem.lean)
-        regions[problem.input_space] = region, Ranges.of(data)
+        regions[problem.input_space] = covered_region(data, encoder, problem.lean), Ranges.of(data)
 
     predicted, outputs, fold_rmse, calibrations = {}, {}, {}, {}
     for name, stages in fits.items():
@@ -160,7 +160,9 @@ def evaluate(
         fold_rmse[name] = np.array([rms((data.settled(predicted[name]) - data.y)[test]) for test in folds])
         if stages[FINAL].network:
             calibrations[name] = calibrate(problem, data, Z, outputs[name], factors)
-    scores = {name: Scores.of(actual[kept], (features.base + outputs[name])[kept]) for name in fits}
+    # A run that its design cannot do without is not tested, but is part of the variation to be explained.
+    whole = actual[kept if data.ordered else data.scored]
+    scores = {name: Scores.of(actual[kept], (features.base + outputs[name])[kept], whole) for name in fits}
     ranked = sorted(fits, key=lambda name: scores[name].rmse)
     errors = np.array([features.base + outputs[name] - actual for name in ranked])[:, kept]
     p_values = dict(

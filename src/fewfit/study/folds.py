@@ -8,8 +8,12 @@ import numpy as np
 
 from fewfit.data import Dataset, Split, Splitter
 from fewfit.data.infer.design import indispensable_rows
-from fewfit.estimators.catalog import LINEAR, make_estimator
+from fewfit.data.patterns import within
+from fewfit.estimators.catalog import LINEAR, SURFACE, make_estimator
 from fewfit.estimators.extra_trees import ExtraTrees
+from fewfit.estimators.polynomials import Term
+from fewfit.estimators.quadratic import check_terms
+from fewfit.estimators.surface.notation import parse_terms
 from fewfit.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading import RawTable
@@ -32,6 +36,8 @@ def plan_fit(dataset: Dataset, settings: Settings, test: RawTable | None = None)
         holdout = _test_table(dataset, test)
     splits = _folds(dataset, settings.folds, rng)
     learners = settings.makers()
+    if settings.terms:
+        learners[SURFACE] = partial(learners[SURFACE], terms=_terms(dataset, settings.terms))
     learners |= {LINEAR: learners.get(LINEAR, partial(make_estimator, LINEAR)), "extra-trees": ExtraTrees}
     learners |= settings.yardsticks(is_wide=dataset.X.shape[1] > len(dataset.X))
     problems = []
@@ -49,6 +55,16 @@ def plan_fit(dataset: Dataset, settings: Settings, test: RawTable | None = None)
     if (count := len(problems[0].splits)) < (wanted := settings.folds or USUAL_FOLDS):
         note("The rows or groups allow only {count} of {wanted} folds.", count=count, wanted=wanted)
     return Plan(dataset, problems, settings)
+
+
+def _terms(dataset: Dataset, text: str) -> str | list[Term]:
+    """Read now, so that a mistake is found before any fitting."""
+    structure, names = dataset.structure, dataset.schema.names
+    kinds = {at: "category" for (at,) in structure.categories}
+    kinds |= dict.fromkeys(structure.blocks, "block") | dict.fromkeys(structure.mixture_parts, "part")
+    if not isinstance(terms := parse_terms(text, names, structure.blocks), str):
+        check_terms(terms, [kinds.get(at, "number") for at in range(len(names))], names)
+    return terms
 
 
 def _set_aside(dataset: Dataset, share: float, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
@@ -112,15 +128,23 @@ def _folds(dataset: Dataset, count: int | None, rng: np.random.Generator) -> lis
         usual = 2 * USUAL_FOLDS if dataset.is_designed and not is_independent else USUAL_FOLDS
         return splitter.folds(min(count or usual, len(dataset.y)), rng)
     # Five folds would take a small design apart, so that no polynomial could be estimated.
-    needed = indispensable_rows(dataset.X, dataset.structure)
+    needed, every = indispensable_rows(dataset.X, dataset.structure), np.arange(len(dataset.y))
     splits = [split for split in splitter.folds(splitter.n_blocks, rng) if not needed[split[1]].all()]
     note("The table is small, so one setting is left out at a time.")
-    if needed.any():
+    # Repeats that differ are runs of their own. Equal ones may be copies, which would predict each other.
+    scatter = np.bincount(splitter.blocks, np.abs(within(np.nansum(dataset.Y, axis=1), splitter.blocks)))
+    singly = needed & (scatter[splitter.blocks] > 1e-9 * np.nanstd(dataset.Y)) & (dataset.groups is None)
+    if singly.any():
+        note(
+            "The design needs these settings, so their repeats are left out one by one: rows {rows}.",
+            rows=some(dataset.rows[singly], 8),
+        )
+    if (needed & ~singly).any():
         note(
             "These rows are never left out, since the design could not be fitted without them: {rows}.",
-            rows=some(dataset.rows[needed], 8),
+            rows=some(dataset.rows[needed & ~singly], 8),
         )
-    return splits
+    return splits + [(np.delete(every, row), every[[row]]) for row in np.flatnonzero(singly)]
 
 
 def _inseparable(dataset: Dataset) -> InputError:

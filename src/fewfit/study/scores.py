@@ -24,14 +24,16 @@ class Scores:
     mape: float  # in percent; undefined if the target touches or crosses zero
 
     @classmethod
-    def of(cls, actual: Array, predicted: Array) -> "Scores":
+    def of(cls, actual: Array, predicted: Array, whole: Array | None = None) -> "Scores":
+        """R² is a share of the variance of `whole`, which is by default that of these rows."""
+        whole = actual if whole is None else whole
         errors = np.abs(predicted - actual)
         mse = float(np.mean(errors**2))
         one_sign = actual.min() > 0 or actual.max() < 0
         return cls(
             rmse=mse**0.5,
             mae=float(errors.mean()),
-            r2=1 - mse / float(actual.var()) if np.ptp(actual) else np.nan,
+            r2=1 - mse / float(whole.var()) if np.ptp(whole) else np.nan,
             mape=100 * float(np.mean(errors / np.abs(actual))) if one_sign else np.nan,
         )
 

@@ -15,6 +15,7 @@ from fewfit.estimators.catalog import (
     EFFORTS,
     FOR_SPECTRA,
     MODELS,
+    SURFACE,
     YARDSTICKS,
     Maker,
     default_models,
@@ -24,7 +25,7 @@ from fewfit.messages import InputError, Message, Setting
 
 # The study sets these for every model, from the setting named.
 SHARED_PARAMS = {"random_state": "seed", "n_jobs": "jobs", "ordered": "ordered"}
-SHARED_PARAMS |= {"bounds": "bounds", "monotone": "rises", "categories": "category"}
+SHARED_PARAMS |= {"bounds": "bounds", "monotone": "rises", "categories": "category", "terms": "terms"}
 
 USUAL_FOLDS = 5
 _TAKEN = ("extra-trees", "row", "time", "fold", "actual", "scored", "at_limit")  # columns of predictions.csv
@@ -44,6 +45,7 @@ class Settings:
     jobs: int | None = None
     cluster: str | None = None
     against: Mapping[str, Any] = field(default_factory=dict)  # by name: a regressor, or None for one of ours
+    terms: str | None = None  # of the response surface
 
     def __post_init__(self) -> None:
         if self.effort not in EFFORTS:
@@ -61,7 +63,8 @@ class Settings:
                 "{setting.holdout} is the share of rows to set aside, from 0 to 0.5, not {value}.",
                 value=self.holdout,
             )
-        object.__setattr__(self, "models", tuple(dict.fromkeys(self.models or default_models(self.effort))))
+        models = [*(self.models or default_models(self.effort)), *[SURFACE] * bool(self.terms)]
+        object.__setattr__(self, "models", tuple(dict.fromkeys(models)))
         self._check_params()
         if unknown := [name for name, own in self.against.items() if own is None and name not in YARDSTICKS]:
             raise InputError(
@@ -113,7 +116,12 @@ class Settings:
             for name, params in self.params.items()
             for key, value in params.items()
         ]
-        given = {"models": ",".join(self.models), "params": assignments, "folds": self.folds}
+        given = {
+            "models": ",".join(self.models),
+            "params": assignments,
+            "folds": self.folds,
+            "terms": self.terms,
+        }
         against = ",".join(name for name, own in self.against.items() if own is None) or None
         return as_options(
             **given, against=against, holdout=self.holdout or None, effort=self.effort, seed=self.seed

@@ -100,11 +100,8 @@ def _train(estimator: Any, data: Dataset, encoder: Encoder) -> None:
         estimator.fit(Z, data.y, groups=data.groups)
         return
     directions = np.array([data.schema.targets[0].direction(name) for name in data.schema.names])
-    known = {
-        "monotone": directions[encoder.source].tolist(),
-        "categories": np.where(encoder.category < 0, -1, encoder.source).tolist(),
-    }
-    estimator.set_params(**{name: known[name] for name in known.keys() & estimator.get_params().keys()})
+    if "monotone" in estimator.get_params():
+        estimator.set_params(monotone=directions[encoder.source].tolist())
     estimator.fit(Z, data.y, groups=data.groups, structure=data.structure.encoded(encoder.source))
 
 

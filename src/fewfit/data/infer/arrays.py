@@ -4,26 +4,30 @@ import numpy as np
 
 from fewfit.arrays import Array
 from fewfit.data.infer.bounds import natural_bounds
-from fewfit.data.infer.design import design_kind, find_mixture, spans_decades
+from fewfit.data.infer.design import design_kind, find_mixture, suggests_log_scale
 from fewfit.data.patterns import switches
 from fewfit.data.structure import Structure
 
 Categories = tuple[tuple[int, ...], ...]
 
 
-def infer_structure(X: Array, Y: Array, ordered: bool, categories: Categories | None = None) -> Structure:
-    """If the `categories` are not known, they are the columns of 0 and 1."""
+def infer_structure(
+    X: Array, Y: Array, ordered: bool, categories: Categories | None = None, blocks: tuple[int, ...] = ()
+) -> Structure:
+    """If the `categories` are not known, they are the columns of 0 and 1. `blocks` are among them."""
     categories = _flag_sets(X) if categories is None else categories
     is_number = ~np.isin(np.arange(X.shape[1]), [at for columns in categories for at in columns])
     numbers = np.where(is_number, X, np.nan)
-    codes = (X[:, list(columns)] @ np.arange(1, len(columns) + 1) for columns in categories)
+    factors = (list(columns) for columns in categories if columns[0] not in blocks)
+    codes = (X[:, columns] @ np.arange(1, len(columns) + 1) for columns in factors)
     mixture = find_mixture(numbers)
     return Structure(
         categories=categories,
+        blocks=blocks,
         ordered=ordered,
         design="none" if ordered else design_kind(np.column_stack([X[:, is_number], *codes]), bool(mixture)),
         mixture=mixture,
-        log_scales=tuple(at for at, x in enumerate(numbers.T) if spans_decades(x)),
+        log_scales=tuple(at for at, x in enumerate(numbers.T) if suggests_log_scale(x)),
         bounds=tuple(natural_bounds(y[~np.isnan(y)]) for y in Y.T),
     )
 

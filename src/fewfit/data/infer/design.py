@@ -8,7 +8,7 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from fewfit.arrays import Array, Flags
-from fewfit.data.patterns import filled, labels, level_counts, standardised
+from fewfit.data.patterns import filled, labels, level_counts, logged, standardised
 from fewfit.data.structure import DesignKind, Mixture, Structure
 
 # Classical designs stay within these.
@@ -86,6 +86,7 @@ def indispensable_rows(X: Array, structure: Structure) -> Flags:
     """
     if structure.design != "balanced":
         return np.zeros(len(X), bool)
+    X = np.delete(logged(X, structure.laid_out_logs), structure.blocks, axis=1)
     settings = labels(X)
     Z = np.c_[np.ones(len(X)), standardised(filled(X))]
     terms = np.column_stack([a * b for a, b in combinations_with_replacement(Z.T, 2)])
@@ -115,11 +116,15 @@ def find_mixture(numbers: Array) -> Mixture | None:
     return Mixture(tuple(parts.tolist()), float(f"{np.median(totals):.6g}"))
 
 
-def spans_decades(x: Array) -> bool:
-    """Whether an input is better seen on a log scale: it covers two decades, and crowds at its low end."""
+def suggests_log_scale(x: Array) -> bool:
+    """Whether its levels rise in geometric steps, or cover two decades and crowd at the low end."""
     levels = np.unique(x[x > 0])  # a control of zero has no place on that scale
     if (x < 0).any() or len(levels) < 3:
         return False
+    # Designs are symmetric about their centre, on the scale on which they were laid out.
+    on_log, on_linear = (np.ptp(each + each[::-1]) / np.ptp(each) for each in (np.log(levels), levels))
+    if not (x == 0).any() and on_log < min(0.03, on_linear / 4) and on_linear > 0.1:
+        return True
     return bool(100 * levels[0] <= levels[-1] and np.median(levels) < 0.15 * levels[-1])
 
 

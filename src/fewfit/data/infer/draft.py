@@ -36,8 +36,8 @@ class Draft:
 
     @classmethod
     def of(cls, table: Table, stated: Stated) -> "Draft":
-        table = table.with_marks(stated.missing or {}).with_labels(stated.category)
-        chosen = list(dict.fromkeys([*stated.inputs, *stated.settable, *stated.measured]))
+        table = table.with_marks(stated.missing or {}).with_labels([*stated.category, *stated.block])
+        chosen = stated.chosen
         taken = [*chosen, *stated.ignore, *stated.category, *_spent(stated)]
         targets, Y = _responses(table, stated.target, taken)
         responses = [target.name for target in targets]
@@ -58,7 +58,7 @@ class Draft:
     def assuming(self, keywords: Keywords) -> "Draft":
         stated = self.stated.adding(keywords)
         labels = [name for name in keywords.get("category", ()) if self.kinds[name] != Kind.CATEGORY]
-        if labels or "missing" in keywords:  # these change how cells are read
+        if labels or keywords.keys() & {"missing", "block"}:  # these change how cells are read
             with collecting_notes():
                 return Draft.of(self.whole, replace(stated, target=[each.name for each in self.targets]))
         return replace(self, stated=stated)
@@ -70,9 +70,7 @@ class Draft:
     @cached_property
     def inputs(self) -> Inputs:
         said = self.stated
-        return self.candidates.without(
-            {*said.ignore, *_spent(said)} - {*said.inputs, *said.settable, *said.measured}
-        )
+        return self.candidates.without({*said.ignore, *_spent(said)} - set(said.chosen))
 
     @cached_property
     def named(self) -> set[str]:
@@ -83,15 +81,7 @@ class Draft:
         ]
         keys = {name_key(part) for text in directions for part in (text, text.rpartition("=")[2])}
         followed = (name for name in self.candidates.names if name_key(name) in keys)
-        return {
-            *said.inputs,
-            *said.ignore,
-            *said.settable,
-            *said.measured,
-            *said.category,
-            *said.by,
-            *followed,
-        }
+        return {*said.chosen, *said.ignore, *said.category, *said.by, *followed}
 
     @cached_property
     def y(self) -> Array:

@@ -87,12 +87,13 @@ def doubt_unit(draft: Draft) -> Doubt | None:
     if not (best := max(candidates, key=lambda each: each.merit, default=None)):
         return None
     name, kind, others = best.name, draft.kinds[best.name], len(draft.inputs.without([best.name]).columns)
+    if not others:  # nothing would be left to predict from
+        return None
     is_likely = best.is_named or best.fixed >= (2 if best.count > _MOST_LEVELS else max(2, others - 1))
     if not follow_each_other(best.codes):  # the machines or shifts of a log
-        if draft.stated.time or draft.stated.ordered or not others:
+        if draft.stated.time or draft.stated.ordered:
             return None
         is_likely &= draft.stated.unordered or not draft.timeline()
-    is_likely &= others > 0
     new = Choice(Message("For new ones"), Message("New ones: it is a unit's id"), {"group": [name]})
     # Its units would otherwise be found again, as clusters of the inputs.
     known, parted = Message("For these"), {"ungrouped": True} if is_likely else {}

@@ -1,5 +1,6 @@
 """The detectors in their order. Each sees the table as the likelier answers to earlier doubts leave it."""
 
+from fewfit.data.infer.design_columns import block_columns, bookkeeping_columns, coded_copies
 from fewfit.data.infer.doubt import Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.groups import doubt_hidden_groups, doubt_unit
@@ -14,6 +15,7 @@ from fewfit.data.infer.leakage import doubt_likely_results, doubt_possible_resul
 from fewfit.data.infer.marks import doubt_marks
 from fewfit.data.infer.order import doubt_row_order, doubt_timestamps
 from fewfit.data.infer.roles import note_left_out
+from fewfit.messages import Message
 from fewfit.runtime import checkpoint
 
 
@@ -28,13 +30,17 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
             doubts.append(doubt)
             draft = draft.assuming(doubt.likelier.keywords)
 
-    def leave_out(counters: list[str]) -> None:
+    def leave_out(names: list[str], why: Message = Kind.ID.label) -> None:
         nonlocal draft
-        if counters:
-            note_left_out(Kind.ID.label, counters)
-            draft = draft.assuming({"ignore": counters})
+        if names:
+            note_left_out(why, names)
+            draft = draft.assuming({"ignore": names})
 
     assume(*doubt_marks(draft.whole, [column.name for column in (*draft.inputs.columns, *draft.targets)]))
+    leave_out(bookkeeping_columns(draft), Message("a design's bookkeeping"))
+    leave_out(coded_copies(draft), Message("coded copies of other inputs"))
+    if blocks := block_columns(draft):
+        draft = draft.assuming({"block": blocks})
     leave_out(idle_row_counters(draft))
     assume(*doubt_row_counters(draft))
     assume(doubt_unit(draft))

@@ -5,7 +5,7 @@ from scipy.optimize import nnls
 
 from fewfit.arrays import Array, Flags, Indices
 from fewfit.data.patterns import within
-from fewfit.estimators.base import Rows
+from fewfit.estimators.rows import Rows
 
 _SHRINKAGE = 40.0  # rows at which the weights follow the data as much as the members' own errors
 _DOWNWEIGHT_ABOVE = 1.5  # times the median row's error

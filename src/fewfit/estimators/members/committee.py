@@ -6,8 +6,8 @@ import numpy as np
 
 from fewfit.arrays import Array
 from fewfit.data import Split
-from fewfit.estimators.base import Rows
 from fewfit.estimators.layout import Layout, drop_outlying_networks
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
 from fewfit.estimators.trainer import Schedule, Trainer
 from fewfit.models import Network

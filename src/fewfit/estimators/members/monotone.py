@@ -14,9 +14,9 @@ from scipy.linalg import cho_factor, cho_solve
 from fewfit.arrays import Array, Flags, Indices
 from fewfit.data import Splitter
 from fewfit.data.patterns import labels, switches
-from fewfit.estimators.base import Rows
 from fewfit.estimators.members.process import KernelModel
 from fewfit.estimators.ridge import linear_part
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
 from fewfit.models import Network
 from fewfit.models.geometry import nearest

@@ -10,8 +10,8 @@ from scipy.special import expit, logit
 
 from fewfit.arrays import Array, Indices
 from fewfit.data import Split
-from fewfit.estimators.base import Rows
 from fewfit.estimators.ridge import linear_part, solve_weights
+from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
 from fewfit.kernels.evidence import Covariance, make_process, negative_log_marginal_likelihood
 from fewfit.models import Network

@@ -13,12 +13,12 @@ from typing import Literal
 import numpy as np
 
 from fewfit.arrays import Array
-from fewfit.data import Column
+from fewfit.data.schema import Column
 from fewfit.messages import InputError
 from fewfit.reading import find_column
 
 # What a Chinese keyboard or a word processor puts for ASCII.
-_PLAIN = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans(
+PLAIN_SIGNS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans(
     {"≤": "<=", "≥": ">=", "×": "*", "÷": "/", "−": "-", "–": "-", "“": '"', "”": '"', "‘": "'", "’": "'"}
 )
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -72,15 +72,17 @@ def parse_sum(text: str, inputs: Sequence[Column]) -> Array:
     return form
 
 
+def name_patterns(names: Sequence[str]) -> list[re.Pattern[str]]:
+    """A name matches despite case and spaces, but not as the start of a longer word."""
+    spaced = (r"\s*".join(map(re.escape, "".join(name.split()))) for name in names)
+    return [re.compile(pattern + r"(?![^\W²³])", re.IGNORECASE) for pattern in spaced]
+
+
 def _tokens(text: str, inputs: Sequence[Column]) -> Iterator[str]:
     """Operators, numbers, and x0, x1… for the inputs. None of the user's own text gets through."""
-    names = [column.name.translate(_PLAIN) for column in inputs]
-    # A name matches despite case and spaces, but not as the start of a longer word.
-    patterns = [
-        re.compile(r"\s*".join(map(re.escape, "".join(name.split()))) + r"(?!\w)", re.IGNORECASE)
-        for name in names
-    ]
-    rest, after_number = text.translate(_PLAIN).strip(), False
+    names = [column.name.translate(PLAIN_SIGNS) for column in inputs]
+    patterns = name_patterns(names)
+    rest, after_number = text.translate(PLAIN_SIGNS).strip(), False
     while rest:
         number = _NUMBER.match(rest)
         named = max((found[0] for pattern in patterns if (found := pattern.match(rest))), key=len, default="")

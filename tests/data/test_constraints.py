@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from fewfit.data.constraints import parse
 from fewfit.data.schema import Column
 from fewfit.messages import InputError
-from fewfit.optimizer.constraints import parse
 
 NAMES = ["a", "fly ash", "fly", "水泥（kg）", "w/c", "T", "t", "28", "x - y"]
 INPUTS = [*map(Column, NAMES), Column("machine", ("A", "B"))]

@@ -1,0 +1,82 @@
+"""The columns that Minitab, Design-Expert and JMP write beside a design's factors."""
+
+import re
+
+import numpy as np
+
+from fewfit.arrays import Array
+from fewfit.data.infer.design import has_few_levels
+from fewfit.data.infer.draft import Draft
+from fewfit.data.patterns import labels
+from fewfit.formatting import cell_text
+from fewfit.reading import is_missing
+
+# In English, Chinese and German.
+_BOOKKEEPING = re.compile(
+    r"(std|standard|run)[\W_]*order|(pt|point|space|build)[\W_]*type|cent(er|re)[\W_]*(pt|point)"
+    r"|标准[顺次]?序|运行[顺次]?序|点类型|中心点|stdrfolge|dlaufrfolg|punkttyp|ztrlpunkt",
+    re.IGNORECASE,
+)
+_PATTERN = re.compile(r"pattern|模式|muster", re.IGNORECASE)
+_SIGNS = re.compile(r"[-+−0-9aA]{2,}")  # one for each factor
+_BLOCK = re.compile(r"((random|design)[\W_]*)?(blocks?|blk)|(随机)?区组|blöcke", re.IGNORECASE)
+_POINT_TYPES = {-1, 0, 1, 2, 3}
+
+
+def bookkeeping_columns(draft: Draft) -> list[str]:
+    """Run orders, point types and patterns. Both the name and the values must be such a program's."""
+    found = []
+    for column, x in zip(draft.inputs.columns, draft.inputs.X.T, strict=True):
+        name, known = column.name, x[~np.isnan(x)]
+        if name in draft.named:
+            continue
+        if _BOOKKEEPING.fullmatch(name):
+            is_order = not (known % 1).any() and len(set(known)) > 0.9 * len(known)
+            found += [name] * (bool(column.categories) or is_order or set(known) <= _POINT_TYPES)
+        elif _PATTERN.fullmatch(name):
+            cells = (cell_text(cell).strip() for cell in draft.table.raw.cells(name) if not is_missing(cell))
+            # A spreadsheet turns a centre point's 000 into 0.
+            found += [name] * all(_SIGNS.fullmatch(cell) or cell == "0" for cell in cells)
+    return found if len(found) < len(draft.inputs.columns) else []
+
+
+def block_columns(draft: Draft) -> list[str]:
+    """Those named as blocks, each of which holds several runs."""
+    said, inputs = draft.stated, draft.inputs
+    taken = {*said.settable, *said.block, *said.log, *said.by}
+    return [
+        name
+        for name, x, is_few in zip(inputs.names, inputs.X.T, has_few_levels(inputs.X), strict=True)
+        if _BLOCK.fullmatch(name)
+        and name not in taken
+        and is_few
+        and not (x % 1 > 0).any()
+        and len(inputs.names) > 1
+    ]
+
+
+def coded_copies(draft: Draft) -> list[str]:
+    """Factors in coded units, such as −1, 0 and 1, that the table also has in real units."""
+    inputs = draft.inputs
+    factors = np.flatnonzero(has_few_levels(inputs.X) & ~inputs.categorical)
+    coded = [at for at in factors if _is_coded(inputs.X[:, at])]
+    real = np.setdiff1d(factors, coded)
+    return [
+        inputs.names[at]
+        for at in coded
+        if inputs.names[at] not in draft.named and any(_codes(*inputs.X.T[[at, other]]) for other in real)
+    ]
+
+
+def _is_coded(x: Array) -> bool:
+    low, high = np.nanmin(x, initial=0), np.nanmax(x, initial=0)
+    return bool(0 < high <= 3 and np.isclose(low, -high, rtol=0.02))
+
+
+def _codes(coded: Array, real: Array) -> bool:
+    """Each level of one goes with one of the other, in order. Runs that were added later may lack a code."""
+    known = ~np.isnan(coded + real)
+    if 2 * known.sum() < len(known) or (labels(coded[known]) != labels(real[known])).any():
+        return False
+    steps = np.diff(real[known][np.argsort(coded[known])])
+    return bool((steps >= 0).all() or (steps <= 0).all())

@@ -1,0 +1,151 @@
+"""Least squares on a design's terms, some of which the runs may not tell apart.
+
+Aliased terms of one order share their effect equally, so none gets it for coming first in the table.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+from scipy.linalg import block_diag, solve_triangular
+from scipy.sparse.csgraph import connected_components
+
+from fewfit.arrays import Array
+from fewfit.estimators.polynomials import Term, added
+from fewfit.estimators.surface.design import Design
+
+ALIASED = 1e-7  # of a column's size: with less of it left unexplained by the others, it cannot be estimated
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """What is estimated and tested as one: a term, or several that are aliased."""
+
+    terms: list[Term]
+    shares: Array  # the terms' columns × its degrees of freedom
+
+    @property
+    def dof(self) -> int:
+        return self.shares.shape[1]
+
+
+def _new_directions(values: Array, known: Array) -> tuple[Array, Array]:
+    """What columns add to the orthonormal ones that are `known`: in the space of rows, and in their own."""
+    sizes = np.maximum(np.linalg.norm(values, axis=0), 1e-300)
+    left = values / sizes - known @ (known.T @ values) / sizes
+    rows, singular, columns = np.linalg.svd(left, full_matrices=False)
+    return rows[:, singular > ALIASED], columns[singular > ALIASED]
+
+
+def _effects(design: Design, terms: list[Term], estimable: Array) -> list[Effect]:
+    """Of terms of one order. `estimable` spans what the runs can tell of their columns."""
+    owners = np.repeat(np.arange(len(terms)), [design.values([term]).shape[1] for term in terms])
+    if len(estimable) == len(owners):
+        return [
+            Effect([term], np.eye(size))
+            for term, size in zip(terms, np.bincount(owners, minlength=len(terms)), strict=True)
+            if size
+        ]
+    projector, sizes = (
+        estimable.T @ estimable,
+        np.maximum(np.linalg.norm(design.values(terms), axis=0), 1e-300),
+    )
+    groups = connected_components((np.abs(projector) > 1e-6) | (owners[:, None] == owners))[1]
+    found = []
+    for columns in (groups == group for group in np.unique(groups)):
+        weights, directions = np.linalg.eigh(projector[np.ix_(columns, columns)])
+        shares = (
+            np.eye(len(weights))
+            if weights.min() > 0.5
+            else directions[:, weights > 0.5] / sizes[columns, None]
+        )
+        if shares.shape[1] == 1:  # so that its coefficient is the whole effect
+            shares /= np.abs(shares).sum() * (np.sign(shares[0, 0]) or 1)
+        if shares.size:
+            found.append(Effect([terms[at] for at in np.unique(owners[columns])], shares))
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares:
+    """With the effects' values F = QR, the coefficients are R⁻¹Qᵀy, and their covariance is σ²·R⁻¹R⁻ᵀ."""
+
+    design: Design
+    terms: list[Term]  # also those that are lost in effects of a lower order
+    effects: list[Effect]
+    Q: Array
+    R: Array
+
+    @classmethod
+    def of(cls, design: Design, wanted: Iterable[Term]) -> "LeastSquares":
+        terms, effects, known = design.completed(wanted), [], design.Z[:, :0]
+        for alike in (list(group) for _, group in groupby(terms, design.order)):
+            rows, estimable = _new_directions(design.values(alike), known)
+            effects += _effects(design, alike, estimable)
+            known = np.c_[known, rows]
+        Q, R = np.linalg.qr(np.hstack([design.values(each.terms) @ each.shares for each in effects]))
+        return cls(design, terms, effects, Q, R)
+
+    @property
+    def size(self) -> int:
+        return len(self.R)
+
+    @property
+    def dof(self) -> int:
+        return len(self.Q) - self.size
+
+    @cached_property
+    def coefficients(self) -> Array:
+        return solve_triangular(self.R, self.Q.T @ self.design.y)
+
+    @cached_property
+    def covariance(self) -> Array:
+        """Of the coefficients, over the variance of the noise."""
+        inverse = solve_triangular(self.R, np.eye(self.size))
+        return inverse @ inverse.T
+
+    @cached_property
+    def residuals(self) -> Array:
+        return self.design.y - self.Q @ (self.Q.T @ self.design.y)
+
+    @property
+    def squares(self) -> float:
+        return float(self.residuals @ self.residuals)
+
+    @cached_property
+    def places(self) -> list[slice]:
+        """Of each effect among the coefficients."""
+        ends = np.cumsum([each.dof for each in self.effects])
+        return [slice(end - each.dof, end) for each, end in zip(self.effects, ends, strict=True)]
+
+    @property
+    def shared_coefficients(self) -> Array:
+        """One for each column of each effect's terms."""
+        return block_diag(*(each.shares for each in self.effects)) @ self.coefficients
+
+    def polynomial(self) -> dict[Term, float]:
+        """In the coded columns."""
+        columns = (
+            column for each in self.effects for term in each.terms for column in self.design.columns(term)
+        )
+        return added(zip(self.shared_coefficients, columns, strict=True))
+
+    def partial_squares(self, contrasts: Array) -> float:
+        """What the fit would lose if these sums of its coefficients were zero."""
+        values = contrasts @ self.coefficients
+        return float(values @ np.linalg.solve(contrasts @ self.covariance @ contrasts.T, values))
+
+    def gain(self, terms: Iterable[Term]) -> tuple[float, int]:
+        """The sum of squares and the degrees of freedom that these terms would add."""
+        directions = _new_directions(self.design.values(terms), self.Q)[0]
+        return float(np.sum((directions.T @ self.residuals) ** 2)), directions.shape[1]
+
+    def aicc(self, gained: float = 0.0, dof: int = 0) -> float:
+        """Akaike's corrected criterion, after any such gain."""
+        y, count = self.design.y, self.size + dof
+        if len(y) - count < 2:
+            return np.inf
+        squares = max(self.squares - gained, 1e-14 * len(y) * float(y.var()), 1e-300)
+        return float(len(y) * np.log(squares) + 2 * count * len(y) / (len(y) - count - 1))

@@ -1,0 +1,107 @@
+"""All that is reported of a response surface, as plain data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit.arrays import evenly
+from fewfit.estimators.polynomials import Term
+from fewfit.estimators.surface.anova import (
+    Coefficient,
+    Source,
+    Statistics,
+    analyse_variance,
+    estimate_coefficients,
+    fit_statistics,
+    share_coefficients,
+)
+from fewfit.estimators.surface.least_squares import LeastSquares
+from fewfit.estimators.surface.stationary import StationaryPoint, centre_settings, stationary_points
+
+_MOST_RESIDUALS = 1000
+_MOST_PARTNERS = 3  # past this, a term is only one of many that a small design has no room for
+
+
+@dataclass(frozen=True)
+class CodedFactor:
+    kind: str
+    centre: float | None  # a number's value at 0, or a category's first code
+    ends: list[float]  # a number's values at −1 and +1, a part's at 0 and 1, or a category's codes
+    is_logged: bool
+
+
+@dataclass(frozen=True)
+class Alias:
+    """A term that is not in the model, but whose effect would show in these terms that are."""
+
+    term: Term
+    partners: list[Term]
+
+
+@dataclass(frozen=True)
+class Printout:
+    """Its terms list factors by their positions among the inputs."""
+
+    factors: list[CodedFactor]
+    selection: str  # "forward" or "backward", if the response had a say in the terms
+    terms: list[Coefficient]
+    shares: list[Coefficient]  # the coded equation, in which aliased terms share their effect
+    anova: list[Source]
+    statistics: Statistics
+    aliases: list[Alias]
+    stationary: list[StationaryPoint]
+    residuals: list[float]  # studentised, of the runs that have one
+
+    @classmethod
+    def of(cls, fit: LeastSquares, selection: str) -> "Printout":
+        anova = analyse_variance(fit)
+        return cls(
+            _coded_factors(fit),
+            selection,
+            estimate_coefficients(fit),
+            share_coefficients(fit),
+            anova,
+            fit_statistics(fit),
+            _aliases(fit),
+            [] if any(row.source == "curvature" for row in anova) else stationary_points(fit),
+            _studentised(fit),
+        )
+
+    @property
+    def curvature(self) -> Source | None:
+        """The test of a curvature whose owner the runs cannot tell."""
+        return next((row for row in self.anova if row.source == "curvature"), None)
+
+
+def _coded_factors(fit: LeastSquares) -> list[CodedFactor]:
+    design, found = fit.design, []
+    below, level, above = design.coding.restore(np.outer([-1, 0, 1], np.ones(design.Z.shape[1]))).tolist()
+    for factor, centre in zip(design.factors, centre_settings(design), strict=True):
+        at = factor.columns[0]
+        ends = {"number": [below[at], above[at]], "part": [level[at], above[at]]}.get(
+            factor.kind, list(factor.levels)
+        )
+        found.append(CodedFactor(factor.kind, centre, ends, bool(design.coding.bend[at])))
+    return found
+
+
+def _aliases(fit: LeastSquares) -> list[Alias]:
+    design, found = fit.design, []
+    estimated = {term for effect in fit.effects for term in effect.terms}
+    for term in design.completed([*design.full, *fit.terms]):
+        if term not in estimated and not fit.gain([term])[1]:
+            loadings = np.abs(np.linalg.solve(fit.R, fit.Q.T @ design.values([term]))).max(axis=1, initial=0)
+            pairs = zip(fit.effects, fit.places, strict=True)
+            partners = [effect.terms[0] for effect, place in pairs if loadings[place].max() > 1e-6]
+            if 0 < len(partners := [each for each in partners if each] or partners) <= _MOST_PARTNERS:
+                found.append(Alias(term, partners))
+    return found
+
+
+def _studentised(fit: LeastSquares) -> list[float]:
+    unexplained = 1 - (fit.Q**2).sum(axis=1)
+    if not (fit.dof and fit.squares):
+        return []
+    rows = np.flatnonzero(unexplained > 1e-9)
+    rows = rows[evenly(len(rows), _MOST_RESIDUALS)]
+    return (fit.residuals[rows] / np.sqrt(unexplained[rows] * fit.squares / fit.dof)).tolist()

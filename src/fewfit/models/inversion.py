@@ -1,0 +1,199 @@
+"""A model read backwards: from measured responses, the value of one input.
+
+The value is where the curve meets the reading. Its interval holds every value at which the reading would lie
+inside the curve's band, so it misses the truth exactly as often as the band does.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from fewfit.arrays import Array, Indices
+from fewfit.data import Structure
+from fewfit.data.patterns import labels
+from fewfit.messages import InputError, _
+from fewfit.models.calibration_band import CalibrationBand
+from fewfit.models.interval import check_level
+from fewfit.models.response import Response
+from fewfit.runtime import checkpoint
+
+_STEPS = 200  # of the grid over the standards' range
+_REFINEMENTS = 2
+_CELLS_AT_ONCE = 400_000
+MOST_CURVES = 2000  # different settings of the other inputs
+
+
+class Remark(IntEnum):
+    """Why a reading has no plain answer. The first that applies is given."""
+
+    UNREAD = 0
+    SEVERAL = 1
+    BELOW = 2
+    ABOVE = 3
+    UNREACHED = 4
+    FLAT = 5
+    NONE = 6
+
+    @property
+    def text(self) -> str:
+        return (
+            _("no reading"),
+            _("several values give this reading"),
+            _("below the standards"),
+            _("above the standards"),
+            _("no value gives this reading"),
+            _("the curve is too flat here to set a limit"),
+            "",
+        )[self]
+
+
+@dataclass(frozen=True, eq=False)
+class Inversion:
+    responses: Sequence[Response]  # those that were measured
+    structure: Structure
+    column: int  # the input that is sought
+    level: float
+
+    @cached_property
+    def grid(self) -> Array:
+        """Even steps, and as many between each two standards; then one more point far beyond either end."""
+        ranges, seen = self.responses[0].predictor.ranges, self.responses[0].observed.X[:, self.column]
+        low, high, shares = ranges.low[self.column], ranges.high[self.column], np.linspace(0, 1, _STEPS + 1)
+        inner = np.r_[
+            np.linspace(low, high, _STEPS + 1), np.quantile(np.unique(seen[~np.isnan(seen)]), shares)
+        ]
+        inner = np.unique(inner.clip(low, high))
+        inner = inner[np.r_[True, np.diff(inner) > 1e-9 * (high - low)]]
+        return np.r_[2 * low - high, inner, 2 * high - low]
+
+    @cached_property
+    def bands(self) -> list[CalibrationBand | None]:
+        """With other numbers among the inputs, or rows that depend on each other, the usual one holds."""
+        structure, inputs = self.structure, self.responses[0].observed.X.shape[1]
+        is_curve = inputs - len(structure.categories) == 1 and not (structure.grouping or structure.ordered)
+        return [CalibrationBand.of(each, self.column) if is_curve else None for each in self.responses]
+
+    def solve(self, X: Array, Y: Array, repeats: Array) -> dict[str, np.ndarray]:
+        """`Y` is rows × responses, each the mean of so many `repeats`. X's own column is passed over."""
+        check_level(self.level)
+        X = self._at(X, np.zeros(len(X)))
+        if (settings := labels(X)).max(initial=0) >= MOST_CURVES:
+            raise InputError(
+                "{setting.solve_for} takes up to {most:,} different settings of the other inputs.",
+                most=MOST_CURVES,
+            )
+        found = np.full((4, len(X)), np.nan)
+        order = np.argsort(settings, kind="stable")
+        for rows in np.array_split(order, 1 + len(X) * len(self.grid) * Y.shape[1] // _CELLS_AT_ONCE):
+            checkpoint()
+            found[:, rows] = self._solve(X[rows], Y[rows], repeats[rows])
+        value, lower, upper, remark = found
+        in_range = remark == Remark.NONE
+        for response in self.responses:
+            in_range[in_range] = response.predictor.predict(self._at(X, value)[in_range]).in_range
+        texts = np.array([each.text for each in Remark], object)[remark.astype(int)]
+        return {"prediction": value, "lower": lower, "upper": upper, "in_range": in_range, "remark": texts}
+
+    def _at(self, X: Array, values: Array) -> Array:
+        return np.where(np.arange(X.shape[1]) == self.column, values[:, None], X)
+
+    def _curves(self, X: Array, repeats: Array) -> tuple[Array, Array]:
+        """Rows × grid × responses: the curves, which go on straight at their ends, and the half-widths."""
+        first, setting = np.unique(labels(X), return_index=True, return_inverse=True)[1:]
+        inner = self.grid[1:-1]
+        points = self._at(X[first].repeat(len(inner), axis=0), np.tile(inner, len(first)))
+        level = self.level ** (1 / len(self.responses))  # so that all bands hold together
+        curves, halves = [], []
+        for response, band in zip(self.responses, self.bands, strict=True):
+            curve = response.predictor.point(points)
+            if band:
+                half = band.half_widths(curve.reshape(len(first), -1)[setting], level, repeats[:, None])
+            else:
+                half = response.predictor.half_widths(points, curve, level).reshape(len(first), -1)[setting]
+            curves.append(self._extended(curve.reshape(len(first), -1))[setting])
+            halves.append(
+                np.maximum(np.pad(half, ((0, 0), (1, 1)), "edge"), 1e-12 * np.ptp(response.observed.y))
+            )
+        return np.stack(curves, axis=-1), np.stack(halves, axis=-1)
+
+    def _extended(self, curves: Array) -> Array:
+        inner, near = self.grid[1:-1], _STEPS // 10
+        ends = [
+            curves[:, end]
+            + (curves[:, end] - curves[:, inward])
+            * (self.grid[end] - inner[end])
+            / (inner[end] - inner[inward])
+            for end, inward in ((0, near), (-1, -1 - near))
+        ]
+        return np.c_[ends[0], curves, ends[1]]
+
+    def _solve(self, X: Array, Y: Array, repeats: Array) -> Array:
+        """The value, its limits, and the position of any remark."""
+        grid, (curves, halves), rows = self.grid, self._curves(X, repeats), np.arange(len(X))
+        # Misses in half-widths. Along each step of the grid they are start + share·change.
+        misses = np.nan_to_num((Y[:, None] - curves) / halves)
+        start, change = misses[:, :-1], np.diff(misses, axis=1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            crossings = np.sort(
+                [(side - start) / np.where(change, change, 1e-300) for side in (-1, 1)], axis=0
+            )
+            nearest = np.nan_to_num(-np.sum(start * change, axis=2) / np.sum(change**2, axis=2)).clip(0, 1)
+        enters, leaves = crossings[0].max(axis=2).clip(0, None), crossings[1].min(axis=2).clip(None, 1)
+        holds, widths = enters <= leaves, np.diff(grid)
+        # The straight extensions count only where they continue a stretch, or where nothing else holds.
+        among_standards = holds[:, 1:-1].any(axis=1)
+        holds[:, 0] &= ~among_standards | (leaves[:, 0] == 1)
+        holds[:, -1] &= ~among_standards | (enters[:, -1] == 0)
+        lower = np.where(holds, grid[:-1] + enters * widths, np.inf).min(axis=1)
+        upper = np.where(holds, grid[:-1] + leaves * widths, -np.inf).max(axis=1)
+        distances = np.where(holds, np.linalg.norm(start + nearest[..., None] * change, axis=2), np.inf)
+        step = (distances + 1e-9 * np.isin(np.arange(len(widths)), [0, len(widths) - 1])).argmin(axis=1)
+        value = self._refined(X, Y, grid[step] + nearest[rows, step] * widths[step], step, curves, halves)
+
+        is_reached, is_unread = holds.any(axis=1), np.isnan(Y).all(axis=1)
+        stretches = holds[:, 0] + np.sum(holds[:, 1:] & ~(holds[:, :-1] & (leaves[:, :-1] == 1)), axis=1)
+        meetings = np.sum(np.diff(misses[:, 1:-1, 0] > 0, axis=1), axis=1) * (Y.shape[1] == 1)
+        lower, upper = (
+            np.where(lower > grid[0], lower, -np.inf),
+            np.where(upper < grid[-1] - 1e-9 * widths[-1], upper, np.inf),
+        )
+        # Far beyond a curve's end, only the side is known.
+        closest = np.linalg.norm(
+            (misses * halves / halves.mean(axis=1, keepdims=True))[:, 1:-1], axis=2
+        ).argmin(axis=1)
+        is_below = np.where(is_reached, value < grid[1] - 1e-9 * widths[0], closest == 0)
+        is_above = np.where(is_reached, value > grid[-2] + 1e-9 * widths[0], closest == len(grid) - 3)
+        is_ambiguous, is_open = (stretches > 1) | (meetings > 1), np.isinf(upper - lower)
+        conditions = [is_unread, is_ambiguous, is_below, is_above, ~is_reached, is_open]
+        remark = np.select(conditions, list(Remark)[:-1], Remark.NONE)
+        # A reading that no standard could have given may lie anywhere beyond them, however the curve goes on.
+        sides = [among_standards, is_ambiguous, is_below, is_above]
+        lower = np.select(sides, [lower, -np.inf, -np.inf, grid[-2]], np.nan)
+        upper = np.select(sides, [upper, np.inf, grid[1], np.inf], np.nan)
+        value[
+            ~is_reached
+            | is_ambiguous
+            | np.isclose(value[:, None], grid[[0, -1]], 0, 1e-9 * widths[0]).any(axis=1)
+        ] = np.nan
+        return np.r_[np.where(is_unread, np.nan, [value, lower, upper]), [remark]]
+
+    def _refined(
+        self, X: Array, Y: Array, value: Array, step: Indices, curves: Array, halves: Array
+    ) -> Array:
+        """Gauss-Newton steps on the model itself, within the grid's step."""
+        grid, rows = self.grid, np.arange(len(X))
+        half = halves[rows, step]
+        slopes = (
+            ~np.isnan(Y) * (curves[rows, step + 1] - curves[rows, step]) / np.diff(grid)[step, None] / half
+        )
+        is_inside = (step > 0) & (step < len(grid) - 2)
+        for _round in range(_REFINEMENTS):
+            predicted = np.column_stack([each.predictor.point(self._at(X, value)) for each in self.responses])
+            move = np.nansum((Y - predicted) / half * slopes, axis=1) / np.maximum(
+                np.sum(slopes**2, axis=1), 1e-300
+            )
+            value = np.clip(value + move * is_inside, grid[step], grid[step + 1])
+        return value

@@ -1,0 +1,223 @@
+"""A response surface's figures: in three dimensions, over a mixture, its effects and its residuals."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from matplotlib.tri import Triangulation
+from scipy.special import ndtri, stdtrit
+
+from fewfit.arrays import Array, evenly
+from fewfit.formatting import cell_text, number, some
+from fewfit.messages import _
+from fewfit.report.drawing import Chart, label, named_rows, panels, shorten
+from fewfit.report.explanation import HEIGHTS
+from fewfit.report.style import BLUE, GREY, INK, NARROW, ORANGE, SILVER, WIDE
+from fewfit.report.surface_tables import Surface
+from fewfit.study.results import Study
+
+_GRID = 21
+_TRIANGLE_STEPS = 40
+_MOST_RUNS = 300
+_MOST_EFFECTS = 20
+_MOST_TRIANGLES = 4
+_CORNERS = np.array([[0.5, np.sqrt(3) / 2], [0, 0], [1, 0]])
+
+
+def _strongest(surface: Surface, kind: str) -> list[int]:
+    """The factors of a kind that are in the model, by the sums of squares of their terms."""
+    sizes = np.zeros(len(surface.letters))
+    for row in surface.printout.anova:
+        sizes[list({at for term in row.terms for at in term})] += row.sum_of_squares or 0
+    return sorted((at for at in surface.of_kind(kind) if sizes[at]), key=lambda at: -sizes[at])
+
+
+def _held(surface: Surface, caption: str, shown: list[int]) -> str:
+    settings = [
+        f"{surface.schema.names[at]} = {cell_text(surface.setting(at, float(f'{x:.4g}')))}"
+        for at, x in enumerate(surface.centre)
+        if at not in shown and not np.isnan(x)
+    ]
+    if not settings:
+        return caption
+    return _(
+        "{caption} The other inputs are held at: {settings}.", caption=caption, settings=some(settings, 10)
+    )
+
+
+def surface_plot(study: Study, surface: Surface) -> Chart | None:
+    if len(pair := sorted(_strongest(surface, "number")[:2])) < 2:
+        return None
+    data, ranges = study.dataset.take(evenly(len(study.dataset.y), _MOST_RUNS)), surface.predictor.ranges
+    is_logged = np.array([surface.printout.factors[at].is_logged for at in pair])
+
+    def along_axes(X: Array) -> Array:
+        return np.log10(X[:, pair], where=is_logged, out=X[:, pair]).T
+
+    def draw() -> Figure:
+        sides = (
+            (np.geomspace if logged else np.linspace)(ranges.low[at], ranges.high[at], _GRID)
+            for at, logged in zip(pair, is_logged, strict=True)
+        )
+        X = np.tile(surface.centre, (_GRID**2, 1))
+        X[:, pair] = list(product(*sides))
+        # Each run is moved to the held settings, and keeps its residual.
+        moved = np.where(np.isin(np.arange(X.shape[1]), pair), data.X, surface.centre)
+        residuals = data.y - surface.predictor.point(data.X)
+        on_surface = surface.predictor.point(moved)
+        figure = Figure(figsize=(WIDE, 4.4))
+        axes: Any = figure.add_axes((0.1, 0.03, 0.8, 1.0), projection="3d", computed_zorder=False)
+        grid = np.vstack([along_axes(X), surface.predictor.point(X)]).reshape(3, _GRID, _GRID)
+        axes.plot_surface(*grid, cmap=HEIGHTS, edgecolor=GREY, linewidth=0.2, alpha=0.9, zorder=1)
+        for is_above, face in ((True, ORANGE), (False, "white")):
+            shown = (residuals > 0) == is_above
+            axes.scatter(
+                *along_axes(moved[shown]),
+                (on_surface + residuals)[shown],
+                s=16,
+                c=face,
+                edgecolors=INK,
+                linewidths=0.5,
+                depthshade=False,
+                zorder=3,
+            )
+        names = [*(surface.schema.names[at] for at in pair), surface.schema.target]
+        for axis, name, logged in zip(
+            (axes.xaxis, axes.yaxis, axes.zaxis), names, [*is_logged, False], strict=True
+        ):
+            axis.set_label_text(shorten(f"log10 {name}" if logged else name, 2.2))
+            axis.set_major_locator(MaxNLocator(5))
+            axis.pane.set_facecolor("white")
+        # From the lowest corner, so that the surface hides the least of itself.
+        corners = grid[2][[0, -1, -1, 0], [0, 0, -1, -1]]
+        axes.view_init(24, -128 + 90 * int(corners.argmin()))
+        return figure
+
+    caption = _(
+        "The fitted “{target}”. Filled dots are runs above the surface, and open ones below it, each by "
+        "its residual.",
+        target=surface.schema.target,
+    )
+    return Chart("surface", _("The surface and the runs"), _held(surface, caption, pair), draw)
+
+
+def ternary(study: Study, surface: Surface) -> Chart | None:
+    """Over three parts, with a triangle for each level of the category that matters most."""
+    if len(parts := sorted(_strongest(surface, "part")[:3])) < 3:
+        return None
+    data, category = study.dataset, _strongest(surface, "category")[:1]
+    levels = surface.printout.factors[category[0]].ends[:_MOST_TRIANGLES] if category else [np.nan]
+    least = surface.predictor.ranges.low[parts]
+    free = surface.centre[parts].sum() - least.sum()
+    steps = np.array(
+        [
+            (a, b, _TRIANGLE_STEPS - a - b)
+            for a in range(_TRIANGLE_STEPS + 1)
+            for b in range(_TRIANGLE_STEPS + 1 - a)
+        ]
+    )
+
+    def draw() -> Figure:
+        X = np.tile(surface.centre, (len(levels), len(steps), 1))
+        X[..., parts], X[..., category] = (
+            least + free * steps / _TRIANGLE_STEPS,
+            np.reshape(levels, (-1, 1, 1)),
+        )
+        found = [surface.predictor.predict(rows) for rows in X]
+        heights = np.concatenate([each.prediction for each in found])
+        lines = np.asarray(MaxNLocator(12).tick_values(heights.min(), heights.max()))
+        figure, every = panels(
+            WIDE if category else NARROW + 0.8,
+            3.3,
+            len(levels),
+            columns=1 + len(category),
+            left=0.2,
+            share_y=True,
+        )
+        mesh = Triangulation(*(steps / _TRIANGLE_STEPS @ _CORNERS).T)
+        for axes, level, (prediction, _lower, _upper, in_range) in zip(every, levels, found, strict=True):
+            _draw_triangle(axes, mesh, prediction, in_range, lines)
+            runs = data.X[(data.X[:, category] == level).all(axis=1)][:_MOST_RUNS, parts] - least
+            spots = runs / np.maximum(runs.sum(axis=1, keepdims=True), 1e-300) @ _CORNERS
+            axes.plot(*spots.T, "o", mfc="white", mec=INK, mew=0.5, clip_on=False)
+            for at, end, corner, side in zip(
+                parts, least + free, _CORNERS, ("center", "left", "right"), strict=True
+            ):
+                text = f"{shorten(surface.schema.names[at], 1.0)} = {number(end, 4, zeros=False)}"
+                axes.text(corner[0], corner[1] + (0.04 if corner[1] else -0.08), text, ha=side)
+            for at in category:
+                axes.text(0, 0.8, shorten(str(surface.setting(at, level)), 1.0), weight="bold")
+        return figure
+
+    caption = _(
+        "The fitted “{target}” over the mixture. Dots are the runs, and grey is out of range.",
+        target=surface.schema.target,
+    )
+    return Chart("ternary", _("Contours of the mixture"), _held(surface, caption, parts + category), draw)
+
+
+def _draw_triangle(
+    axes: Axes, mesh: Triangulation, heights: Array, in_range: np.ndarray, levels: Array
+) -> None:
+    axes.tricontourf(mesh, heights, levels, cmap=HEIGHTS)
+    if not in_range.all():
+        axes.tricontourf(mesh, ~in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)
+    lines = axes.tricontour(mesh, heights, levels, colors=INK, linewidths=0.4, linestyles="-")
+    axes.clabel(lines, fontsize=7, fmt={level: number(level, 6, zeros=False) for level in lines.levels})
+    axes.fill(*_CORNERS.T, fill=False, edgecolor=INK, lw=0.8, clip_on=False)
+    axes.set_aspect("equal")
+    axes.set_axis_off()
+
+
+def pareto(surface: Surface) -> Chart | None:
+    """An effect of several degrees of freedom gets the t of its p-value, as in Minitab."""
+    anova = surface.printout.anova
+    (dof,) = (row.dof for row in anova if row.source == "residual")
+    sizes = {
+        surface.label(row.terms) if row.source != "mixture" else _("Linear mixture"): (
+            np.sqrt(row.f) if row.dof == 1 else -stdtrit(dof, max(row.p_value, 1e-200) / 2)
+        )
+        for row in anova
+        if row.source in ("term", "curvature", "mixture") and row.f is not None and row.p_value is not None
+    }
+    if len(sizes) < 2:
+        return None
+    names, limit = sorted(sizes, key=lambda name: -sizes[name])[:_MOST_EFFECTS], stdtrit(dof, 0.975)
+
+    def draw() -> Figure:
+        figure, axes = named_rows(names, NARROW, max(2.6, 0.8 + 0.17 * len(names)))
+        shown = np.array([sizes[name] for name in names])
+        axes.barh(range(len(names)), shown, 0.62, color=np.where(shown > limit, BLUE, SILVER))
+        axes.axvline(limit, color=ORANGE, lw=1, ls="--")
+        label(axes, _("Standardised effect, |t|"))
+        return figure
+
+    caption = _("Effects past the dashed line, at {limit}, have a p under 0.05.", limit=number(limit, 3))
+    return Chart("pareto", _("Pareto chart of effects"), caption, draw, wide=False)
+
+
+def normal_plot(surface: Surface) -> Chart | None:
+    if len(residuals := np.sort(surface.printout.residuals)) < 3:
+        return None
+
+    def draw() -> Figure:
+        figure, (axes,) = panels(NARROW, 2.6)
+        # Blom's positions, on an axis of normal quantiles.
+        axes.plot(
+            residuals,
+            ndtri((np.arange(len(residuals)) + 0.625) / (len(residuals) + 0.25)),
+            "o",
+            color=BLUE,
+            mew=0,
+        )
+        axes.axline((0, 0), slope=1, color=INK, lw=0.7, ls="--")
+        percents = [1, 5, 20, 50, 80, 95, 99]
+        axes.set_yticks(ndtri(np.array(percents) / 100), list(map(str, percents)))
+        label(axes, _("Studentised residual"), _("Normal probability (%)"))
+        return figure
+
+    caption = _("Normal noise follows the dashed line. A point far from it is a run to check.")
+    return Chart("normal-plot", _("Normal plot of residuals"), caption, draw, wide=False)

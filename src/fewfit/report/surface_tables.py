@@ -1,0 +1,262 @@
+"""A response surface's printout as tables of numbers, which the report and the workbook both show."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Array
+from fewfit.data.schema import Schema
+from fewfit.estimators.polynomials import Polynomial, Term, polynomial_text, term_text
+from fewfit.estimators.surface.anova import Coefficient, Source
+from fewfit.estimators.surface.notation import letters_of
+from fewfit.estimators.surface.printout import Printout
+from fewfit.formatting import cell_text, number
+from fewfit.messages import _
+from fewfit.models import Predictor
+from fewfit.study.evaluation import Result
+from fewfit.study.results import Study
+
+_POWERS = ("²", "³")
+
+
+class Titled(NamedTuple):
+    title: str
+    frame: pd.DataFrame
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A fitted response surface, with the names of its columns."""
+
+    schema: Schema
+    result: Result
+    printout: Printout
+    predictor: Predictor
+
+    @classmethod
+    def of(cls, study: Study) -> "Surface | None":
+        for result in study.results.values():
+            if result.description.surface and result.predictor:
+                return cls(study.dataset.schema, result, result.description.surface, result.predictor)
+        return None
+
+    @cached_property
+    def letters(self) -> list[str]:
+        return letters_of(self.schema.names, self.of_kind("block"))
+
+    def of_kind(self, kind: str) -> list[int]:
+        return [at for at, factor in enumerate(self.printout.factors) if factor.kind == kind]
+
+    @property
+    def centre(self) -> Array:
+        """As a row of inputs. Blocks are missing, which gives their mean."""
+        return np.array([factor.centre for factor in self.printout.factors], float)
+
+    def label(self, terms: list[Term]) -> str:
+        """In letters, such as AB = CD."""
+        return " = ".join(term_text(term, self.letters, "", _POWERS) or _("Intercept") for term in terms)
+
+    def in_words(self, terms: list[Term]) -> str:
+        return " = ".join(term_text(term, self.schema.names, " × ", _POWERS) for term in terms)
+
+    def setting(self, at: int, value: float) -> float | str:
+        categories = self.schema.inputs[at].categories
+        return categories[int(value)] if categories else value
+
+    def _contrast(self, at: int, contrast: int) -> str:
+        """A category of more than two levels has one for each but its first."""
+        factor = self.printout.factors[at]
+        if factor.kind in ("number", "part") or len(factor.ends) == 2:
+            return self.letters[at]
+        return f"{self.letters[at]}[{self.setting(at, factor.ends[contrast + 1])}]"
+
+    def _column(self, row: Coefficient, times: str, powers: tuple[str, str]) -> str:
+        term = row.terms[0]
+        names = {at: self._contrast(at, contrast) for at, contrast in zip(term, row.contrasts, strict=True)}
+        return term_text(term, [names.get(at, "") for at in range(len(self.letters))], times, powers)
+
+    def coded_equation(self, digits: int) -> str:
+        shares = self.printout.shares
+        names = [self._column(row, "*", ("^2", "^3")) for row in shares]
+        polynomial: Polynomial = {(at,): row.coefficient for at, row in enumerate(shares)}
+        return f"{self.schema.target} = {polynomial_text(polynomial, names, digits)}"
+
+    def coding(self) -> Titled:
+        rows = []
+        for at, factor in enumerate(self.printout.factors):
+            ends = [cell_text(self.setting(at, float(f"{end:.10g}"))) for end in factor.ends]
+            if factor.kind == "part":
+                coding = _("0 at {low}, and 1 at {high}", low=ends[0], high=ends[1])
+            elif len(ends) == 2:
+                coding = _("−1 at {low}, and +1 at {high}", low=ends[0], high=ends[1])
+            else:
+                coding = _("+1 at the level in brackets, −1 at {first}, and otherwise 0", first=ends[:1])
+            coding = _("{coding}, on a log scale", coding=coding) if factor.is_logged else coding
+            rows.append(
+                {_("Factor"): self.letters[at], _("Input"): self.schema.names[at], _("Coding"): coding}
+            )
+        return Titled(_("Coded factors"), pd.DataFrame(rows))
+
+    def anova(self) -> Titled:
+        rows = [
+            {
+                _("Source"): self._source(row),
+                _("Sum of squares"): row.sum_of_squares,
+                _("Degrees of freedom"): row.dof,
+                _("Mean square"): None if row.source == "total" else row.mean_square,
+                "F": row.f,
+                "p": row.p_value,
+            }
+            for row in self.printout.anova
+        ]
+        note = _(
+            "Sums of squares are partial (type III). Lack of fit needs repeated runs, and a p under 0.05 "
+            "there means that these terms do not describe the data."
+        )
+        return Titled("ANOVA", pd.DataFrame(rows), note)
+
+    def _source(self, row: Source) -> str:
+        label, words = self.label(row.terms), self.in_words(row.terms)
+        titles = {
+            "model": _("Model"),
+            "blocks": _("Blocks ({name})", name=words),
+            "mixture": _("Linear mixture"),
+            "curvature": _("Curvature ({terms})", terms=label),
+            "residual": _("Residual"),
+            "lack of fit": _("Lack of fit"),
+            "pure error": _("Pure error"),
+            "total": _("Total"),
+        }
+        is_plain = len(row.terms) > 1 or words.replace(" × ", "") == label or words.startswith(f"{label}:")
+        return titles.get(row.source) or (
+            label if len(row.terms) > 1 else words if is_plain else f"{label}: {words}"
+        )
+
+    def coefficients(self) -> Titled:
+        rows = [
+            {
+                _("Term"): self._column(row, "", _POWERS)
+                if row.terms[0] and len(row.terms) == 1
+                else self.label(row.terms),
+                _("Coded coefficient"): row.coefficient,
+                _("Standard error"): row.std_error,
+                _("95% lower"): row.lower,
+                _("95% upper"): row.upper,
+                "p": row.p_value,
+                "VIF": row.vif,
+            }
+            for row in self.printout.terms
+        ]
+        note = _(
+            "VIF is the variance inflation factor. It is 1 for a term that is independent of the others, and "
+            "over 10 the coefficient is poorly determined."
+        )
+        return Titled(_("Coefficients"), pd.DataFrame(rows), note)
+
+    def statistics(self) -> Titled:
+        found = self.printout.statistics
+        rows = [
+            (
+                _("R² (fit)"),
+                found.r2,
+                _("The share of its own runs' variation that the fit follows. Every added term raises it."),
+            ),
+            (
+                _("Adjusted R²"),
+                found.adjusted_r2,
+                _("The same, less what so many terms would follow by chance."),
+            ),
+            (
+                _("Predicted R²"),
+                found.predicted_r2,
+                _("1 − PRESS / total sum of squares. It should be within 0.2 of the adjusted one."),
+            ),
+            (
+                "PRESS",
+                found.press,
+                _("The sum of squared errors when each run is left out in turn. Its repeats stay in."),
+            ),
+            (_("Residual SD"), found.sd, _("The square root of the residual mean square.")),
+            (_("Mean"), found.mean, _("Of the response, over all runs.")),
+            ("CV %", found.cv, _("The residual SD, in percent of the mean.")),
+            (
+                _("Adequate precision"),
+                found.adequate_precision,
+                _("The range of the fitted values over their mean standard error. It should be over 4."),
+            ),
+        ]
+        return Titled(
+            _("Fit statistics"), pd.DataFrame(rows, columns=[_("Statistic"), _("Value"), _("Meaning")])
+        )
+
+    def aliases(self) -> Titled:
+        effects = dict.fromkeys(
+            tuple(row.terms) for row in self.printout.anova if len(row.terms) > 1 and row.source != "mixture"
+        )
+        pairs = [(terms[0], list(terms[1:])) for terms in effects] + [
+            (each.term, each.partners) for each in self.printout.aliases
+        ]
+        rows = [
+            {
+                _("Term"): self.label([term]),
+                _("Aliased with"): ", ".join(self.label([each]) for each in partners),
+            }
+            for term, partners in pairs
+        ]
+        note = _(
+            "The runs cannot tell these terms apart. Terms of one order share their effect equally. "
+            "Otherwise the lower order has it."
+        )
+        return Titled(_("Aliases"), pd.DataFrame(rows), note)
+
+    def stationary_points(self) -> Titled:
+        kinds = {"maximum": _("a maximum"), "minimum": _("a minimum"), "saddle": _("a saddle")}
+        rows = []
+        for point in self.printout.stationary:
+            settings = np.array([point.settings], float)
+            is_inside = bool(self.predictor.predict(settings).in_range[0])
+            rows.append(
+                [
+                    kinds[point.kind],
+                    *self._settings(settings[0]).values(),
+                    self.predictor.point(settings)[0] if is_inside else None,
+                    _("yes") if is_inside else _("no"),
+                    ", ".join(number(value, 3) for value in point.eigenvalues),
+                ]
+            )
+        headings = [_("It is"), *self._settings(self.centre), _("Predicted"), _("In range"), _("Eigenvalues")]
+        note = _(
+            "The surface is level here. A saddle, or a point out of range, is no best setting: search for "
+            "that within the range."
+        )
+        return Titled(_("Stationary point"), pd.DataFrame(rows, columns=headings), note)
+
+    def axial_runs(self) -> Titled:
+        runs = self.predictor.axial_runs()
+        runs[:, self.of_kind("block")] = np.nan
+        note = _("These runs would show whose the curvature is.")
+        return Titled(_("Axial runs to add"), pd.DataFrame(list(map(self._settings, runs))), note)
+
+    def _settings(self, row: Array) -> dict[str, Any]:
+        return {self.schema.names[at]: self.setting(at, x) for at, x in enumerate(row) if not np.isnan(x)}
+
+    def tables(self) -> list[Titled]:
+        makers = (
+            self.coding,
+            self.anova,
+            self.statistics,
+            self.coefficients,
+            self.aliases,
+            self.stationary_points,
+            self.axial_runs,
+        )
+        return [table for make in makers if len((table := make()).frame)]
+
+
+def shows_r2_once(study: Study) -> bool:
+    """A design's report has R² only in its table of fit statistics, where reviewers look for it."""
+    return study.dataset.is_designed and Surface.of(study) is not None
