@@ -225,6 +225,7 @@ def test_a_study_from_its_design_to_its_next_runs(open_tab, server, tmp_path):
     model = fewfit.load(download(page, "Model", tmp_path))
     assert model.schema.names == ["temp", "time"] and model.schema.targets[1].bounds[1] == 100
     np.testing.assert_array_equal(model.responses[1].observed.y, runs["purity"])
+    assert [(each.low, each.high) for each in model.structure.ranges] == [(60, 90), (1, 5)]
 
     click(page, "Experiments")
     click(page, "Add a spec or a constraint")
@@ -398,3 +399,31 @@ def test_questions_are_asked_before_training_and_answers_are_kept(open_tab, serv
     click(page, "Find the best settings")
     expect(page.get_by_text("“Rz” cannot be set, so it is held at its usual value")).to_be_visible()
     expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_a_calibration_is_fitted_with_chosen_terms_and_read_backwards(open_tab, server, tmp_path):
+    conc = np.repeat([0.5, 2, 4, 6, 8, 10], 3)
+    signal = 2 + 3 * conc + np.random.default_rng(0).normal(0, 0.2, 18)
+    page = open_tab(server)
+    upload_table(page, pd.DataFrame({"conc": conc, "signal": signal.round(2)}))
+    click(page, "Train")
+    page.get_by_role("checkbox", name="quadratic", exact=True).click()
+    pick(page, "Terms of the response surface", "My own list")
+    expect(page.get_by_text("A = conc")).to_be_visible()
+    fill(page, "Terms, with commas between", "A")
+    run_only(page, "quadratic")
+    expect(page.locator(".verdict")).to_be_visible(timeout=60_000)
+    click(page, "Response surface")
+    expect(page.get_by_text("A: conc", exact=True)).to_be_visible()
+    expect(page.get_by_text("A²")).to_have_count(0)
+
+    click(page, "Predict")
+    unfold(page, "Read it backwards, as a calibration")
+    pick(page, "Find this input from measured responses", "conc")
+    expect(page.get_by_text("The table needs these columns: signal.")).to_be_visible()
+    readings = pd.DataFrame({"sample": ["a", "a", "b"], "signal": [16.8, 17.2, 90]})
+    upload_table(page, readings, "readings.csv", "Choose a table")
+    pick(page, "Average the readings with the same", "sample")
+    expect(page.locator(".preview")).to_contain_text("above the standards")
+    found = pd.read_excel(download(page, "Download xlsx", tmp_path))
+    assert found["prediction"][0] == found["prediction"][1] == pytest.approx(5, abs=0.05)

@@ -114,3 +114,9 @@ def test_match_lists_only_settings_that_match():
     assert_allclose(sorted(fewfit.optimize(calibrated("peak"), match=21).settings["conc"]), [2, 6], atol=0.1)
     answer = fewfit.optimize(calibrated("peak"), match=40)
     assert len(answer.settings) == 1 and "The closest gives" in " ".join(map(str, answer.notes))
+
+
+def test_standards_at_whole_numbers_are_no_ids():
+    frame = read("straight", np.repeat(np.arange(1, 11), 4), np.random.default_rng(0))
+    study = fewfit.compare(frame, models="ridge")
+    assert study.model.schema.names == ["conc"] and not study.verdict.questions

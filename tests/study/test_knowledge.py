@@ -34,7 +34,7 @@ def saturating(rows=60, seed=0):
 def test_auto_finds_the_peak_of_a_box_behnken_design():
     study = fewfit.compare(dome(box_behnken(3)), models="auto")
     assert study.saved.scores.r2 > 0.9
-    assert len(study.splits) == 12
+    assert len(study.splits) == 15
     best = fewfit.optimize(study.model, maximize=True).settings.iloc[0]
     assert best[["heat", "minutes", "ratio"]].tolist() == pytest.approx([63, 42, 6.8], rel=0.04)
 

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from fewfit.arrays import Array, evenly
 from fewfit.formatting import number, some
@@ -82,9 +82,20 @@ def contours(study: Study) -> Chart | None:
 
 def _draw_contour(axes: Axes, contour: Contour, levels: Array, runs: Array) -> None:
     grid = contour.x, contour.y
+    for axis, set_scale, logged in zip(
+        (axes.xaxis, axes.yaxis), (axes.set_xscale, axes.set_yscale), contour.is_logged, strict=True
+    ):
+        if logged:
+            set_scale("log")
+            axis.set(
+                major_locator=LogLocator(subs=(1, 3)), minor_locator=NullLocator(), major_formatter="{x:g}"
+            )
     axes.contourf(*grid, contour.predictions, levels, cmap=HEIGHTS)
     if not contour.in_range.all():
-        fine = (np.linspace(each[0], each[-1], len(contour.in_range)) for each in grid)
+        fine = (
+            (np.geomspace if logged else np.linspace)(each[0], each[-1], len(contour.in_range))
+            for each, logged in zip(grid, contour.is_logged, strict=True)
+        )
         axes.contourf(*fine, ~contour.in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)
     lines = axes.contour(*grid, contour.predictions, levels, colors=INK, linewidths=0.4, linestyles="-")
     axes.clabel(lines, fontsize=7, fmt={level: number(level, 6, zeros=False) for level in lines.levels})

@@ -88,7 +88,7 @@ class Surface:
     def coding(self) -> Titled:
         rows = []
         for at, factor in enumerate(self.printout.factors):
-            ends = [cell_text(self.setting(at, float(f"{end:.10g}"))) for end in factor.ends]
+            ends = [cell_text(self.setting(at, float(f"{end:.6g}"))) for end in factor.ends]
             if factor.kind == "part":
                 coding = _("0 at {low}, and 1 at {high}", low=ends[0], high=ends[1])
             elif len(ends) == 2:

@@ -41,6 +41,7 @@ class Contour:
     predictions: Array  # y × x
     in_range: Flags  # on a finer grid between the same ends
     held: dict[str, float | str]
+    is_logged: tuple[bool, ...] = (False, False)  # each input's axis
 
 
 def contributions(data: Dataset, predictor: Predictor, found: tuple[Influence, ...]) -> Contributions:
@@ -91,7 +92,12 @@ def _central_setting(data: Dataset, predictor: Predictor) -> Array:
 
 
 def _contour(data: Dataset, predictor: Predictor, centre: Array, pair: list[int]) -> Contour:
-    x, y = np.linspace(predictor.ranges.low[pair], predictor.ranges.high[pair], _GRID).T
+    low, high = predictor.ranges.low, predictor.ranges.high
+    is_logged = tuple(bool(at in data.structure.laid_out_logs and low[at] > 0) for at in pair)
+    x, y = (
+        (np.geomspace if logged else np.linspace)(low[at], high[at], _GRID)
+        for at, logged in zip(pair, is_logged, strict=True)
+    )
     X = np.tile(centre, (_GRID**2, 1))
     X[:, pair] = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
     mixture = data.structure.mixture_parts
@@ -108,4 +114,6 @@ def _contour(data: Dataset, predictor: Predictor, centre: Array, pair: list[int]
     inside = predictor.region.contains(predictor.encoder.transform(X))
     coarse = X.reshape(_GRID, _GRID, -1)[::_STRIDE, ::_STRIDE]
     predictions = predictor.point(coarse.reshape(-1, X.shape[1])).reshape(len(coarse), -1)
-    return Contour((first, second), x[::_STRIDE], y[::_STRIDE], predictions, inside.reshape(_GRID, -1), held)
+    return Contour(
+        (first, second), x[::_STRIDE], y[::_STRIDE], predictions, inside.reshape(_GRID, -1), held, is_logged
+    )

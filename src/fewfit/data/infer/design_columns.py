@@ -7,7 +7,7 @@ import numpy as np
 from fewfit.arrays import Array
 from fewfit.data.infer.design import has_few_levels
 from fewfit.data.infer.draft import Draft
-from fewfit.data.patterns import labels
+from fewfit.data.patterns import is_consecutive, labels
 from fewfit.formatting import cell_text
 from fewfit.reading import is_missing
 
@@ -20,6 +20,7 @@ _BOOKKEEPING = re.compile(
 _PATTERN = re.compile(r"pattern|模式|muster", re.IGNORECASE)
 _SIGNS = re.compile(r"[-+−0-9aA]{2,}")  # one for each factor
 _BLOCK = re.compile(r"((random|design)[\W_]*)?(blocks?|blk)|(随机)?区组|blöcke", re.IGNORECASE)
+_BLOCK_LABEL = re.compile(r"\D*\d{1,2}|(\w+ )?([A-Za-z]|[IVX]+)")
 _POINT_TYPES = {-1, 0, 1, 2, 3}
 
 
@@ -41,17 +42,18 @@ def bookkeeping_columns(draft: Draft) -> list[str]:
 
 
 def block_columns(draft: Draft) -> list[str]:
-    """Those named as blocks, each of which holds several runs."""
+    """Those that are named as blocks, and numbered as blocks are. A block's size or material is a factor."""
     said, inputs = draft.stated, draft.inputs
     taken = {*said.settable, *said.block, *said.log, *said.by}
     return [
-        name
-        for name, x, is_few in zip(inputs.names, inputs.X.T, has_few_levels(inputs.X), strict=True)
-        if _BLOCK.fullmatch(name)
-        and name not in taken
-        and is_few
-        and not (x % 1 > 0).any()
-        and len(inputs.names) > 1
+        column.name
+        for column, x, is_few in zip(inputs.columns, inputs.X.T, has_few_levels(inputs.X), strict=True)
+        if _BLOCK.fullmatch(column.name) and column.name not in taken and is_few and len(inputs.columns) > 1
+        if (
+            all(map(_BLOCK_LABEL.fullmatch, column.categories))
+            if column.categories
+            else is_consecutive(x) and np.nanmin(x) <= 1
+        )
     ]
 
 
