@@ -1,6 +1,6 @@
 """How often the interval of `predict --solve-for` holds the true value, on simulated calibrations.
 
-python benchmarks/calibration.py [--curves 20] [--model auto]
+python benchmarks/calibration.py [--curves 12] [--model auto]
 """
 
 import argparse
@@ -47,7 +47,7 @@ def held(curve: str, standards: str, noise: str, model: str, seed: int) -> tuple
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--curves", type=int, default=20, help="of each kind")
+    parser.add_argument("--curves", type=int, default=12, help="of each kind")
     parser.add_argument("--model", default="auto")
     options = parser.parse_args()
     cases = list(product(CURVES, STANDARDS, NOISES, [options.model], range(options.curves)))
