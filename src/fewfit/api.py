@@ -36,7 +36,7 @@ Folder = str | os.PathLike[str] | Callable[[str], Path]
 FORECAST_MODELS = ("auto", "bp")
 
 _BACKTEST_FITS = 18  # of each model, shared among the steps
-_COLUMN_SETTINGS = ("horizon", "known", *(each.name for each in fields(Stated)))
+_COLUMN_SETTINGS = ("horizon", "known", "every", "filled", *(each.name for each in fields(Stated)))
 
 
 def compare(
@@ -127,6 +127,9 @@ def forecast(
     ordered: bool = False,
     group: str | None = None,
     missing: Mapping[str, Marks] | None = None,
+    bounds: Mapping[str, Limits] | None = None,
+    every: str | None = None,
+    filled: str | None = None,
     models: str | Sequence[str] = (),
     params: Mapping[str, Mapping[str, Any]] | None = None,
     folds: int | None = None,
@@ -154,6 +157,10 @@ def forecast(
         A limit. It adds `chance` and `chance_so_far` to the forecast, and the backtest of an alarm.
     known : list of str
         Inputs whose future is known. Their values come in trailing rows with an empty target.
+    every : str, optional
+        A duration such as "1h". The rows are averaged over each such period, and so is any fresh history.
+    filled : {"held", "interpolated", "none"}, optional
+        How a historian filled in the target between its real samples. By default the values show it.
     folds : int, optional
         Periods of the backtest. The default is 5, and fewer for a long horizon.
     """

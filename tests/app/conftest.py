@@ -9,7 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
+import numpy as np
+import pandas as pd
 import pytest
+
+import fewfit
 
 QUIET_BROWSER = [
     "--disable-background-networking",
@@ -119,3 +123,16 @@ def open_tab(browser):
     yield open_tab
     context.close()
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def mixes(tmp_path_factory, few_trees):
+    """A simulated mixture with a rate over decades, as a saved model."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(100 * rng.dirichlet([4, 4, 4], 50), columns=["a", "b", "c"])
+    table["rate"] = 10 ** rng.uniform(-7, 3, 50)
+    table["y"] = table["a"] / 10 - (table["b"] - 30) ** 2 / 90 + rng.normal(0, 0.1, 50)
+    fewfit.compare(table, models="quadratic").model.save(
+        path := tmp_path_factory.mktemp("mixes") / "mixes.fewfit"
+    )
+    return path

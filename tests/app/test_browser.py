@@ -140,19 +140,6 @@ def test_choices_stay_and_what_is_ambiguous_is_asked(open_tab, server, trials, t
     expect(chips(page, "Inputs")).to_have_text(["X[1]", "X[2]", "X[3]"])
 
 
-@pytest.fixture(scope="module")
-def mixes(tmp_path_factory, few_trees):
-    """A simulated mixture with a rate over decades, as a saved model."""
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(100 * rng.dirichlet([4, 4, 4], 50), columns=["a", "b", "c"])
-    table["rate"] = 10 ** rng.uniform(-7, 3, 50)
-    table["y"] = table["a"] / 10 - (table["b"] - 30) ** 2 / 90 + rng.normal(0, 0.1, 50)
-    fewfit.compare(table, models="quadratic").model.save(
-        path := tmp_path_factory.mktemp("mixes") / "mixes.fewfit"
-    )
-    return path
-
-
 def test_the_screen_is_what_is_used_and_old_answers_are_marked(open_tab, server, mixes, tmp_path):
     model, page = fewfit.load(mixes), open_tab(server)
     click(page, "Open a saved model")
@@ -240,47 +227,6 @@ def test_a_study_from_its_design_to_its_next_runs(open_tab, server, tmp_path):
     np.testing.assert_allclose(table[["Run", "temp", "time"]][len(runs) :], expected[["Run", "temp", "time"]])
     expect(page.locator(".entries input")).to_have_count(2 * len(expected))
     expect(page.locator(".stale-model")).to_be_visible()
-
-
-def test_a_forecast_its_failure_its_alarm_and_its_check(open_tab, server, mixes, tmp_path):
-    level = np.sin(np.arange(150) / 4) + np.random.default_rng(0).normal(0, 0.05, 150)
-    log = pd.DataFrame({"when": pd.date_range("2024-01-01", periods=150, freq="h"), "level": level})
-    page = open_tab(server)
-    upload_table(page, log[:90], "log.csv")
-    click(page, "Forecast ahead")
-    fill(page, "How far ahead", "soon")
-    run_only(page, "rbf", "Start forecasting")
-    click(page, "Data")
-    expect(page.locator(".alert")).to_contain_text("The run failed. “How far ahead”")
-    click(page, "Forecast ahead")
-    expect(page.locator(".problem")).to_be_visible()
-    fill(page, "How far ahead", "2h")
-    expect(page.locator(".problem")).to_be_hidden()
-    unfold(page, "An alarm")
-    fill(page, "Alarm above", "0,5")
-    click(page, "Start forecasting")
-    expect(page.locator(".verdict")).to_contain_text("The chance of a value above 0.5")
-    model = fewfit.load(download(page, "Model", tmp_path))
-    ahead = pd.read_excel(download(page, "Forecast", tmp_path))
-    np.testing.assert_allclose(ahead["chance"], model.predict(log[:90], above=0.5)["chance"])
-
-    click(page, "Predict")
-    expect(page.get_by_text(f"at least {model.least_history} rows of recent history")).to_be_visible()
-    upload_table(page, log[90:].assign(level=3 * np.sin(np.arange(60))), "later.csv", "Choose a table")
-    assert list(rows_of(page.locator(".preview"))["Step"]) == ["1", "2"]
-    click(page, "Check the model on measured rows")
-    expect(page.locator(".verdict")).to_contain_text("Refit")
-
-    click(page, "Data")
-    upload_table(page, log, "log.csv", "Use another file")
-    click(page, "Results")
-    expect(page.locator(".stale-model")).to_be_visible()
-    upload(page, "Open a saved model", mixes)
-    for step in ("Results", "What if", "Predict"):
-        click(page, step)
-        expect(field(page, "Model in use")).to_contain_text("mixes.fewfit")
-    click(page, "Results")
-    expect(page.locator(".verdict")).to_contain_text("quadratic predicts “y”")
 
 
 def test_work_outlives_the_app_and_any_of_its_models_can_be_taken(open_tab, start_app, trials, tmp_path):

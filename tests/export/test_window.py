@@ -77,21 +77,24 @@ def test_a_window_that_is_not_as_asked_is_flagged_or_refused(planned, log):
 
 @pytest.fixture(scope="module")
 def weekly():
-    """Simulated hours, with a daily cycle that is weaker at weekends. Eight days train."""
-    hours = np.arange(500)
-    cycle = np.sin(hours * np.pi / 12) ** 3 * np.where(hours // 24 % 7 > 4, 0.2, 1)
-    table = pd.DataFrame({"level": cycle + np.random.default_rng(0).normal(0, 0.02, 500)})
-    return table, forecast(table[:200], horizon=2, models="ridge", folds=2).model
+    """Simulated hours, with a daily cycle that is weaker at weekends and never below zero."""
+    rng, times = np.random.default_rng(0), pd.date_range("2024-01-01", periods=500, freq="h")
+    cycle = np.sin(times.hour * np.pi / 12) ** 3 * np.where(times.dayofweek > 4, 0.2, 1)
+    level = np.maximum(cycle + rng.normal(0, 0.02, 500), 0)
+    table = pd.DataFrame({"time": times, "sun": level + rng.normal(0, 0.1, 500), "level": level})
+    return table, forecast(table[:300], horizon=2, models="ridge", folds=2).model
 
 
-@pytest.mark.parametrize("rows", [460, 90])
-def test_what_adapts_agrees_on_a_long_history_and_a_short_one(weekly, rows, to, tmp_path):
+@pytest.mark.parametrize(("start", "stop"), [(0, 460), (370, 460), (0, 480)])
+def test_a_cycle_its_calendar_and_its_bounds_agree_on_any_history(weekly, start, stop, to, tmp_path):
     table, model = weekly
-    assert model.adaptation.week == 168
-    given = table[460 - rows : 460]
-    padded = given.reindex(range(460 - model.history, 460)) if to == "c" else given
+    assert model.reads_calendar
+    assert model.bounds[0] == 0
+    given = table[start:stop]
+    window = given.assign(time=given.index % 168.0)[["sun", "level", "time"]]
+    window = window.reindex(range(stop - model.history, stop)) if to == "c" else window
     expected = Prediction(*model.predict(given)[list(Prediction._fields)].to_numpy(float).T)
-    assert disagreement(run_exported(model, to, padded, tmp_path), expected, 1) < 1e-9
+    assert disagreement(run_exported(model, to, window, tmp_path), expected, 1) < 1e-9
 
 
 @pytest.mark.parametrize("every", [7, 1000])

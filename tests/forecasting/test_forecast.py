@@ -64,7 +64,7 @@ def test_no_backtest_forecast_knows_a_row_after_its_origin(plant, changed_from):
     first, second = (forecast(table, models="rbf") for table in (frame, changed))
     assert first.plan.lags != second.plan.lags
     before, after = (
-        run.predictions.query(f"row - step <= {changed_from}").drop(columns="actual")
+        run.predictions.query(f"row - step <= {changed_from}")[["step", "row", "rbf", "ridge", "persistence"]]
         for run in (first, second)
     )
     assert len(before) >= 4
@@ -122,11 +122,13 @@ def test_random_walks_stay_near_persistence_and_intervals_hold():
     assert verdicts.count("unreliable") >= 5
 
 
-def test_intervals_are_widened_and_the_user_is_told_when_errors_grow():
-    noise = np.random.default_rng(0).normal(size=300) * np.exp(np.arange(300) / 50)
-    study = forecast(pd.DataFrame({"y": noise.cumsum()}), 1, folds=3)
-    assert study.saved.widening > 1.3
-    assert study.checks.interval.status == "fail"
+def test_intervals_follow_errors_that_grow():
+    sizes = np.exp(np.arange(600) / 150)
+    log = pd.DataFrame({"y": (np.random.default_rng(0).normal(size=600) * sizes).cumsum()})
+    model = forecast(log[:300], 1).model
+    for end in (300, 450, 600):
+        (half,) = model.predict(log[:end]).eval("upper - prediction")
+        assert 0.7 < half / (1.645 * sizes[end - 1]) < 2
 
 
 def test_a_holdout_and_a_test_table_are_scored_as_predict_would(plant):

@@ -7,7 +7,7 @@ import pytest
 from fewfit.data.time.clock import Clock, count_steps
 from fewfit.forecasting.history import make_history
 from fewfit.forecasting.lagged import Lagged
-from fewfit.forecasting.lags import Lags
+from fewfit.forecasting.lags import Depth, Lags
 from fewfit.messages import InputError
 from fewfit.runtime import collecting_notes
 
@@ -26,7 +26,7 @@ def notes(problem):
 
 
 def lagged(problem, ahead=1):
-    return Lagged.of(problem.history, problem.training, Lags(own=3, inputs=2), ahead).features()
+    return Lagged.of(problem.history, problem.training, Lags((Depth(3, 2, level=False),)), ahead).features()
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -106,7 +106,7 @@ def test_calendars_have_no_gaps_and_continue_as_pandas_does(spacing):
     times = pd.date_range("2001-01-01", periods=63, freq=spacing)
     problem = posed(pd.DataFrame({"time": times[:60], "y": VALUES}))
     np.testing.assert_array_equal(problem.series.slots, np.arange(60))
-    assert problem.clock.after(problem.series.times.iloc[-1], 3) == list(times[60:])
+    assert problem.clock.after(problem.series.times, 3) == list(times[60:])
 
 
 @pytest.mark.parametrize(

@@ -53,3 +53,35 @@ def test_the_models_of_a_log_are_checked_too(horizon):
     model = fewfit.forecast(log[:400], horizon=horizon, models="ridge").model
     assert fewfit.check(model, log[400:]).holds
     assert not fewfit.check(model, log[400:].eval("y = 1.5 * y")).holds
+
+
+def test_latest_rows_that_are_far_off_call_for_a_refit_and_one_stray_row_is_named():
+    rng = np.random.default_rng(0)
+    model, new = fewfit.compare(measured(rng, 80), models="ridge").model, measured(rng, 2000)
+    late = fewfit.check(model, new.assign(y=new["y"] + 3 * (new.index >= 1990)))
+    assert (late.holds, "latest values" in str(late.sentence)) == (False, True)
+    stray = fewfit.check(model, new.assign(y=new["y"] + 100 * (new.index == 7)))
+    assert (stray.holds, "row 8 " in str(stray.sentence)) == (True, True)
+
+
+def test_a_response_with_few_values_is_never_passed_over_in_silence():
+    rng = np.random.default_rng(0)
+    old, new = (measured(rng, 60).eval("z = y + c") for _ in range(2))
+    model, few = fewfit.compare(old, ["y", "z"], models="ridge").model, new["z"].where(new.index < 4)
+    assert not fewfit.check(model, new.assign(z=few + 50)).holds
+    assert "“z” has too few" in str(fewfit.check(model, new.assign(z=few)).sentence)
+
+
+def test_no_training_row_of_a_long_table_is_scored():
+    table = measured(np.random.default_rng(0), 6030)
+    model = fewfit.compare(table[:6000], models="ridge", folds=2).model
+    assert len(model.responses[0].observed.y) < 6000
+    assert fewfit.check(model, table).findings[0].rows.tolist() == list(range(6001, 6031))
+
+
+@pytest.mark.parametrize(("horizon", "start"), [(0, 0), (2, 0), (2, 250)])
+def test_no_training_row_of_a_log_that_has_grown_is_scored(horizon, start):
+    u, noise = np.random.default_rng(0).normal(size=(2, 340))
+    log = pd.DataFrame({"u": u, "y": lfilter([0, 0, 1], [1, -0.5], u) + 0.1 * noise})
+    model = fewfit.forecast(log[:300], horizon=horizon, models="ridge").model
+    assert (start + fewfit.check(model, log[start:]).findings[0].rows).tolist() == list(range(301, 341))

@@ -28,12 +28,13 @@ def test_each_model_is_refitted_for_its_own_extrapolation_check():
         assert_allclose(first.results[name].extrapolated, second.results[name].extrapolated)
 
 
-def test_each_forecaster_widens_its_own_intervals():
+def test_each_forecaster_has_its_own_intervals():
     rng = np.random.default_rng(0)
     feed = rng.normal(size=300) * np.geomspace(0.3, 3, 300)
     log = pd.DataFrame({"feed": feed, "level": np.tanh(np.roll(feed, 1)) + rng.normal(0, 0.02, 300)})
     first, second = (forecast(log, horizon=1, models=models) for models in ("rbf,ridge", "ridge,rbf"))
-    assert first.results["rbf"].widening != first.results["ridge"].widening
+    widths = {name: np.nanmean(first.results[name].half_widths) for name in ("rbf", "ridge")}
+    assert widths["rbf"] < 0.7 * widths["ridge"]
     for name in ("rbf", "ridge"):
         pd.testing.assert_frame_equal(first.models[name].predict(log), second.models[name].predict(log))
 

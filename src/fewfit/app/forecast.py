@@ -7,10 +7,11 @@ from nicegui import ui
 from fewfit.app import fields
 from fewfit.app.progress import show_failure, show_progress
 from fewfit.app.source import Source
+from fewfit.app.state import Ahead
 from fewfit.app.train import show_form
 from fewfit.app.view import View
 from fewfit.app.widgets import box, card, empty, problem
-from fewfit.app.wording import CONTROLS, PRESENT
+from fewfit.app.wording import CONTROLS, FILLINGS, PRESENT
 from fewfit.forecasting.history import History, make_history
 from fewfit.formatting import some
 from fewfit.messages import InputError, Message, _
@@ -25,7 +26,7 @@ async def show(view: View) -> None:
             view.link(_("Choose the data"), "data")
         return
     ahead = view.state.ahead
-    history = await view.wait_for(partial(_history, source, ahead.present))
+    history = await view.wait_for(partial(_history, source, ahead))
     show_failure(view, "forecast")
     with card(_("What happens next?")):
         with box("line"):
@@ -43,16 +44,24 @@ async def show(view: View) -> None:
                     view, CONTROLS["known"], free, ahead.known, fields.setter(ahead, "known")
                 )
                 known.props["hint"] = _("Put their future values in last rows that have an empty target.")
+        with fields.folded(view, _("How the log is kept"), bool(ahead.sampling())), box("pairs"):
+            every = fields.text(view, CONTROLS["every"], ahead, "every", redraw=True)
+            every.props["hint"] = _(
+                "A duration such as 1h, for a log that is faster than you want to forecast."
+            )
+            fields.choice(view, CONTROLS["filled"], FILLINGS, ahead.filled, fields.setter(ahead, "filled"))
         with fields.folded(view, _("An alarm"), bool(ahead.above or ahead.below)), box("fields"):
             for side in ("above", "below"):
                 fields.text(view, CONTROLS[side], ahead, side)
         show_form(view, "forecast", source, _("Start forecasting"))
 
 
-def _history(source: Source, present: bool) -> History | Message:
+def _history(source: Source, ahead: Ahead) -> History | Message:
     try:
         with collecting_notes():
-            return make_history(source.table, int(not present), **source.series_options())
+            return make_history(
+                source.table, int(not ahead.present), **source.series_options() | ahead.sampling()
+            )
     except InputError as error:
         return error.message
 

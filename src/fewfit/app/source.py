@@ -150,7 +150,7 @@ class Source:
             raise InputError("Give one target. Forecast each in a run of its own.")
         options = {
             job: self.options[job]
-            for job in ("inputs", "ignore", "missing", "time", "ordered")
+            for job in ("inputs", "ignore", "missing", "bounds", "time", "ordered")
             if job in self.options
         }
         return options | {

@@ -57,8 +57,13 @@ class Ahead(BaseModel):
     horizon: str = "3"
     present: bool = False  # a soft sensor, whatever the horizon
     known: list[str] = []
+    every: str = ""
+    filled: Literal["", "held", "interpolated", "none"] = ""
     above: str = ""
     below: str = ""
+
+    def sampling(self) -> Question:
+        return {name: text for name, text in (("every", self.every.strip()), ("filled", self.filled)) if text}
 
 
 class Term(BaseModel):

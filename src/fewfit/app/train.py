@@ -11,7 +11,7 @@ from fewfit.app.state import Kind, Training
 from fewfit.app.view import View
 from fewfit.app.widgets import box, card, empty, hint, problem
 from fewfit.app.wording import CONTROLS, PARAMETERS, TERMS
-from fewfit.estimators.catalog import MODELS, SURFACE, YARDSTICKS, make_estimator
+from fewfit.estimators.catalog import SURFACE, YARDSTICKS, make_estimator
 from fewfit.estimators.surface.notation import letters_of
 from fewfit.formatting import some
 from fewfit.messages import Message, _
@@ -41,7 +41,7 @@ async def show(view: View) -> None:
 
 
 def show_form(view: View, kind: Kind, source: Source, label: str) -> None:
-    training = view.state.training[kind]
+    training, offered = view.state.training[kind], typed.offered_models(kind)
     models = typed.chosen_models(training, kind, source.is_designed)
 
     def tick(name: str, ticked: bool) -> None:
@@ -53,14 +53,18 @@ def show_form(view: View, kind: Kind, source: Source, label: str) -> None:
             for name in names:
                 with fields.tick(view, "", name in models, partial(tick, name)) as check:
                     ui.label(name).classes("name")
-                    hint(str(MODELS[name].about))
+                    hint(str(offered[name].about))
                 check.props(remove="dense").props["aria-label"] = name
 
     async def begin() -> None:
         view.work.start(kind)
         await view.go(kind)
 
-    usual = [name for name, entry in MODELS.items() if "normal" in entry.usual_at or name == SURFACE]
+    usual = [
+        name
+        for name, entry in offered.items()
+        if "normal" in entry.usual_at or name == SURFACE or entry.pretrained
+    ]
     show_models(usual)
     if kind == "train" and SURFACE in models:
         _show_terms(view, training, source)
@@ -71,7 +75,7 @@ def show_form(view: View, kind: Kind, source: Source, label: str) -> None:
     with fields.folded(
         view, _("More models, as reviewers ask for"), bool(set(models) - set(usual) or training.against)
     ):
-        show_models([name for name in MODELS if name not in usual])
+        show_models([name for name in offered if name not in usual])
         if kind == "train":
             tools = {name: str(title) for name, title in YARDSTICKS.items()}
             fields.several(

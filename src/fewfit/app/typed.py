@@ -8,9 +8,9 @@ from fewfit.api import FORECAST_MODELS
 from fewfit.app.state import Design, Goal, Kind, Question, Rule, Scenario, Term, Training
 from fewfit.app.wording import CONTROLS, PARAMETERS
 from fewfit.data.schema import Column
-from fewfit.estimators.catalog import MODELS, SURFACE, default_models
+from fewfit.estimators.catalog import FORECASTERS, MODELS, SURFACE, Entry, default_models
 from fewfit.messages import InputError, Message, _
-from fewfit.models import Model
+from fewfit.models import Model, chronos
 from fewfit.reading.cells import is_doubtful
 from fewfit.study.settings import Settings, parse_value
 
@@ -45,11 +45,17 @@ def whole(text: str, of: Message) -> int | None:
     return None if value is None else int(value)
 
 
+def offered_models(kind: Kind) -> dict[str, Entry]:
+    return MODELS | FORECASTERS if kind == "forecast" and chronos.is_installed() else MODELS
+
+
 def chosen_models(training: Training, kind: Kind, designed: bool) -> list[str]:
     """In the order of the catalog, after the one to save."""
     usual = FORECAST_MODELS if kind == "forecast" else default_models(training.effort, designed)
     chosen = usual if training.models is None else training.models
-    return sorted((name for name in MODELS if name in chosen), key=lambda name: name != training.favourite)
+    return sorted(
+        (name for name in offered_models(kind) if name in chosen), key=lambda name: name != training.favourite
+    )
 
 
 def training_options(training: Training, kind: Kind, designed: bool) -> Question:

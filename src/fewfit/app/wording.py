@@ -42,6 +42,8 @@ CONTROLS = {
     "seed": Message("Seed"),
     "horizon": Message("How far ahead"),
     "known": Message("Inputs known in advance"),
+    "every": Message("Average the rows over"),
+    "filled": Message("Between its samples, the target is"),
     "above": Message("Alarm above"),
     "below": Message("Alarm below"),
     "explain": Message("Explain each prediction"),
@@ -74,7 +76,14 @@ PRESENT = Message("The present value (a soft sensor)")
 SWAP = Message("Swap rows and columns")
 
 # Those that the app offers. The rest are for scripts.
+FILLINGS = {
+    "": Message("As the values show"),
+    "held": Message("Repeated until the next"),
+    "interpolated": Message("Drawn as a straight line"),
+    "none": Message("Measured in every row"),
+}
 PARAMETERS = {
+    "weights": Message("Folder of the weights"),
     "hidden": Message("Hidden units"),
     "activation": Message("Activation function"),
     "trainer": Message("Training method"),
@@ -117,7 +126,7 @@ def as_control(keyword: str, value: str) -> str:
     if (keyword, value) == ("horizon", "0") or value.endswith("'"):
         return f"“{PRESENT if keyword == 'horizon' else SWAP}”"
     label = CONTROLS.get(keyword, CONTROLS["params"])
-    return f"“{label}: {DESIGNS.get(value, value)}”" if value else f"“{label}”"
+    return f"“{label}: {(DESIGNS | FILLINGS).get(value, value)}”" if value else f"“{label}”"
 
 
 def heading(name: str, responses: Sequence[str]) -> str:

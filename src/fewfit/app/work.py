@@ -110,7 +110,7 @@ class Work:
             raise InputError("Training needs a table.")
         options = dict(source.options)
         if kind == "forecast":
-            ahead, options = state.ahead, source.series_options()
+            ahead, options = state.ahead, source.series_options() | state.ahead.sampling()
             options["horizon"] = "0" if ahead.present else ahead.horizon.strip()
             options["known"] = [
                 name for name in ahead.known if name in source.table.names and not ahead.present

@@ -14,9 +14,9 @@ import fewfit
 from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import (
     PATH,
+    bounds_option,
     column_options,
     holdout_options,
-    limits_by_column,
     reading_options,
     structure_options,
     study_options,
@@ -32,11 +32,7 @@ from fewfit.messages import Message, _
 @targets_option
 @column_options
 @structure_options
-@option(
-    "--bounds COL=LO:HI...",
-    Message("Limits that the response cannot pass; either end may be left out."),
-    callback=limits_by_column,
-)
+@bounds_option
 @option("--rises COL...", Message("The response never falls as this input rises."))
 @option("--falls COL...", Message("The response never rises as this input rises."))
 @option(

@@ -11,6 +11,7 @@ from fewfit.cli.command import option, subcommand
 from fewfit.cli.fit import default_folder, run_and_show
 from fewfit.cli.options import (
     PATH,
+    bounds_option,
     column_options,
     holdout_options,
     limit_options,
@@ -36,6 +37,13 @@ from fewfit.messages import Message
 @column_options
 @option("--ordered", Message("Keep the rows' order, even if a column of times is out of order."))
 @option("--group COL", Message("Start the series afresh wherever this column changes."))
+@bounds_option
+@option("--every STEP", Message("Average the rows over each such period, as in 15min, 1h or 1d."))
+@option(
+    "--filled",
+    Message("How the target is filled in between its real samples. Default: as its values show."),
+    type=click.Choice(["held", "interpolated", "none"], case_sensitive=False),
+)
 @holdout_options
 @study_options
 @reading_options

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from fewfit.cli.command import option, together
-from fewfit.estimators.catalog import EFFORTS, MODELS
+from fewfit.estimators.catalog import EFFORTS, FORECASTERS, MODELS
 from fewfit.messages import InputError, Message
 
 _READING = ("sheet", "variable", "header_row", "encoding", "decimal", "date_order")
@@ -112,6 +112,12 @@ structure_options = together(
     option("--independent", Message("Use plain random folds, whatever the rows have in common.")),
 )
 
+bounds_option = option(
+    "--bounds COL=LO:HI...",
+    Message("Limits that the response cannot pass; either end may be left out."),
+    callback=limits_by_column,
+)
+
 holdout_options = together(
     option("--holdout SHARE", Message("Set this share of rows aside, and score it at the end."), type=float),
     option("--test FILE", Message("Score this second table at the end."), type=PATH),
@@ -125,7 +131,8 @@ study_options = together(
     option(
         "--models LIST...",
         Message(
-            "Models to compare, with commas between; the first is saved. From: {names}.", names=list(MODELS)
+            "Models to compare, with commas between; the first is saved. From: {names}.",
+            names=[*MODELS, *FORECASTERS],
         ),
         callback=lambda context, parameter, texts: ",".join(texts),
     ),

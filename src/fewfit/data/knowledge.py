@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from fewfit.data.schema import Column, Limits, Schema
-from fewfit.data.structure import Bounds
+from fewfit.data.structure import Bounds, Structure
 from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Message
 from fewfit.reading.names import find_column
+from fewfit.runtime import note
 
 
 def with_knowledge(
@@ -65,3 +66,15 @@ def statements(target: Column, bounds: Bounds) -> list[Message]:
         (target.falls, Message("“{name}” is stated to fall with: {names}.", name=name, names=target.falls)),
     ]
     return [message for holds, message in found if holds]
+
+
+def note_bounds(schema: Schema, structure: Structure) -> None:
+    """Of those that the user did not state."""
+    for target, bounds in zip(schema.targets, structure.bounds, strict=True):
+        if not target.bounds and (ends := [cell_text(end) for end in bounds if np.isfinite(end)]):
+            note(
+                "By its values or its unit, “{name}” ends at {ends}, so no prediction passes that. "
+                "{setting.bounds} sets others.",
+                name=target.name,
+                ends=ends,
+            )

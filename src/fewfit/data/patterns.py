@@ -23,6 +23,17 @@ def labels(values: np.ndarray) -> Indices:
     return found
 
 
+def fingerprints(rows: Array) -> Array:
+    """A hash of each row, which a float holds exactly. It is stored, so it must never change."""
+    floats = np.where(np.isnan(rows), np.inf, rows + 0.0).astype("<f8")
+    bits = floats.view("<u8") >> np.uint64(12)  # the last bits may have been rounded
+    hashed = np.zeros(len(rows), np.uint64)
+    for column in bits.T:  # the mixing step of SplitMix64
+        hashed = (hashed ^ column) * np.uint64(0xBF58476D1CE4E5B9)
+        hashed ^= hashed >> np.uint64(27)
+    return (hashed >> np.uint64(12)).astype(float)
+
+
 def level_counts(X: Array) -> Indices:
     """The number of different values in each column."""
     return 1 + (np.diff(np.sort(X, axis=0), axis=0) > 0).sum(axis=0)

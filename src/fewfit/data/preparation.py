@@ -14,7 +14,7 @@ from fewfit.data.infer.draft import MIN_ROWS, Draft
 from fewfit.data.infer.groups import codes_of, group_rows
 from fewfit.data.infer.inference import infer
 from fewfit.data.infer.roles import note_left_out
-from fewfit.data.knowledge import with_knowledge
+from fewfit.data.knowledge import note_bounds, with_knowledge
 from fewfit.data.planned import planned_columns, planned_responses, planned_structure, with_plan
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import Column, Schema
@@ -217,11 +217,4 @@ def _note_structure(dataset: Dataset) -> None:
             "This is a log, so try forecast too: it reads earlier rows as well. With {setting.horizon:0} it "
             "is a soft sensor, which estimates the present value."
         )
-    for target, bounds in zip(dataset.schema.targets, structure.bounds, strict=True):
-        if not target.bounds and (ends := [cell_text(end) for end in bounds if np.isfinite(end)]):
-            note(
-                "By its values or its unit, “{name}” ends at {ends}, so no prediction passes that. "
-                "{setting.bounds} sets others.",
-                name=target.name,
-                ends=ends,
-            )
+    note_bounds(dataset.schema, structure)

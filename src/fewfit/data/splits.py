@@ -56,6 +56,13 @@ class Splitter:
         tested = [fold_of[self.blocks] == fold for fold in range(count)]
         return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested if not test.all()]
 
+    @classmethod
+    def forward(cls, rows: int, count: int, ahead: int = 0) -> list[Split]:
+        """For a series. A row's target lies `ahead` of it, so the last rows before a test do not train."""
+        folds = cls(np.arange(rows), ordered=True)._forward(np.linspace(1 / 3, 1, count + 1))
+        purged = ((train[: max(0, len(train) + 1 - max(ahead, 1))], test) for train, test in folds)
+        return [(train, test) for train, test in purged if len(train) > 2]
+
     def holdout(self, share: float, rng: np.random.Generator) -> Split | None:
         """Set aside about this share of the rows, the last ones if ordered. None if they cannot be split."""
         if self.ordered:

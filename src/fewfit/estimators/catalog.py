@@ -25,6 +25,8 @@ class Entry:
     usual_at: tuple[str, ...] = ()  # the efforts at which it runs without being named
     compiles: bool = True
     monotone: bool = False  # whether it can be held to stated directions
+    blends: bool = False  # whether it is fewfit's own blend, which for a forecast has members of its own
+    pretrained: bool = False  # whether Chronos-2 is one of them
     control: str = ""  # the model that spends as much without its search
 
 
@@ -53,6 +55,7 @@ MODELS = {
         budgets={"quick": {"n_folds": 3}, "thorough": {"n_folds": 10}},
         usual_at=EFFORTS,
         monotone=True,
+        blends=True,
     ),
     "bp": Entry(
         _lazily("bp:BPRegressor"), Message("The classic back-propagation network. Fast."), usual_at=EFFORTS
@@ -90,6 +93,16 @@ MODELS = {
     ),
     LINEAR: Entry(_lazily("ridge:RidgeRegressor"), Message("A linear model."), compiles=False),
 }
+# Those that only forecast.
+FORECASTERS = {
+    "auto-chronos": Entry(
+        _lazily("pretrained:PretrainedOptions"),
+        Message("auto with the pretrained Chronos-2 as a member. It downloads 480 MB, once."),
+        cost=100,
+        blends=True,
+        pretrained=True,
+    )
+}
 # The usual tools that a run can be compared with. None of them can be saved.
 YARDSTICKS = {
     "svr": Message("Support vector regression"),
@@ -98,6 +111,11 @@ YARDSTICKS = {
     "boosting": Message("Gradient boosting"),
     FOR_SPECTRA: Message("Partial least squares"),
 }
+
+
+def entry_of(name: str) -> Entry | None:
+    """None for a yardstick."""
+    return MODELS.get(name) or FORECASTERS.get(name)
 
 
 def default_models(effort: str, designed: bool = False) -> list[str]:
@@ -113,9 +131,9 @@ def make_estimator(name: str, effort: str = "normal", **params: Any) -> Any:
         raise InputError(
             "{name} is a yardstick, which cannot be saved. Give it in {setting.against}.", name=name
         )
-    if name not in MODELS:
+    if not (entry := entry_of(name)):
         raise InputError("There is no model {name}. Choose from: {names}.", name=name, names=list(MODELS))
-    estimator = MODELS[name].estimator(**MODELS[name].budgets.get(effort, {}))
+    estimator = entry.estimator(**entry.budgets.get(effort, {}))
     known = estimator.get_params()
     if unknown := sorted(params.keys() - known.keys() - {"n_jobs"}):
         raise InputError(

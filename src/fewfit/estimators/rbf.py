@@ -106,9 +106,18 @@ class RBFRegressor(NetworkRegressor):
             layer = Radial("gaussian", centres, np.full(Z.shape[1], width), np.zeros(len(centres)))
             units, basis = layer.units(Z[sample]), self._basis(layer)
             condition = min(float(np.linalg.cond(units)), 1e300)
-            ridge = None if self.ridge == 0 and condition > MAX_CONDITION else self.ridge
-            error, ridge = choose_penalty(units @ basis, t[sample], folds, ridge)
-            tried.append((error, layer, basis, {"width": width, "condition": condition, "ridge": ridge}))
+            is_chosen = self.ridge is None or (self.ridge == 0 and condition > MAX_CONDITION)
+            found = choose_penalty(
+                units @ basis, t[sample], folds, None if is_chosen else np.array([self.ridge])
+            )
+            tried.append(
+                (
+                    found.squares,
+                    layer,
+                    basis,
+                    {"width": width, "condition": condition, "ridge": found.penalty},
+                )
+            )
         _, layer, basis, chosen = min(tried, key=lambda each: each[0])
         weights, bias = fit_ridge(layer.units(Z) @ basis, t, chosen["ridge"])
         network = scaler.network(

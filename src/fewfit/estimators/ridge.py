@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -30,8 +31,11 @@ class RidgePath:
 
     def __init__(self, features: Array, y: Array) -> None:
         self._means, self._level = features.mean(axis=0), y.mean()
-        left, self.singular, self._right = np.linalg.svd(features - self._means, full_matrices=False)
-        self._projection = left.T @ (y - self._level)
+        centred = np.c_[features - self._means, y - self._level]
+        # The triangle of a QR decomposition has the same solutions as the rows, and is far smaller.
+        centred = np.asarray(np.linalg.qr(centred, "r")) if len(centred) > centred.shape[1] else centred
+        left, self.singular, self._right = np.linalg.svd(centred[:, :-1], full_matrices=False)
+        self._projection = left.T @ centred[:, -1]
 
     def solve(self, penalties: Array) -> tuple[Array, Array]:
         """Weights (features × penalties) and a bias for each penalty. Zero gives the pseudo-inverse."""
@@ -41,17 +45,27 @@ class RidgePath:
         return weights, self._level - self._means @ weights
 
 
+class Validated(NamedTuple):
+    penalty: float
+    errors: Array  # predicted less actual; NaN for a row that no fold tested
+
+    @property
+    def squares(self) -> float:
+        return float(np.nansum(self.errors**2))
+
+
 def choose_penalty(
-    features: Array, y: Array, folds: list[Split], fixed: float | None = None
-) -> tuple[float, float]:
-    """The least sum of squared errors on these folds, and the penalty that gives it."""
-    penalties = PENALTIES * RidgePath(features, y).singular[0] ** 2 if fixed is None else np.array([fixed])
-    errors = np.zeros(len(penalties))
+    features: Array, y: Array, folds: list[Split], penalties: Array | None = None
+) -> Validated:
+    """The one with the least squared error on these folds."""
+    penalties = PENALTIES * RidgePath(features, y).singular[0] ** 2 if penalties is None else penalties
+    errors = np.full((len(y), len(penalties)), np.nan)
     for train, test in folds:
         checkpoint()
         weights, biases = RidgePath(features[train], y[train]).solve(penalties)
-        errors += ((features[test] @ weights + biases - y[test, None]) ** 2).sum(axis=0)
-    return float(errors.min()), float(penalties[errors.argmin()])
+        errors[test] = features[test] @ weights + biases - y[test, None]
+    best = np.nansum(errors**2, axis=0).argmin()
+    return Validated(float(penalties[best]), errors[:, best])
 
 
 def inner_folds(splitter: Splitter, rng: np.random.Generator) -> list[Split]:
@@ -91,7 +105,7 @@ class RidgeRegressor(NetworkRegressor):
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
         scaler = Scaler.of(rows)
         Z, t = scaler.scale(rows)
-        _, penalty = choose_penalty(Z, t, inner_folds(rows.splitter, rng))
+        penalty = choose_penalty(Z, t, inner_folds(rows.splitter, rng)).penalty
         return scaler.network(linear_part(*fit_ridge(Z, t, penalty))), {}
 
     def _describe(self, name: str) -> Description:

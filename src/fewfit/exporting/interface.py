@@ -107,6 +107,19 @@ def describe_forecaster(forecaster: Forecaster, level: float) -> Interface:
         ),
         *_columns(columns, [_span_in_history(forecaster, index) for index in range(len(columns))]),
     ]
+    if forecaster.reads_calendar:
+        columns = (*columns, Column("hour of the week"))
+        summary.append(
+            _(
+                "Column {number} is the local time in hours since Monday's midnight, from 0 to under 168. "
+                "Only that of the last row of history is read. With NaN, weekends count as any other day.",
+                number=len(columns),
+            )
+        )
+    if forecaster.fillings or (clock and clock.every):
+        summary.append(
+            _("Give one value for each step, averaged if need be, and NaN between a lab's real samples.")
+        )
     if forecaster.least_history < forecaster.history:
         summary.append(
             _(

@@ -68,9 +68,11 @@ def assess(f: Function, model: Predictor, x: Value, level: float) -> list[Value]
         return value if model.bounds == UNBOUNDED else clip(value, *model.bounds)
 
     prediction = f.let("prediction", bounded(_network(program, model.network, *z.shape)(z)))
-    difficulty = _difficulty(program, model.interval.difficulty)(z, prediction)
-    if model.interval.slopes is not None:
-        difficulty *= _trend(program, model.interval.difficulty, model.interval.slopes)(z)
+    difficulty = 0 * prediction + 1
+    if known := model.interval.difficulty:
+        difficulty = _difficulty(program, known)(z, prediction)
+        if model.interval.slopes is not None:
+            difficulty *= _trend(program, known, model.interval.slopes)(z)
     half = f.let("half", model.interval.multiplier(level) * difficulty)
     if model.swings is not None:
         half = f.let("widened", half + _swing(program, model, model.swings)(x))

@@ -6,12 +6,18 @@ import numpy as np
 
 from fewfit.arrays import Indices
 from fewfit.data.structure import UNBOUNDED, Bounds
-from fewfit.exporting.lowering import assess, clip, isnan, point, square, where
+from fewfit.exporting.lowering import assess, clip, exp, isnan, point, square, where
 from fewfit.exporting.program import Function, Program, Value, apply, join
-from fewfit.models.adaptation import LEAST_FACTOR, POWER, PRIOR, WEEK_PRIOR, Adaptation
+from fewfit.models.adaptation import PRIOR, WEEK_PRIOR, Adaptation
+from fewfit.models.cycle import OTHER_DAY, SHARPNESS, Cycle
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.soft_sensor import SoftSensor
 from fewfit.models.step import Filter, Gather
+
+
+def _or_one(divisor: Value) -> Value:
+    """Adding 1e-300 would not do: ONNX Runtime takes that for 0, and drops the sum."""
+    return where(divisor.equals(0), 1, divisor)
 
 
 def _or_zero(value: Value) -> Value:
@@ -23,17 +29,60 @@ class Layout:
     program: Program
     cells: Indices  # rows × columns: where each lies in the flattened window
     origin: int  # the row
+    hour: int | None  # where the origin's hour of the week lies, if the window has one
+    size: int
 
     def _function(self, name: str, about: str) -> tuple[Function, Value]:
         f = self.program.function(name, about)
-        return f, f.parameter("window", self.cells.size)
+        return f, f.parameter("window", self.size)
 
     def _gathered(self, f: Function, window: Value, gather: Gather) -> Value:
-        lagged = f.let(
-            "lagged", f.take(window, "lags", self.cells[self.origin + gather.offsets, gather.columns])
-        )
+        # An input of the cycle's course is read at the origin here, and replaced below.
+        is_course = np.arange(len(gather.offsets)) >= gather.plain.stop
+        offsets = np.where(is_course, 0, gather.offsets)
+        lagged = f.let("lagged", f.take(window, "lags", self.cells[self.origin + offsets, gather.columns]))
         latest = f.let("latest", f.take(window, "latest", self.cells[self.origin, gather.columns]))
-        return f.let("x", where(f.constant("relative", gather.relative).equals(1), lagged - latest, lagged))
+        x = f.let("x", where(f.constant("relative", gather.relative).equals(1), lagged - latest, lagged))
+        if not gather.cycle:
+            return x
+        course = f.let(
+            "earlier",
+            self._course(gather.cycle, gather.offsets[is_course], gather.columns[is_course])(window),
+        )
+        placed = f.let("placed", f.take(course, "places", np.maximum(np.cumsum(is_course) - 1, 0)))
+        return f.let("with_course", where(f.constant("in_cycle", is_course).equals(1), placed, x))
+
+    def _course(self, cycle: Cycle, offsets: Indices, columns: Indices) -> Function:
+        f, window = self._function(
+            "course", "The mean course of earlier cycles, weighted by how like this one they are."
+        )
+        starts = self.origin + cycle.starts
+        now = f.let("now", f.take(window, "now", self.cells[self.origin + cycle.recent, -1]))
+        misses = now.column() - f.take(window, "before", self.cells[starts + cycle.recent[:, None], -1])
+        fading = where(isnan(misses), 0, f.constant("fading", cycle.fading).column())
+        total = f.let("total", fading.reduce("sum"))
+        seen = f.let("seen", where(total.equals(0), 0, 1))
+        level = f.let("level", (fading * _or_zero(misses)).reduce("sum") / _or_one(total))
+        squares = f.let("squares", (fading * square(_or_zero(misses))).reduce("sum") / _or_one(total))
+        distances = f.let("distances", squares - 0.75 * square(level))
+        usual = f.let("usual", distances.reduce("sum") / clip(f.let("count", seen.reduce("sum")), 1, np.inf))
+        unlike = distances / _or_one(usual)
+        if cycle.days is not None and self.hour is not None:
+            day = f.let("day", apply("floor", (window.item(self.hour) + cycle.lead) / 24))
+            today, then = (
+                apply("floor", (each - 7 * apply("floor", each / 7)) / 5)
+                for each in (day, day - f.constant("days", cycle.days))
+            )
+            unlike += OTHER_DAY * f.let("other", _or_zero(apply("abs", today - then)))
+        weights = f.let("weights", seen * f.constant("priors", cycle.priors) * exp(-SHARPNESS * unlike))
+        bases = self.cells[np.where(offsets == 0, self.origin, starts[:, None]), columns]
+        moves = f.take(window, "then", self.cells[starts[:, None] + offsets, columns]) - f.take(
+            window, "bases", bases
+        )
+        moved = f.let("moved", (_or_zero(moves) * weights.column()).reduce("sum"))
+        return f.returns(
+            f.let("means", moved / f.let("weight", where(isnan(moves), 0, weights.column()).reduce("sum")))
+        )
 
     def _others(self, others: Filter) -> Function:
         f, window = self._function("others", "Linear forecasters with longer lags; NaN if one is missing.")
@@ -76,8 +125,10 @@ class Layout:
             along = f.each("along", _or_zero(gains * errors).reduce("sum"))
             squares = f.each("squares", _or_zero(square(gains)).reduce("sum"))
             pull = clip(along / (squares + WEEK_PRIOR * known.usual**2), 0, 1)
-        fast, slow = ((size / known.usual + PRIOR) / (count + PRIOR) for size, count in sums)
-        factor = f.let("factor", clip(clip(fast, slow, np.inf) ** POWER, LEAST_FACTOR, np.inf))
+        largest, *others = ((size / known.usual + PRIOR) / (count + PRIOR) for size, count in sums)
+        for other in others:
+            largest = clip(largest, other, np.inf)
+        factor = f.let("factor", clip(largest**known.power, known.least, np.inf))
         return f.returns(f.let("recent", join([factor, f.let("pull", pull) if known.week else 0 * factor])))
 
     def step(self, model: Forecaster, ahead: int, level: float) -> Function:
@@ -95,7 +146,9 @@ class Layout:
                     window.item(self.cells[self.origin - known.week + steps, -1]) for steps in (ahead, 0)
                 )
                 change = f.let("pulled", change + recent.item(1) * _or_zero(after - before - change))
-        return _moved(f, own, window.item(self.cells[self.origin, -1]) + change, factor, UNBOUNDED)
+        return _moved(
+            f, own, window.item(self.cells[self.origin, -1]) + change, factor, model.bounds, is_centred=True
+        )
 
     def sensor(self, model: SoftSensor, level: float) -> Function:
         f, window = self._function(
@@ -128,9 +181,17 @@ class Layout:
 
 
 def _moved(
-    f: Function, own: list[Value], prediction: Value, factor: Value | None, bounds: Bounds
+    f: Function,
+    own: list[Value],
+    prediction: Value,
+    factor: Value | None,
+    bounds: Bounds,
+    is_centred: bool = False,
 ) -> Function:
-    prediction = f.let("moved", prediction)
+    """If `is_centred`, the interval lies around the prediction as the bounds leave it."""
+    prediction = f.let(
+        "moved", clip(prediction, *bounds) if bounds != UNBOUNDED and is_centred else prediction
+    )
     ends = (prediction + (end - own[0]) * (factor or 1.0) for end in own[1:3])
     numbers = [each if bounds == UNBOUNDED else clip(each, *bounds) for each in (prediction, *ends)]
     return f.returns(f.let("figures", join([*numbers, where(own[3], 1, 0)])))

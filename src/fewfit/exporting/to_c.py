@@ -40,7 +40,7 @@ _PREDICT_WINDOW = """{{
     {entry}(X, prediction, lower, upper, in_range);
 }}"""
 
-_HELPERS = """static double square(double x)
+_HELPERS = """static inline double square(double x)
 {
     return x * x;
 }

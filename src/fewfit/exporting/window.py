@@ -21,14 +21,18 @@ def window_rows(forecaster: Forecaster) -> int:
 
 def lower_forecaster(forecaster: Forecaster, level: float) -> Program:
     program, origin = Program(), forecaster.history - 1
-    rows, columns = window_rows(forecaster), len(forecaster.schema.columns)
+    rows, columns = window_rows(forecaster), len(forecaster.schema.columns) + forecaster.reads_calendar
     cells = np.arange(rows * columns).reshape(rows, columns)  # where each lies in the flattened window
     f = program.function("forecast_window", "Each step's prediction, its interval and its in-range flag.")
-    window = f.parameter("window", cells.size)
-    usable = [f.let("usable", _usable(program, forecaster, cells)(window))] if forecaster.horizon else []
-    if origin and columns > 1:
-        window = f.let("filled", _carry_forward(program, cells, origin)(window))
-    layout = Layout(program, cells, origin)
+    window, own = f.parameter("window", cells.size), cells[:, : len(forecaster.schema.columns)]
+    usable = (
+        [f.let("usable", _usable(program, forecaster, own, cells.size)(window))] if forecaster.horizon else []
+    )
+    if origin and (inputs := len(forecaster.schema.inputs)):
+        window = f.let("filled", _carry_forward(program, cells, origin, inputs)(window))
+    layout = Layout(
+        program, own, origin, cells[origin, -1] if forecaster.reads_calendar else None, cells.size
+    )
     if isinstance(forecaster, SoftSensor):
         steps = [f.let("present", layout.sensor(forecaster, level)(window))]
     else:
@@ -51,9 +55,9 @@ def lower_forecaster(forecaster: Forecaster, level: float) -> Program:
     return program
 
 
-def _usable(program: Program, forecaster: Forecaster, cells: Indices) -> Function:
+def _usable(program: Program, forecaster: Forecaster, cells: Indices, size: int) -> Function:
     f = program.function("well_formed", "The target ends with the history, and known inputs go on after it.")
-    window, future = f.parameter("window", cells.size), cells[forecaster.history :]
+    window, future = f.parameter("window", size), cells[forecaster.history :]
     known = future[:, :-1][:, np.isin(forecaster.schema.names, forecaster.known)]
     needed = f.let("needed", f.take(window, "needed", np.append(cells[forecaster.history - 1, -1], known)))
     usable = (~isnan(needed)).reduce("all")
@@ -62,14 +66,14 @@ def _usable(program: Program, forecaster: Forecaster, cells: Indices) -> Functio
     return f.returns(f.let("usable", usable))
 
 
-def _carry_forward(program: Program, cells: Indices, origin: int) -> Function:
+def _carry_forward(program: Program, cells: Indices, origin: int, inputs: int) -> Function:
     f = program.function(
         "carry_forward", "A blank input keeps its last reading, sought 1, 2, 4... rows back."
     )
     window = f.parameter("window", cells.size)
     for back in (2**power for power in range(origin.bit_length())):
         earlier = cells.copy()
-        earlier[back : origin + 1, :-1] = cells[: origin + 1 - back, :-1]
+        earlier[back : origin + 1, :inputs] = cells[: origin + 1 - back, :inputs]
         reading = f.take(window, f"back{back}", earlier.ravel())
         window = f.let(f"filled{back}", where(isnan(window), reading, window))
     return f.returns(window)

@@ -50,6 +50,11 @@ def export_bytes(model: Model | Forecaster, *, to: str, level: float = LEVEL, na
             "A workbook takes one row for each case, and this model reads a history. Choose from: {names}.",
             names=[name for name, each in FORMATS.items() if each.forecasts],
         )
+    if isinstance(model, Forecaster) and model.chronos:
+        raise InputError(
+            "{name} needs the pretrained Chronos-2, so it cannot be exported. Fit auto, and export that.",
+            name=model.name,
+        )
     if isinstance(model, Forecaster):
         program, interface = lower_forecaster(model, level), describe_forecaster(model, level)
     else:

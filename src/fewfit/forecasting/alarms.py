@@ -83,7 +83,7 @@ def _chances(alarm: Alarm, plan: ForecastPlan, results: Sequence[Result], actual
             if interval:
                 scale = (result.half_widths[test] + 1e-300) / (interval.multiplier(LEVEL) + 1e-300)
                 tails[at][:, problem.scored.origins[test]] = alarm.tails(
-                    interval, result.out_of_fold[test], scale
+                    interval, result.out_of_fold[test], scale, problem.dataset.bounds
                 )
     errors = actual - plan.by_origin([result.out_of_fold for result in results])
     chances = np.full(len(actual), np.nan)

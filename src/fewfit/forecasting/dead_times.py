@@ -15,7 +15,7 @@ from fewfit.data.encoder import Encoder
 from fewfit.data.patterns import filled, residuals, standardised
 from fewfit.data.schema import Schema
 from fewfit.data.time.series import Series
-from fewfit.forecasting.forward import forward_errors
+from fewfit.forecasting.linear import forward_ridge
 from fewfit.models.step import Gather
 from fewfit.runtime import checkpoint
 
@@ -78,7 +78,7 @@ def _error(gather: Gather, series: Series, schema: Schema, rows: Indices) -> flo
     checkpoint()
     X = gather(series, rows)
     Z, y = standardised(Encoder.fit(gather.inputs(schema), X).transform(X)), series.y[rows]
-    return float(np.nansum(forward_errors(Z[1:] - 0.6 * Z[:-1], y[1:] - 0.6 * y[:-1], 0)))
+    return forward_ridge(Z[1:] - 0.6 * Z[:-1], y[1:] - 0.6 * y[:-1]).squares
 
 
 def _responses(series: Series, schema: Schema, rows: Indices, deepest: int) -> list[Delay | None]:

@@ -22,14 +22,16 @@ from fewfit.data.infer.roles import (
     note_left_out,
     note_unused,
 )
-from fewfit.data.schema import Column
-from fewfit.data.structure import UNBOUNDED
+from fewfit.data.knowledge import note_bounds, with_knowledge
+from fewfit.data.schema import Column, Limits
 from fewfit.data.table import Marks
-from fewfit.data.time.clock import count_steps
-from fewfit.data.time.series import SPARSE, Log, make_series
-from fewfit.messages import InputError
-from fewfit.models.forecaster import check_future
-from fewfit.reading import find_column, find_columns
+from fewfit.data.time.clock import count_steps, seconds_in
+from fewfit.data.time.log import Log
+from fewfit.data.time.samples import FILLINGS, Filling, find_filling
+from fewfit.data.time.slotting import SPARSE, make_series
+from fewfit.messages import InputError, Message, Setting
+from fewfit.models.forecaster import check_future, read_history
+from fewfit.reading import RawTable, find_column, find_columns
 from fewfit.runtime import collecting_notes, note, repeat
 
 _FEWEST_ROWS = 20  # besides two horizons
@@ -50,6 +52,13 @@ class History:
     name: str
     structure: Structure
     doubts: Sequence[Doubt]
+    fillings: Mapping[str, Filling]  # by column: how a historian filled it in between its samples
+
+    def read(self, raw: RawTable) -> Series:
+        """Another table of the same log."""
+        return read_history(
+            raw, self.schema, self.known, self.clock, self.group, self.fillings, not self.horizon
+        )
 
     def dataset(self, series: Series) -> Dataset:
         """A series without a future as a plain table."""
@@ -86,6 +95,9 @@ def make_history(
     ordered: bool = False,
     group: str | None = None,
     missing: Mapping[str, Marks] | None = None,
+    bounds: Mapping[str, Limits] | None = None,
+    every: str | None = None,
+    filled: str | None = None,
     holdout: float | None = None,
 ) -> History:
     """Every choice is made from the rows up to the last value of the target."""
@@ -114,11 +126,13 @@ def make_history(
             "A soft sensor needs inputs, and reads none ahead. Leave out {setting.known}, or forecast a "
             "step or more."
         )
-    schema, clock = Schema(chosen.columns, (response,)), None
+    schema, clock = with_knowledge(Schema(chosen.columns, (response,)), bounds or {}, (), ()), None
+    if every and (log.times is None or log.times.dtype.kind not in "Mm"):
+        raise InputError("{setting.every} needs a column of dates or times. Name it with {setting.time}.")
     if log.time and log.times is not None:
         # The date may stand in the column beside the time of day.
         orders = (table.formats[name].date_order for name in (log.time, *table.names))
-        clock = Clock.of(log.time, log.times[: len(past.rows)])
+        clock = log.clock(len(past.rows), _period(log, len(past.rows), every) if every else None)
         clock = replace(clock, date_order=next(filter(None, orders), ""))
         note("By “{name}”, one step is {step}.", name=clock.column, step=clock.label)
         if clock.shifts:
@@ -128,7 +142,8 @@ def make_history(
             )
     else:
         note("Rows are taken to be one step apart, oldest first. {setting.time} names a column of times.")
-    series = make_series(log, schema, tuple(known), clock, group, sensing)
+    fillings = _fillings(chosen, response.values(past.raw), response.name, known, filled)
+    series = make_series(log.with_real_samples(schema, fillings), schema, tuple(known), clock, group, sensing)
     if (unused := len(table.rows) - len(past.rows)) and not known:
         note(
             "Rows after the last target are not read: {count}. {setting.known} names a plan in them.",
@@ -138,12 +153,63 @@ def make_history(
     steps = count_steps(horizon, clock, stride)
     training = _training(series, response.name, steps, holdout or 0)
     check_future(series, schema, tuple(known), steps * stride)
-    # A forecaster learns the target's changes, which have no bounds.
-    bounds = natural_bounds(training.y[np.isfinite(training.y)], unit_of(response)) if sensing else UNBOUNDED
-    structure = Structure(ordered=True, time=clock.column if clock else None, bounds=(bounds,))
-    return History(
-        schema, tuple(known), clock, group, steps, stride, series, training, table.raw.name, structure, doubts
+    limits = schema.targets[0].bounds or natural_bounds(
+        training.y[np.isfinite(training.y)], unit_of(response)
     )
+    structure = Structure(
+        ordered=True, time=clock.column if clock else None, bounds=((limits[0], limits[1]),)
+    )
+    note_bounds(schema, structure)
+    return History(
+        schema,
+        tuple(known),
+        clock,
+        group,
+        steps,
+        stride,
+        series,
+        training,
+        table.raw.name,
+        structure,
+        doubts,
+        fillings,
+    )
+
+
+def _period(log: Log, rows: int, every: str) -> float:
+    own, seconds = log.clock(rows, None), seconds_in(every)
+    if own.unit == "month" or seconds < (own.step if own.unit == "second" else 86_400):
+        raise InputError("{setting.every} cannot be shorter than the rows' own step, {step}.", step=own.label)
+    return seconds
+
+
+def _fillings(
+    inputs: Inputs, y: np.ndarray, target: str, known: Sequence[str], stated: str | None
+) -> dict[str, Filling]:
+    """An input that is held tells no lie, but one that is interpolated holds part of its own future."""
+    if stated not in (None, *FILLINGS):
+        raise InputError("{name} must be one of: {choices}.", name=Setting("filled"), choices=FILLINGS)
+    if stated == "none":
+        return {}
+    columns = zip(inputs.names, inputs.numbers().T, strict=True)
+    found: dict[str, Any] = {
+        name: "interpolated" for name, x in columns if name not in known and find_filling(x) == "interpolated"
+    }
+    if filling := stated or find_filling(y):
+        found[target] = filling
+    for name, how in found.items():
+        way = (
+            Message("repeats each sample until the next")
+            if how == "held"
+            else Message("is drawn straight between samples")
+        )
+        note(
+            "“{name}” {way}, so only the samples are used. If every value is real, give "
+            "{setting.filled:none}.",
+            name=name,
+            way=way,
+        )
+    return found
 
 
 def history_if_answered(table: Table, options: Mapping[str, Any], choice: Choice) -> Dataset:
@@ -183,7 +249,8 @@ def _stride(series: Series, target: str) -> int:
     if np.mean(spacings == stride) < 0.5:
         raise InputError(
             "“{name}” is sampled at uneven times, so it has no next step. {setting.horizon:0} estimates it "
-            "in every row. To forecast it, keep only the rows that have it.",
+            "in every row. To forecast it, keep only the rows that have it. If its values in between are "
+            "real too, give {setting.filled:none}.",
             name=target,
         )
     if stride > 1:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fewfit.arrays import Array, Flags, Indices
 from fewfit.data.dataset import Dataset
+from fewfit.data.structure import UNBOUNDED
 from fewfit.data.time.series import Series
 from fewfit.forecasting.dead_times import SensorLags
 from fewfit.forecasting.history import History
@@ -25,11 +26,9 @@ class Lagged:
     origins: Indices  # those that have all their lags and their target
 
     @classmethod
-    def of(
-        cls, history: History, series: Series, lags: Lags | SensorLags, ahead: int, first: int = 0
-    ) -> "Lagged":
+    def of(cls, history: History, series: Series, lags: Lags | SensorLags, ahead: int) -> "Lagged":
         gather = lags.gather(history.schema, history.known, ahead)
-        origins = np.arange(first, series.origin + 1)
+        origins = np.arange(series.origin + 1)
         measured = np.isfinite(series.at(origins, ahead, -1) - series.y[origins])
         return cls(history, series, gather, ahead, origins[gather.is_whole(series, origins) & measured])
 
@@ -54,5 +53,8 @@ class Lagged:
         """The networks predict the target's change from its last value or, in a soft sensor, the target."""
         data, last = self.actual(), self.series.y[self.origins] * bool(self.ahead)
         schema = replace(data.schema, inputs=self.gather.inputs(self.history.schema))
-        data = replace(data, schema=schema, X=self.X, Y=data.Y - last[:, None])
+        structure = (
+            replace(data.structure, bounds=(UNBOUNDED,)) if self.ahead else data.structure
+        )  # of a change
+        data = replace(data, schema=schema, X=self.X, Y=data.Y - last[:, None], structure=structure)
         return Features(data, last, self.gather.columns, ~self.gather.relative)

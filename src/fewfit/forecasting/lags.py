@@ -1,172 +1,166 @@
-"""Which past values a forecast reads. Linear models choose them, on forward splits of the training rows."""
+"""Which past values a forecast reads, and which of them each of its linear members takes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache, reduce
-from itertools import product
-from math import prod
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import scipy  # which loads scipy.signal on first use: a fit never needs it
 
-from fewfit.arrays import Array
-from fewfit.data import Encoder, Schema, Series
-from fewfit.data.patterns import standardised
-from fewfit.forecasting.forward import evidence, forward_errors
+from fewfit.arrays import Array, Indices
+from fewfit.data import Schema
 from fewfit.models import Gather
-from fewfit.runtime import checkpoint
+from fewfit.models.cycle import Cycle
 
-DEPTHS = (1, 2, 3, 4, 6, 9, 12, 18, 24)
-LONGEST_SEASON = 750
+_PLAN_DEPTH = 6  # the values of a known input that are read, up to the time to be forecast
+_DEPARTURES = (1, 2, 3, 6, 12)  # the steps back at which the target is compared with earlier cycles
+_MOST_COMPARED = 12  # inputs that are compared too
 
-_ROWS = 2500  # the latest ones choose
-_MOST_FEATURES = 100
-_NEAR = 6  # steps; a longer horizon has many to pay for
-_MOST_FEATURES_FAR = 48
-_GAIN = 0.005  # the share of the error that a larger choice must save
-_SEASON_GAIN = 0.03  # more, since a season costs many rows to learn from
-_EVIDENCE = 4.5
-_TRENDING = 0.9  # an input's correlation with time
-_PLAN_DEPTH = 6
+
+class Depth(NamedTuple):
+    """An autoregression: how many of the latest values it reads."""
+
+    own: int
+    inputs: int
+    level: bool  # whether the target's level is an input too, as for a series that returns to a mean
+
+    def holds(self, other: "Depth") -> bool:
+        return self != other and all(mine >= theirs for mine, theirs in zip(self, other, strict=True))
+
+    @property
+    def name(self) -> str:
+        return f"lags-{self.own}-{self.inputs}{'-level' * self.level}"
+
+
+class Cell(NamedTuple):
+    offset: int
+    column: int
+    in_cycle: bool = False
+
+
+class Member(NamedTuple):
+    """A ridge regression on some of a gather's inputs, and on sums of them."""
+
+    taken: Indices
+    sums: Array  # the gather's inputs × features
+    baseline: Array  # the sum that it starts from, and that its penalty pulls it back to
 
 
 @dataclass(frozen=True)
 class Lags:
     """Earlier values enter as differences from the latest, which stay in range while a series trends."""
 
-    own: int = 2  # the target's latest values
-    inputs: int = 1  # each input's
-    season: int = 0  # in steps; 0 for none
-    cycles: int = 1  # earlier seasons that are read
-    level: bool = False  # whether the target's level is an input too, as for a series that returns to a mean
-    trending: tuple[int, ...] = ()  # inputs whose level is left out along with the target's
+    depths: tuple[Depth, ...]
+    season: int = 0  # the cycle's period in rows, or 0 for none
+    calendar: bool = False  # whether weekends are told from working days
+    trending: tuple[int, ...] = ()  # inputs whose level is left out
     stride: int = 1  # rows from one value of the target to the next
+
+    @property
+    def own(self) -> int:
+        return max((depth.own for depth in self.depths), default=0)
+
+    @property
+    def inputs(self) -> int:
+        return max((depth.inputs for depth in self.depths), default=0)
+
+    @property
+    def level(self) -> bool:
+        return any(depth.level for depth in self.depths)
 
     def gather(self, schema: Schema, known: tuple[str, ...], ahead: int) -> Gather:
         """`ahead` is in rows."""
+        cells = self._cells(schema, known, ahead)
+        offsets, columns, in_cycle = map(np.array, zip(*cells, strict=True))
+        relative = np.array([self._is_relative(cell, schema, known) for cell in cells])
+        cycle = Cycle.of(self.season, ahead, self.stride, self.calendar) if self.season else None
+        return Gather(offsets, columns, relative, cycle, int(in_cycle.sum()))
+
+    def members(self, schema: Schema, known: tuple[str, ...], ahead: int) -> dict[str, Member]:
+        places = {cell: at for at, cell in enumerate(self._cells(schema, known, ahead))}
+
+        def vector(weights: dict[Cell, float]) -> Array:
+            found = np.zeros(len(places))
+            found[[places[cell] for cell in weights]] = list(weights.values())
+            return found
+
+        def member(taken: list[Cell], sums: list[dict[Cell, float]], baseline: dict[Cell, float]) -> Member:
+            columns = np.reshape(list(map(vector, sums)), (len(sums), len(places))).T
+            return Member(
+                np.array([places[cell] for cell in dict.fromkeys(taken)], np.intp), columns, vector(baseline)
+            )
+
+        found = {
+            depth.name: member(list(self._lagged(depth, schema, known, ahead)), [], {})
+            for depth in self.depths
+        }
+        for name, (taken, sums) in self._of_cycle(schema, known, ahead).items():
+            found[name] = member(taken, sums, {Cell(ahead, len(schema.inputs), True): 1})
+        return found
+
+    def _cells(self, schema: Schema, known: tuple[str, ...], ahead: int) -> list[Cell]:
+        cells = {cell for depth in self.depths for cell in self._lagged(depth, schema, known, ahead)}
+        for taken, sums in self._of_cycle(schema, known, ahead).values():
+            cells |= {*taken, *(cell for each in sums for cell in each)}
         target = len(schema.inputs)
-        starts = [-self.season * (cycle + 1) for cycle in range(self.cycles) if self.season]
-        seasonal = {*starts, *(start + (ahead - 1) % self.season + 1 for start in starts)}
-        offsets = {self.stride * offset for offset in range(1 - self.own, 0)} | seasonal
-        cells = [(0, target, False)] if self.level else []
-        cells += [(offset, target, True) for offset in sorted(offsets - {0}, reverse=True)]
-        for index, column in enumerate(schema.inputs):
-            offsets = set(range(1 - self.inputs, 1))
-            anchor = ahead if column.name in known else 0
-            offsets |= set(range(max(0, anchor - max(self.inputs, _PLAN_DEPTH)) + 1, anchor + 1))
-            if anchor:  # what a plan did to earlier seasons must be told apart from the season itself
-                offsets |= seasonal
-            plain = bool(column.categories) or (column.name in known and index not in self.trending)
-            for offset in sorted(offsets, reverse=True):
-                if offset or self.level or index not in self.trending:
-                    cells.append((offset, index, bool(offset) and not plain))
-        return Gather(*map(np.array, zip(*cells, strict=True)))
-
-
-def choose_lags(
-    series: Series, schema: Schema, known: tuple[str, ...], horizon: int, calendar: list[int], stride: int
-) -> Lags:
-    """Change one setting at a time, and keep what lowers the error. `series` holds training rows alone."""
-    series = series.between(max(0, series.origin + 1 - _ROWS * stride), series.origin + 1)
-    steps, count = sorted({1, max(1, horizon // 2), horizon}), int(np.isfinite(series.y).sum())
-    longest = min(LONGEST_SEASON, len(series.y) / 3)
-    seasons = sorted({*seasons_in(series), *(season for season in calendar if season <= longest)})
-    seasons = [season for season in seasons if not season % stride and season > stride]
-    numbers = (at for at, column in enumerate(schema.inputs) if not column.categories)
-    least = Lags(trending=tuple(at for at in numbers if trends(series.values[:, at])), stride=stride)
-
-    @cache
-    def errors(lags: Lags) -> Array:
-        checkpoint()
-        return np.array(
-            [
-                _squared_errors(series, schema, lags.gather(schema, known, s * stride), s, stride)
-                for s in steps
-            ]
+        return sorted(
+            cells, key=lambda cell: (cell.in_cycle, cell.column != target, cell.column, -cell.offset)
         )
 
-    def size(lags: Lags) -> int:
-        return len(lags.gather(schema, known, horizon * stride).offsets)
+    def _is_relative(self, cell: Cell, schema: Schema, known: tuple[str, ...]) -> bool:
+        """A plan keeps its own values, since its effect may be curved."""
+        column = schema.columns[cell.column]
+        is_plain = bool(column.categories) or (column.name in known and cell.column not in self.trending)
+        return cell.in_cycle or (bool(cell.offset) and not is_plain)
 
-    affordable = _MOST_FEATURES if horizon <= _NEAR else _MOST_FEATURES_FAR
-    most = max(size(least) + 8, min(affordable, count // 5))
+    def _lagged(self, depth: Depth, schema: Schema, known: tuple[str, ...], ahead: int) -> Iterator[Cell]:
+        for back in range(not depth.level, depth.own):
+            yield Cell(-back * self.stride, len(schema.inputs))
+        for at, name in enumerate(schema.names if depth.inputs else ()):
+            planned = (
+                range(max(0, ahead - max(depth.inputs, _PLAN_DEPTH)) + 1, ahead + 1) if name in known else ()
+            )
+            offsets = (*range(1 - depth.inputs, 1), *planned)
+            yield from (Cell(offset, at) for offset in offsets if offset or at not in self.trending)
 
-    def better(best: Lags, other: Lags) -> Lags:
-        if other == best or size(other) > most:
-            return best
-        gain = _SEASON_GAIN if other.season * other.cycles > best.season * best.cycles else _GAIN
-        gain = gain if size(other) > size(best) else 0
-        return other if _improves(errors(other), errors(best), steps, gain) else best
+    def _of_cycle(
+        self, schema: Schema, known: tuple[str, ...], ahead: int
+    ) -> dict[str, tuple[list[Cell], list[dict[Cell, float]]]]:
+        """Members that start from the course of earlier cycles, and forecast the departure from it."""
+        if not self.season:
+            return {}
+        target, step = len(schema.inputs), self.stride
 
-    def descend(best: Lags) -> Lags:
-        for changes in 2 * list(_alternatives(seasons, bool(schema.inputs), len(series.y))):
-            best = reduce(better, [replace(best, **change) for change in changes], best)
-        return best
+        def departure(offset: int, column: int) -> dict[Cell, float]:
+            weights = {Cell(offset, column): 1.0, Cell(offset, column, True): -1.0}
+            return (
+                weights
+                if self._is_relative(Cell(offset, column), schema, known)
+                else weights | {Cell(0, column): -1.0}
+            )
 
-    # From the fewest lags alone, many of the target's own would stand in for an input with a delay.
-    return better(descend(least), descend(better(least, replace(least, own=4, inputs=4, level=True))))
-
-
-def _alternatives(seasons: list[int], has_inputs: bool, rows: int) -> Iterator[list[dict]]:
-    yield [{"own": depth} for depth in DEPTHS[1:]]
-    yield [{"level": level} for level in (False, True)]
-    yield [{"inputs": depth} for depth in DEPTHS if has_inputs]
-    pairs = [pair for pair in product(seasons, (1, 2, 4)) if pair[1] == 1 or prod(pair) <= rows / 4]
-    cycles = [{"season": season, "cycles": count} for season, count in pairs]
-    yield [{"season": 0, "cycles": 1}, *cycles]
-
-
-def _improves(new: Array, old: Array, steps: list[int], gain: float) -> bool:
-    """Compares steps × origins of squared errors. A `gain` must be proved, and few rows may be lost."""
-    both = np.isfinite(new + old)
-    if (2 * both.sum(axis=1) <= np.isfinite(old).sum(axis=1)).any():
-        return False
-    scale = old.mean(axis=1, where=both, keepdims=True) + 1e-300
-    ratio = np.sqrt((new / scale).mean(axis=1, where=both)).mean()
-    if not gain:
-        return bool(ratio < 1)
-    return bool(ratio < 1 - gain and np.mean(list(map(evidence, new, old, steps))) > _EVIDENCE)
-
-
-def _squared_errors(series: Series, schema: Schema, gather: Gather, ahead: int, stride: int) -> Array:
-    """For each origin; NaN if it is not tested. The inputs' squares are tried too, for curved effects."""
-    origins = np.arange(len(series.y))
-    X, change = gather(series, origins), series.at(origins, ahead * stride, -1) - series.y
-    usable = np.flatnonzero(np.isfinite(change) & gather.is_whole(series, origins))
-    errors = np.full(len(origins), np.nan)
-    if len(usable) < max(10, len(origins) // stride // 4):
-        return errors
-    Z = X[usable]
-    if np.isnan(Z).any() or any(column.categories for column in schema.inputs):
-        Z = Encoder.fit(gather.inputs(schema), Z).transform(Z)
-    Z = standardised(Z)
-    tried = [forward_errors(F, change[usable], ahead) for F in (Z, np.c_[Z, (Z**2).clip(max=9)])]
-    errors[usable] = min(tried, key=np.nansum)
-    return errors
-
-
-def seasons_in(series: Series) -> list[int]:
-    """The clearest peaks in the autocorrelation of the target, and in that of its changes."""
-    slots = np.cumsum(np.diff(series.slots, prepend=series.slots[0]) % (10 * LONGEST_SEASON))
-    kept = np.isfinite(series.y) & (slots > slots[-1] - 10 * _ROWS)
-    if kept.sum() < 12:
-        return []
-    slots, y = slots[kept] - slots[kept][0], series.y[kept]
-    grid = np.full(slots[-1] + 1, np.nan)
-    grid[slots] = y - np.polynomial.Polynomial.fit(slots, y, 2)(slots)
-    found = set()
-    for values in map(np.nan_to_num, (grid, np.diff(grid))):
-        products = scipy.signal.correlate(values, values, method="fft")[len(values) - 1 :][
-            : LONGEST_SEASON + 2
+        taken = [
+            Cell(ahead, target, True),
+            Cell(0, target, True),
+            Cell(-step, target),
+            Cell(-3 * step, target),
         ]
-        correlations = products[: len(values) // 3 + 2] / (products[0] or 1)
-        peaks, shape = scipy.signal.find_peaks(correlations, height=0.15, prominence=0.15)
-        # Long lags have fewer pairs. Allowing for that lets a week stand out among its days.
-        for heights in (shape["peak_heights"], shape["peak_heights"] / (1 - peaks / len(values)) ** 0.9):
-            found |= set(peaks[np.argsort(-heights)[:1]].tolist())
-    return sorted(found)
-
-
-def trends(x: Array) -> bool:
-    x = x[np.isfinite(x)]
-    return bool(len(x) and np.ptp(x) and abs(np.corrcoef(x, np.arange(len(x)))[0, 1]) > _TRENDING)
+        sums = [
+            departure(-back * step, target)
+            for back in _DEPARTURES
+            if 2 * back * step <= max(self.season, 2 * step)
+        ]
+        if ahead % self.season:  # its neighbours smooth a noisy course, unless one is yet to come
+            sums.append(
+                {Cell(ahead + side * step, target, True): 0.5 for side in (-1, 1) if ahead + side * step}
+                | {taken[0]: -1.0}
+            )
+        numbers = [at for at, column in enumerate(schema.inputs) if not column.categories]
+        planned = [at for at, name in enumerate(schema.names) if name in known]
+        taken += [Cell(0, at, True) if at in numbers else Cell(ahead, at) for at in planned]
+        sums += [departure(ahead, at) for at in planned if at in numbers]
+        others = [at for at in numbers if at not in planned][:_MOST_COMPARED]
+        with_inputs = (
+            [*taken, *(Cell(0, at, True) for at in others)],
+            [*sums, *(departure(-1, at) for at in others)],
+        )
+        return {"cycle": (taken, sums)} | ({"cycle-inputs": with_inputs} if others else {})

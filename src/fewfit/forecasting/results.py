@@ -10,7 +10,7 @@ from fewfit.forecasting.backtest import ForecastPlan
 from fewfit.models import Forecaster
 from fewfit.models.alarm import Alarm
 from fewfit.runtime import collecting_notes
-from fewfit.study.checks import PERSISTENCE
+from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.evaluation import Evaluation
 from fewfit.study.results import Study
 
@@ -90,6 +90,8 @@ def step_figures(step: Evaluation) -> dict[str, float]:
         "persistence_rmse": (corrected[1] if corrected else step.results[PERSISTENCE].scores).rmse,
         "coverage": step.saved.coverage,
     }
+    if SEASONAL in step.results:
+        figures["seasonal_rmse"] = step.results[SEASONAL].scores.rmse
     if corrected:
         figures["with_lab_rmse"] = corrected[0].rmse
     if scores := step.saved.holdout_scores:

@@ -1,12 +1,13 @@
-"""What a forecast learns from the history that it is given: how large errors are now, and a weekly pattern.
+"""How large errors are now: Hull and White's (1998) volatility updating, which scales a forecast's interval.
 
-Both come from the errors e of a simple one-step filter at the latest `rows` origins that the history has:
+With e the errors of a simple one-step filter at the latest `rows` origins that the history has:
 
-    factor = ((Σ fading·|e| / usual + PRIOR) / (Σ fading + PRIOR))^POWER, and at least LEAST_FACTOR
+    factor = max(least, ((Σ fading·|e| / usual + PRIOR) / (Σ fading + PRIOR)) ^ power)
+
+A file of 0.2.0 takes the larger factor of two `memories`. With a `week`, it also moves the forecast toward
+last week's change, by
+
     pull = Σ g·e / (Σ g² + WEEK_PRIOR·usual²), from 0 to 1, where g is last week's change less the filter's
-
-Of a short memory and a long one, the larger factor counts, so an interval widens fast and narrows slowly. The
-factor scales the interval, and the forecast moves by the pull toward last week's change.
 """
 
 from dataclasses import dataclass
@@ -18,10 +19,7 @@ from fewfit.data.time.series import Series
 from fewfit.models.step import Filter
 
 PRIOR = 1.0  # rows with the usual error
-POWER = 1.1  # over 1, since a change of regime shows less at one step than at several
-LEAST_FACTOR = 0.8
 WEEK_PRIOR = 30.0
-_MEMORIES = (4.0, 24.0)  # rows over which an error's weight falls to 1/e
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +27,11 @@ class Adaptation:
     filter: Filter
     usual: float  # its mean absolute error
     rows: int
-    week: int = 0  # in steps, if the lags had too little history to learn it from
+    # The defaults are those of a file of 0.2.0.
+    week: int = 0  # in steps
+    memories: tuple[float, ...] = (4.0, 24.0)  # rows over which an error's weight falls to 1/e
+    power: float = 1.1
+    least: float = 0.8
 
     @property
     def reach(self) -> int:
@@ -38,7 +40,7 @@ class Adaptation:
     @property
     def fadings(self) -> Array:
         """Memories × origins, the latest first."""
-        return np.exp(-np.arange(self.rows) / np.array(_MEMORIES)[:, None])
+        return np.exp(-np.arange(self.rows) / np.array(self.memories)[:, None])
 
     def __call__(self, change: Array, series: Series, origins: Indices, ahead: int) -> tuple[Array, Array]:
         """The change after its pull, and the interval's factor."""
@@ -58,7 +60,7 @@ class Adaptation:
             change = change + pull.clip(0, 1) * np.nan_to_num(
                 _change(series, origins, -self.week, ahead) - change
             )
-        return change, np.maximum(ratio.max(axis=1) ** POWER, LEAST_FACTOR)
+        return change, np.maximum(ratio.max(axis=1) ** self.power, self.least)
 
 
 def _change(series: Series, origins: Indices, start: int, steps: int) -> Array:

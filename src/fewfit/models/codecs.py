@@ -45,6 +45,13 @@ def many(item: "Codec | Record") -> Codec:
     )
 
 
+def by_name(item: Codec) -> Codec:
+    return Codec(
+        lambda values, arrays: {name: item.write(value, arrays) for name, value in values.items()},
+        lambda nodes, arrays: {name: item.read(node, arrays) for name, node in _checked(nodes, dict).items()},
+    )
+
+
 def or_null(codec: "Codec | Record") -> Codec:
     return Codec(
         lambda value, arrays: None if value is None else codec.write(value, arrays),

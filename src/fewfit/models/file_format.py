@@ -14,6 +14,7 @@ from fewfit.data.structure import Grouping, Mixture, PlannedRange, Structure
 from fewfit.data.time.shifts import Shifts
 from fewfit.models.adaptation import Adaptation
 from fewfit.models.archive import read_archive, write_archive
+from fewfit.models.chronos import Chronos
 from fewfit.models.codecs import (
     ARRAY,
     FLAG,
@@ -24,10 +25,12 @@ from fewfit.models.codecs import (
     WHOLE,
     Record,
     by_kind,
+    by_name,
     choice,
     many,
     or_null,
 )
+from fewfit.models.cycle import Cycle
 from fewfit.models.drift import Drift
 from fewfit.models.interval import Difficulty, Interval
 from fewfit.models.limits import CategoryLimits, Diagonals, LinearLimits
@@ -126,7 +129,7 @@ _PREDICTOR = Record(
     Predictor,
     encoder=Record(Encoder, **_arrays("source category fill")),
     network=Record(Network, branches=many(_BRANCH), envelope=or_null(_ENVELOPE)),
-    interval=Record(Interval, difficulty=_DIFFICULTY, scores=ARRAY, slopes=or_null(ARRAY)),
+    interval=Record(Interval, difficulty=or_null(_DIFFICULTY), scores=ARRAY, slopes=or_null(ARRAY)),
     region=Record(
         Region,
         **_arrays("low high floor ceiling centre spread"),
@@ -141,19 +144,38 @@ _PREDICTOR = Record(
     lasting=or_null(ARRAY),
 )
 
-_OBSERVED = Record(Observed, **_arrays("X y rows"), errors=or_null(ARRAY))
+_OBSERVED = Record(Observed, **_arrays("X y rows"), errors=or_null(ARRAY), learned=or_null(ARRAY))
 _RESPONSE = Record(Response, predictor=_PREDICTOR, observed=_OBSERVED, verdict=_VERDICT)
 _HEADING = Record(Heading, name=TEXT, constant=TEXT, last=or_null(WHOLE))
 _SHEET = Record(RunSheet, headings=many(_HEADING), pending=ARRAY)
 _TIME_UNIT = choice("second", "weekday", "month", "number")
 _SHIFTS = Record(Shifts, logged=ARRAY, phase=NUMBER)
 _CLOCK = Record(
-    Clock, column=TEXT, unit=_TIME_UNIT, step=NUMBER, date_order=TEXT, shifts=or_null(_SHIFTS), uneven=FLAG
+    Clock,
+    column=TEXT,
+    unit=_TIME_UNIT,
+    step=NUMBER,
+    date_order=TEXT,
+    shifts=or_null(_SHIFTS),
+    uneven=FLAG,
+    local=FLAG,
+    every=or_null(NUMBER),
 )
-_GATHER = Record(Gather, **_arrays("offsets columns relative"))
+_CYCLE = Record(Cycle, **_arrays("starts priors recent fading"), days=or_null(ARRAY), lead=NUMBER)
+_GATHER = Record(Gather, **_arrays("offsets columns relative"), cycle=or_null(_CYCLE), in_cycle=WHOLE)
 _FILTER = Record(Filter, gather=_GATHER, bias=NUMBER, **_arrays("weights low high centre"))
 _STEP = Record(Step, gather=_GATHER, predictor=_PREDICTOR, others=or_null(_FILTER), share=NUMBER)
-_ADAPTATION = Record(Adaptation, filter=_FILTER, usual=NUMBER, rows=WHOLE, week=WHOLE)
+_ADAPTATION = Record(
+    Adaptation,
+    filter=_FILTER,
+    usual=NUMBER,
+    rows=WHOLE,
+    week=WHOLE,
+    memories=many(NUMBER),
+    power=NUMBER,
+    least=NUMBER,
+)
+_CHRONOS = Record(Chronos, folder=TEXT, revision=TEXT, shares=ARRAY)
 _SERIES = {
     "name": TEXT,
     "schema": _SCHEMA,
@@ -161,6 +183,8 @@ _SERIES = {
     "clock": or_null(_CLOCK),
     "group": or_null(TEXT),
     "steps": many(_STEP),
+    "fillings": by_name(choice("held", "interpolated")),
+    "learned": or_null(ARRAY),
     "verdict": _VERDICT,
 }
 
@@ -173,7 +197,8 @@ _MODELS: dict[str, dict[str, Any]] = {
         "structure": _STRUCTURE,
     },
     "forecast": _SERIES
-    | {"stride": WHOLE, "adaptation": or_null(_ADAPTATION), "correlation": or_null(ARRAY)},
+    | {"stride": WHOLE, "adaptation": or_null(_ADAPTATION), "correlation": or_null(ARRAY)}
+    | {"bounds": many(NUMBER), "chronos": or_null(_CHRONOS)},
     "sensor": _SERIES | {"drift": Record(Drift, **_arrays("carry spread")), "dead_times": ARRAY},
 }
 
@@ -184,6 +209,7 @@ def write_model(path: str | os.PathLike[str], kind: str, model: Any) -> None:
     predictors = [each.predictor for each in (model.responses if kind == "table" else model.steps)]
     parts = (part for each in predictors for branch in each.network.branches for part in branch.parts)
     requires += ["cubic"] if any(isinstance(part, Cubic) for part in parts) else []
+    requires += [] if kind == "table" else ["cycles"]
     record = by_kind(**{kind: Record(type(model), **_MODELS[kind])})
     write_archive(path, partial(record.write, model), requires)
 

@@ -1,18 +1,23 @@
 """A fitted model of a series, with a predictor for each step ahead."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from fewfit.arrays import Array, Indices
 from fewfit.data import Clock, Schema, Series, Source, Table, as_raw
+from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.data.time.calendar import part_named
-from fewfit.data.time.series import Log, make_series
+from fewfit.data.time.log import Log
+from fewfit.data.time.samples import Filling
+from fewfit.data.time.slotting import make_series
 from fewfit.messages import InputError, Message
 from fewfit.models.adaptation import Adaptation
 from fewfit.models.alarm import Alarm, chance_so_far, wandering
+from fewfit.models.chronos import CONTEXT, Chronos
 from fewfit.models.file_format import write_model
 from fewfit.models.interval import LEVEL, Interval
 from fewfit.models.predictor import Prediction
@@ -36,6 +41,10 @@ class Forecaster:
     stride: int = 1  # rows in a step, where the target is sampled less often than the inputs
     adaptation: Adaptation | None = None
     correlation: Array | None = None  # between the steps' errors
+    bounds: Bounds = UNBOUNDED
+    fillings: Mapping[str, Filling] = field(default_factory=dict)  # by column, as a historian keeps it
+    learned: Array | None = None  # the fingerprints of its training rows
+    chronos: Chronos | None = None
 
     def __post_init__(self) -> None:
         # Parts that do not fit together, as in a damaged file, fail here and not on the user's rows.
@@ -43,11 +52,11 @@ class Forecaster:
         if not self.steps or len(self.schema.targets) > 1 or not set(self.known) <= set(names[:-1]):
             raise ValueError("the steps or columns are incomplete")
         for ahead, step in enumerate(self.steps, 1):
-            offsets, columns = step.gather.offsets, step.gather.columns
-            shapes = {array.shape for array in vars(step.gather).values()}
-            if shapes != {step.predictor.ranges.typical.shape} or offsets.dtype.kind != "i":
+            gather = step.gather
+            shapes = {array.shape for array in (gather.offsets, gather.columns, gather.relative)}
+            if shapes != {step.predictor.ranges.typical.shape} or gather.offsets.dtype.kind != "i":
                 raise ValueError("a gather does not fit its model")
-            if (offsets > ahead * self.stride * np.isin(names[columns], self.known)).any():
+            if (gather.needed > ahead * self.stride * np.isin(names[gather.columns], self.known)).any():
                 raise ValueError("a step reads a future value that is not known")
 
     def __repr__(self) -> str:
@@ -61,12 +70,20 @@ class Forecaster:
     def history(self) -> int:
         """The rows, up to and with the last measured one, that a forecast reads if they are there."""
         further = [step.others.gather.reach for step in self.steps if step.others]
+        further += [step.gather.furthest for step in self.steps] + [CONTEXT * self.stride] * bool(
+            self.chronos
+        )
         return max(self.least_history, *further, self.adaptation.reach if self.adaptation else 0)
 
     @property
     def least_history(self) -> int:
         """The number of rows without which there is no forecast."""
         return max(step.gather.reach for step in self.steps)
+
+    @property
+    def reads_calendar(self) -> bool:
+        """Whether it tells weekends from working days."""
+        return any(step.gather.cycle and step.gather.cycle.days is not None for step in self.steps)
 
     def predict(
         self,
@@ -95,18 +112,25 @@ class Forecaster:
 
     def read(self, history: Source) -> Series:
         return read_history(
-            as_raw(history), self.schema, self.known, self.clock, self.group, not self.horizon
+            as_raw(history), self.schema, self.known, self.clock, self.group, self.fillings, not self.horizon
         )
 
-    def predict_from(self, series: Series, origins: Indices, ahead: int, level: float = LEVEL) -> Prediction:
-        """The value so many steps after each of these rows."""
-        step = self.steps[ahead - 1]
-        own = step.predictor.predict(step.gather(series, origins), level)
-        change = combined(own.prediction, step.share, step.others, series, origins)
-        factor = np.ones(len(origins))
-        if self.adaptation:
-            change, factor = self.adaptation(change, series, origins, ahead)
-        return own.moved(series.y[origins] + change, factor)
+    def predict_from(
+        self, series: Series, origins: Indices, steps: Sequence[int], level: float = LEVEL
+    ) -> list[Prediction]:
+        """For each of these steps, the value so far ahead of each of these rows."""
+        asked = self.schema, self.known, self.horizon, self.stride
+        pretrained, found = self.chronos.changes(series, origins, *asked) if self.chronos else None, []
+        for ahead in steps:
+            step, factor = self.steps[ahead - 1], np.ones(len(origins))
+            own = step.predictor.predict(step.gather(series, origins), level)
+            change = combined(own.prediction, step.share, step.others, series, origins)
+            if self.chronos and pretrained is not None:
+                change = change + self.chronos.shares[ahead - 1] * (pretrained[:, ahead - 1] - change)
+            if self.adaptation:
+                change, factor = self.adaptation(change, series, origins, ahead)
+            found.append(own.moved((series.y[origins] + change).clip(*self.bounds), factor))
+        return found
 
     def forecast(
         self, series: Series, level: float = LEVEL, spelt: bool = False, alarm: Alarm | None = None
@@ -120,20 +144,53 @@ class Forecaster:
                 "forecast is a guess.",
                 count=self.least_history,
             )
-        predictions = [self.predict_from(series, origin, ahead, level) for ahead in steps]
-        frame = pd.concat([pd.DataFrame(each._asdict()) for each in predictions], ignore_index=True)
+        predictions = self.predict_from(series, origin, steps, level)
+        frame = pd.DataFrame(
+            dict(zip(Prediction._fields, map(np.concatenate, zip(*predictions, strict=True)), strict=True))
+        )
+        frame[["lower", "upper"]] = frame[["lower", "upper"]].clip(*self.bounds)
         frame.insert(0, "step", steps)
         if alarm:
             pairs = zip(self.steps, predictions, strict=True)
-            tails = np.array([tails_of(alarm, step.predictor.interval, each, level) for step, each in pairs])
+            tails = np.array(
+                [tails_of(alarm, step.predictor.interval, each, level, self.bounds) for step, each in pairs]
+            )
             correlation = wandering(self.horizon) if self.correlation is None else self.correlation
             frame = frame.assign(
                 chance=tails.sum(axis=(1, 2)), chance_so_far=chance_so_far(tails, correlation)[0]
             )
+        first = series.slots[series.origin] + 1 - self.least_history
+        self._doubt_set_aside(frame, series.set_aside, np.full(len(frame), first), np.inf, alarm)
         if self.clock and series.times is not None:
-            times = self.clock.after(series.times.iloc[-1], self.horizon * self.stride)
+            times = self.clock.after(series.times, self.horizon * self.stride)
             self._insert_times(frame, times[self.stride - 1 :: self.stride], series, spelt)
         return frame
+
+    def _doubt_set_aside(
+        self,
+        frame: pd.DataFrame,
+        set_aside: Array,
+        first: Indices,
+        last: Indices | float,
+        alarm: Alarm | None,
+    ) -> None:
+        """A mark such as 999 may be a sensor at its limit. A row rests on the slots from first to last."""
+        slots, numbers = set_aside[np.argsort(set_aside[:, 0], kind="stable")].T
+        start, stop = (
+            slots.searchsorted(first),
+            slots.searchsorted(np.broadcast_to(last, len(first)), "right"),
+        )
+        if not (is_doubted := stop > start).any():
+            return
+        frame["in_range"] &= ~is_doubted
+        if alarm:
+            past = np.r_[0, np.cumsum(alarm.is_past(numbers))]
+            for name in ("chance", "chance_so_far"):
+                frame[name] = np.select([past[stop] > past[start], is_doubted], [1.0, np.nan], frame[name])
+            note(
+                "Recent readings were set aside as a logger's marks, but a sensor may be at its limit. "
+                "The chance is 1 if such a reading is past the alarm's limit, and otherwise blank."
+            )
 
     def _insert_times(self, frame: pd.DataFrame, times: list, series: Series, spelt: bool) -> None:
         assert self.clock and series.times is not None
@@ -151,10 +208,10 @@ class Forecaster:
         return [caution for caution in (self.verdict.reminder, shortfall) if caution]
 
 
-def tails_of(alarm: Alarm, interval: Interval, predicted: Prediction, level: float) -> Array:
+def tails_of(alarm: Alarm, interval: Interval, predicted: Prediction, level: float, bounds: Bounds) -> Array:
     half = np.maximum(predicted.upper - predicted.prediction, predicted.prediction - predicted.lower)
     return alarm.tails(
-        interval, predicted.prediction, (half + 1e-300) / (interval.multiplier(level) + 1e-300)
+        interval, predicted.prediction, (half + 1e-300) / (interval.multiplier(level) + 1e-300), bounds
     )
 
 
@@ -164,6 +221,7 @@ def read_history(
     known: tuple[str, ...],
     clock: Clock | None,
     group: str | None,
+    fillings: Mapping[str, Filling],
     sensing: bool,
 ) -> Series:
     """Fresh history, which must be spaced as the model's own was."""
@@ -171,7 +229,11 @@ def read_history(
     log, present = Log(table, None, None), set(map(name_key, table.names))
     if clock and name_key(clock.column) in present:
         log = Log.of(table, clock.column, [])
-        _check_spacing(clock, np.asarray(log.times)[: None if sensing else log.past(schema.targets[0])])
+        _check_spacing(clock, log, None if sensing else log.past(schema.targets[0]))
+    elif clock and clock.every:
+        raise InputError(
+            "The model averages rows over time, so the table needs its column “{name}”.", name=clock.column
+        )
     elif clock:
         note(
             "The table has no column “{name}”, so its rows are taken to be {step} apart, oldest first.",
@@ -179,7 +241,12 @@ def read_history(
             step=clock.label,
         )
     return make_series(
-        log, schema, known, clock, group if group and name_key(group) in present else None, sensing
+        log.with_real_samples(schema, fillings),
+        schema,
+        known,
+        clock,
+        group if group and name_key(group) in present else None,
+        sensing,
     )
 
 
@@ -198,9 +265,10 @@ def check_future(series: Series, schema: Schema, known: tuple[str, ...], horizon
             )
 
 
-def _check_spacing(clock: Clock, times: np.ndarray) -> None:
+def _check_spacing(clock: Clock, log: Log, rows: int | None) -> None:
+    times = (log.wall_times if clock.local else np.asarray(log.times))[:rows]
     found = replace(clock, shifts=None).fitted_to(times)
-    if clock.uneven and 0.3 < found.step / clock.step < 3:
+    if (clock.uneven and 0.3 < found.step / clock.step < 3) or (clock.every and found.step <= clock.step):
         return
     # A short history with a gap has a long median spacing, though some rows are one step apart.
     if found.step < 0.8 * clock.step or (

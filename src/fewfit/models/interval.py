@@ -7,7 +7,7 @@ A tested row's score is its error over its difficulty and trend, both of which l
 multiplier is a quantile of the scores.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -29,10 +29,8 @@ _CHANCE_LEVELS = (0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)  # between these, a chan
 _TAIL_POWER = 5.0
 _MAX_SCORES = 4000
 _MAX_ANCHORS = 1000
-_LEAN_ANCHORS, _LEAN_AXES, _LEAN_SCORES = 30, 4, 200
 _MAX_AXES = 16
 _PERIODS = 5
-_ADAPTED_SPACING = 10.0
 
 
 def check_level(level: float) -> None:
@@ -60,11 +58,11 @@ class Difficulty:
     spacing: float  # the usual distance between neighbouring anchors
 
     @classmethod
-    def fit(cls, Z: Array, predictions: Array, errors: Array, lean: bool) -> "Difficulty":
+    def fit(cls, Z: Array, predictions: Array, errors: Array) -> "Difficulty":
         centre, spread = Z.mean(axis=0), spreads(Z)
         u = (Z - centre) / spread
         narrowing = (len(Z) / 60) ** -0.2  # the usual rate for a kernel's width
-        axes = _axes(u, predictions, _LEAN_AXES if lean else _MAX_AXES) / (0.5 * narrowing)
+        axes = _axes(u, predictions, _MAX_AXES) / (0.5 * narrowing)
         anchors = u @ axes
         distances = cdist(anchors, anchors)
         gaps = np.where(distances > 1e-6, distances, np.inf).min(axis=1)
@@ -129,12 +127,12 @@ def _slopes(u: Array, errors: Array, visible: Flags) -> Array:
 
 
 def _calibration_rows(
-    Z: Array, out_of_fold: Array, ordered: bool, groups: Indices | None, lean: bool
+    Z: Array, out_of_fold: Array, ordered: bool, groups: Indices | None
 ) -> tuple[Indices, Indices, Flags]:
     """The rows that are scored, those of them that are anchors, and which anchors each row may see."""
     tested = np.flatnonzero(np.isfinite(out_of_fold))
     tested = tested[evenly(len(tested), _MAX_SCORES)]
-    kept = evenly(len(tested), _LEAN_ANCHORS if lean else _MAX_ANCHORS)
+    kept = evenly(len(tested), _MAX_ANCHORS)
     # A row's repeats, its group and its neighbours in time share its error, so they are left out too.
     blocks = Splitter.of(Z[tested], None if groups is None else groups[tested], ordered).blocks
     visible = blocks[:, None] != blocks[kept]
@@ -158,7 +156,7 @@ def _for_a_new_group(scores: Array, groups: Indices) -> Array:
 
 @dataclass(frozen=True)
 class Interval:
-    difficulty: Difficulty
+    difficulty: Difficulty | None  # None for a forecast, whose recent errors give its scale
     scores: Array  # ascending
     slopes: Array | None = None  # of the trend, if there is one
 
@@ -170,6 +168,12 @@ class Interval:
         return cls.calibrated(Z, y, out_of_fold, ordered, groups)[0]
 
     @classmethod
+    def of_errors(cls, errors: Array) -> "Interval":
+        """Equally wide for every row. Those that were not tested hold NaN."""
+        scores = np.sort(np.abs(errors[np.isfinite(errors)]))
+        return cls(None, scores[evenly(len(scores), _MAX_SCORES)])
+
+    @classmethod
     def calibrated(
         cls,
         Z: Array,
@@ -177,23 +181,15 @@ class Interval:
         out_of_fold: Array,
         ordered: bool,
         groups: Indices | None,
-        lean: bool = False,
-        adapts: bool = False,
     ) -> tuple["Interval", Array]:
-        """Also each row's half-width as if it were a new row, or NaN if it was not calibrated on.
-
-        A `lean` interval keeps few numbers, for a model that holds hundreds. One that `adapts` to recent
-        errors already widens in a new regime, so the distance from the anchors counts for less.
-        """
-        tested, kept, visible = _calibration_rows(Z, out_of_fold, ordered, groups, lean)
+        """Also each row's half-width as if it were a new row, or NaN if it was not calibrated on."""
+        tested, kept, visible = _calibration_rows(Z, out_of_fold, ordered, groups)
         Z, predictions, errors = Z[tested], out_of_fold[tested], np.abs(y - out_of_fold)[tested]
         u = _trend_units(Z, Z[kept].mean(axis=0), spreads(Z[kept]))
         own_slopes = _slopes(u[kept], errors[kept], visible)
         (slopes,) = _slopes(u[kept], errors[kept], np.ones((1, len(kept)), bool))
         # The difficulty follows only what the trend leaves, or a steep one would count twice.
-        difficulty = Difficulty.fit(Z[kept], predictions[kept], (errors / np.exp(u @ slopes))[kept], lean)
-        if adapts:
-            difficulty = replace(difficulty, spacing=_ADAPTED_SPACING * difficulty.spacing)
+        difficulty = Difficulty.fit(Z[kept], predictions[kept], (errors / np.exp(u @ slopes))[kept])
         seen = np.where(visible, errors[kept] / np.exp(own_slopes @ u[kept].T), np.nan)
         scale = np.exp(np.vecdot(u, own_slopes)) * in_batches(difficulty, Z, predictions, seen)
         scores = errors / scale
@@ -202,7 +198,7 @@ class Interval:
             scores = scores[visible.any(axis=1) | (np.abs(slopes).max() < _STEEP_TREND)]
         elif groups is not None:
             scores = _for_a_new_group(scores, groups[tested])
-        scores = np.sort(scores)[evenly(len(scores), _LEAN_SCORES if lean else _MAX_SCORES)]
+        scores = np.sort(scores)[evenly(len(scores), _MAX_SCORES)]
         interval = cls(difficulty, scores, slopes if slopes.any() else None)
         half_widths = np.full(len(y), np.nan)
         half_widths[tested] = interval.multiplier(LEVEL) * scale
@@ -248,7 +244,8 @@ class Interval:
 
     def scale(self, Z: Array, prediction: Array) -> Array:
         """What a score is multiplied by to give an error in these rows."""
-        known = self.difficulty
+        if not (known := self.difficulty):
+            return np.ones(len(Z))
         trend = (
             0
             if self.slopes is None

@@ -5,6 +5,7 @@
 The age is the number of steps since that value. A row's own value is never used for its estimate.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,8 +39,8 @@ class SoftSensor(Forecaster):
         return self.least_history + len(self.drift.carry)
 
     def predict_from(
-        self, series: Series, origins: Indices, ahead: int = 0, level: float = LEVEL
-    ) -> Prediction:
+        self, series: Series, origins: Indices, steps: Sequence[int] = (0,), level: float = LEVEL
+    ) -> list[Prediction]:
         (step,), (labs, ages) = self.steps, last_measured(series, origins)
         own = step.predictor.predict(step.gather(series, origins), level)
         distinct, places = np.unique(labs, return_inverse=True)
@@ -48,19 +49,20 @@ class SoftSensor(Forecaster):
         correction, factor = self.drift(ages, errors[places])
         found = own.moved(own.prediction + correction, factor)
         prediction, lower, upper = np.clip(found[:3], *step.predictor.bounds)
-        return Prediction(prediction, lower, upper, found.in_range)
+        return [Prediction(prediction, lower, upper, found.in_range)]
 
     def forecast(
         self, series: Series, level: float = LEVEL, spelt: bool = False, alarm: Alarm | None = None
     ) -> pd.DataFrame:
         """One row for each of the history's that has enough rows before it. The last is the present."""
         rows = np.flatnonzero(series.slots + 1 >= min(self.least_history, series.slots[-1] + 1))
-        found = self.predict_from(series, rows, level=level)
+        (found,) = self.predict_from(series, rows, level=level)
         frame = pd.DataFrame({"step": 0, **found._asdict()}, rows)
         if alarm:
             frame["chance"] = frame["chance_so_far"] = tails_of(
-                alarm, self.steps[0].predictor.interval, found, level
+                alarm, self.steps[0].predictor.interval, found, level, self.steps[0].predictor.bounds
             ).sum(axis=0)
+        self._doubt_set_aside(frame, series.set_aside, series.slots[rows], series.slots[rows], alarm)
         if self.clock and series.times is not None:
             self._insert_times(frame, series.times.iloc[rows].tolist(), series, spelt)
         else:

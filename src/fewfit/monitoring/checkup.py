@@ -1,7 +1,8 @@
 """`fewfit.check`, as data: each response's new errors beside the promised ones, and the inputs that moved.
 
 A refit is called for by a bias or a spread of errors that chance does not explain, and that matters. Errors
-that lasted in training, as a batch's or a log's do, make a run of rows count as fewer.
+that lasted in training, as a batch's or a log's do, make a run of rows count as fewer. The latest rows are
+judged by themselves too, since a long good past would hide a fault that has just begun.
 """
 
 from dataclasses import dataclass
@@ -12,9 +13,10 @@ import pandas as pd
 from scipy.special import fdtri
 
 from fewfit.arrays import Array, Flags, Indices
-from fewfit.data.patterns import labels
+from fewfit.data.patterns import fingerprints, labels
 from fewfit.formatting import number
 from fewfit.messages import InputError, Message
+from fewfit.models import chronos
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.predictor import Prediction, Predictor
@@ -27,7 +29,8 @@ from fewfit.study.scores import rms
 _FEWEST_ROWS = 5
 _MOST_ORIGINS = 5000
 _BIAS_MATTERS, _BIAS_DEVIATIONS = 0.75, 2.6  # in promised RMSEs, and in deviations of a steady batch's bias
-_RATIO_MATTERS, _RATIO_CHANCE = 1.4, 0.02
+_RATIO_MATTERS, _RATIO_CHANCE = 1.4, 0.01
+_LATEST, _FAR = 7, 3.5  # rows, and their median error in promised RMSEs; benchmarks/checkup.py measures these
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +64,14 @@ class Finding:
 
     @property
     def fault(self) -> Message | None:
-        """One stray row does not call for a refit, so the ordinary errors must agree."""
+        """One stray row does not call for a refit."""
+        if len(others := np.delete(self.errors, np.abs(self.errors).argmax())) == 0:
+            return None
         if abs(self.bias) > self.bias_limit and abs(np.median(self.errors)) > self.bias_limit / 2:
             return Message("“{name}” is off by {bias} on average", name=self.name, bias=number(self.bias, 3))
-        if (
-            self.rmse > self.rmse_limit
-            and np.quantile(np.abs(self.errors), 0.8) > _RATIO_MATTERS * self.promised_rmse
-        ):
+        if len(others) >= _LATEST and np.median(np.abs(self.errors[-_LATEST:])) > _FAR * self.promised_rmse:
+            return Message("the latest values of “{name}” are far off", name=self.name)
+        if rms(others) > self.rmse_limit:
             return Message(
                 "the error of “{name}” is {ratio:.1f} times the promised one",
                 name=self.name,
@@ -75,11 +79,18 @@ class Finding:
             )
         return None
 
+    @property
+    def stray(self) -> int | None:
+        """The row that breaks the promise by itself."""
+        is_broken = not self.fault and self.rmse > self.rmse_limit
+        return int(self.rows[np.abs(self.errors).argmax()]) if is_broken else None
+
     def figures(self) -> dict[str, Any]:
         names = ("rmse", "promised_rmse", "bias", "coverage", "bias_limit", "rmse_limit")
         return {
             "holds": not self.fault,
             "rows": len(self.rows),
+            "stray_row": self.stray,
             **{name: getattr(self, name) for name in names},
             "in_range": float(self.predicted.in_range.mean()),
         }
@@ -102,6 +113,7 @@ class Checkup:
     findings: tuple[Finding, ...]
     moved: tuple[Move, ...]
     notes: tuple[Message, ...]
+    unchecked: tuple[str, ...]  # responses with too few new values
 
     def __repr__(self) -> str:
         return f"{self.sentence}\n{self.figures}"
@@ -112,11 +124,20 @@ class Checkup:
 
     @property
     def sentence(self) -> Message:
-        if self.holds:
-            return Message("The model holds: its errors on these rows are as promised, within chance.")
-        return Message(
-            "Refit the model: {faults}.", faults=[each.fault for each in self.findings if each.fault]
-        )
+        if not self.holds:
+            faults = [each.fault for each in self.findings if each.fault]
+            return Message("Refit the model: {faults}.", faults=faults)
+        exceptions = [
+            Message("row {row} of “{name}” is far off, so check it", row=each.stray, name=each.name)
+            for each in self.findings
+            if each.stray is not None
+        ]
+        exceptions += [
+            Message("“{name}” has too few new values to tell", name=name) for name in self.unchecked
+        ]
+        if exceptions:
+            return Message("The model holds elsewhere, but {exceptions}.", exceptions=exceptions)
+        return Message("The model holds: its errors on these rows are as promised, within chance.")
 
     @property
     def figures(self) -> pd.DataFrame:
@@ -128,29 +149,31 @@ def examine(model: Model | Forecaster, raw: RawTable) -> Checkup:
     with collecting_notes() as notes:
         repeat(*raw.notes, *model.cautions())
         findings, moved = _of_table(model, raw) if isinstance(model, Model) else _of_series(model, raw)
+    # A few values can show that a model fails, but not that it holds.
+    findings = [each for each in findings if len(each.rows) >= _FEWEST_ROWS or each.fault]
     if not findings:
         raise InputError(
-            "A check takes at least {least} rows with a measured “{name}”, and any history that they need.",
+            "A check takes at least {least} new rows with a measured “{name}”, and any history that they "
+            "need.",
             least=_FEWEST_ROWS,
             name=model.schema.target,
         )
-    return Checkup(model.name, raw.name, tuple(findings), tuple(moved), tuple(notes))
+    checked = {each.name for each in findings}
+    unchecked = tuple(target.name for target in model.schema.targets if target.name not in checked)
+    return Checkup(model.name, raw.name, tuple(findings), tuple(moved), tuple(notes), unchecked)
 
 
 def _of_table(model: Model, raw: RawTable) -> tuple[list[Finding], list[Move]]:
     X, findings, listed = model.schema.values(raw), [], set(map(name_key, raw.columns))
     for target, response in zip(model.schema.targets, model.responses, strict=True):
         if name_key(target.name) not in listed and len(model.responses) > 1:
-            note("“{name}” is not in the table, so it is not checked.", name=target.name)
             continue
         y, sides = model.schema.values(raw, [target])[:, 0], model.schema.sides(raw, [target])
         known, predicted = np.isfinite(y), response.predictor.predict(X)
+        known &= ~_passed_over(known & _were_learned(response.observed, X, y))
         if sides is not None:  # a prediction on the stated side of a limit such as <0.01 is right
             y = np.where((predicted.prediction - y) * sides[:, 0] > 0, predicted.prediction, y)
-        if (learned := known & _were_learned(response.observed, X, y)).any():
-            note("Rows that the model was fitted on are not scored: {count}.", count=int(learned.sum()))
-            known &= ~learned
-        if known.sum() >= _FEWEST_ROWS:
+        if known.any():
             found = Prediction._make(values[known] for values in predicted)
             findings.append(_finding(target.name, raw.rows[known], y[known], found, response.predictor))
     new = np.isin(raw.rows, [row for each in findings for row in each.rows])
@@ -158,8 +181,16 @@ def _of_table(model: Model, raw: RawTable) -> tuple[list[Finding], list[Move]]:
 
 
 def _were_learned(seen: Observed, X: Array, y: Array) -> Flags:
+    if seen.learned is not None:
+        return np.isin(fingerprints(np.c_[X, y]), seen.learned)
     ours, theirs = np.split(labels(np.r_[np.c_[X, y], np.c_[seen.X, seen.y]]), [len(y)])
     return np.isin(ours, theirs)
+
+
+def _passed_over(learned: Flags) -> Flags:
+    if learned.any():
+        note("Rows that the model was fitted on are not scored: {count}.", count=int(learned.sum()))
+    return learned
 
 
 def _of_series(model: Forecaster, raw: RawTable) -> tuple[list[Finding], list[Move]]:
@@ -168,11 +199,17 @@ def _of_series(model: Forecaster, raw: RawTable) -> tuple[list[Finding], list[Mo
     origins = np.arange(series.origin + 1)
     origins = origins[
         step.gather.is_whole(series, origins) & np.isfinite(series.at(origins, ahead, -1) - series.y[origins])
-    ][-_MOST_ORIGINS:]
-    if len(origins) < _FEWEST_ROWS:
+    ]
+    if model.learned is None:
+        note("This model file does not tell which rows it was fitted on, so give only later ones.")
+    elif len(origins):
+        origins = origins[~_passed_over(series.overlap(model.learned)[series.find(origins, ahead)])]
+    if not len(origins := origins[-(chronos.MOST_ORIGINS if model.chronos else _MOST_ORIGINS) :]):
         return [], []
     X, targets = step.gather(series, origins), series.find(origins, ahead)
-    predicted = model.predict_from(series, origins, model.horizon) if ahead else step.predictor.predict(X)
+    predicted = (
+        model.predict_from(series, origins, [model.horizon])[0] if ahead else step.predictor.predict(X)
+    )
     names = [model.schema.columns[column].name for column in step.gather.columns]
     found = _finding(model.schema.target, series.rows[targets], series.y[targets], predicted, step.predictor)
     return [found], _moves(step.predictor, X, names)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +121,6 @@ def _of_forecast(study: Forecast) -> dict[str, Any]:
     steps = [
         {
             **step_figures(step),
-            "widening": step.saved.widening,
             "inputs": [column.name for column in saved.gather.inputs(model.schema)],
             "models": {name: _figures(result) for name, result in step.results.items()},
         }
@@ -142,7 +141,11 @@ def _of_forecast(study: Forecast) -> dict[str, Any]:
 def _lags(lags: Lags | SensorLags, names: list[str]) -> dict[str, Any]:
     if isinstance(lags, SensorLags):
         return {"dead_times": dict(zip(names, lags.dead_times, strict=True))}
-    return {"lags": asdict(lags) | {"trending": [names[index] for index in lags.trending]}}
+    depths = {"own": lags.own, "inputs": lags.inputs, "level": lags.level}
+    return {
+        "lags": depths
+        | {"season": lags.season, "calendar": lags.calendar, "trending": [names[at] for at in lags.trending]}
+    }
 
 
 def write_json(content: Any, path: Path) -> None:

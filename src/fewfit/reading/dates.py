@@ -59,6 +59,14 @@ def _seconds(match: re.Match[str]) -> float:
     return 3600 * hour + 60 * int(match["minute"] or 0) + second
 
 
+def utc_offset(cell: object) -> dt.timedelta | None:
+    """That which this one cell states. A column's times are all read in the zone of its last."""
+    if isinstance(cell, str):
+        zone = (match := DATE.fullmatch(cell.strip())) and _zone(match)
+        return zone.utcoffset(None) if zone else None
+    return cell.utcoffset() if isinstance(cell, dt.datetime) and cell is not pd.NaT else None
+
+
 def _zone(match: re.Match[str]) -> dt.timezone | None:
     if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)?", match["zone"] or ""):
         return dt.timezone(

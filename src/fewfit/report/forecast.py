@@ -23,7 +23,7 @@ def forecast_sections(study: Forecast) -> list[Section]:
     last_step = _("These are the figures of the last step, {step}.", step=study.model.horizon)
     first_step = _(
         "Errors further than one step ahead overlap, so the residual and outlier checks and the figures use "
-        "step 1. The other checks use the last step."
+        "step 1. The contests and the variation explained cover all steps."
     )
     leaderboard, checks = sections.leaderboard_section(study), sections.checks_section(study)
     if study.model.horizon:
@@ -83,6 +83,7 @@ def steps_grid(study: Forecast) -> Grid:
             study.model.name: number(figures["rmse"]),
             _("Linear (ridge)"): BLANK if study.model.name == LINEAR else number(figures["linear_rmse"]),
             _("Persistence"): number(figures["persistence_rmse"]),
+            _("The last cycle"): number(figures.get("seasonal_rmse")),
             _("Held by the 90% interval"): fixed(figures["coverage"], ".0%"),
             _("holdout RMSE"): number(figures.get("holdout_rmse")),
             _("Held in the holdout"): fixed(figures.get("holdout_coverage"), ".0%"),
@@ -143,7 +144,7 @@ def _sensor_backtest(study: Forecast) -> Section:
 
 def _backtest(study: Forecast) -> Section:
     method = _(
-        "Forecasts were made from every row of the later half. Before each period the lags were chosen and "
+        "Forecasts were made from the rows of the later half. Before each period the lags were chosen and "
         "the models fitted again, on values that were known by then. Periods: {count}.",
         count=len(study.splits),
     )
@@ -161,11 +162,14 @@ def _drivers(study: Forecast) -> Section:
     gather, names = study.model.steps[-1].gather, study.dataset.schema.names
     rows = []
     for found in study.findings.influences[: inputs.MOST_INPUTS]:
-        offsets = np.union1d(gather.offsets[gather.columns == names.index(found.name)], 0)
+        offsets = np.union1d(
+            gather.offsets[gather.plain][(own := gather.columns == names.index(found.name))[gather.plain]], 0
+        )
         runs = consecutive_runs(offsets)
         spans = [
             " … ".join(dict.fromkeys(f"t{end:+d}" if end else "t" for end in run[[0, -1]])) for run in runs
         ]
+        spans += [_("earlier cycles")] * bool(own[gather.plain.stop :].any())
         rows.append([found.name, ", ".join(spans), f"{found.importance:.3f}"])
     note = _(
         "t is the last measured row. Importance is how far the forecast moves when all lags of a column are "

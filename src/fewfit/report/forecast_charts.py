@@ -13,7 +13,7 @@ from fewfit.report import drawing
 from fewfit.report.accuracy import dates_along, hours_along, with_breaks
 from fewfit.report.drawing import Chart, label, legend, panels
 from fewfit.report.style import BLUE, GREY, INK, ORANGE, PALE, WIDE
-from fewfit.study.checks import PERSISTENCE
+from fewfit.study.checks import PERSISTENCE, SEASONAL
 
 _PEACH = "#f6d5bd"
 _MOST_POINTS = 2500
@@ -23,11 +23,14 @@ _FEWEST_RECENT = 50
 def _positions(study: Forecast, axes: Axes) -> np.ndarray:
     """Where each row of the history and then each step stands on the x axis, which this labels."""
     series, clock, horizon = study.plan.history.series, study.plan.history.clock, study.plan.history.horizon
+    stride = study.plan.history.stride
     if clock is None or series.times is None:
         label(axes, _("Rows after the last measured one"))
         drawing.count_along(axes)
-        return np.arange(-series.origin, horizon + 1)
-    times = pd.concat([series.times, pd.Series(clock.after(series.times.iloc[-1], horizon))])
+        return np.r_[-series.origin : 1, stride * np.arange(1, horizon + 1)]
+    times = pd.concat(
+        [series.times, pd.Series(clock.after(series.times, horizon * stride)[stride - 1 :: stride])]
+    )
     if times.dtype.kind == "m":
         hours_along(axes, clock.column, series.spelling)
         return (times / pd.Timedelta(hours=1)).to_numpy()
@@ -42,11 +45,15 @@ def _draw(study: Forecast, recent: int, close: bool) -> Figure:
     """The latest rows, the backtest of the last step over them, and the forecast."""
     series, step = study.plan.history.series, study.evaluation
     figure, (axes,) = panels(WIDE, 2.7)
-    x, first = _positions(study, axes), max(0, series.origin + 1 - recent)
-    rows = first + evenly(series.origin + 1 - first, _MOST_POINTS)
+    stride = study.plan.history.stride
+    x, first = _positions(study, axes), max(0, series.origin + 1 - recent * stride)
+    rows = np.arange(first, series.origin + 1)
+    rows = rows[np.isfinite(series.y[rows])] if stride > 1 else rows
+    rows = rows[evenly(len(rows), _MOST_POINTS)]
     predicted, half_width = _backtest(study, rows)
     at, actual, predicted, half_width = with_breaks(x[rows], series.y[rows], predicted, half_width)
-    axes.fill_between(at, predicted - half_width, predicted + half_width, color=PALE, lw=0)
+    lower, upper = np.clip([predicted - half_width, predicted + half_width], *study.dataset.bounds)
+    axes.fill_between(at, lower, upper, color=PALE, lw=0)
     dots = "o" if len(rows) <= 150 else ""
     axes.plot(at, actual, color=INK, lw=0.7, marker=dots, ms=2, mew=0, label=_("History"), zorder=3)
     if np.isfinite(predicted).any():
@@ -93,12 +100,15 @@ def overview(study: Forecast) -> Chart:
 def errors_by_step(study: Forecast) -> Chart:
     steps, saved = study.findings.steps, study.model.name
     styles = {LINEAR: (ORANGE, "--", _("Linear (ridge)")), PERSISTENCE: (GREY, ":", _("Persistence"))}
+    styles[SEASONAL] = (INK, "-.", _("Seasonal naive"))
     styles[saved] = (BLUE, "-", saved)
 
     def draw() -> Figure:
         figure, (axes,) = panels(WIDE, 2.4)
         ahead = [step.problem.step for step in steps]
-        for name in dict.fromkeys((saved, LINEAR, PERSISTENCE)):
+        for name in filter(
+            steps[0].results.__contains__, dict.fromkeys((saved, LINEAR, PERSISTENCE, SEASONAL))
+        ):
             colour, dashes, text = styles[name]
             errors = [step.results[name].scores.rmse for step in steps]
             axes.plot(ahead, errors, dashes, color=colour, marker="o" if len(steps) <= 30 else "", label=text)

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from fewfit.estimators.references import CONFORMAL_PREDICTION, CORRECTED_T_TEST, SHAPLEY_VALUES, citing
+from fewfit.estimators.catalog import FORECASTERS
+from fewfit.estimators.references import (
+    CHRONOS,
+    CONFORMAL_PREDICTION,
+    CORRECTED_T_TEST,
+    SHAPLEY_VALUES,
+    VOLATILITY_UPDATING,
+    citing,
+)
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.report.content import Folded, Section, section
@@ -42,6 +50,18 @@ def _sentences(study: Study) -> list[str]:
             ref=CONFORMAL_PREDICTION,
         ),
     ]
+    if isinstance(study, Forecast) and study.model.adaptation:
+        sentences.append(_("They were scaled by the size of recent errors {ref}.", ref=VOLATILITY_UPDATING))
+    for name in FORECASTERS.keys() & study.models.keys():
+        sentences.append(
+            _(
+                "{name} also blended in the pretrained Chronos-2 {ref}, revision {revision}, with a weight "
+                "set on earlier periods.",
+                name=name,
+                ref=CHRONOS,
+                revision=study.models[name].chronos.revision[:12],
+            )
+        )
     if study.holdout:
         sentences.append(
             _("A further {rows:,} rows were kept from every fit, and scored once.", rows=len(study.holdout.y))
@@ -108,7 +128,7 @@ def _validation(study: Study) -> str:
     if isinstance(study, Forecast):
         how = _(
             "Errors come from a backtest with a rolling origin, over {folds} periods and at a horizon of "
-            "{horizon} steps. Each network learned what a linear model of lagged values missed.",
+            "{horizon} steps.",
             folds=folds,
             horizon=study.model.horizon,
         )

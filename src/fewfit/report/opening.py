@@ -14,7 +14,7 @@ from fewfit.messages import _
 from fewfit.models import Grade
 from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
-from fewfit.study.checks import PERSISTENCE
+from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.judging import Check
 from fewfit.study.results import Study
 from fewfit.study.rivals import mistyped
@@ -137,6 +137,8 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
             _("Linear (ridge)"): study.results[LINEAR].scores,
             _("Persistence"): study.results[PERSISTENCE].scores,
         }
+        if SEASONAL in study.results:
+            errors[_("The last cycle")] = study.results[SEASONAL].scores
     figures = [(title, number(scores.rmse, 3)) for title, scores in errors.items()]
     basis = _(
         "These figures come from {count:,} forecasts by {name}, each made from earlier rows only.",
@@ -148,8 +150,7 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
         study.checks.beats_ridge,
     )
     wins = [check.advice for check in contests if check.status == "pass"]
-    if study.alarm:
-        chance = study.forecast["chance_so_far"].iloc[-1]
+    if study.alarm and np.isfinite(chance := study.forecast["chance_so_far"].iloc[-1]):
         headline += " " + _(
             "The chance of a value {limit} by then is {chance:.0%}.", limit=study.alarm.label, chance=chance
         )

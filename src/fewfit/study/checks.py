@@ -15,7 +15,7 @@ from fewfit.study.diagnostics import NEGLIGIBLE, fold_spread, ljung_box, outlyin
 from fewfit.study.judging import Candidate, Check, Checks
 from fewfit.study.scores import LEAST_GAIN_OVER_MEAN, rms
 
-PERSISTENCE = "persistence"
+PERSISTENCE, SEASONAL = "persistence", "seasonal-naive"
 CLEAR_GAIN = 0.01
 
 _LEAST_EXPLAINED = 0.5
@@ -85,11 +85,27 @@ def beats_mean(model: Candidate) -> Check | None:
 def beats_persistence(model: Candidate) -> Check | None:
     if not model.problem.step:
         return None
-    rmse, baseline = model.result.scores.rmse, model.steps[-1].results[PERSISTENCE].scores.rmse
     title, rival = Message("Against persistence"), Message("repeating the last value")
-    mend = Message("at step {step}, it has found nothing to forecast from.", step=model.problem.step)
+    mend = Message("over all steps, it has found nothing to forecast from.")
     use = Message("It does no better than repeating the last value.")
-    return _contest(title, rival, mend, rmse, baseline, CLEAR_GAIN).limiting("unreliable", use)
+    found = _contest(
+        title, rival, mend, model.pooled_rmse(model.name), model.pooled_rmse(PERSISTENCE), CLEAR_GAIN
+    )
+    return found.limiting("unreliable", use)
+
+
+@check
+def beats_seasonal(model: Candidate) -> Check | None:
+    """Where there is a cycle, to beat persistence proves nothing."""
+    if SEASONAL not in model.steps[-1].results:
+        return None
+    title, rival = Message("Against the last cycle"), Message("repeating the last cycle")
+    mend = Message("over all steps, it adds nothing to the cycle.")
+    use = Message("It does no better than repeating the last cycle.")
+    found = _contest(
+        title, rival, mend, model.pooled_rmse(model.name), model.pooled_rmse(SEASONAL), CLEAR_GAIN
+    )
+    return found.limiting("care", use)
 
 
 @check
@@ -184,7 +200,7 @@ def directions(model: Candidate) -> Check | None:
 
 @check
 def explains(model: Candidate) -> Check:
-    r2 = model.result.scores.r2
+    r2 = float(np.mean([step.results[model.name].scores.r2 for step in model.steps]))
     evidence = Message("R² is {r2}", r2=fixed(r2, ".2f"))
     if model.problem.dataset.is_designed:  # whose report has other kinds of R²
         figures = {"rmse": model.result.scores.rmse, "spread": float(model.problem.dataset.y.std())}
@@ -232,7 +248,7 @@ def interval(model: Candidate) -> Check | None:
         return None
     figures = {"coverage": float(np.mean(measured))}
     evidence = Message("it held {coverage:.0%} of later values in the backtest", **figures)
-    advice = Message("Errors grew over time. The intervals were widened, and may still be too narrow.")
+    advice = Message("Errors grew over time, and faster than the intervals followed. They may be too narrow.")
     if held := figures["coverage"] >= _LEAST_COVERAGE:
         advice = Message("The intervals held up over time, so nothing is needed.")
     use = Message("Its forecasts are of use, but their intervals may be too narrow.")
@@ -366,5 +382,4 @@ def beats_ridge(model: Candidate) -> Check:
     if model.name == LINEAR:
         return Check(title, "not-applicable", Message("This model is the linear one."))
     mend = Message("{setting.models:ridge} is simpler, and does at least as well.")
-    baseline = model.steps[-1].results[LINEAR].scores.rmse
-    return _contest(title, rival, mend, model.result.scores.rmse, baseline, CLEAR_GAIN)
+    return _contest(title, rival, mend, model.pooled_rmse(model.name), model.pooled_rmse(LINEAR), CLEAR_GAIN)

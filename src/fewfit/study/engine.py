@@ -10,7 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fewfit.estimators.catalog import LINEAR
 from fewfit.messages import InputError, Message
-from fewfit.models import Ranges, Region
 from fewfit.runtime import Progress, collecting_notes, repeat, report
 from fewfit.study.checks import run_checks
 from fewfit.study.evaluation import Evaluation, Fits, evaluate
@@ -39,10 +38,7 @@ def run_plan(plan: Plan) -> Study:
         )
         warnings.filterwarnings("ignore", "[yY] residual is constant")  # PLS, once the fit is exact
         fits, failures = _fit_all(plan)
-        # A forecast's later steps have fewer rows, and a shared region covers only what all of them learned.
-        regions: dict[object, tuple[Region, Ranges]] = {}
-        backwards = [evaluate(each, fits.pop(), plan.settings, regions) for each in reversed(plan.problems)]
-        evaluations = backwards[::-1]
+        evaluations = [evaluate(each, fits.pop(0), plan.settings) for each in plan.problems]
         by_response = groupby(evaluations, lambda evaluation: evaluation.problem.dataset.schema.target)
         steps = {target: list(group) for target, group in by_response}
         models, findings = {}, {}

@@ -10,13 +10,13 @@ import pandas as pd
 from fewfit.arrays import Array, Indices
 from fewfit.data import Dataset
 from fewfit.estimators.description import Description
-from fewfit.models import Predictor, Ranges, Region
+from fewfit.models import Predictor, Ranges
 from fewfit.models.interval import Interval
 from fewfit.models.response import Observed
 from fewfit.runtime import Stage
 from fewfit.study.calibration import calibrate, lasting
 from fewfit.study.covered import covered_region
-from fewfit.study.plan import CHECK, FINAL, Learned, Problem
+from fewfit.study.plan import CHECK, FINAL, Learned, Problem, Refined
 from fewfit.study.scores import SIGNIFICANCE, Scores, p_values_against_best, rms
 from fewfit.study.sensitivity import reversals, swings
 from fewfit.study.settings import Settings
@@ -48,7 +48,6 @@ class Result:
     half_widths: Array  # of each row's interval, as if the row were new; NaN where there is none
     coverage: float  # the share of a backtest's rows that those intervals held
     holdout_coverage: float
-    widening: float  # of a forecast's intervals, for errors that grew over time
     extrapolated: Array | None  # its predictions for the problem's edge, from a fit without those rows
     earlier: Sequence[Interval | None]  # for each period of a backtest, as those before it set it
     corrected: tuple[Scores, Scores] | None  # of a soft sensor given the lab values, and of the last alone
@@ -133,10 +132,7 @@ def _by_row(dataset: Dataset, columns: dict[str, Any]) -> pd.DataFrame:
     )
 
 
-def evaluate(
-    problem: Problem, fits: Fits, settings: Settings, regions: dict[object, tuple[Region, Ranges]]
-) -> Evaluation:
-    """`regions` holds what earlier calls found for each input space."""
+def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
     features = problem.features()
     data, actual, splits = features.data, problem.dataset.y, problem.splits
     tested = np.concatenate([test for _, test in splits])
@@ -145,17 +141,14 @@ def evaluate(
     # Final fits all train on the same rows, so their encoders are equal.
     encoder = fits[settings.saved][FINAL].encoder
     Z = encoder.transform(data.X)
-    if problem.input_space not in regions:
-        regions[problem.input_space] = covered_region(data, encoder, problem.lean), Ranges.of(data)
+    covered = covered_region(data, encoder, lean=bool(problem.step)), Ranges.of(data)
 
-    predicted, outputs, fold_rmse, calibrations = {}, {}, {}, {}
+    predicted, outputs, fold_rmse, calibrations, refined = {}, {}, {}, {}, {}
     for name, stages in fits.items():
-        each_fold = (
-            problem.refined(name, fold, stages[fold].predicted, stages[fold].history)
-            for fold in range(1, len(splits) + 1)
-        )
+        refined[name] = problem.refined(name, {stage: fit.predicted for stage, fit in stages.items()})
         predicted[name], factors = np.full((2, len(actual)), np.nan)
-        predicted[name][tested], factors[tested] = np.hstack(list(each_fold))
+        for fold, (_train, test) in enumerate(splits, 1):
+            predicted[name][test], factors[test] = refined[name].predicted[fold], refined[name].factors[fold]
         outputs[name] = np.where(kept, data.settled(predicted[name]), np.nan)
         fold_rmse[name] = np.array([rms((data.settled(predicted[name]) - data.y)[test]) for test in folds])
         if stages[FINAL].network:
@@ -173,15 +166,14 @@ def evaluate(
         final, found, predictor = fits[name][FINAL], calibrations.get(name), None
         assert final.description
         if found and final.network:
-            interval = replace(found.interval, scores=found.widening * found.interval.scores)
-            parts = final.encoder, final.network, interval, *regions[problem.input_space]
+            parts = final.encoder, final.network, found.interval, *covered
             predictor = Predictor(
                 *parts, scores[name].rmse, None, data.bounds, lasting(data.y - outputs[name])
             )
             predictor = (
                 predictor if problem.lagged else replace(predictor, swings=swings(data, predictor.point))
             )
-        holdout, holdout_scores, holdout_coverage = _on_holdout(problem, name, final, predictor)
+        holdout, holdout_scores, holdout_coverage = _on_holdout(problem, refined[name], predictor)
         others = problem.corrected(outputs[name])
         results[name] = Result(
             name=name,
@@ -192,7 +184,7 @@ def evaluate(
             fold_rmse=fold_rmse[name],
             p_value=p_values[name],
             seconds=sum(fit.seconds for stage, fit in fits[name].items() if stage != CHECK),
-            history=final.history,
+            history=final.history | dict(refined[name].history),
             settings=final.settings,
             description=final.description,
             training=final.training,
@@ -203,7 +195,6 @@ def evaluate(
             half_widths=found.half_widths if found else np.empty(0),
             coverage=found.coverage if found else np.nan,
             holdout_coverage=holdout_coverage,
-            widening=found.widening if found else 1.0,
             extrapolated=fits[name][CHECK].predicted if CHECK in fits[name] else None,
             earlier=found.earlier if found else (),
             corrected=others
@@ -213,13 +204,13 @@ def evaluate(
 
 
 def _on_holdout(
-    problem: Problem, name: str, final: Fit, predictor: Predictor | None
+    problem: Problem, refined: Refined, predictor: Predictor | None
 ) -> tuple[Array, Scores | None, float]:
     """The predictions, their scores, and the share of rows that the interval held."""
     if not problem.holdout:
         return np.empty(0), None, np.nan
     (data, base, *_), coverage = problem.features(holdout=True), np.nan
-    predicted, factors = problem.refined(name, FINAL, final.predicted, final.history)
+    predicted, factors = refined.predicted[FINAL], refined.factors[FINAL]
     if predictor:
         _, lower, upper, _ = predictor.predict(data.X).moved(predicted, factors)
         coverage = float(np.mean((data.settled(lower) <= data.y) & (data.y <= data.settled(upper))))

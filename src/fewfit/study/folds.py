@@ -9,7 +9,7 @@ import numpy as np
 from fewfit.data import Dataset, Split, Splitter
 from fewfit.data.infer.design import indispensable_rows
 from fewfit.data.patterns import within
-from fewfit.estimators.catalog import LINEAR, SURFACE, make_estimator
+from fewfit.estimators.catalog import FORECASTERS, LINEAR, SURFACE, make_estimator
 from fewfit.estimators.extra_trees import ExtraTrees
 from fewfit.estimators.polynomials import Term
 from fewfit.estimators.quadratic import check_terms
@@ -29,6 +29,8 @@ _MOST_SETTINGS, _MOST_DESIGN_SETTINGS, _MOST_SMALL_ROWS = 20, 30, 60
 
 
 def plan_fit(dataset: Dataset, settings: Settings, test: RawTable | None = None) -> Plan:
+    for name in FORECASTERS.keys() & settings.models:
+        raise InputError("{name} only forecasts. For a table, use auto.", name=name)
     rng, holdout = np.random.default_rng(settings.seed), None
     if settings.holdout:
         dataset, holdout = _set_aside(dataset, settings.holdout, rng)

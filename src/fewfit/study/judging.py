@@ -39,6 +39,10 @@ class Candidate:
     def result(self) -> Result:
         return self.steps[-1].results[self.name]
 
+    def pooled_rmse(self, name: str) -> float:
+        """Of any model or yardstick, over all steps."""
+        return float(np.sqrt(np.mean([step.results[name].scores.rmse ** 2 for step in self.steps])))
+
     def tested(self, position: int = -1) -> tuple[Dataset, Array]:
         """One step's tested rows, and their predictions."""
         predicted = self.steps[position].results[self.name].out_of_fold
@@ -88,14 +92,22 @@ class Checks(SimpleNamespace):
 
 
 def _full_use(model: Candidate) -> Message:
-    widths, data = model.result.half_widths, model.problem.dataset
-    half = np.nanmedian(widths) if np.isfinite(widths).any() else 1.645 * model.result.scores.rmse
-    if step := model.problem.step:
+    def usual_half(result: Result) -> float:
+        widths = result.half_widths
+        return np.nanmedian(widths) if np.isfinite(widths).any() else 1.645 * result.scores.rmse
+
+    half, data = usual_half(model.result), model.problem.dataset
+    values = {"target": data.schema.target, "step": model.problem.step, "half": number(float(half), 2)}
+    if model.problem.step > 1:
         return Message(
-            "It forecasts “{target}” at step {step} to within about ±{half}, nine times in ten.",
-            target=data.schema.target,
-            step=step,
-            half=number(float(half), 2),
+            "It forecasts “{target}” to within about ±{first} at step 1 and ±{half} at step {step}, "
+            "nine times in ten.",
+            first=number(float(usual_half(model.steps[0].results[model.name])), 2),
+            **values,
+        )
+    if model.problem.step:
+        return Message(
+            "It forecasts “{target}” at step {step} to within about ±{half}, nine times in ten.", **values
         )
     return Message(
         "It predicts “{target}” for {cases} to within about ±{half}, nine times in ten, where they are in "

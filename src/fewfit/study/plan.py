@@ -37,6 +37,12 @@ class Features(NamedTuple):
     levels: Flags  # the features that move when that column's level does
 
 
+class Refined(NamedTuple):
+    predicted: Mapping[Stage, Array]
+    factors: Mapping[Stage, Array]  # on each row's interval
+    history: Mapping[str, Any] = {}  # to add to that of the final fit
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """One column of predictions to learn and to score: a response, or a response some steps ahead."""
@@ -48,13 +54,15 @@ class Problem:
     edge: Split | None = None  # the rows on which extrapolation is tried
     step: int = 0  # ahead; 0 for a table or a soft sensor
     lagged: bool = False  # whether a network's inputs are gathered from a series
-    lean: bool = False  # whether its predictor must be small
 
     def stages(self, is_judged: bool) -> dict[Stage, Split]:
         """The fits of one model. A yardstick gets no verdict, and so no fit for the extrapolation check."""
         stages: dict[Stage, Split] = dict(enumerate(self.splits, 1))
         stages[FINAL] = np.arange(len(self.dataset.y)), np.arange(0)
         return stages | ({CHECK: self.edge} if is_judged and self.edge and not self.lagged else {})
+
+    def maker(self, name: str, stage: Stage) -> Maker:
+        return self.learners[name]
 
     def samples(self, stage: Stage) -> tuple[Dataset, Array]:
         """The rows that a fit learns from, and the inputs of those that it predicts."""
@@ -67,20 +75,13 @@ class Problem:
         rows, columns = data.X.shape
         return Features(data, np.zeros(rows), np.arange(columns), np.ones(columns, bool))
 
-    def refined(
-        self, name: str, stage: Stage, predicted: Array, history: Mapping[str, Any]
-    ) -> tuple[Array, Array]:
-        """A fit's predictions as the saved model would give them, and the factor on each one's interval."""
-        return predicted, np.ones(len(predicted))
+    def refined(self, name: str, predicted: Mapping[Stage, Array]) -> Refined:
+        """From what a model's fits predicted, to what the saved model would have given."""
+        return Refined(predicted, {stage: np.ones(len(each)) for stage, each in predicted.items()})
 
     def corrected(self, out_of_fold: Array) -> tuple[Array, Array] | None:
         """Of a soft sensor: its predictions given the earlier lab values, and the last of those values."""
         return None
-
-    @property
-    def input_space(self) -> object:
-        """Equal for problems whose models take the same inputs, and so can share one region."""
-        return self
 
 
 class Learned(NamedTuple):

@@ -9,7 +9,7 @@ from fewfit.estimators.catalog import LINEAR, MODELS
 from fewfit.formatting import some
 from fewfit.messages import Message
 from fewfit.runtime import note, repeat
-from fewfit.study.checks import CLEAR_GAIN, PERSISTENCE
+from fewfit.study.checks import CLEAR_GAIN, PERSISTENCE, SEASONAL
 from fewfit.study.evaluation import Evaluation
 from fewfit.study.scores import SIGNIFICANCE, paired_p_value
 
@@ -29,6 +29,8 @@ def note_rivals(steps: Sequence[Evaluation]) -> None:
     _note_searches(last)
     if len(steps) > 1:
         _note_lost_steps(steps, PERSISTENCE, Message("persistence"))
+        if SEASONAL in last.results:
+            _note_lost_steps(steps, SEASONAL, Message("repeating the last cycle"))
         _note_lost_steps(steps, LINEAR, Message("the linear autoregression"))
 
 
@@ -66,11 +68,11 @@ def _note_searches(step: Evaluation) -> None:
 
 
 def _note_lost_steps(steps: Sequence[Evaluation], yardstick: str, title: Message) -> None:
-    """The checks tell only of the last step."""
+    """The checks tell only of all steps together."""
     name = steps[0].saved.name
     errors = ((step.saved.scores.rmse, step.results[yardstick].scores.rmse) for step in steps)
     lost = [ahead for ahead, (own, other) in enumerate(errors, 1) if own >= (1 - CLEAR_GAIN) * other]
-    if name != yardstick and lost and lost != [len(steps)]:
+    if name != yardstick and 0 < len(lost) < len(steps):
         runs = consecutive_runs(np.array(lost))
         spans = [f"{run[0]}–{run[-1]}" if len(run) > 1 else run[0] for run in runs]
         note("{name} does not beat {rival} at these steps: {steps}.", name=name, rival=title, steps=spans)

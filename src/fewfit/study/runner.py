@@ -14,7 +14,7 @@ from threading import Event, Thread
 from typing import Any
 
 from fewfit import kernels
-from fewfit.estimators.catalog import MODELS
+from fewfit.estimators.catalog import entry_of
 from fewfit.messages import InputError, Message
 from fewfit.runtime import Progress, checkpoint, report, watching
 from fewfit.study.tasks import Fit, Task
@@ -39,7 +39,7 @@ def run_tasks(tasks: Sequence[Task], jobs: int | None, cluster: str | None) -> G
     for task in tasks:
         tell(task, Progress("planned"))
     cores = thread_count(jobs)
-    compiles = any(task.model in MODELS and MODELS[task.model].compiles for task in tasks)
+    compiles = any((entry := entry_of(task.model)) and entry.compiles for task in tasks)
     with (
         kernels.compiling_ahead(compiles and cores > 1 and not cluster),
         _on_cluster(tasks, cluster) if cluster else _on_threads(tasks, cores) as news,

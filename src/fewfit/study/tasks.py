@@ -9,7 +9,7 @@ from fewfit.arrays import Array, evenly
 from fewfit.data import Encoder
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.base import NetworkRegressor
-from fewfit.estimators.catalog import MODELS
+from fewfit.estimators.catalog import MODELS, entry_of
 from fewfit.estimators.description import Description, Names
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
@@ -60,7 +60,7 @@ class Task:
 
     def _fit(self, threads: int) -> Fit:
         data, unseen = self.problem.samples(self.stage)
-        estimator = self.problem.learners[self.model](
+        estimator = self.problem.maker(self.model, self.stage)(
             ordered=data.ordered, random_state=self.seed, n_jobs=threads
         )
 
@@ -119,6 +119,6 @@ def make_tasks(plan: Plan) -> list[Task]:
     for position, problem in enumerate(plan.problems):
         for name in problem.learners:
             for stage, (train, _test) in problem.stages(name in MODELS).items():
-                cost = (MODELS[name].cost if name in MODELS else 1) * len(train) / len(problem.dataset.y)
+                cost = (entry.cost if (entry := entry_of(name)) else 1) * len(train) / len(problem.dataset.y)
                 tasks.append(Task(problem, position, name, stage, plan.settings.seed, cost))
     return sorted(tasks, key=lambda task: -task.cost)

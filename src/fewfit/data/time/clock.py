@@ -24,6 +24,7 @@ _SPELLINGS = {
     "w": "w|weeks?|周",
     "mo": "mo|months?|个?月",
 }
+_MONTHS_SEEN = 24
 _EPOCH = np.datetime64("1970-01-01")
 
 
@@ -37,6 +38,8 @@ class Clock:
     date_order: str = ""  # in which the training table wrote day, month and year
     shifts: Shifts | None = None
     uneven: bool = False  # rows come at no fixed spacing, so each is one step
+    local: bool = False  # it counts the time on the wall, where times have a zone
+    every: float | None = None  # the seconds over which rows are averaged
 
     @classmethod
     def of(cls, column: str, times: np.ndarray) -> "Clock":
@@ -85,12 +88,14 @@ class Clock:
             return np.busday_count(_EPOCH, times.astype("M8[D]")).astype(float)
         return (times - times[0]) / np.timedelta64(1, "s") if self.unit == "second" else times.astype(float)
 
-    def after(self, time: object, steps: int) -> list:
-        """The times of the next steps."""
-        counts = range(1, steps + 1)
+    def after(self, times: pd.Series, steps: int) -> list:
+        """The times of the steps after these."""
+        counts, start = range(1, steps + 1), times.iloc[-1]
         if self.unit == "number":
-            return [float(f"{time + count * self.step:.14g}") for count in counts]  # type: ignore[operator]
-        start = pd.Series([time]).iloc[0]
+            return [float(f"{start + count * self.step:.14g}") for count in counts]
+        if self.local and (zone := getattr(start, "tz", None)):
+            wall = self.after(times.dt.tz_localize(None), steps)
+            return [time.tz_localize(zone, True, "shift_forward") for time in wall]
         if self.shifts:
             waits = self.shifts.waits(np.array([start.to_numpy()]), steps)
             return [start + pd.Timedelta(seconds=wait) for wait in waits]
@@ -98,9 +103,13 @@ class Clock:
             return [start + count * pd.Timedelta(seconds=self.step) for count in counts]
         if self.unit == "weekday":
             return [start + pd.offsets.BusinessDay(count) for count in counts]
-        if start.is_month_end:
-            return [start + pd.offsets.MonthEnd(count * int(self.step)) for count in counts]
-        return [start + pd.DateOffset(months=count * int(self.step)) for count in counts]
+        return [_months_later(times.tail(_MONTHS_SEEN), count * int(self.step)) for count in counts]
+
+    @property
+    def day(self) -> int:
+        """The steps in a day, or 0 if the days do not all have the same whole number."""
+        is_regular = self.unit == "second" and not (self.shifts or self.uneven)
+        return round(DAY / self.step) if is_regular and self.step < DAY and not DAY % self.step else 0
 
     @property
     def seasons(self) -> list[int]:
@@ -120,6 +129,34 @@ class Clock:
             return f"{self.step:g}"
         name = next((name for name, size in _SECONDS.items() if self.step % size == 0), "s")
         return f"{self.step / _SECONDS[name]:g} {name}"
+
+
+def _months_later(times: pd.Series, months: int) -> pd.Timestamp:
+    """Dated as the earlier months were: on a working day at either end, the last day, or a fixed one."""
+    last = times.iloc[-1]
+    for offset in (
+        pd.offsets.MonthEnd(),
+        pd.offsets.BMonthEnd(),
+        pd.offsets.MonthBegin(),
+        pd.offsets.BMonthBegin(),
+    ):
+        # A holiday moves the odd working day.
+        if np.mean([offset.is_on_offset(time) for time in times]) > 0.8:
+            return offset.rollforward(last + pd.DateOffset(months=months, day=1))
+    day = int(times.dt.day.mode().iloc[-1])
+    is_fixed = (times.dt.day == np.minimum(day, times.dt.days_in_month)).mean() > 0.8
+    return last + pd.DateOffset(months=months, day=day if is_fixed else last.day)
+
+
+def seconds_in(duration: str) -> float:
+    """Of a text such as 15min or 1h."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(\D+)", str(duration).strip().lower())
+    for unit, size in _SECONDS.items():
+        if match and float(match[1]) and re.fullmatch(_SPELLINGS[unit], match[2]):
+            return float(match[1]) * size
+    raise InputError(
+        "{setting.every} takes a duration, such as 15min, 1h or 1d, not “{text}”.", text=str(duration)
+    )
 
 
 def count_steps(horizon: int | str, clock: Clock | None, stride: int = 1) -> int:

@@ -15,12 +15,13 @@ _FAR = 2.0  # deviations of the target
 _CLEAR_GAIN = 0.08
 
 
-def blend_weights(errors: Array) -> Array:
+def blend_weights(errors: Array, alike: int = 1) -> Array:
     """Non-negative weights that sum to 1 and keep the blend's error low.
 
     They minimise ‖errors·w‖² / best² + (shrinkage / rows)·Σ w²·(own / best)⁴, where `own` is a member's error
     alone. With few rows the second term rules, and spreads the weight over the members that did well. Rows
-    that every member missed badly count for less, so that one outlier does not choose the blend.
+    that every member missed badly count for less, so that one outlier does not choose the blend. In a log,
+    errors are `alike` over some rows, which then count as one.
     """
     row_error = np.abs(errors).mean(axis=1, keepdims=True)
     limit = _DOWNWEIGHT_ABOVE * np.median(row_error)
@@ -29,7 +30,7 @@ def blend_weights(errors: Array) -> Array:
     own = np.linalg.norm(errors, axis=0)
     if not own.all():
         return np.eye(len(own))[np.flatnonzero(own == 0)[-1]]
-    shrinkage = np.diag((own / own.min()) ** 2 * np.sqrt(_SHRINKAGE / len(errors)))
+    shrinkage = np.diag((own / own.min()) ** 2 * np.sqrt(_SHRINKAGE * alike / len(errors)))
     # Asking for a sum near 1 gives the constrained answer's proportions exactly.
     system = np.vstack([errors / own.min(), shrinkage, np.ones(len(own))])
     weights = nnls(system, np.append(np.zeros(len(system) - 1), 1))[0]

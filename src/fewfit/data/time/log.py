@@ -1,0 +1,131 @@
+"""A table in the order of time, as a clock reads it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Flags
+from fewfit.data.schema import Column, Schema
+from fewfit.data.table import Table
+from fewfit.data.time.clock import Clock
+from fewfit.data.time.samples import Filling, real_samples
+from fewfit.data.time.shifts import DAY, seconds_of
+from fewfit.data.time.spelling import TimeSpelling
+from fewfit.data.time.timeline import find_timeline
+from fewfit.formatting import some
+from fewfit.messages import InputError
+from fewfit.reading import find_column, name_key
+from fewfit.reading.dates import utc_offset
+from fewfit.runtime import note
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """A table with its oldest row first."""
+
+    table: Table
+    time: str | None
+    times: np.ndarray | None  # in universal time, if they have `offsets`
+    spelling: TimeSpelling | None = None
+    offsets: np.ndarray | None = None  # of each row's local time from that
+
+    @classmethod
+    def of(cls, table: Table, time: str | None, ignore: list[str]) -> "Log":
+        # In universal time, the night when clocks change is as evenly spaced as any other.
+        zoned = table.frame.select_dtypes("datetimetz")
+        frame = table.frame.assign(**{name: cells.dt.tz_convert("UTC") for name, cells in zoned.items()})
+        timeline = find_timeline(replace(table, frame=frame), time, ignore)
+        if timeline is None:
+            return cls(table, None, None)
+        ordered, name = table.take(timeline.order), timeline.column
+        if name not in zoned:
+            return cls(ordered, name, timeline.times, timeline.spelling)
+        spelling = TimeSpelling.of(table.raw.cells(name), zoned[name].ffill().bfill())
+        offsets = pd.Series(list(map(utc_offset, ordered.raw.cells(name))), dtype="m8[us]").ffill().bfill()
+        return cls(ordered, name, timeline.times, spelling, offsets.fillna(pd.Timedelta(0)).to_numpy())
+
+    @property
+    def wall_times(self) -> np.ndarray:
+        assert self.times is not None
+        return self.times if self.offsets is None else self.times + self.offsets
+
+    def clock(self, rows: int, every: float | None) -> Clock:
+        """From the first rows. Days and shifts follow the wall clock, and shorter steps the real time."""
+        assert self.time and self.times is not None
+        log = self._floored(every) if every else self
+        local = Clock.of(self.time, log.wall_times[:rows])
+        is_local = bool(local.shifts) or local.unit != "second" or local.step >= DAY
+        found = replace(local, local=True) if is_local else Clock.of(self.time, np.asarray(log.times)[:rows])
+        return (
+            replace(found, uneven=False, step=every if found.unit == "second" else found.step, every=every)
+            if every
+            else found
+        )
+
+    def as_read_by(self, clock: Clock | None, target: Column | None) -> "Log":
+        """With the times that the clock counts. An unfinished last period has no mean of the `target`."""
+        if not clock or self.times is None:
+            return self
+        log = self
+        if clock.every:
+            if target:
+                seconds = seconds_of(self.wall_times[: self.past(target)])
+                spacing, last = np.median(np.diff(seconds)) if len(seconds) > 1 else 0, seconds // clock.every
+                if seconds[-1] + 1.5 * spacing < (last[-1] + 1) * clock.every - 0.1 * clock.every:
+                    note("The last step is not over yet, so it is forecast, and its readings are not used.")
+                    log = self.blanked(target.name, np.arange(len(self.times)) >= last.searchsorted(last[-1]))
+            log = log._floored(clock.every)
+        return (replace(log, times=log.wall_times, offsets=None) if clock.local else log).on_duty(clock)
+
+    def _floored(self, seconds: float) -> "Log":
+        """Each time becomes the start of its period."""
+        assert self.times is not None
+        return replace(
+            self, times=self.times - ((seconds_of(self.wall_times) % seconds) * 1e6).round().astype("m8[us]")
+        )
+
+    def blanked(self, name: str, rows: Flags) -> "Log":
+        raw, frame = self.table.raw, self.table.frame
+        heading = find_column(raw.columns, name)
+        raw = replace(
+            raw, columns={**raw.columns, heading: raw.cells(heading).astype(object).mask(rows, "").to_numpy()}
+        )
+        return replace(
+            self,
+            table=replace(self.table, raw=raw, frame=frame.assign(**{heading: frame[heading].mask(rows)})),
+        )
+
+    def with_real_samples(self, schema: Schema, fillings: Mapping[str, Filling]) -> "Log":
+        """Without the values that a historian filled in."""
+        log, present = self, set(map(name_key, self.table.names))
+        for column in schema.columns:
+            if column.name in fillings and name_key(column.name) in present:
+                log = log.blanked(
+                    column.name, ~real_samples(column.values(self.table.raw), fillings[column.name])
+                )
+        return log
+
+    def on_duty(self, clock: Clock | None) -> "Log":
+        """Without the odd row of overtime, which has no slot of its own."""
+        if (
+            not (clock and clock.shifts)
+            or self.times is None
+            or (kept := clock.shifts.covers(self.times)).all()
+        ):
+            return self
+        note(
+            "Rows outside the usual hours or days are not read: {rows}.", rows=some(self.table.rows[~kept], 8)
+        )
+        offsets = None if self.offsets is None else self.offsets[kept]
+        return replace(
+            self, table=self.table.take(np.flatnonzero(kept)), times=self.times[kept], offsets=offsets
+        )
+
+    def past(self, target: Column) -> int:
+        """The number of rows up to the last value of the target, which is the forecast's origin."""
+        measured = np.flatnonzero(~np.isnan(target.values(self.table.raw)))
+        if not len(measured):
+            raise InputError("No row has a value of “{name}”, so there is no history.", name=target.name)
+        return int(measured[-1]) + 1

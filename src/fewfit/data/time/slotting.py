@@ -1,0 +1,217 @@
+"""From a log to a series: its rows in their slots, with what is repeated averaged and what is blank named."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewfit.arrays import Array, Flags, Indices
+from fewfit.data.schema import Schema
+from fewfit.data.table import Table
+from fewfit.data.time.clock import MAX_HORIZON, Clock
+from fewfit.data.time.log import Log
+from fewfit.data.time.series import Series
+from fewfit.data.time.shifts import WEEK, seconds_of
+from fewfit.formatting import some
+from fewfit.messages import InputError
+from fewfit.reading import find_column, to_number
+from fewfit.reading.cells import label, name_key
+from fewfit.runtime import note
+
+_BETWEEN_GROUPS = 10**6  # slots; further than any lag or horizon reaches
+_UNEVEN = 0.1  # of a step
+_PAUSE = 3  # steps
+SPARSE = 0.6  # with a target in fewer of the rows, it is sampled, and is not just missing
+
+
+def make_series(
+    log: Log,
+    schema: Schema,
+    known: tuple[str, ...],
+    clock: Clock | None,
+    group: str | None,
+    sensing: bool = False,
+) -> Series:
+    """Without a clock, rows are one step apart. `sensing` reads every row, and needs no target."""
+    log = log.as_read_by(clock, None if sensing else schema.targets[0])
+    count = len(log.table.rows) if sensing else log.past(schema.targets[0])
+    past = log.table.take(np.arange(count))
+    times = None
+    if clock and log.times is not None:
+        slots = _slots(clock.readings(log.times[:count]) / clock.step, clock.uneven)
+        _note_irregularities(clock, log.times[:count], slots, past.rows)
+        times = pd.Series(log.times[:count])
+        if zone := getattr(past.frame[log.time].dtype, "tz", None):
+            from_utc = times.dt.tz_localize("UTC").dt.tz_convert(zone)
+            times = (
+                times.dt.tz_localize(zone, np.ones(count, bool), "shift_forward") if clock.local else from_utc
+            )
+    else:
+        slots = _slots(past.rows / np.quantile(np.diff(past.rows, prepend=0), 0.5, method="lower"))
+        if (skipped := np.diff(slots) > 1).any():
+            note("Empty lines count as gaps (before rows {rows}).", rows=some(past.rows[1:][skipped], 8))
+    if group is not None:
+        slots = slots + _BETWEEN_GROUPS * _runs(past, group)
+    first = np.flatnonzero(np.diff(slots, prepend=-1))
+    is_measured = not sensing or name_key(schema.target) in map(name_key, past.names)
+    y = schema.values(past, schema.targets) if is_measured else np.full(count, np.nan)
+    values = np.c_[schema.values(past), y]
+    set_aside = _set_aside(log.table, schema, values, slots, is_measured)
+    values = _merged(values, slots, schema)
+    slots, rows = slots[first], past.rows[first]
+    _carry_forward(values, slots, rows, schema)
+
+    ahead, steps, later_rows = _future(log, count, schema, known, clock)
+    values, slots = np.vstack([values, ahead]), np.append(slots, slots[-1] + steps)
+    series = Series(
+        values, slots, np.append(rows, later_rows), None, len(first) - 1, log.spelling, set_aside=set_aside
+    )
+    if times is None or not clock:
+        return series
+    if not clock.day or times.dtype.kind != "M":
+        return replace(series, times=times.iloc[first])
+    hours = seconds_of(log.wall_times[first]) % WEEK / 3600
+    changes = (
+        None
+        if log.offsets is None
+        else _clock_changes(log.offsets[first], slots[: len(first)], times.iloc[-1], clock)
+    )
+    return replace(series, times=times.iloc[first], week_hours=hours, clock_changes=changes)
+
+
+def _clock_changes(
+    offsets: np.ndarray, slots: Indices, last: pd.Timestamp, clock: Clock
+) -> tuple[Indices, Indices] | None:
+    """A named zone also tells of those to come."""
+    coming = pd.date_range(last, periods=MAX_HORIZON + 2, freq=pd.Timedelta(seconds=clock.step))[1:]
+    offsets = np.r_[offsets, coming.tz_localize(None) - coming.tz_convert(None)]
+    steps = np.round(offsets / np.timedelta64(1, "s") / clock.step).astype(np.intp)
+    changes = np.flatnonzero(np.diff(steps, prepend=steps[0] + 1))
+    return (
+        (np.r_[slots, slots[-1] + 1 + np.arange(len(coming))][changes], steps[changes])
+        if len(changes) > 1
+        else None
+    )
+
+
+def _set_aside(table: Table, schema: Schema, values: Array, slots: Indices, is_measured: bool) -> Array:
+    """Cells that hold a number, but gave none. Rows after the last target count as the slot after it."""
+    found, later = [np.empty((0, 2))], np.arange(len(values), len(table.rows))
+    for at, column in enumerate(schema.columns if is_measured else schema.inputs):
+        is_target = at == len(schema.inputs)
+        rows = np.r_[np.flatnonzero(np.isnan(values[:, at])), later if is_target else later[:0]]
+        cells = (
+            table.raw.cells(find_column(table.names, column.name)).iloc[rows]
+            if len(rows) and not column.categories
+            else ()
+        )
+        numbers = np.array([to_number(cell) if cell is not pd.NA else None for cell in cells], float)
+        if (marked := np.isfinite(numbers)).any():
+            places = np.r_[slots, np.full(len(later), slots[-1] + 1)][rows[marked]]
+            found.append(np.c_[places, np.where(is_target, numbers[marked], np.nan)])
+    return np.vstack(found)
+
+
+def _slots(readings: Array, uneven: bool = False) -> Indices:
+    """Each time is counted from the slot before it, so a logger that drifts or restarts stays in step."""
+    if uneven:  # only a long pause is a gap
+        spacings = np.diff(readings, prepend=readings[0]).clip(max=_BETWEEN_GROUPS)
+        return np.cumsum(np.where(spacings < _PAUSE, spacings > 0, spacings.round())).astype(np.intp)
+    slots, slot, start = [], 0, readings[0]
+    for reading in readings.tolist():
+        if steps := int(min(reading - start + 0.5, _BETWEEN_GROUPS)):
+            slot, start = slot + steps, reading
+        slots.append(slot)
+    return np.array(slots, np.intp)
+
+
+def _note_irregularities(clock: Clock, times: np.ndarray, slots: Indices, rows: Indices) -> None:
+    steps, spacings = np.diff(slots), np.diff(clock.readings(times)) / clock.step
+    repeated, gaps = (spacings == 0) & (not clock.every), steps > 1
+    uneven = ~gaps & (spacings > 0) & (np.abs(spacings - 1) > _UNEVEN)
+    if repeated.sum() >= 0.4 * len(rows):
+        raise InputError(
+            "In “{name}”, {count} of {total} rows repeat the time of the row before, so they are not one "
+            "series. Keep the rows of one machine or run. "
+            "If the times are only too coarse, leave their column out.",
+            name=clock.column,
+            count=int(repeated.sum()),
+            total=len(rows),
+        )
+
+    def where(flagged: Flags) -> dict[str, Any]:
+        return {"count": int(flagged.sum()), "rows": some(rows[1:][flagged], 8)}
+
+    if gaps.any():
+        note(
+            "Gaps in time, as when logging stops or clocks go forward: {count} (before rows {rows}). "
+            "No lag reaches across a gap as if it were one step.",
+            **where(gaps),
+        )
+    if repeated.any():
+        note(
+            "Rows with a repeated time, as when clocks go back, are averaged: {count} (rows {rows}).",
+            **where(repeated),
+        )
+    if clock.uneven:
+        note("The rows are unevenly spaced, so each is taken as one step, of about {step}.", step=clock.label)
+    elif uneven.any():
+        note(
+            "Unevenly spaced rows are taken to the nearest step of {step}, and averaged if they share it: "
+            "{count} (rows {rows}).",
+            step=clock.label,
+            **where(uneven),
+        )
+
+
+def _runs(table: Table, group: str) -> Indices:
+    codes = pd.factorize(table.frame[find_column(table.names, group)].ffill().map(label))[0]
+    if (back := np.diff(codes) < 0).any():
+        raise InputError(
+            "Groups of “{name}” must follow one another in time, but row {row} returns to an earlier one. "
+            "Forecast each group from a table of its own.",
+            name=group,
+            row=int(table.rows[back.argmax() + 1]),
+        )
+    return codes
+
+
+def _merged(values: Array, slots: Indices, schema: Schema) -> Array:
+    """One row for each slot: the mean of its numbers, and the last of its categories."""
+    shared = pd.DataFrame(values).groupby(slots)
+    return np.where([bool(column.categories) for column in schema.columns], shared.last(), shared.mean())
+
+
+def _carry_forward(values: Array, slots: Indices, rows: Indices, schema: Schema) -> None:
+    """Give each blank input its last reading, unless a gap lies between. The target is never made up."""
+    blank = np.isnan(values)
+    stretches = np.cumsum(np.diff(slots, prepend=0) > 1)
+    if blank[:, :-1].any():
+        values[:, :-1] = pd.DataFrame(values[:, :-1]).groupby(stretches).ffill()
+        counts = zip(schema.names, blank[:, :-1].sum(axis=0), strict=True)
+        names = some(f"{name} ({count})" for name, count in counts if count)
+        note("Blank inputs keep their last reading: {names}.", names=names)
+    if 0 < blank[:, -1].mean() <= 1 - SPARSE:
+        note(
+            "Rows without a target count as gaps in it: {count} (rows {rows}).",
+            count=int(blank[:, -1].sum()),
+            rows=some(rows[blank[:, -1]], 8),
+        )
+
+
+def _future(
+    log: Log, count: int, schema: Schema, known: tuple[str, ...], clock: Clock | None
+) -> tuple[Array, Indices, Indices]:
+    """The trailing rows' known inputs, steps after the origin and row numbers. No other cell is read."""
+    later = log.table.take(np.arange(count, len(log.table.rows) if known else count))
+    steps = np.arange(1, len(later.rows) + 1)
+    values = np.full((len(steps), len(schema.columns)), np.nan)
+    if not len(steps):
+        return values, steps, later.rows
+    positions = [schema.names.index(name) for name in known]
+    values[:, positions] = schema.values(later, [schema.inputs[position] for position in positions])
+    if clock and log.times is not None and later.frame[log.time].notna().all():
+        steps = _slots(clock.readings(log.times[count - 1 :]) / clock.step, clock.uneven)[1:]
+    first = np.flatnonzero(np.diff(steps, prepend=0))
+    return _merged(values[steps > 0], steps[steps > 0], schema), steps[first], later.rows[first]
