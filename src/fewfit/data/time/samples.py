@@ -30,7 +30,7 @@ def real_samples(x: Array, filling: Filling) -> Flags:
 
 
 def find_filling(x: Array) -> Filling | None:
-    """A coarse sensor repeats too, but moves by its last digit. A set point returns to a few values."""
+    """A coarse sensor repeats too, but moves by its resolution. A set point returns to a few values."""
     if len(x := x[np.isfinite(x)]) < _LEAST_SPACING * _FEWEST_SAMPLES:
         return None
     fillings: tuple[Filling, ...] = ("held", "interpolated")
@@ -42,9 +42,8 @@ def find_filling(x: Array) -> Filling | None:
             continue
         spacings, jumps = np.diff(rows), np.abs(np.diff(x[rows]))
         is_regular = np.mean(np.abs(spacings / np.median(spacings) - 1) < 0.2) > 0.7
-        is_varied = len(np.unique(x[rows])) > min(len(rows) / 2, 12) and np.median(jumps) > 1.5 * _last_digit(
-            x
-        )
+        resolution = max(_last_digit(x), jumps.min())
+        is_varied = len(np.unique(x[rows])) > min(len(rows) / 2, 12) and np.median(jumps) > 1.5 * resolution
         if filling == "held" and is_varied and (is_regular or np.median(spacings) >= _LEAST_SPACING):
             return filling
         moving = rows[0] + np.flatnonzero(np.diff(x[rows[0] : rows[-1]]))  # a night of zeros proves nothing
