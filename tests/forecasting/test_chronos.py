@@ -9,6 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import fewfit
+from fewfit.app import typed
+from fewfit.app.state import Training
 from fewfit.messages import InputError
 from fewfit.models import chronos
 
@@ -79,3 +81,11 @@ def test_it_says_what_it_needs(log, weights, monkeypatch):
     monkeypatch.setattr(chronos, "is_installed", lambda: False)
     with pytest.raises(InputError, match=r"fewfit\[chronos\]"):
         fit(log, weights)
+
+
+@pytest.mark.parametrize("installed", [True, False])
+def test_the_app_offers_it_for_forecasts_if_it_is_installed(monkeypatch, installed):
+    monkeypatch.setattr(chronos, "is_installed", lambda: installed)
+    training = Training(models=["auto", "auto-chronos"], params={"auto-chronos": {"weights": "folder"}})
+    assert ("auto-chronos" in typed.training_options(training, "forecast", False)["models"]) == installed
+    assert "auto-chronos" not in typed.offered_models("train")
