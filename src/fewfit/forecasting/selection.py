@@ -24,7 +24,7 @@ _DEPTHS = (
 _GAIN = 0.01  # the share of the RMSE that more lags must save
 _NEARLY = 1.05  # times the lags' RMSE, within which a day's cycle is kept: it gains as the history grows
 _LEAST_LIKENESS = 0.3  # the correlation of a cycle's course with what followed
-_DEVIATIONS = 3.5
+_DEVIATIONS = 3.5  # of a correlation by chance
 _CLEARLY = 0.7  # times what an earlier period leaves unexplained: a longer one has fewer cycles to learn from
 _ROWS = 2500  # the latest ones choose
 _MOST_FEATURES = 130
@@ -52,18 +52,7 @@ def choose_lags(history: History, series: Series) -> Lags:
     season = _likeliest_season(history, series, aheads)
     lags = replace(lags, season=season, calendar=_is_day(history, series, season))
     errors = [_errors(history, series, lags, ahead) for ahead in aheads]
-    depths = tuple(
-        depth
-        for depth in lags.depths
-        if any(
-            all(
-                each[depth.name] < (1 - _GAIN) * each[other.name]
-                for other in lags.depths
-                if depth.holds(other)
-            )
-            for each in errors
-        )
-    )
+    depths = tuple(depth for depth in lags.depths if any(_pays(depth, lags.depths, each) for each in errors))
     names = {depth.name for depth in lags.depths}
     ratios = [
         min((each[name] for name in each.keys() - names), default=np.inf)
@@ -77,13 +66,20 @@ def choose_lags(history: History, series: Series) -> Lags:
     )
 
 
+def _pays(depth: Depth, depths: tuple[Depth, ...], errors: dict[str, float]) -> bool:
+    """Whether it beats every smaller one that it contains."""
+    return all(
+        errors[depth.name] < (1 - _GAIN) * errors[other.name] for other in depths if depth.holds(other)
+    )
+
+
 def _affords(history: History, series: Series, lags: Lags, depth: Depth) -> bool:
     """The smallest, with and without the inputs, are always tried."""
+    if depth.own <= 2:
+        return True
     gather = replace(lags, depths=(depth,)).gather(
         history.schema, history.known, history.horizon * history.stride
     )
-    if depth.own <= 2:
-        return True
     measured = np.flatnonzero(np.isfinite(series.y))
     usable = gather.is_whole(series, measured).sum()
     return bool(
@@ -161,8 +157,8 @@ def seasons_in(series: Series) -> list[int]:
         products = scipy.signal.correlate(values, values, method="fft")[len(values) - 1 :][
             : LONGEST_SEASON + 2
         ]
-        correlations = products[: len(values) // 3 + 2] / (products[0] or 1)
-        peaks, shape = scipy.signal.find_peaks(correlations, height=0.15, prominence=0.15)
+        autocorrelation = products[: len(values) // 3 + 2] / (products[0] or 1)
+        peaks, shape = scipy.signal.find_peaks(autocorrelation, height=0.15, prominence=0.15)
         # Long lags have fewer pairs. Allowing for that lets a week stand out among its days.
         for heights in (shape["peak_heights"], shape["peak_heights"] / (1 - peaks / len(values)) ** 0.9):
             found |= set(peaks[np.argsort(-heights)[:1]].tolist())
@@ -171,4 +167,8 @@ def seasons_in(series: Series) -> list[int]:
 
 def _trends(x: Array) -> bool:
     x = x[np.isfinite(x)]
-    return bool(len(x) and np.ptp(x) and abs(np.corrcoef(x, np.arange(len(x)))[0, 1]) > _TRENDING)
+    return bool(
+        len(x)
+        and np.ptp(x)
+        and abs(correlations(x[:, None], np.arange(len(x), dtype=float)).item()) > _TRENDING
+    )

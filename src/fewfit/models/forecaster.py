@@ -21,7 +21,7 @@ from fewfit.models.chronos import CONTEXT, Chronos
 from fewfit.models.file_format import write_model
 from fewfit.models.interval import LEVEL, Interval
 from fewfit.models.predictor import Prediction
-from fewfit.models.step import Step, combined
+from fewfit.models.step import Step
 from fewfit.models.verdict import Verdict
 from fewfit.reading import RawTable, name_key
 from fewfit.runtime import note, repeat
@@ -124,7 +124,9 @@ class Forecaster:
         for ahead in steps:
             step, factor = self.steps[ahead - 1], np.ones(len(origins))
             own = step.predictor.predict(step.gather(series, origins), level)
-            change = combined(own.prediction, step.share, step.others, series, origins)
+            change = own.prediction
+            if step.others:
+                change = change + (1 - step.share) * np.nan_to_num(step.others(series, origins) - change)
             if self.chronos and pretrained is not None:
                 change = change + self.chronos.shares[ahead - 1] * (pretrained[:, ahead - 1] - change)
             if self.adaptation:

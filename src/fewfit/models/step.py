@@ -113,7 +113,3 @@ class Step:
     predictor: Predictor  # of the target's change from its last value or, in a soft sensor, of the target
     others: Filter | None = None
     share: float = 1.0
-
-
-def combined(change: Array, share: float, others: Filter | None, series: Series, origins: Indices) -> Array:
-    return change + (1 - share) * np.nan_to_num(others(series, origins) - change) if others else change
