@@ -84,3 +84,24 @@ def train(page, model="rbf"):
     click(page, "Train")
     run_only(page, model)
     expect(page.locator(".verdict").first).to_be_visible()
+
+
+def cell(page, column, run):
+    return page.get_by_label(f"{column}, run {run}", exact=True)
+
+
+def enter(page, column, texts):
+    """Type results, by their runs' numbers, as one does: each followed by Enter."""
+    for run, text in texts.items():
+        cell(page, column, run).fill(str(text))
+        page.keyboard.press("Enter")
+    settle(page)
+
+
+def run_sheet(page):
+    """The grid as text, by the runs' numbers."""
+    expect(page.locator(".run-grid")).to_be_visible()
+    headings, *rows = page.locator(".run-grid tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].slice(0, -1).map(c => c.firstChild.value ?? c.innerText))"
+    )
+    return pd.DataFrame(rows, columns=headings).set_index(headings[0]).rename(index=int)

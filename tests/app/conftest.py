@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 
 import fewfit
+from fewfit.app.state.shelf import Shelf
 
 QUIET_BROWSER = [
     "--disable-background-networking",
@@ -136,3 +137,35 @@ def mixes(tmp_path_factory, few_trees):
         path := tmp_path_factory.mktemp("mixes") / "mixes.fewfit"
     )
     return path
+
+
+@pytest.fixture
+def work_on(tmp_path):
+    """A piece of work on this table, which is a DataFrame or the text of a file."""
+
+    def work_on(table, name="trials.csv", work=None):
+        work = work or Shelf(tmp_path).work("")
+        text = table if isinstance(table, str) else table.to_csv(index=False)
+        work.offer(work.keep(name, text.encode()))
+        work.catch_up()
+        return work
+
+    return work_on
+
+
+@pytest.fixture
+def dryer():
+    """Simulated runs, with no numbers of their own."""
+    rng = np.random.default_rng(0)
+    runs = pd.DataFrame({"heater": rng.uniform(1, 5, 30), "blower": rng.uniform(0.5, 4, 30)}).round(2)
+    runs["dose"] = rng.uniform(0.001, 0.009, 30).round(4)
+    runs["moisture"] = (22 - runs["heater"] - runs["blower"] ** 0.5 + rng.normal(0, 0.1, 30)).round(2)
+    return runs
+
+
+@pytest.fixture
+def percentages():
+    """Simulated yields, of which the last two are awaited."""
+    temp, dose = 60 + np.arange(16) * 7 % 29, 1.5 + np.arange(16) * 3 % 5
+    yields = [f"{share:.0f}%" for share in temp - 2 * dose]
+    return pd.DataFrame({"temp": temp, "dose": dose, "yield": [*yields[:14], None, None]})

@@ -17,6 +17,7 @@ from browsing import (
     chips,
     click,
     download,
+    enter,
     field,
     fill,
     pick,
@@ -32,6 +33,7 @@ from playwright.sync_api import expect
 from scipy.io import savemat
 
 import fewfit
+from fewfit.app.state.coverage import central_row
 from fewfit.exporting.formats import FORMATS
 
 MARKUP = "<img src=x onerror=alert(1)> **{{1+1}}**"
@@ -200,9 +202,8 @@ def test_a_study_from_its_design_to_its_next_runs(open_tab, server, tmp_path):
         (runs["temp"] + 4 * runs["time"]).round(1),
         (100 - runs["time"] ** 2).round(1),
     )
-    for (row, name), value in runs[["gain", "purity"]].stack().items():
-        page.get_by_label(f"{name} in row {row + 2}", exact=True).fill(str(value))
-    click(page, "Save the results")
+    for name in ("gain", "purity"):
+        enter(page, name, runs.set_index("Run")[name])
     click(page, "Data")
     unfold(page, "What you know of the response")
     fill(page, "It is at most", "100")
@@ -222,10 +223,10 @@ def test_a_study_from_its_design_to_its_next_runs(open_tab, server, tmp_path):
     click(page, "Propose the next runs")
     expected = fewfit.optimize(model, maximize="gain", require="purity >= 90", explore=2).settings
     assert "Chance in spec" in rows_of(page.locator(".preview"))
-    click(page, "Add them to the table")
+    click(page, "Add them to the run sheet")
     table = pd.read_excel(download(page, "Download xlsx", tmp_path))
     np.testing.assert_allclose(table[["Run", "temp", "time"]][len(runs) :], expected[["Run", "temp", "time"]])
-    expect(page.locator(".entries input")).to_have_count(2 * len(expected))
+    expect(page.locator(".run-grid input:placeholder-shown")).to_have_count(2 * len(expected))
     expect(page.locator(".stale-model")).to_be_visible()
 
 
@@ -242,7 +243,7 @@ def test_work_outlives_the_app_and_any_of_its_models_can_be_taken(open_tab, star
         expect(page.get_by_text("Your work is kept in")).to_contain_text("fewfit-work")
         page.get_by_role("link", name="trials.csv").click()
         expect(page.locator(".verdict")).to_contain_text("The model rbf")
-        expect(page.locator(".stale-model")).to_have_count(0)
+        expect(page.locator(".stale-model")).to_be_hidden()
         field(page, "Model in use").click()
         page.get_by_role("option", name="ridge").click()
         expect(page.locator(".verdict")).to_contain_text("The model ridge")
@@ -271,7 +272,7 @@ def test_what_if_pages_and_searches_many_inputs(open_tab, server, few_trees, tmp
     before = shown.inner_text()
     page.locator(".q-slider").click(position={"x": 10, "y": 10})
     expect(shown).not_to_have_text(before)
-    row = study.model.predictor.ranges.typical.copy()
+    row = central_row(study.model).copy()
     row[-1] = float(page.get_by_role("textbox", name="band 399").input_value())
     assert float(shown.inner_text()) == pytest.approx(study.model.predictor.point(row[None])[0], abs=0.05)
 

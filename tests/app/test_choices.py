@@ -3,16 +3,14 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from babel.messages.extract import extract_from_dir
 
 import fewfit
-from fewfit.app import run_sheet, typed
-from fewfit.app.roles import choose
-from fewfit.app.shelf import Shelf
-from fewfit.app.state import Term, Training
+from fewfit.app.state import typed
+from fewfit.app.state.roles import choose
+from fewfit.app.state.stored import Term, Training
 from fewfit.app.wording import CONTROLS, as_control
 from fewfit.data import make_dataset
 from fewfit.data.constraints import parse_sum
@@ -23,16 +21,6 @@ from fewfit.messages import InputError, catalog, language
 OUT_OF_REACH = re.compile(
     r"setting\.(cluster|jobs|out|port|test)\b|Dask|dask|my_model|model\.only|written as|must end in|row of X"
 )
-
-
-@pytest.fixture
-def work_on(tmp_path):
-    def work_on(frame):
-        work = Shelf(tmp_path).work("")
-        work.state.table = work.keep("trials.csv", frame.to_csv(index=False).encode())
-        return work
-
-    return work_on
 
 
 def test_no_message_names_a_flag_an_output_file_or_a_keyword():
@@ -110,17 +98,3 @@ def test_typed_parameters_are_read_as_on_the_command_line():
     plan.params["bp"]["hidden"] = "many"
     with pytest.raises(InputError, match="“Hidden units” must"):
         typed.training_options(plan, "train", False)
-
-
-def test_entering_a_result_changes_no_other_cell(work_on, trials):
-    table = trials.astype(object).assign(lot=["007", "1E5"] * 20)
-    table.loc[0, "strength"], table.loc[[38, 39], "strength"] = "<10", None
-    work = work_on(table)
-    before = work.source()
-    assert list(run_sheet.awaited(before).index) == [38, 39]
-    work.state.entries = {"strength": {38: "12,5", 39: ""}}
-    run_sheet.enter_results(work, before)
-    after = work.source()
-    np.testing.assert_array_equal(after.dataset.y, [*before.dataset.y, 12.5])
-    assert after.dataset.sides[0, 0] == -1 and list(after.table.frame["lot"]) == list(table["lot"])
-    assert list(run_sheet.awaited(after).index) == [39]

@@ -9,8 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import fewfit
-from fewfit.app import typed
-from fewfit.app.state import Training
+from fewfit.app.state import typed
+from fewfit.app.state.stored import Training
 from fewfit.messages import InputError
 from fewfit.models import chronos
 

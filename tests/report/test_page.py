@@ -210,3 +210,11 @@ def test_the_painter_gives_the_same_files(study, tmp_path, dies):
     )
     assert alone.keys() == helped.keys() and "contours.png" in alone
     assert [name for name in alone if alone[name] != helped[name]] == []
+
+
+@pytest.mark.parametrize("room", [0.8, 1.5, 2.5])
+@pytest.mark.parametrize("ending", ["{}", "{} (°C)", "{}, as measured by the sensor on the wall (°C)"])
+def test_long_names_are_not_cut_to_the_same_text(ending, room):
+    names = ["Temperature of the drying air in stage " + ending.format(stage) for stage in (1, 2, 12)]
+    shown = [drawing.shorten(name, room, names) for name in names]
+    assert len(set(shown)) == 3 and max(map(drawing.inches, shown)) <= room

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -231,3 +232,21 @@ def test_a_forecast_asks_about_marks_too(horizon):
 def test_statements_that_cannot_hold_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         fit(simulate(situations.plain)[0], **options)
+
+
+@pytest.mark.parametrize("function", [fewfit.compare, partial(fewfit.forecast, horizon=1)])
+def test_commas_that_may_mark_decimals_are_asked_about(function, few_trees, tmp_path):
+    load = (5000 + 2000 * np.sin(np.arange(60) / 3)).astype(int)
+    table = pd.DataFrame({"load": load, "wear": load + 7 * (load % 9)}).map("{:,}".format)
+    table.to_csv(path := tmp_path / "wear.csv", index=False)
+    (question,) = [
+        each for each in function(path, models="ridge").verdict.questions if each.about == "values"
+    ]
+    thousands, decimals = question.answers
+    assert (thousands.assumed, decimals.options) == (True, ["--decimal", ","])
+    assert thousands.rmse == pytest.approx(1000 * decimals.rmse, rel=0.1)
+    answered = function(path, models="ridge", **decimals.keywords)
+    assert all(each.about != "values" for each in answered.verdict.questions) and answered.dataset.y.max() < 8
+
+    table.assign(gap=np.arange(60) % 7 / 4).to_csv(path, index=False)  # 0.25 shows which mark is which
+    assert all(each.about != "values" for each in function(path, "wear", models="ridge").verdict.questions)

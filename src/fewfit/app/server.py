@@ -39,9 +39,9 @@ def serve(listener: socket.socket, folder: Path, announce: Callable[[str], None]
     from fastapi import FastAPI
     from nicegui import Client, app, ui
 
+    from fewfit.app.frame import show_page
     from fewfit.app.guard import Guard
-    from fewfit.app.page import show_page
-    from fewfit.app.shelf import Shelf
+    from fewfit.app.state.shelf import Shelf
 
     # A cancelled run leaves semaphores. Python's tracker process removes them, and need not say so.
     filters = (os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker:UserWarning")
@@ -70,6 +70,8 @@ def serve(listener: socket.socket, folder: Path, announce: Callable[[str], None]
     app.on_startup(start)
     app.on_shutdown(stop)
     ui.add_css(Path(__file__).with_name("style.css").read_text(encoding="utf-8"), shared=True)
+    script = (Path(__file__).parent / "components" / "view.js").read_text(encoding="utf-8")
+    ui.add_head_html(f"<script>{script}</script>", shared=True)
     site = FastAPI(openapi_url=None)
     ui.run_with(site, title="fewfit", favicon="📈", tailwind=False, reconnect_timeout=_PATIENCE_SECONDS)
     config = uvicorn.Config(

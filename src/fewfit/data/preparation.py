@@ -13,6 +13,7 @@ from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import MIN_ROWS, Draft
 from fewfit.data.infer.groups import codes_of, group_rows
 from fewfit.data.infer.inference import infer
+from fewfit.data.infer.marks import doubt_commas
 from fewfit.data.infer.roles import note_left_out
 from fewfit.data.knowledge import note_bounds, with_knowledge
 from fewfit.data.planned import planned_columns, planned_responses, planned_structure, with_plan
@@ -36,6 +37,8 @@ class Preparation:
     def if_answered(self, choice: Choice) -> Dataset:
         """The dataset that the user would get by giving this answer."""
         with collecting_notes():
+            if reading := choice.keywords.get("reading"):
+                return prepare(self.draft.whole.with_decimal(**reading), self.draft.stated).dataset
             _check_inputs(draft := self.draft.assuming(choice.keywords))
             return _dataset(infer(draft)[0])
 
@@ -68,6 +71,7 @@ def prepare(data: Source, stated: Stated) -> Preparation:
     settled.inputs.note_categories()
     _note_rows(settled, dataset)
     _note_structure(dataset)
+    doubts += doubt_commas(table, [column.name for column in schema.columns])
     return Preparation(dataset, doubts, draft)
 
 

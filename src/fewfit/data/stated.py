@@ -12,7 +12,7 @@ from fewfit.messages import InputError, Setting
 from fewfit.reading import find_column, find_columns
 
 Names = str | Sequence[str]
-Keywords = Mapping[str, Any]  # some of the fields of `Stated`
+Keywords = Mapping[str, Any]  # some of the fields of `Stated`, or `reading`
 
 _LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log")
 _EXCLUSIVE = (

@@ -64,6 +64,9 @@ class Table:
             formats[name] = replace(formats[name], span=span, marks=marks)
         return replace(self, frame=self.frame.assign(**columns), formats=formats) if columns else self
 
+    def with_decimal(self, decimal: str) -> "Table":
+        return Table.of(replace(self.raw, decimal=decimal))
+
     def with_labels(self, names: Sequence[str]) -> "Table":
         """These columns hold categories, even if they are written as numbers."""
         labels = {name: self.raw.cells(name).astype("category") for name in names}

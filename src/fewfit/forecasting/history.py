@@ -13,7 +13,7 @@ from fewfit.data.infer.bounds import natural_bounds, unit_of
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import check_target
 from fewfit.data.infer.kinds import Kind, column_kinds
-from fewfit.data.infer.marks import doubt_marks
+from fewfit.data.infer.marks import doubt_commas, doubt_marks
 from fewfit.data.infer.roles import (
     Inputs,
     choose_target,
@@ -171,7 +171,7 @@ def make_history(
         training,
         table.raw.name,
         structure,
-        doubts,
+        doubts + doubt_commas(table, [column.name for column in schema.columns]),
         fillings,
     )
 
@@ -214,7 +214,9 @@ def _fillings(
 
 def history_if_answered(table: Table, options: Mapping[str, Any], choice: Choice) -> Dataset:
     """The table for a quick score, with this answer added to `make_history`'s options."""
-    missing = {**(options["missing"] or {}), **choice.keywords["missing"]}
+    if reading := choice.keywords.get("reading"):
+        table = table.with_decimal(**reading)
+    missing = {**(options["missing"] or {}), **choice.keywords.get("missing", {})}
     with collecting_notes():
         return make_history(table, **{**options, "missing": missing}).as_table()
 

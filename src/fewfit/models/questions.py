@@ -35,7 +35,7 @@ class PossibleAnswer:
     @property
     def options(self) -> list[str]:
         """What gives this answer on the command line."""
-        return as_options(**self.keywords)
+        return as_options(**self.keywords.get("reading", self.keywords))
 
 
 @dataclass(frozen=True)

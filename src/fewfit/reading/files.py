@@ -87,13 +87,13 @@ def _read_columns(
     start = _start(path)
     if _is_workbook(start):
         with _refusing_damage(path):
-            grid, plan = read_workbook(path, sheet)
-        return replace(find_table(grid, header_row, every_row), plan=plan)
+            name, grid, plan = read_workbook(path, sheet)
+        return replace(find_table(grid, header_row, every_row), part=name, plan=plan)
     if _is_matlab(start):
         from fewfit.reading.matlab import read_matlab
 
         with _refusing_damage(path):
-            return read_matlab(path, variable)
+            return replace(read_matlab(path, variable), part=variable or "")
     if start.startswith(b"PAR1\x15"):
         with _refusing_damage(path):
             return _read_parquet(path)

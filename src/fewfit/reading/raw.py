@@ -20,6 +20,7 @@ class RawTable:
     rows: Indices  # each row's number in the user's file, from 1
     delimiter: str = ""  # of a text file
     name: str = ""
+    part: str = ""  # the sheet or the MATLAB variables that were read
     decimal: str | None = None  # the user's word on it, as on the order of dates
     date_order: str | None = None
     notes: Sequence[Message] = ()  # on how the file was read

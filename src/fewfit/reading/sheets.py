@@ -39,18 +39,20 @@ def _worksheets(book: calamine.CalamineWorkbook) -> list[calamine.SheetMetadata]
     return [entry for entry in sheets if entry.name != PLAN_SHEET]
 
 
-def read_workbook(path: Path, sheet: str | int | None) -> tuple[Grid, RunPlan | None]:
+def read_workbook(path: Path, sheet: str | int | None) -> tuple[str, Grid, RunPlan | None]:
+    """The sheet's name, its cells, and the workbook's plan."""
     book = _open(path)
     plan = (
         RunPlan.of(_load(path, book, PLAN_SHEET).cells.tolist()) if PLAN_SHEET in book.sheet_names else None
     )
-    return _table_sheet(path, book, sheet), plan
+    return *_table_sheet(path, book, sheet), plan
 
 
-def _table_sheet(path: Path, book: calamine.CalamineWorkbook, sheet: str | int | None) -> Grid:
+def _table_sheet(path: Path, book: calamine.CalamineWorkbook, sheet: str | int | None) -> tuple[str, Grid]:
     sheets = _worksheets(book)
     if sheet is not None:
-        return _load(path, book, _find_sheet([entry.name for entry in sheets], sheet))
+        name = _find_sheet([entry.name for entry in sheets], sheet)
+        return name, _load(path, book, name)
 
     sheets.sort(key=lambda entry: entry.visible != calamine.SheetVisibleEnum.Visible)
     best, taken, most, others = Grid(np.empty((0, 0), object), np.empty(0, np.intp)), "", -1, []
@@ -74,7 +76,7 @@ def _table_sheet(path: Path, book: calamine.CalamineWorkbook, sheet: str | int |
             name=taken,
             others=some(others),
         )
-    return best
+    return taken, best
 
 
 def _find_sheet(names: list[str], wanted: str | int) -> str:

@@ -47,7 +47,7 @@ def read_text(path: Path, encoding: str | None, every_row: bool) -> Grid:
     if not encoding and not codec.startswith("utf"):
         note(
             "The text was read as {encoding}. If names look garbled, name any other with "
-            "{setting.encoding}, such as big5, shift_jis or cp1251.",
+            "{setting.encoding}, such as gbk, big5, shift_jis or cp1251.",
             encoding=codec,
         )
     return grid

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from threading import Lock
 from typing import Any, ClassVar
@@ -192,7 +193,7 @@ def panels(
 
 def named_rows(names: Sequence[str], width: float, height: float | None = None) -> tuple[Figure, Axes]:
     """One panel with a row for each name, from the top down. Row i is at y = i."""
-    names = [shorten(name, 0.42 * width) for name in names]
+    names = [shorten(name, 0.42 * width, names) for name in names]
     height = height or _TOP + _BOTTOM + 0.1 + 0.21 * len(names)
     figure, (axes,) = panels(width, height, left=max(map(inches, names)) + 0.16)
     axes.set_yticks(range(len(names)), names)
@@ -202,11 +203,11 @@ def named_rows(names: Sequence[str], width: float, height: float | None = None) 
     return figure, axes
 
 
-def label(axes: Axes, x: str = "", y: str = "") -> None:
-    """Name the axes, cutting what would not fit along them."""
+def label(axes: Axes, x: str = "", y: str = "", among: Collection[str] = ()) -> None:
+    """Name the axes, cutting what would not fit along them, as `shorten` does."""
     width, height = (side / axes.figure.dpi for side in axes.bbox.size)
-    axes.set_xlabel(shorten(x, width + 0.15))
-    axes.set_ylabel(shorten(y, height + 0.3))
+    axes.set_xlabel(shorten(x, width + 0.15, (y, *among)))
+    axes.set_ylabel(shorten(y, height + 0.3, (x, *among)))
 
 
 def legend(axes: Axes) -> None:
@@ -231,8 +232,21 @@ def inches(text: str) -> float:
     return sum(map(ems, text)) * _POINTS / 72
 
 
-def shorten(text: str, room: float) -> str:
-    """One printable line of at most `room` inches. The end stays, since units and numbers stand there."""
+def shorten(text: str, room: float, among: Collection[str] = ()) -> str:
+    """One printable line of at most `room` inches, which keeps what tells it from the names `among`."""
+    shown = _cut(text, room)
+    if "…" not in shown:
+        return shown
+    alike = (other for other in among if other != text and other[:1] == text[:1])
+    if not (twins := [other for other in alike if _cut(other, room) == shown]):
+        return shown
+    shared = min(sum(1 for _ in takewhile(bool, map(str.__eq__, text, twin))) for twin in twins)
+    word = text.rfind(" ", max(0, shared - 4), shared) + 1
+    return _cut("…" + text[word or shared :], room)
+
+
+def _cut(text: str, room: float) -> str:
+    """The end stays, since units and numbers stand there."""
     text = " ".join(printable(text).split())
     shown, kept = text, min(len(text), 200)
     while inches(shown) > room and kept > 2:

@@ -6,9 +6,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fewfit.arrays import Array, Indices, evenly
+from fewfit.data.time.clock import Clock
+from fewfit.data.time.series import Series
 from fewfit.estimators.catalog import LINEAR
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
+from fewfit.models import Forecaster
+from fewfit.models.alarm import Alarm
+from fewfit.models.interval import LEVEL
 from fewfit.report import drawing
 from fewfit.report.accuracy import dates_along, hours_along, with_breaks
 from fewfit.report.drawing import Chart, label, legend, panels
@@ -18,12 +23,11 @@ from fewfit.study.checks import PERSISTENCE, SEASONAL
 _PEACH = "#f6d5bd"
 _MOST_POINTS = 2500
 _FEWEST_RECENT = 50
+_RECENT_ESTIMATES = 300
 
 
-def _positions(study: Forecast, axes: Axes) -> np.ndarray:
+def _positions(axes: Axes, series: Series, clock: Clock | None, horizon: int, stride: int) -> np.ndarray:
     """Where each row of the history and then each step stands on the x axis, which this labels."""
-    series, clock, horizon = study.plan.history.series, study.plan.history.clock, study.plan.history.horizon
-    stride = study.plan.history.stride
     if clock is None or series.times is None:
         label(axes, _("Rows after the last measured one"))
         drawing.count_along(axes)
@@ -41,36 +45,79 @@ def _positions(study: Forecast, axes: Axes) -> np.ndarray:
     return times.to_numpy()
 
 
+def _recent_rows(series: Series, steps: int, stride: int) -> Indices:
+    rows = np.arange(max(0, series.origin + 1 - steps * stride), series.origin + 1)
+    rows = rows[np.isfinite(series.y[rows])] if stride > 1 else rows
+    return rows[evenly(len(rows), _MOST_POINTS)]
+
+
+def _draw_history(axes: Axes, x: np.ndarray, y: Array) -> None:
+    dots = "o" if len(x) <= 150 else ""
+    axes.plot(*with_breaks(x, y), color=INK, lw=0.7, marker=dots, ms=2, mew=0, label=_("History"), zorder=3)
+
+
+def _draw_steps(
+    axes: Axes, x: np.ndarray, last: float, steps: pd.DataFrame, level: float, dots: bool
+) -> None:
+    """`x` starts at the last measured row, whose value is `last`."""
+    middle, lower, upper = np.vstack([[last] * 3, steps[["prediction", "lower", "upper"]]]).T
+    axes.axvline(x[0], color=GREY, lw=0.7, ls=":")
+    marker = "o" if dots and len(x) <= 30 else ""
+    axes.plot(x, middle, color=ORANGE, label=_("Forecast"), zorder=4, marker=marker, markevery=slice(1, None))
+    axes.fill_between(x, lower, upper, color=_PEACH, lw=0, label=_("{level:.0%} interval", level=level))
+
+
+def _finish(axes: Axes, target: str, alarm: Alarm | None) -> None:
+    limits = [limit for limit in (alarm.above, alarm.below) if np.isfinite(limit)] if alarm else []
+    for limit in limits:
+        axes.axhline(limit, color=GREY, lw=0.9, ls="--", label=_("Alarm") if limit == limits[0] else "")
+    axes.margins(x=0.015)
+    axes.set_ylabel(drawing.shorten(target, 2.4))
+    legend(axes)
+
+
 def _draw(study: Forecast, recent: int, close: bool) -> Figure:
     """The latest rows, the backtest of the last step over them, and the forecast."""
-    series, step = study.plan.history.series, study.evaluation
-    figure, (axes,) = panels(WIDE, 2.7)
-    stride = study.plan.history.stride
-    x, first = _positions(study, axes), max(0, series.origin + 1 - recent * stride)
-    rows = np.arange(first, series.origin + 1)
-    rows = rows[np.isfinite(series.y[rows])] if stride > 1 else rows
-    rows = rows[evenly(len(rows), _MOST_POINTS)]
-    predicted, half_width = _backtest(study, rows)
-    at, actual, predicted, half_width = with_breaks(x[rows], series.y[rows], predicted, half_width)
+    history, step = study.plan.history, study.evaluation.problem.step
+    series, (figure, (axes,)) = history.series, panels(WIDE, 2.7)
+    x = _positions(axes, series, history.clock, history.horizon, history.stride)
+    rows = _recent_rows(series, recent, history.stride)
+    at, predicted, half_width = with_breaks(x[rows], *_backtest(study, rows))
     lower, upper = np.clip([predicted - half_width, predicted + half_width], *study.dataset.bounds)
     axes.fill_between(at, lower, upper, color=PALE, lw=0)
-    dots = "o" if len(rows) <= 150 else ""
-    axes.plot(at, actual, color=INK, lw=0.7, marker=dots, ms=2, mew=0, label=_("History"), zorder=3)
+    _draw_history(axes, x[rows], series.y[rows])
     if np.isfinite(predicted).any():
-        axes.plot(at, predicted, color=BLUE, lw=1, label=_("Backtest at step {step}", step=step.problem.step))
-
-    ahead, last = x[series.origin :], series.y[series.origin]
-    middle, lower, upper = np.vstack([[last] * 3, study.forecast[["prediction", "lower", "upper"]]]).T
-    axes.axvline(ahead[0], color=GREY, lw=0.7, ls=":")
-    dots = "o" if close and len(ahead) <= 30 else ""
-    axes.plot(
-        ahead, middle, color=ORANGE, label=_("Forecast"), zorder=4, marker=dots, markevery=slice(1, None)
-    )
-    axes.fill_between(ahead, lower, upper, color=_PEACH, lw=0, label=_("90% interval"))
-    axes.margins(x=0.015)
-    axes.set_ylabel(drawing.shorten(study.plan.history.schema.target, 2.4))
-    legend(axes)
+        axes.plot(at, predicted, color=BLUE, lw=1, label=_("Backtest at step {step}", step=step))
+    _draw_steps(axes, x[series.origin :], series.y[series.origin], study.forecast, LEVEL, close)
+    _finish(axes, history.schema.target, study.alarm)
     return figure
+
+
+def from_fresh_history(
+    model: Forecaster, series: Series, predicted: pd.DataFrame, level: float, alarm: Alarm | None
+) -> Chart:
+    """A saved model's forecast or, of a soft sensor, its estimate in each of the latest rows."""
+
+    def draw() -> Figure:
+        figure, (axes,) = panels(WIDE, 2.7)
+        x = _positions(axes, series, model.clock, model.horizon, model.stride)
+        if model.horizon:
+            rows = _recent_rows(series, max(_FEWEST_RECENT, 5 * model.horizon), model.stride)
+            _draw_history(axes, x[rows], series.y[rows])
+            _draw_steps(axes, x[series.origin :], series.y[series.origin], predicted, level, dots=True)
+        else:
+            recent = predicted.tail(_RECENT_ESTIMATES)
+            x, y = x[-len(recent) :], series.y[-len(recent) :]
+            at, middle, lower, upper = with_breaks(x, *recent[["prediction", "lower", "upper"]].to_numpy().T)
+            axes.plot(x, y, "o", color=INK, ms=2.5, mew=0, label=_("Actual"), zorder=3)
+            axes.plot(at, middle, color=ORANGE, lw=1, label=_("Predicted"))
+            axes.fill_between(
+                at, lower, upper, color=_PEACH, lw=0, label=_("{level:.0%} interval", level=level)
+            )
+        _finish(axes, model.schema.target, alarm)
+        return figure
+
+    return Chart("forecast", _("The forecast"), "", draw)
 
 
 def _backtest(study: Forecast, rows: Indices) -> tuple[Array, Array]:

@@ -25,7 +25,7 @@ def trade_off(answer: Answer) -> Chart:
                 label=_("Predicted front"),
             )
             axes.plot(chosen[first], chosen[name], "*", color=ORANGE, ms=13, mew=0, label=_("Compromise"))
-            label(axes, first, name)
+            label(axes, first, name, others)
         legend(found[min(1, len(found) - 1)])
         return figure
 

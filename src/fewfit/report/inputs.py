@@ -62,7 +62,7 @@ def responses(study: Study) -> Chart | None:
                 _levels(axes, curve, width)
             else:
                 _curve(axes, curve, data.X[:, place])
-            label(axes, curve.name, "" if index % columns else data.schema.target)
+            label(axes, curve.name, "" if index % columns else data.schema.target, data.schema.names)
         return figure
 
     caption = _(
@@ -103,9 +103,9 @@ def _levels(axes: Axes, curve: Curve, width: float) -> None:
     axes.set_xlim(-0.55, len(names) - 0.45)
     axes.grid(False, axis="x")
     if _crowded(curve, width):
-        names, size = [shorten(name, UPRIGHT) for name in names], min(8, 0.9 * room)
+        names, size = [shorten(name, UPRIGHT, names) for name in names], min(8, 0.9 * room)
         axes.set_xticks(
             places, names, size=size, rotation=90, rotation_mode="anchor", ha="right", va="center"
         )
     else:
-        axes.set_xticks(places, [shorten(name, width) for name in names])
+        axes.set_xticks(places, [shorten(name, width, names) for name in names])

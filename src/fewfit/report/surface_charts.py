@@ -88,7 +88,7 @@ def surface_plot(study: Study, surface: Surface) -> Chart | None:
         for axis, name, logged in zip(
             (axes.xaxis, axes.yaxis, axes.zaxis), names, [*is_logged, False], strict=True
         ):
-            axis.set_label_text(shorten(f"log10 {name}" if logged else name, 2.2))
+            axis.set_label_text(shorten(f"log10 {name}" if logged else name, 2.2, names))
             axis.set_major_locator(MaxNLocator(5))
             axis.pane.set_facecolor("white")
         # From the lowest corner, so that the surface hides the least of itself.
@@ -146,10 +146,16 @@ def ternary(study: Study, surface: Surface) -> Chart | None:
             for at, end, corner, side in zip(
                 parts, least + free, _CORNERS, ("center", "left", "right"), strict=True
             ):
-                text = f"{shorten(surface.schema.names[at], 1.0)} = {number(end, 4, zeros=False)}"
+                name = shorten(surface.schema.names[at], 1.0, surface.schema.names)
+                text = f"{name} = {number(end, 4, zeros=False)}"
                 axes.text(corner[0], corner[1] + (0.04 if corner[1] else -0.08), text, ha=side)
             for at in category:
-                axes.text(0, 0.8, shorten(str(surface.setting(at, level)), 1.0), weight="bold")
+                axes.text(
+                    0,
+                    0.8,
+                    shorten(str(surface.setting(at, level)), 1.0, surface.schema.inputs[at].categories),
+                    weight="bold",
+                )
         return figure
 
     caption = _(

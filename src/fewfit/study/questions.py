@@ -55,18 +55,18 @@ def ask(
 def _weigh(
     doubt: Doubt, assumed: Dataset, usual: list[QuickScore], if_answered: Callable[[Choice], Dataset]
 ) -> _Weighed:
-    by_case: dict[str, list[QuickScore] | None] = {doubt.likelier.case.template: usual}
-    loses_data = bool(doubt.about == "values" and any(doubt.likelier.keywords["missing"].values()))
+    by_case: dict[str, list[QuickScore] | None] = {str(doubt.likelier.case): usual}
+    loses_data = doubt.changes_cells
     for choice in doubt.choices:
-        if choice.case.template not in by_case:
+        if str(choice.case) not in by_case:
             try:
                 other = if_answered(choice)
             except InputError:  # this answer leaves nothing to fit, so it is not offered
-                by_case[choice.case.template] = None
+                by_case[str(choice.case)] = None
                 continue
-            by_case[choice.case.template] = quick_scores(other)
+            by_case[str(choice.case)] = quick_scores(other)
             loses_data |= bool(set(doubt.columns) & set(other.schema.names) - set(assumed.schema.names))
-    scored = ((choice, by_case[choice.case.template]) for choice in doubt.choices)
+    scored = ((choice, by_case[str(choice.case)]) for choice in doubt.choices)
     return _Weighed(doubt, [(choice, scores) for choice, scores in scored if scores], loses_data)
 
 

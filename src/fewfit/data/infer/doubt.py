@@ -27,3 +27,4 @@ class Doubt:
     evidence: Message
     choices: Sequence[Choice]
     likelier: Choice  # it stands until the user answers
+    changes_cells: bool = False  # whether that answer reads a cell as other than it may be meant

@@ -1,4 +1,4 @@
-"""Numbers such as 999 and 32768, which loggers write for no reading, but which may be real."""
+"""Cells with two meanings: 999, which may be a logger's mark for no reading, and 3,678."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from fewfit.data.table import Table
 from fewfit.formatting import cell_text, some
 from fewfit.messages import Message
 from fewfit.reading import parse_numbers
+from fewfit.reading.cells import is_doubtful, shown_mark, to_number
 
 
 def doubt_marks(table: Table, names: Sequence[str]) -> list[Doubt]:
@@ -41,4 +42,28 @@ def _doubt(table: Table, marks: dict[str, list[float]], likely_real: bool) -> Do
     evidence = Message("It lies far from the other values, in row {rows}.", rows=some(table.rows[cells], 5))
     real = Choice(Message("If real"), Message("A real value"), {"missing": {name: [] for name in marks}})
     missing = Choice(Message("If missing"), Message("A mark for no reading"), {"missing": marks})
-    return Doubt("values", list(marks), question, evidence, (real, missing), real if likely_real else missing)
+    likelier = real if likely_real else missing
+    return Doubt("values", list(marks), question, evidence, (real, missing), likelier, not likely_real)
+
+
+def doubt_commas(table: Table, names: Sequence[str]) -> list[Doubt]:
+    """Where commas were taken for thousands separators, though no cell of the table shows that they are."""
+    raw = table.raw
+    separated = [name for name in names if table.formats[name].thousands == ","]
+    if not separated or raw.decimal or raw.decimal_shown:
+        return []
+    if not (columns := [name for name in separated if not shown_mark(raw.cells(name))]):
+        return []
+    cell = next(filter(is_doubtful, raw.cells(columns[-1])))
+    thousands, decimals = (
+        Choice(
+            Message("If {number}", number=number),
+            Message("It is {number}", number=number),
+            {"reading": {"decimal": mark}},
+        )
+        for mark in ".,"
+        for number in [cell_text(to_number(cell, mark))]
+    )
+    question = Message("In “{name}”, which number is “{cell}”?", name=columns[-1], cell=cell)
+    evidence = Message("The commas in {names} could mark thousands or decimals.", names=some(columns))
+    return [Doubt("values", columns, question, evidence, (thousands, decimals), thousands, True)]

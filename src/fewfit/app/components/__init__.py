@@ -1,0 +1,1 @@
+"""The controls and displays that pages are made of."""

@@ -1,0 +1,74 @@
+"""Goals, specs and constraints, built by picking names."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from fewfit.app.components import fields
+from fewfit.app.components.view import View
+from fewfit.app.components.widgets import box, hint
+from fewfit.app.state import typed
+from fewfit.app.state.stored import Goal, Rule, Term
+from fewfit.app.wording import CONTROLS
+from fewfit.messages import _
+from fewfit.models import Model
+
+
+def show_question(view: View, model: Model) -> None:
+    scenario, schema = view.state.scenario, model.schema
+    goals = typed.goals_of(scenario, model)
+    names = [*schema.responses, *(each.name for each in schema.inputs if not each.categories)]
+    for at, goal in enumerate(goals):
+        with box("line condition"):
+            is_taken = any(other.kind == "match" for other in goals if other is not goal)
+            _show_goal(view, goal, names, None if is_taken or len(schema.targets) > 1 else schema.target)
+            if len(goals) > 1 or scenario.rules:
+                fields.small_button(view, _("Remove this goal"), "delete", partial(goals.pop, at), bare=True)
+    show_rules(view, scenario.rules, names)
+    with box("line"):
+        fields.small_button(
+            view, _("Add a spec or a constraint"), "add", lambda: scenario.rules.append(Rule(terms=[Term()]))
+        )
+        fields.small_button(view, _("Add a goal"), "add", lambda: goals.append(Goal(terms=[Term()])))
+    with fields.folded(view, _("More choices"), scenario.extrapolate), box("line"):
+        fields.text(view, CONTROLS["min_chance"], scenario, "min_chance").classes("medium")
+        fields.tick(
+            view, CONTROLS["extrapolate"], scenario.extrapolate, fields.setter(scenario, "extrapolate")
+        )
+
+
+def _show_goal(view: View, goal: Goal, names: Sequence[str], matched: str | None) -> None:
+    """`matched` is the response for which this goal may name a value."""
+    kinds = ["maximize", "minimize", *(["match"] if matched or goal.kind == "match" else [])]
+    fields.toggle(view, {kind: CONTROLS[kind] for kind in kinds}, goal, "kind")
+    if goal.kind == "match":
+        fields.text(view, _("The value to reach"), goal, "value")
+        hint(matched or "")
+    else:
+        _show_sum(view, goal.terms, names, _("Goal"))
+
+
+def show_rules(view: View, rules: list[Rule], names: Sequence[str]) -> None:
+    relations = {">=": _("is at least"), "<=": _("is at most"), "=": _("is exactly")}
+    for at, rule in enumerate(rules):
+        with box("line condition"):
+            _show_sum(view, rule.terms, names, _("Condition on"))
+            fields.choice(
+                view, _("Relation"), relations, rule.relation, fields.setter(rule, "relation")
+            ).classes("short")
+            fields.text(view, _("Limit"), rule, "limit").classes("short")
+            fields.small_button(view, _("Remove this condition"), "delete", partial(rules.pop, at), bare=True)
+
+
+def _show_sum(view: View, terms: list[Term], names: Sequence[str], label: str) -> None:
+    """One name, or a sum of names with their weights, such as a cost."""
+    for at, term in enumerate(terms):
+        with box("line term"):
+            if at:
+                hint("+")
+            if len(terms) > 1 or term.weight != "1":
+                fields.text(view, _("Weight"), term, "weight").classes("tiny")
+                hint("×")
+            fields.name(view, label, names, term.name, fields.setter(term, "name"))
+            if at:
+                fields.small_button(view, _("Remove this term"), "close", partial(terms.pop, at), bare=True)
+    fields.small_button(view, _("Add to the sum"), "add", lambda: terms.append(Term()))

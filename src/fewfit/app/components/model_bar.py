@@ -1,0 +1,44 @@
+"""The one model that every step uses, named wherever it is used."""
+
+from functools import partial
+
+from nicegui import ui
+
+from fewfit.app.components import fields
+from fewfit.app.components.dropped import show_dropped
+from fewfit.app.components.view import View
+from fewfit.app.components.widgets import box, drop_zone, empty, notice
+from fewfit.messages import _
+from fewfit.models import Forecaster, Model
+
+
+async def show_model(view: View, *, cautions: bool = True) -> Model | Forecaster | None:
+    work = view.work
+    if not (model := await view.wait_for(work.model)):
+        with empty("insights", _("There is no model yet. Train one, or open one that you saved.")):
+            view.link(_("Go to training"), "train")
+            _show_opener(view)
+        return None
+    offered = work.models()
+    with box("model-bar"):
+        titles = {key: each.title for key, each in offered.items()}
+        fields.choice(view, _("Model in use"), titles, view.state.model, fields.setter(view.state, "model"))
+        _show_opener(view)
+    if run := offered[view.state.model].run:
+        with box("notice line spread stale-model") as stale:
+            ui.label(_("The table or your choices have changed since this model was made."))
+            view.link(_("Run again"), run.kind, main=False)
+        is_current = partial(work.answers_present_question, run.kind, run.question)
+        await view.wait_for(is_current)  # the first answer is slow, and is remembered
+        view.follow(lambda: stale.set_visibility(not is_current()))
+    if cautions:
+        show_dropped(view, "model")
+    for caution in model.cautions() if cautions else ():
+        notice(caution).classes(model.verdict.grade)
+    return model
+
+
+def _show_opener(view: View) -> None:
+    drop_zone(
+        view, _("Open a saved model"), _("Drop a .fewfit file here, or click."), view.work.open_model
+    ).classes("slim")

@@ -1,0 +1,70 @@
+"""Predictions as a page shows them: the results first, in words, with a remark on any row that needs one."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from fewfit.app.components.widgets import PREVIEW_ROWS
+from fewfit.app.wording import heading
+from fewfit.formatting import BLANK, fixed, number, with_interval
+from fewfit.messages import Message, _
+from fewfit.models import Forecaster, Model
+
+_INTERVAL = ("prediction", "lower", "upper")
+_CHANCES = ("chance", "chance_so_far", "chance_in_spec")
+_REMARKS = {
+    "remark": Message("No plain answer"),
+    "imputed": Message("Blank, so a typical value stands in"),
+    "unseen": Message("A category that the model has never seen"),
+    "at_limit": Message("Read at its limit"),
+}
+
+
+def readable(
+    frame: pd.DataFrame, model: Model | Forecaster, added: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The first rows and their tones. `added` are the columns that are fewfit's, and not the user's."""
+    frame, responses = frame[:PREVIEW_ROWS], model.schema.responses
+    # By their whole names, since a goal may be called "heater + blower".
+    prefixes = {"", *(f"{name} " for name in responses)}
+    figure_of = {prefix + figure: figure for prefix in prefixes for figure in (*_INTERVAL, *_CHANCES)}
+    results: dict[str, list] = {}
+    for name in (name for name in added if name not in _REMARKS):
+        if (figure := figure_of.get(name)) == "prediction":
+            prefix = name.removesuffix(figure)
+            texts = [
+                with_interval(*row) for row in frame[[prefix + each for each in _INTERVAL]].to_numpy(float)
+            ]
+            results[heading(name, responses)] = [each[0] for each in texts]
+            results[heading(prefix + "interval", responses)] = [
+                _span(low, high) for _middle, low, high in texts
+            ]
+        elif figure not in _INTERVAL:
+            results[heading(name, responses)] = [
+                _text(value, figure in _CHANCES) for value in frame[name].tolist()
+            ]
+    if marks := [name for name in _REMARKS if name in added]:
+        results[_("Remark")] = [
+            " ".join(
+                _("{title}: {evidence}.", title=_REMARKS[name], evidence=row[name])
+                for name in marks
+                if row[name]
+            )
+            for row in frame.to_dict("records")
+        ]
+    own = frame.drop(columns=added).dropna(axis=1, how="all").reset_index(drop=True)
+    tones = ["" if inside else "fail" for inside in frame["in_range"]]
+    return pd.concat([pd.DataFrame(results), own], axis=1), tones
+
+
+def _span(low: str, high: str) -> str:
+    """An input that was solved for may have only one limit."""
+    if BLANK not in (low, high):
+        return _("{low} to {high}", low=low, high=high)
+    return f"≥ {low}" if low != BLANK else f"≤ {high}" if high != BLANK else BLANK
+
+
+def _text(value: object, is_chance: bool) -> object:
+    if not isinstance(value, float):
+        return value
+    return fixed(value, ".0%") if is_chance else number(value)

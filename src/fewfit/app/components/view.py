@@ -1,0 +1,168 @@
+"""What every step works with: its piece of work, handlers that speak its language, and redrawing."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from nicegui import ui
+
+from fewfit.app.state.job import explain
+from fewfit.app.state.shelf import Shelf
+from fewfit.app.state.stored import State
+from fewfit.app.state.work import Work
+from fewfit.app.wording import as_control
+from fewfit.messages import InputError, _, current_language, language
+
+Result = TypeVar("Result")
+
+
+class Area:
+    """A part of the page that can be built again. The old content stays until the new is ready."""
+
+    def __init__(self, build: Callable[[], Awaitable[None]]) -> None:
+        self._build, self._turn = build, asyncio.Lock()
+        self._box = ui.element().classes("area")
+
+    async def built(self) -> None:
+        async with self._turn:
+            pass
+
+    async def refresh(self) -> None:
+        async with self._turn:
+            if self._box.is_deleted:
+                return
+            old = list(self._box)
+            try:
+                with self._box, ui.element().classes("area"):
+                    await self._build()
+            finally:
+                for content in old:
+                    if not content.is_deleted:
+                        content.delete()
+
+
+class View:
+    """One loaded page. Its address names the work and the step, so reloading and going back just work."""
+
+    def __init__(
+        self, shelf: Shelf, work: Work, step: str, token: str, build: Callable[["View"], Awaitable[None]]
+    ) -> None:
+        self.shelf, self.work, self.step, self._token = shelf, work, step, token
+        self.language, self.seen = current_language(), work.revision
+        self._client, self._build = ui.context.client, build
+        self._busy = ui.linear_progress(show_value=False, size="3px").props("indeterminate").classes("busy")
+        self._busy.visible = False
+        self._waiting = 0
+        self._followers: list[Callable[[], object]] = []
+        self.unfolded: set[str] = set()
+        self.downloads: dict[str, tuple[ui.element, Callable[[], bytes]]] = {}  # by file name
+        self.is_outdated = False  # something was typed that the page does not show yet
+        self.refusal: InputError | None = None  # of what was typed into the box that was just left
+        self.no_upload = asyncio.Event()
+        self.no_upload.set()
+        with ui.element().classes("alert").props("role=alert") as self._alert:
+            self._problem = ui.label()
+            close = ui.button(icon="close", on_click=lambda: self._alert.set_visibility(False))
+            close.props("flat round dense").props["aria-label"] = _("Close")
+        self._alert.visible = False
+        self._area = Area(self._draw)
+        self.refresh = self._area.refresh
+
+    @property
+    def state(self) -> State:
+        return self.work.state
+
+    async def _draw(self) -> None:
+        await self.no_upload.wait()  # it would end with the old content
+        self.is_outdated, self.refusal = False, None
+        try:
+            await self.wait_for(self.work.catch_up)
+        finally:  # a file that cannot be opened must not cost the user the page
+            self.seen, self._followers, self.downloads = self.work.revision, [], {}
+            await self._build(self)
+            self.no_upload.set()
+
+    async def up_to_date(self) -> None:
+        """Wait until the page shows all that was typed or uploaded before now."""
+        await self.no_upload.wait()
+        await (self.refresh() if self.is_outdated else self._area.built())
+
+    def follow(self, update: Callable[[], object]) -> None:
+        """Call this now, and after each action until the page is drawn again."""
+        self._followers.append(update)
+        update()
+
+    def alert(self, text: object) -> None:
+        self._problem.text, self._alert.visible = str(text), True
+
+    def handler(self, action: Callable[..., Any], *, quiet: bool = False) -> Callable[..., Awaitable[None]]:
+        """Events and timers run outside the page's context, so each must set the language again.
+
+        What an action changes is saved. An error stays until the next action that is not quiet.
+        """
+        takes_event = any(p.default is p.empty for p in inspect.signature(action).parameters.values())
+
+        async def handle(*event: Any) -> None:
+            # The sender may be redrawn away while its handler waits.
+            with language(self.language, as_control), self._client:
+                self._alert.visible &= quiet
+                try:
+                    if inspect.iscoroutine(result := action(*event) if takes_event else action()):
+                        await result
+                    if not quiet:
+                        self._note_changes()
+                except Exception as error:
+                    self.alert(explain(error))
+
+        return (lambda event: handle(event)) if takes_event else (lambda: handle())
+
+    def _note_changes(self) -> None:
+        is_current = self.seen == self.work.revision
+        self.work.save()
+        self.seen = self.work.revision if is_current else self.seen
+        for update in self._followers:
+            update()
+
+    async def wait_for(self, work: Callable[[], Result]) -> Result:
+        """Do slow work in a thread, which inherits the language."""
+        self._waiting += 1
+        self._busy.visible = True
+        try:
+            return await asyncio.to_thread(work)
+        finally:
+            self._waiting -= 1
+            self._busy.visible = self._waiting > 0
+
+    def address(self, **changes: str) -> str:
+        parts = {"language": self.language, "work": self.work.folder.name, "step": self.step} | changes
+        return f"/{parts.pop('language')}?{urlencode(parts | {'token': self._token})}"
+
+    async def go(self, step: str) -> None:
+        self._check_refusal()
+        if step != self.step:
+            self.step = step
+            ui.navigate.history.push(self.address())
+        await self.refresh()
+        self._client.run_javascript("scrollTo(0, 0)")
+
+    def button(
+        self, text: str, action: Callable[[], Any], icon: str | None = None, *, main: bool = False
+    ) -> ui.button:
+
+        def act() -> Any:
+            self._check_refusal()
+            return action()
+
+        button = ui.button(text, icon=icon, on_click=self.handler(act))
+        return button.props("no-caps unelevated" if main else "no-caps outline")
+
+    def _check_refusal(self) -> None:
+        """The click that left a box must not go on as if nothing had been typed there."""
+        if self.refusal:
+            raise self.refusal
+
+    def link(self, text: str, step: str, *, main: bool = True) -> None:
+        self.button(text, partial(self.go, step), main=main).props("icon-right=arrow_forward")

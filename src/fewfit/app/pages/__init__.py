@@ -1,0 +1,1 @@
+"""One module for each step of the app. A page lays out components, and keeps nothing."""

@@ -1,0 +1,83 @@
+"""The form that plans a study's first runs."""
+
+from functools import partial
+
+from nicegui import ui
+
+from fewfit.app.components import fields
+from fewfit.app.components.conditions import show_rules
+from fewfit.app.components.view import View
+from fewfit.app.components.widgets import box, card, hint
+from fewfit.app.state import typed
+from fewfit.app.state.stored import Factor, Rule, Term
+from fewfit.app.wording import CONTROLS, DESIGNS
+from fewfit.messages import _
+from fewfit.output.spreadsheets import table_bytes
+from fewfit.planning.first_runs import design as plan_runs
+from fewfit.runtime import collecting_notes
+
+
+def show(view: View) -> None:
+    design = view.state.design
+
+    async def plan() -> None:
+        options = typed.design_options(design)
+        with collecting_notes() as notes:
+            runs = await view.wait_for(partial(plan_runs, **options))
+        for warning in notes:
+            ui.notify(str(warning), type="warning", multi_line=True, timeout=0, close_button="✕")
+        view.work.offer(view.work.keep("runs.xlsx", table_bytes(runs, ".xlsx")))
+        view.unfolded.clear()
+        await view.go(view.step)
+
+    with card(_("Plan first runs"), _("Say what you can set, and what you will measure.")):
+        for at, factor in enumerate(design.factors):
+            with box("line condition"):
+                _show_factor(view, factor)
+                fields.small_button(
+                    view, _("Remove this input"), "delete", partial(design.factors.pop, at), bare=True
+                )
+        with box("line"):
+            fields.small_button(view, str(CONTROLS["input"]), "add", lambda: design.factors.append(Factor()))
+        with box("line"):
+            for at in range(len(design.responses)):
+                fields.text(view, _("Response"), design.responses, at)
+            fields.small_button(view, _("Add a response"), "add", lambda: design.responses.append(""))
+            if len(design.responses) > 1:
+                fields.small_button(
+                    view, _("Remove the last response"), "delete", design.responses.pop, bare=True
+                )
+        with fields.folded(view, _("More choices"), bool(design.rules)):
+            with box("fields"):
+                fields.choice(view, CONTROLS["kind"], DESIGNS, design.kind, fields.setter(design, "kind"))
+                fields.text(view, CONTROLS["runs"], design, "runs", _("automatic"))
+            names = [
+                each.name.strip()
+                for each in design.factors
+                if each.name.strip() and each.kind != "categories"
+            ]
+            show_rules(view, design.rules, names)
+            with box("line"):
+                fields.small_button(
+                    view, _("Add a constraint"), "add", lambda: design.rules.append(Rule(terms=[Term()]))
+                )
+        with box("line"):
+            view.button(_("Plan the runs"), plan, "grid_on", main=True)
+            if view.state.table:
+                hint(_("They become the table. The present one is kept under “Earlier tables”."))
+
+
+def _show_factor(view: View, factor: Factor) -> None:
+    kinds = {
+        "range": _("A range"),
+        "int": _("Whole numbers"),
+        "log": _("A log scale"),
+        "categories": _("Categories"),
+    }
+    fields.text(view, _("Input"), factor, "name", redraw=bool(view.state.design.rules))
+    fields.choice(view, _("Kind"), kinds, factor.kind, fields.setter(factor, "kind")).classes("medium")
+    if factor.kind == "categories":
+        fields.text(view, _("Names, with commas between"), factor, "categories").classes("medium")
+    else:
+        fields.text(view, _("Lowest"), factor, "low").classes("short")
+        fields.text(view, _("Highest"), factor, "high").classes("short")

@@ -1,0 +1,254 @@
+"""Predict: give new rows to the model in use, or check it on rows that were measured since."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from nicegui import ui
+
+from fewfit import demo
+from fewfit.app.components import fields, reading
+from fewfit.app.components.blocks import show_blocks, show_opening, show_svg
+from fewfit.app.components.model_bar import show_model
+from fewfit.app.components.predictions import readable
+from fewfit.app.components.view import View
+from fewfit.app.components.widgets import (
+    PREVIEW_ROWS,
+    box,
+    card,
+    download,
+    drop_zone,
+    figure_downloads,
+    hint,
+    notice,
+    preview,
+    table_downloads,
+)
+from fewfit.app.state import typed
+from fewfit.app.state.outcome import plain
+from fewfit.app.state.stored import NewRows, Upload
+from fewfit.app.wording import CONTROLS
+from fewfit.formatting import fixed, some
+from fewfit.messages import InputError, _
+from fewfit.models import Forecaster, Model
+from fewfit.models.alarm import Alarm
+from fewfit.models.predictor import out_of_range
+from fewfit.monitoring.checkup import Checkup, examine
+from fewfit.output.spreadsheets import table_bytes
+from fewfit.reading import RawTable
+from fewfit.report.checkup import checkup_opening, checkup_page, checkup_sections
+from fewfit.report.forecast_charts import from_fresh_history
+from fewfit.runtime import collecting_notes
+
+_LEVELS = {level: f"{level:.0%}" for level in (0.5, 0.8, 0.9, 0.95, 0.99)}
+
+
+async def show(view: View) -> None:
+    """Nothing is kept of the outcome, so it is always that of the model, the file and the choices on show."""
+    if not (model := await show_model(view)):
+        return
+    rows = view.state.new_rows
+    _show_request(view, model)
+    if not rows.upload:
+        return
+    read = await view.wait_for(
+        partial(view.work.read, rows.upload, isinstance(model, Model) and rows.job == "predict")
+    )
+    outcome, error = None, None if read.raw else read.error
+    with collecting_notes() as notes:
+        try:
+            work = partial(examine, model) if rows.job == "check" else partial(_predict, model, rows)
+            outcome = await view.wait_for(partial(work, read.raw)) if read.raw else None
+        except InputError as refusal:
+            error = refusal.message
+    with card(rows.upload.name):
+        reading.show_options(view, rows.upload, read)
+        if rows.job == "predict":
+            _show_choices(view, model, list(read.raw.columns) if read.raw else [])
+        said = [
+            *(read.raw.notes if read.raw else ()),
+            *(note for note in notes if note not in model.cautions()),
+        ]
+        reading.show_findings(view, rows.upload, read, error, said)
+        if isinstance(outcome, Checkup):
+            await _show_checkup(view, outcome)
+        elif outcome is not None:
+            _show_predictions(view, model, outcome)
+            if isinstance(model, Forecaster) and read.raw:
+                await _show_forecast(view, model, read.raw, outcome)
+
+
+def _show_request(view: View, model: Model | Forecaster) -> None:
+    rows, table = view.state.new_rows, view.state.table
+
+    def take(upload: Upload) -> None:
+        rows.upload = view.work.read_like(upload, rows.upload)
+
+    def take_table() -> None:
+        rows.upload = view.work.edited_table() or (table and table.model_copy(deep=True))
+
+    with card():
+        with box("line"):
+            fields.toggle(
+                view,
+                {"predict": _("Predict new rows"), "check": _("Check the model on measured rows")},
+                rows,
+                "job",
+            )
+        if rows.job == "predict" and (names := _solvable(model)):
+            with (
+                fields.folded(view, _("Read it backwards, as a calibration"), bool(_sought(model, rows))),
+                box("fields"),
+            ):
+                fields.name(
+                    view,
+                    CONTROLS["solve_for"],
+                    names,
+                    _sought(model, rows),
+                    fields.setter(rows, "solve_for"),
+                    clearable=True,
+                )
+        ui.label(_needs(model, rows))
+        drop_zone(view, _("Choose a table"), _("Drop it here, or click."), take)
+        with box("line"):
+            if isinstance(model, Forecaster) and table:
+                fields.small_button(
+                    view,
+                    _("Use {name}", name=table.name),
+                    "table_view",
+                    take_table,
+                )
+            elif model.schema.target == demo.TARGET and not rows.upload:
+                keep = partial(view.work.keep, "new_rows.csv", table_bytes(demo.new_rows(), ".csv"))
+                fields.small_button(view, _("Try simulated new rows"), "science", lambda: take(keep()))
+
+
+def _needs(model: Model | Forecaster, rows: NewRows) -> str:
+    names, sought = [column.name for column in model.schema.columns], _sought(model, rows)
+    if isinstance(model, Model) and rows.job == "predict":
+        spared = [
+            *([sought] if sought else model.schema.responses),
+            *(names[at] for at in model.structure.blocks),
+        ]
+        names = [name for name in names if name not in spared]
+    needs = [_("The table needs these columns: {names}.", names=some(names, 20))]
+    if isinstance(model, Forecaster):
+        needs.append(
+            _(
+                "It needs at least {least} rows of recent history, and reads up to {most}.",
+                least=model.least_history,
+                most=model.history,
+            )
+        )
+        needs += [_("Rows are {step} apart.", step=model.clock.label)] if model.clock else []
+        needs += [_("Future values are needed of: {names}.", names=model.known)] if model.known else []
+    return " ".join(needs)
+
+
+def _predict(model: Model | Forecaster, rows: NewRows, raw: RawTable) -> pd.DataFrame:
+    if sought := _sought(model, rows):
+        assert isinstance(model, Model)
+        by = rows.replicates if rows.replicates in raw.columns else None
+        return model.predict(raw, rows.level, solve_for=sought, replicates=by)
+    options: dict[str, Any] = {"explain": rows.explain} if isinstance(model, Model) else {}
+    return model.predict(raw, rows.level, **options, **_limits(model, rows))
+
+
+def _limits(model: Model | Forecaster, rows: NewRows) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for end, side in enumerate(("below", "above")):
+        typed_ends = {name: rows.limits.get(name, ["", ""])[end] for name in model.schema.responses}
+        limits = {
+            name: typed.number(text, CONTROLS[side]) for name, text in typed_ends.items() if text.strip()
+        }
+        found[side] = limits if isinstance(model, Model) else limits.get(model.schema.target)
+    return found
+
+
+def _sought(model: Model | Forecaster, rows: NewRows) -> str | None:
+    """The input to find, if the model in use has the one that was chosen."""
+    return rows.solve_for if rows.job == "predict" and rows.solve_for in _solvable(model) else None
+
+
+def _solvable(model: Model | Forecaster) -> list[str]:
+    return (
+        [each.name for each in model.schema.inputs if not each.categories] if isinstance(model, Model) else []
+    )
+
+
+def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) -> None:
+    rows, responses = view.state.new_rows, model.schema.responses
+    if _sought(model, rows):
+        labels = [name for name in headings if name not in responses]
+        with box("fields"):
+            fields.choice(view, _("Interval"), _LEVELS, rows.level, fields.setter(rows, "level"))
+            chosen = rows.replicates if rows.replicates in labels else None
+            fields.name(
+                view,
+                CONTROLS["replicates"],
+                labels,
+                chosen,
+                fields.setter(rows, "replicates"),
+                clearable=True,
+            )
+        return
+    is_set = rows.explain or rows.level != 0.9 or any(any(rows.limits.get(name, ())) for name in responses)
+    with fields.folded(view, _("The interval, an alarm and explanations"), is_set):
+        with box("line"):
+            fields.choice(view, _("Interval"), _LEVELS, rows.level, fields.setter(rows, "level")).classes(
+                "short"
+            )
+            if isinstance(model, Model):
+                fields.tick(view, CONTROLS["explain"], rows.explain, fields.setter(rows, "explain"))
+        for name in responses:
+            with box("line"):
+                for end, side in enumerate(("below", "above")):
+                    fields.text(
+                        view, CONTROLS[side], rows.limits.setdefault(name, ["", ""]), end, redraw=True
+                    ).classes("short")
+                ui.label(name)
+
+
+def _show_predictions(view: View, model: Model | Forecaster, frame: pd.DataFrame) -> None:
+    names = added = list(frame)
+    if isinstance(model, Model):
+        prefix = "" if _sought(model, view.state.new_rows) else model.prefix(model.schema.target)
+        added = names[names.index(prefix + "prediction") :]
+    with box("line"):
+        table_downloads(view, lambda: frame, "predictions")
+    if warning := out_of_range(frame):
+        ui.label(str(warning)).classes("notice care")
+    is_sensor = isinstance(model, Forecaster) and not model.horizon
+    preview(*readable(frame[::-1].drop(columns="step") if is_sensor else frame, model, added[is_sensor:]))
+    if len(frame) > PREVIEW_ROWS:
+        hint(_("The downloads hold all {count:,} rows.", count=len(frame)))
+
+
+async def _show_forecast(view: View, model: Forecaster, raw: RawTable, predicted: pd.DataFrame) -> None:
+    rows = view.state.new_rows
+    alarm = Alarm.of(model.schema.targets[0], **_limits(model, rows))
+    if alarm:
+        chance = fixed(predicted["chance_so_far"].iloc[-1], ".0%")
+        values = {"limit": alarm.label, "chance": chance, "steps": model.horizon}
+        notice(
+            _("The chance of a value {limit} within {steps} steps is {chance}.", **values)
+            if model.horizon
+            else _("The chance that the present value is {limit} is {chance}.", **values)
+        )
+    with collecting_notes():  # they were shown with the predictions
+        chart = from_fresh_history(
+            model, await view.wait_for(partial(model.read, raw)), predicted, rows.level, alarm
+        )
+    with box("blocks"):
+        show_svg(svg := await view.wait_for(chart.svg), chart.title)
+    with box("line"):
+        figure_downloads(view, chart.name, lambda: svg, chart.png)
+
+
+async def _show_checkup(view: View, checkup: Checkup) -> None:
+    show_opening(checkup_opening(checkup))
+    for section in await view.wait_for(lambda: plain(checkup_sections(checkup))):
+        ui.label(section["title"]).classes("title")
+        show_blocks(section["blocks"])
+    with box("line"):
+        download(view, _("Report"), "check.html", lambda: checkup_page(checkup).encode(errors="replace"))

@@ -1,0 +1,144 @@
+"""Train: choose the models and the effort. Forecasting uses the same form."""
+
+from functools import partial
+
+from nicegui import ui
+
+from fewfit.app.components import fields, questions
+from fewfit.app.components.dropped import show_dropped
+from fewfit.app.components.progress import show_failure, show_progress
+from fewfit.app.components.run_sheet import show_queries
+from fewfit.app.components.view import View
+from fewfit.app.components.widgets import box, card, empty, hint, problem
+from fewfit.app.state import typed
+from fewfit.app.state.source import Source
+from fewfit.app.state.stored import Kind, Training
+from fewfit.app.wording import CONTROLS, PARAMETERS, TERMS
+from fewfit.estimators.catalog import SURFACE, YARDSTICKS, make_estimator
+from fewfit.estimators.surface.notation import letters_of
+from fewfit.formatting import some
+from fewfit.messages import Message, _
+
+_EFFORTS = {"quick": Message("Quick"), "normal": Message("Normal"), "thorough": Message("Thorough")}
+
+
+async def show(view: View) -> None:
+    if show_progress(view, "train"):
+        return
+    if not (source := await view.wait_for(view.work.source)):
+        with empty("table_view", _("Training needs a table.")):
+            view.link(_("Choose the data"), "data")
+        return
+    show_failure(view, "train")
+    show_reminders(view)
+    if source.problem:
+        problem(source.problem)
+    questions.show_open(view, await view.wait_for(lambda: source.questions))
+    about = _(
+        "“{target}” from {inputs}, in {name}",
+        target=source.targets,
+        inputs=some(source.inputs, 12),
+        name=source.table.raw.name,
+    )
+    with card(_("Which models should be compared?"), about):
+        show_form(view, "train", source, _("Start training"))
+
+
+def show_reminders(view: View) -> None:
+    """Of what stands between the table that the user has in mind and the one that would be used."""
+    state = view.state
+    if state.pending and state.table:
+        with box("problem line spread"):
+            ui.label(
+                _(
+                    "{name} cannot be read yet, so the table is still {table}.",
+                    name=state.pending.name,
+                    table=state.table.name,
+                )
+            )
+            view.link(_("Choose the data"), "data", main=False)
+    show_dropped(view, "table")
+    if sheet := view.work.run_sheet():
+        show_queries(view, sheet, with_link=True)
+
+
+def show_form(view: View, kind: Kind, source: Source, label: str) -> None:
+    training, offered = view.state.training[kind], typed.offered_models(kind)
+    models = typed.chosen_models(training, kind, source.is_designed)
+
+    def tick(name: str, ticked: bool) -> None:
+        now = typed.chosen_models(training, kind, source.is_designed)
+        training.models = [each for each in now if each != name] + [name] * ticked
+
+    def show_models(names: list[str]) -> None:
+        with box("models"):
+            for name in names:
+                with fields.tick(view, "", name in models, partial(tick, name)) as check:
+                    ui.label(name).classes("name")
+                    hint(str(offered[name].about))
+                check.props(remove="dense").props["aria-label"] = name
+
+    async def begin() -> None:
+        view.work.start(kind)
+        await view.go(kind)
+
+    usual = [
+        name
+        for name, entry in offered.items()
+        if "normal" in entry.usual_at or name == SURFACE or entry.pretrained
+    ]
+    show_models(usual)
+    if kind == "train" and SURFACE in models:
+        _show_terms(view, training, source)
+    with box("line"):
+        ui.label(_("Effort")).classes("name")
+        fields.toggle(view, _EFFORTS, training, "effort")
+        hint(_("How long the searches run. Quick is enough for a first look."))
+    with fields.folded(
+        view, _("More models, as reviewers ask for"), bool(set(models) - set(usual) or training.against)
+    ):
+        show_models([name for name in offered if name not in usual])
+        if kind == "train":
+            tools = {name: str(title) for name, title in YARDSTICKS.items()}
+            fields.several(
+                view, CONTROLS["against"], tools, training.against, fields.setter(training, "against")
+            )
+    with fields.folded(view, CONTROLS["params"]):
+        _show_advanced(view, training, models)
+    with box("line"):
+        view.button(label, begin, "play_arrow", main=True)
+        hint(_("Every model is scored on rows that it has not seen."))
+
+
+def _show_terms(view: View, training: Training, source: Source) -> None:
+    with box("fields"):
+        fields.choice(view, CONTROLS["terms"], TERMS, training.terms, fields.setter(training, "terms"))
+        if training.terms == "list":
+            fields.text(view, _("Terms, with commas between"), training, "listed_terms", "A, B, A*B, A^2")
+    if training.terms == "list" and source.dataset:
+        pairs = zip(letters_of(source.inputs, source.dataset.structure.blocks), source.inputs, strict=True)
+        hint(", ".join(f"{letter} = {name}" for letter, name in pairs if letter != name))
+
+
+def _show_advanced(view: View, training: Training, models: list[str]) -> None:
+    with box("fields"):
+        saved = next(iter(models), None)
+        fields.choice(
+            view,
+            CONTROLS["models"],
+            dict(zip(models, models, strict=True)),
+            saved,
+            fields.setter(training, "favourite"),
+        )
+        fields.text(view, CONTROLS["folds"], training, "folds", _("automatic"))
+        fields.text(view, CONTROLS["holdout"], training, "holdout", "0")
+        fields.text(view, CONTROLS["seed"], training, "seed", "0")
+    for model in models:
+        defaults = make_estimator(model, training.effort).get_params()
+        given = training.params.setdefault(model, {})
+        if names := [name for name in PARAMETERS if name in defaults]:
+            with fields.folded(view, _("Parameters of {name}", name=model)), box("fields"):
+                for name in names:
+                    given.setdefault(name, "")
+                    usual = _("automatic") if defaults[name] is None else str(defaults[name])
+                    fields.text(view, PARAMETERS[name], given, name, usual)

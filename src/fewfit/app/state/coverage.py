@@ -1,0 +1,67 @@
+"""Where a setting stands among a model's rows: the nearest of them, and why it is out of range."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from fewfit.arrays import Array
+from fewfit.formatting import apart, cell_text
+from fewfit.messages import Message
+from fewfit.models import Model
+from fewfit.models.limits import CategoryLimits, Diagonals
+from fewfit.models.predictor import Predictor
+from fewfit.optimizer.runs import Runs
+
+_ROUNDED_SUM = 0.005  # of a mixture's total
+
+
+@lru_cache(maxsize=4)
+def central_row(model: Model) -> Array:
+    """The medians themselves may be no setting at all, as when the parts of a mixture must add up."""
+    return nearest_row(model, model.responses[0].predictor.ranges.typical)
+
+
+def nearest_row(model: Model, setting: Array) -> Array:
+    """Of the user's own rows: one that is complete and in range, if there is such a one."""
+    runs, first = Runs.of(model), model.responses[0].predictor
+    scaled = first.region.scaled(first.encoder.transform(np.vstack([setting, runs.X])))
+    is_covered = [
+        each.predictor.region.contains(each.predictor.encoder.transform(runs.X)) for each in model.responses
+    ]
+    is_doubtful = np.isnan(runs.given).any(axis=1) | ~np.all(is_covered, axis=0)
+    return runs.X[np.lexsort((np.linalg.norm(scaled[1:] - scaled[0], axis=1), is_doubtful))[0]]
+
+
+def why_out_of_range(model: Model, predictor: Predictor, setting: Array) -> list[Message]:
+    names, ranges, region = model.schema.names, predictor.ranges, predictor.region
+    Z, source = predictor.encoder.transform(setting[None]), predictor.encoder.source
+    reasons = []
+    for at in np.unique(source[(Z[0] < region.low) | (Z[0] > region.high)]).tolist():
+        if model.schema.inputs[at].categories:
+            reasons.append(Message("No row has this value of “{name}”.", name=names[at]))
+        else:
+            low, high = apart([ranges.low[at], ranges.high[at]])
+            reasons.append(
+                Message("The rows have “{name}” from {low} to {high}.", name=names[at], low=low, high=high)
+            )
+    if mixture := model.structure.mixture:
+        total = setting[list(mixture.parts)].sum()
+        if abs(total - mixture.total) > _ROUNDED_SUM * mixture.total:
+            reasons.append(
+                Message(
+                    "{names} add up to {sum}, and in every row to {total}.",
+                    names=[names[at] for at in mixture.parts],
+                    sum=cell_text(float(f"{total:.6g}")),
+                    total=cell_text(float(f"{mixture.total:.6g}")),
+                )
+            )
+    if reasons:
+        return reasons
+    broken = next((each for each in region.limits if each.excess(Z, region.scaled(Z))[0] > 0), None)
+    if isinstance(broken, CategoryLimits):
+        return [Message("This category was never run at such values of the other inputs.")]
+    if isinstance(broken, Diagonals):
+        return [Message("The runs show curvature, but not which input has it. It takes axial runs to tell.")]
+    if broken:
+        return [Message("It is outside the plan's constraints: {texts}.", texts=model.structure.constraints)]
+    return [Message("Each input is within its range, but no row has such a combination of them.")]

@@ -1,0 +1,108 @@
+"""What is typed into the run sheet, read as the rest of its column is written."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fewfit.app.state import typed
+from fewfit.arrays import Array, Flags
+from fewfit.data import Table
+from fewfit.data.schema import Column
+from fewfit.data.spelling import Spelling
+from fewfit.messages import InputError, Message
+from fewfit.reading import parse_numbers
+from fewfit.reading.cells import is_doubtful, is_missing, limit_side, to_number
+from fewfit.reading.dates import time_readings
+
+_FEWEST_TO_JUDGE = 5  # values, so that one wild one moves no quartile
+_FAR_OUT = 3  # interquartile ranges beyond a quartile (Tukey, Exploratory Data Analysis, 1977)
+
+
+@dataclass(frozen=True)
+class Entry:
+    cell: object  # as a workbook would hold it. None is blank.
+    problem: Message | None = None  # why it cannot be read, in which case the cell is the text as typed
+
+    @property
+    def number(self) -> float:
+        found = None if self.problem else to_number(self.cell)
+        return np.nan if found is None else found
+
+
+def read_entries(
+    table: Table, name: str, given: Mapping[int, float | str], is_response: bool
+) -> dict[int, Entry]:
+    reader, entries = _ColumnReader(table, name, is_response), {}
+    for run, cell in given.items():
+        try:
+            entries[run] = Entry(reader.read(cell.strip()) if isinstance(cell, str) else reader.spell(cell))
+        except InputError as error:
+            entries[run] = Entry(cell, error.message)
+    return entries
+
+
+def far_out(values: Array) -> Flags:
+    """By Tukey's outer fences. On a log scale they also catch a lost digit, as in 8.5 for 85."""
+    if len(known := values[np.isfinite(values)]) < _FEWEST_TO_JUDGE:
+        return np.zeros(len(values), bool)
+    first, third = np.quantile(known, [0.25, 0.75])
+    low, high = first - _FAR_OUT * (third - first), third + _FAR_OUT * (third - first)
+    if first > 0:
+        low = max(low, first * (first / third) ** _FAR_OUT)
+    return (values < low) | (values > high)
+
+
+class _ColumnReader:
+    def __init__(self, table: Table, name: str, is_response: bool) -> None:
+        self._cells, self._column = table.frame[name], Column(name, format=table.formats[name])
+        self._date_order = self._column.format.date_order or table.raw.date_order
+        self._decimal = table.raw.decimal or table.raw.decimal_shown
+        self._is_blank = not self._cells.count()
+        self._takes_numbers = is_response or (self._cells.dtype.kind in "fiu" and not self._is_blank)
+        self._takes_numbers |= self._cells.dtype == object and parse_numbers(self._cells).fill_column
+        texts = (cell for cell in table.raw.cells(name).head(1000) if isinstance(cell, str))
+        self._has_percent_signs = self._takes_numbers and any("%" in text for text in texts)
+
+    def read(self, text: str) -> object:
+        if not text:
+            return None
+        if self._cells.dtype.kind == "M":
+            return self._date(text)
+        if self._takes_numbers and not is_missing(text):
+            return self._number(text)
+        is_number = self._is_blank and not is_doubtful(text) and typed.as_text(to_number(text) or 0) == text
+        return to_number(text) if is_number else text
+
+    def spell(self, value: float) -> float | str:
+        return Spelling.of(f"{typed.as_text(100 * value)}%", value) if self._has_percent_signs else value
+
+    def _number(self, text: str) -> object:
+        """Among percentages, 55 is 55%. Among plain numbers 55% is 55, unless they are all fractions."""
+        digits = text.rstrip("%％ ")
+        if self._decimal and is_doubtful(digits):
+            digits = digits.replace("," if self._decimal == "." else ".", "").replace(",", ".")
+        value = typed.number(digits, self._column)
+        if self._has_percent_signs or (text[-1] in "%％" and self._holds_fractions()):
+            value = float(f"{value / 100:.15g}")
+        if side := limit_side(text):
+            return ("<" if side < 0 else ">") + typed.as_text(self.spell(value))
+        return self.spell(value)
+
+    def _holds_fractions(self) -> bool:
+        return not self._is_blank and np.nanmax(np.abs(parse_numbers(self._cells).values), initial=0) <= 1
+
+    def _date(self, text: str) -> dt.datetime | str:
+        readings = time_readings("", pd.Series([text], dtype=object), self._date_order)
+        times = [each.iloc[0] for each in readings.values() if each.dtype.kind == "M"]
+        if len(times) != 1 or pd.isna(times[0]):
+            raise InputError(
+                "“{name}” needs a date with the year first, such as 2025-01-31, not “{value}”.",
+                name=self._column.name,
+                value=text,
+            )
+        if zone := self._cells.dt.tz:  # a workbook has no time zones, so such times stay text
+            return str(times[0] if times[0].tz else times[0].tz_localize(zone))
+        return times[0].tz_localize(None)

@@ -1,0 +1,211 @@
+"""The table as the run sheet shows it: the user's file, with every change that was made to it since."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fewfit.app.state.entries import Entry, far_out, read_entries
+from fewfit.app.state.source import Reading
+from fewfit.app.state.stored import Change, Edits
+from fewfit.arrays import Indices
+from fewfit.data import Table
+from fewfit.data.infer.kinds import Kind, column_kind
+from fewfit.formatting import apart, cell_text
+from fewfit.messages import InputError, Message
+from fewfit.reading import parse_numbers
+from fewfit.reading.names import unique_names
+
+_WHOLE = 2**20  # characters, so that a cell which can be edited is never cut
+
+Cells = Mapping[str, float | str]  # of one run, by column
+
+
+@dataclass(frozen=True)
+class Query:
+    """An entry that must be settled before any model learns from it."""
+
+    run: int
+    column: str
+    typed: str
+    text: Message
+    can_be_right: bool
+
+
+class EditedTable:
+    """`runs` lists each run by the key that `Change` has for it."""
+
+    def __init__(self, reading: Reading, edits: Edits, responses: Collection[str]) -> None:
+        assert reading.table
+        self._reading, self._file, self._edits = reading, reading.table, edits
+        self._position = {row: at for at, row in enumerate(self._file.rows.tolist())}
+        self._added = [run for change in edits.done for run in change.added]
+        removed = {run for change in edits.done for run in change.removed}
+        self.runs = [run for run in (*self._position, *self._added) if run not in removed]
+        self.names, present = self._file.names, set(self.runs)
+        self._given: dict[str, dict[int, float | str]] = {}
+        for change in edits.done:
+            for run in present.intersection(change.cells):
+                for name, cell in change.cells[run].items():
+                    self._given.setdefault(name, {})[run] = cell
+        self.lost_columns = [name for name in self._given if name not in self.names]
+        self._entries: dict[str, dict[int, Entry]] = {}
+        for name in (name for name in self.names if name in self._given):
+            entries = read_entries(self._file, name, self._given[name], name in responses)
+            new = {run: each for run, each in entries.items() if _text(each.cell) != self._in_file(run, name)}
+            self._entries |= {name: new} if new else {}
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self._entries) or self.runs != list(self._position)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        cells = {name: sorted(entries.items()) for name, entries in self._entries.items()}
+        return hashlib.sha256(repr((self.runs, cells)).encode()).hexdigest()[:16]
+
+    @cached_property
+    def run_column(self) -> str | None:
+        """The table's own run numbers, if it has any. A design's run order goes before its standard order."""
+        counters = (
+            name
+            for name, cells in self._file.frame.items()
+            if cells.dtype.kind == "i" and cells.is_unique and column_kind(name, cells) == Kind.ID
+        )
+        return min(counters, key=lambda name: "run" not in name.casefold(), default=None)
+
+    @property
+    def run_heading(self) -> str:
+        return self.run_column or unique_names([*self.names, "Run"])[-1]
+
+    @cached_property
+    def _numbers(self) -> list[int]:
+        own = self.run_column
+        return self._file.frame[own].tolist() if own else list(range(1, len(self._position) + 1))
+
+    def number(self, run: int) -> int:
+        """It never changes, and is never given again, since people note results by it."""
+        return self._numbers[self._position[run]] if run > 0 else max(self._numbers) - run
+
+    @property
+    def next_run(self) -> int:
+        return min(self._added, default=0) - 1
+
+    def _in_file(self, run: int, name: str) -> str:
+        return _text(self._reading.as_written[name].iat[self._position[run]]) if run > 0 else ""
+
+    def text(self, run: int, name: str) -> str:
+        entry = self._entries.get(name, {}).get(run)
+        return _text(entry.cell) if entry else self._in_file(run, name)
+
+    def _column(self, name: str, in_file: Sequence[object], blank: object) -> list[object]:
+        cells = {run: in_file[self._position[run]] if run > 0 else blank for run in self.runs}
+        cells |= {run: each.cell for run, each in self._entries.get(name, {}).items()}
+        return [blank if cell is None else cell for cell in cells.values()]
+
+    def for_download(self, numbered: bool = True) -> pd.DataFrame:
+        """Each cell as it was written, under the row of units if the file has one."""
+        raw, written = self._file.raw, self._reading.as_written
+        columns = {name: self._column(name, written[name].tolist(), None) for name in self.names}
+        if numbered and not self.run_column:
+            columns = {self.run_heading: list(map(self.number, self.runs)), **columns}
+        if raw.units:
+            columns = {name: [raw.units.get(name), *cells] for name, cells in columns.items()}
+        return raw.with_plan(pd.DataFrame(columns, dtype=object))
+
+    @cached_property
+    def table(self) -> Table:
+        """To learn from. Its name and its rows' numbers are those of its download."""
+        if not self.is_changed:
+            return self._file
+        raw = self._file.raw
+        columns = {
+            name: np.array(self._column(name, raw.cells(name).tolist(), ""), object) for name in self.names
+        }
+        edited = replace(raw, columns=columns, rows=self.rows, name=f"{self.stem}.xlsx", notes=())
+        return Table.of(edited, lenient=True)  # an entry in doubt must not hide the sheet that can mend it
+
+    @property
+    def rows(self) -> Indices:
+        first = 3 if self._file.raw.units else 2
+        return first + np.arange(len(self.runs)) if self.is_changed else self._file.rows
+
+    @property
+    def stem(self) -> str:
+        """Of its downloads, which must not be taken for the user's own file."""
+        stem = Path(self._file.raw.name).stem
+        return stem if stem.endswith("runs") else f"{stem}-runs"
+
+    @cached_property
+    def queries(self) -> list[Query]:
+        found = [query for name in self._entries for query in self._queries(name)]
+        return sorted(found, key=lambda query: self.number(query.run))
+
+    def _queries(self, name: str) -> Iterator[Query]:
+        entries, in_file = self._entries[name], parse_numbers(self._file.frame[name]).values
+        kept = [self._position[run] for run in self.runs if run > 0 and run not in entries]
+        values = np.r_[[entry.number for entry in entries.values()], in_file[kept]]
+        is_far = far_out(values)
+        # A value that the file itself goes beyond is nothing new.
+        known = in_file[kept][np.isfinite(in_file[kept])]
+        is_far &= (values < known.min(initial=np.inf)) | (values > known.max(initial=-np.inf))
+        for (run, entry), far in zip(entries.items(), is_far, strict=False):
+            if not isinstance(typed := self._given[name][run], str):
+                continue
+            reason = entry.problem
+            if far and (run, name, typed) not in self._edits.confirmed:
+                scale = 100 if _text(entry.cell).endswith("%") else 1
+                low, high = apart([scale * end(values[~is_far]) for end in (np.nanmin, np.nanmax)])
+                reason = Message(
+                    "“{name}” is {value}, far from its other values, {low} to {high}.",
+                    name=name,
+                    value=_text(entry.cell),
+                    low=low,
+                    high=high,
+                )
+            if reason:
+                text = Message("Run {number}: {reason}", number=self.number(run), reason=reason)
+                yield Query(run, name, typed, text, can_be_right=not entry.problem)
+
+    def check_settled(self) -> None:
+        if self.queries:
+            raise InputError("{query} Settle this in the run sheet first.", query=self.queries[0].text)
+
+    def adding(self, runs: Sequence[Cells]) -> Change:
+        """The change that puts these runs at the end, each with its number."""
+        cells: dict[int, dict[str, float | str]] = {}
+        for run, given in zip(range(self.next_run, self.next_run - len(runs), -1), runs, strict=True):
+            cells[run] = {self.run_column: float(self.number(run))} if self.run_column else {}
+            cells[run] |= given
+        return Change(cells=cells, added=list(cells))
+
+    def entering(self, run: int, names: Sequence[str], block: Sequence[Sequence[str]]) -> Change:
+        """The change that fills these columns from this run on. Runs are added if the block is longer."""
+        if max(map(len, block)) > len(names):
+            raise InputError("What you pasted has more columns than fit there, so nothing was entered.")
+        rows = [dict(zip(names, cells, strict=False)) for cells in block]
+        runs = self.runs[self.runs.index(run) :][: len(rows)]
+        change = self.adding(rows[len(runs) :])
+        change.cells |= dict(zip(runs, map(dict, rows), strict=False))
+        return change
+
+
+def record(edits: Edits, change: Change, continued: bool = False) -> None:
+    """The keystrokes of one entry are `continued`, and undone as one."""
+    is_same_cell = edits.done and not edits.done[-1].added and _places(edits.done[-1]) == _places(change)
+    if continued and is_same_cell:
+        edits.done.pop()
+    edits.done.append(change)
+    edits.undone.clear()
+
+
+def _places(change: Change) -> list[tuple[int, str]]:
+    return [(run, name) for run, cells in change.cells.items() for name in cells]
+
+
+def _text(cell: object) -> str:
+    return cell_text(cell, _WHOLE)

@@ -1,0 +1,151 @@
+"""A search for the best settings or the next runs: what it is asked now, and its answer."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from fewfit.app.state import typed
+from fewfit.app.state.run_sheet import Cells, record
+from fewfit.app.state.stored import Answer, Question, Upload
+from fewfit.app.state.work import Work
+from fewfit.app.wording import CONTROLS, in_every_language
+from fewfit.data.run_sheet import Heading, RunSheet
+from fewfit.formatting import cell_text
+from fewfit.messages import LANGUAGES, InputError, Message, language
+from fewfit.models import Model
+from fewfit.optimizer.answer import optimize
+from fewfit.reading import to_number
+from fewfit.report import trade_off
+from fewfit.runtime import collecting_notes
+from fewfit.study.plan import hash_data
+
+SearchKind = Literal["best", "next"]
+
+
+def question(work: Work, model: Model, kind: SearchKind) -> Question:
+    scenario = work.state.scenario
+    options = typed.search_options(scenario, model) | {"model": work.state.model}
+    if kind == "next":
+        options["explore"] = typed.whole(scenario.count, CONTROLS["runs"]) or 0
+        options["candidates"] = scenario.candidates and scenario.candidates.model_dump()
+        options["table"] = work.table_version()
+    return json.loads(json.dumps(options))
+
+
+def is_asked(work: Work, model: Model, kind: SearchKind) -> bool:
+    """Whether the kept answer is to what is being asked now."""
+    with suppress(InputError):
+        answer = work.state.scenario.answers.get(kind)
+        return answer is not None and answer.question == question(work, model, kind)
+    return False
+
+
+def fits_run_sheet(work: Work, model: Model) -> bool:
+    sheet = work.run_sheet()
+    return sheet is not None and set(sheet.names) >= {column.name for column in model.schema.columns}
+
+
+def must_train_first(work: Work, model: Model) -> bool:
+    """Whether the run sheet has results that the model has not learned. One from a file is left as it is."""
+    if not (fits_run_sheet(work, model) and (run := work.models()[work.state.model].run)):
+        return False
+    if not run.data:
+        return run.question["file"] != work.table_version()
+    source = work.source()
+    return not (source and source.dataset and hash_data(source.dataset) == run.data)
+
+
+def propose(work: Work, model: Model) -> None:
+    """The next runs, by all that the run sheet shows. If that takes training, this returns at once."""
+
+    def search_with_new_model() -> None:
+        if (same_kind := f"{work.state.runs[-1].folder}/{model.name}") in work.models():
+            work.state.model = same_kind
+        work.catch_up()
+        with suppress(InputError):  # the question was changed meanwhile, and the page says what it lacks
+            if isinstance(trained := work.model(), Model):
+                search(work, trained, "next")
+
+    question(work, model, "next")  # a gap in it is refused now, and not after the training
+    if fits_run_sheet(work, model) and (sheet := work.run_sheet()):
+        sheet.check_settled()
+    if must_train_first(work, model):
+        work.start("train", then=search_with_new_model)
+    else:
+        search(work, model, "next")
+
+
+def search(work: Work, model: Model, kind: SearchKind) -> None:
+    asked = question(work, model, kind)
+    work.searching.add(kind)
+    try:
+        if kind == "next" and fits_run_sheet(work, model):
+            model = replace(model, sheet=_present_sheet(work, model))
+        answer = _answer(work, model, asked)
+    except InputError as error:
+        answer = Answer(question=asked, error=in_every_language(error.message))
+    finally:
+        work.searching.discard(kind)
+    work.state.scenario.answers[kind] = answer
+    work.save()
+    work.revision += 1  # for a page that was reloaded meanwhile
+
+
+def _present_sheet(work: Work, model: Model) -> RunSheet:
+    """With the runs that the model has no result of, and the numbers that further runs will get."""
+    edited = work.run_sheet()
+    assert edited
+    with collecting_notes():
+        is_learned = ~np.isnan(model.schema.values(edited.table, model.schema.targets)).all(axis=1)
+    if not work.models()[work.state.model].run:
+        is_learned &= np.array(edited.runs) > 0
+    sheet = RunSheet.of(edited.table, model.schema, np.flatnonzero(is_learned))
+    numbers = Heading(edited.run_heading, last=edited.number(edited.next_run) - 1)
+    others = (heading for heading in sheet.headings if heading.name != numbers.name)
+    return replace(sheet, headings=(numbers, *others))
+
+
+def _answer(work: Work, model: Model, asked: Question) -> Answer:
+    options = {name: value for name, value in asked.items() if name not in ("model", "table")}
+    if listed := options.get("candidates"):
+        reading = work.read(Upload(**listed), every_row=True)
+        if reading.error and not reading.raw:
+            return Answer(question=asked, error=in_every_language(reading.error))
+        options["candidates"] = reading.raw
+    found = optimize(model, **options)
+    best = [f"{name} = {cell_text(found.observed[name].item())}" for name in model.schema.responses]
+    observed = Message("Best observed, row {row}: {cells}.", row=found.observed.index[0], cells=best)
+    notes = [in_every_language(note) for note in (observed, *found.notes) if note not in model.cautions()]
+    cells = found.settings.astype(object).where(found.settings.notna(), None).to_dict("list")
+    first = list(cells).index(model.prefix(model.schema.target) + "prediction")
+    answer = Answer(question=asked, settings=cells, added=list(cells)[first:], notes=notes)
+    for code in LANGUAGES if "compromise" in answer.added else ():
+        with language(code):
+            chart = trade_off(found)
+            answer.figure[code], answer.picture[code] = (
+                chart.svg(),
+                work.keep("trade-off.png", chart.png()).file,
+            )
+    return answer
+
+
+def add_proposed_runs(work: Work, model: Model) -> None:
+    """The answer goes with them, so a second click adds nothing."""
+    if not (is_asked(work, model, "next") and (sheet := work.run_sheet())):
+        return
+    answer = work.state.scenario.answers.pop("next")
+    runs = pd.DataFrame(answer.settings).drop(columns=answer.added)
+    # An input may have been renamed in the answer, to make way for `prediction` or `lower`.
+    runs.columns = [name if name in sheet.names else name.removesuffix(" (input)") for name in runs]
+    numeric = {name for name, cells in sheet.table.frame.items() if cells.dtype.kind in "fi"}
+
+    def as_cells(run: dict[str, float | str]) -> Cells:
+        given = {name: cell for name, cell in run.items() if name in sheet.names and not pd.isna(cell)}
+        numbers = {name: to_number(cell) for name, cell in given.items() if name in numeric}
+        return given | {name: value for name, value in numbers.items() if value is not None}
+
+    record(work.edits(), sheet.adding([as_cells(run) for run in runs.to_dict("records")]))

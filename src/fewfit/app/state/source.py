@@ -1,0 +1,171 @@
+"""An uploaded table as it is read, and its columns' roles as a run will have them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fewfit.app.state import typed
+from fewfit.app.state.stored import Question, Roles, Upload
+from fewfit.data import Dataset, Table
+from fewfit.data.infer.draft import MIN_ROWS
+from fewfit.data.infer.roles import choose_target
+from fewfit.data.planned import planned_inputs
+from fewfit.data.preparation import Preparation, prepare
+from fewfit.data.spelling import as_written
+from fewfit.data.stated import Stated
+from fewfit.messages import InputError, Message
+from fewfit.models.questions import OpenQuestion
+from fewfit.reading import RawTable, read_cells
+from fewfit.reading.files import Contents, list_contents
+from fewfit.runtime import collecting_notes
+from fewfit.study.questions import ask
+
+
+@contextmanager
+def named_in_errors(path: Path, name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        values = error.message.values
+        values |= {key: name for key, value in values.items() if str(value) in (path.name, str(path))}
+        raise
+
+
+class Reading:
+    def __init__(self, path: Path, upload: Upload, every_row: bool) -> None:
+        self.contents = Contents([], {})
+        self._file = upload.file
+        self.raw: RawTable | None = None  # enough to predict from, even if a column's format is in doubt
+        self.table: Table | None = None
+        self.error: Message | None = None
+        try:
+            with named_in_errors(path, upload.name):
+                self.raw = replace(read_cells(path, every_row=every_row, **upload.reading), name=upload.name)
+            self.table = Table.of(self.raw)
+        except InputError as error:
+            self.error = error.message
+        with suppress(InputError, OSError):  # the error above says why
+            self.contents = list_contents(path)
+
+    @property
+    def key(self) -> str:
+        """The same for every way of reading one sheet of one file."""
+        assert self.raw
+        return f"{self._file}/{self.raw.part}"
+
+    @cached_property
+    def as_written(self) -> pd.DataFrame:
+        assert self.table
+        numbers = {name for name, cells in self.table.frame.items() if cells.dtype.kind in "fi"}
+        return as_written(self.table.raw, numbers)
+
+    @cached_property
+    def flaw(self) -> Message | None:
+        """Why no model could be made of it, whatever the roles."""
+        if self.table is None:
+            return self.error
+        if len(self.table.rows) < MIN_ROWS and not self.table.raw.plan:
+            return Message(
+                "It has too few rows: {count}. Fitting and testing takes at least {least}.",
+                count=len(self.table.rows),
+                least=MIN_ROWS,
+            )
+        try:
+            with collecting_notes():
+                choose_target(self.table, None, [])
+        except InputError as error:
+            return error.message
+        return None
+
+
+class Source:
+    """The user's choices for a table, and what `compare` will decide of the rest."""
+
+    def __init__(self, table: Table, roles: Roles) -> None:
+        self.table = table
+        self.dataset: Dataset | None = None
+        self.problem: Message | None = None
+        self._found: Preparation | None = None
+        given = roles.model_dump(exclude={"split", "bounds", "rises", "falls"})
+        given["target"] = given.pop("targets")
+        self.options: Question = {job: value for job, value in given.items() if value}
+        self.options |= {} if roles.split == "automatic" else {roles.split: True}
+        with collecting_notes() as self.notes:
+            try:
+                self._prepare()
+                if known := self._knowledge(roles):
+                    self.options |= known
+                    self.notes.clear()
+                    self._prepare()
+            except InputError as error:
+                self.problem = error.message
+
+    def _prepare(self) -> None:
+        self._found = prepare(self.table, Stated(**self.options))
+        self.dataset = self._found.dataset
+
+    @cached_property
+    def questions(self) -> tuple[OpenQuestion, ...]:
+        """Weighed when a page first needs them, which takes a moment."""
+        return ask(found.doubts, found.dataset, found.if_answered) if (found := self._found) else ()
+
+    def _knowledge(self, roles: Roles) -> Question:
+        targets, inputs = self.targets, self.inputs
+        ends = {name: [typed.optional(text, name) for text in roles.bounds.get(name, ())] for name in targets}
+        known: dict[str, Any] = {"bounds": {name: pair for name, pair in ends.items() if set(pair) - {None}}}
+        for way, named in (("rises", roles.rises), ("falls", roles.falls)):
+            pairs = ((target, name) for target in targets for name in named.get(target, ()) if name in inputs)
+            known[way] = [f"{target}={name}" if len(targets) > 1 else name for target, name in pairs]
+        return {name: value for name, value in known.items() if value}
+
+    @property
+    def targets(self) -> list[str]:
+        if self.dataset or "target" in self.options:
+            return self.dataset.schema.responses if self.dataset else self.options["target"]
+        with suppress(InputError), collecting_notes():  # a log of one column has no dataset, but a forecast
+            return [choose_target(self.table, None, [self.options.get("time")]).name]
+        return []
+
+    @property
+    def inputs(self) -> list[str]:
+        if self.dataset:
+            return self.dataset.schema.names
+        planned = [name for name in planned_inputs(self.table) if name not in self.options.get("ignore", ())]
+        return self.options.get("inputs", planned)
+
+    @property
+    def blocks(self) -> list[str]:
+        if not self.dataset:
+            return self.options.get("block", [])
+        return [self.inputs[at] for at in self.dataset.structure.blocks]
+
+    @property
+    def time(self) -> str | None:
+        return self.dataset.structure.time if self.dataset else self.options.get("time")
+
+    @property
+    def group(self) -> list[str]:
+        return list(self.dataset.group) if self.dataset else self.options.get("group", [])
+
+    @property
+    def is_designed(self) -> bool:
+        return bool(self.dataset and self.dataset.is_designed)
+
+    def series_options(self) -> Question:
+        """For `forecast`, which takes one target and one group column, and has no random folds."""
+        if len(self.targets) > 1:
+            raise InputError("Give one target. Forecast each in a run of its own.")
+        options = {
+            job: self.options[job]
+            for job in ("inputs", "ignore", "missing", "bounds", "time", "ordered")
+            if job in self.options
+        }
+        return options | {
+            "target": next(iter(self.targets), None),
+            "group": self.options.get("group", [None])[0],
+        }

@@ -1,0 +1,191 @@
+"""From what was typed and picked to the options of fewfit's functions. A gap or a doubt is an InputError."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from fewfit.api import FORECAST_MODELS
+from fewfit.app.state.coverage import central_row
+from fewfit.app.state.stored import Design, Goal, Kind, Question, Rule, Scenario, Term, Training
+from fewfit.app.wording import CONTROLS, PARAMETERS
+from fewfit.data.schema import Column
+from fewfit.estimators.catalog import FORECASTERS, MODELS, SURFACE, Entry, default_models
+from fewfit.messages import InputError, Message, _
+from fewfit.models import Model, chronos
+from fewfit.reading.cells import is_doubtful
+from fewfit.study.settings import Settings, parse_value
+
+
+def as_text(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:.12g}"
+
+
+def number(text: str, of: Column | Message | str) -> float:
+    """A category's code, or a number with either decimal mark."""
+    column = of if isinstance(of, Column) else Column(str(of))
+    if not text.strip():
+        raise InputError("Enter a value for “{name}”.", name=column.name)
+    if "," in text and is_doubtful(text.strip()) and not column.categories:
+        raise InputError(
+            "For “{name}”, “{text}” could be {one} or {other}. Type one of these.",
+            name=column.name,
+            text=text,
+            one=text.replace(",", "."),
+            other=text.replace(",", ""),
+        )
+    return column.value(text)
+
+
+def optional(text: str, of: Column | Message | str) -> float | None:
+    return number(text, of) if text.strip() else None
+
+
+def whole(text: str, of: Message) -> int | None:
+    if (value := optional(text, of)) is not None and value % 1:
+        raise InputError("{name} takes a whole number.", name=of)
+    return None if value is None else int(value)
+
+
+def offered_models(kind: Kind) -> dict[str, Entry]:
+    return MODELS | FORECASTERS if kind == "forecast" and chronos.is_installed() else MODELS
+
+
+def chosen_models(training: Training, kind: Kind, designed: bool) -> list[str]:
+    """In the order of the catalog, after the one to save."""
+    usual = FORECAST_MODELS if kind == "forecast" else default_models(training.effort, designed)
+    chosen = usual if training.models is None else training.models
+    return sorted(
+        (name for name in offered_models(kind) if name in chosen), key=lambda name: name != training.favourite
+    )
+
+
+def training_options(training: Training, kind: Kind, designed: bool) -> Question:
+    if not (models := chosen_models(training, kind, designed)):
+        raise InputError("Choose at least one model.")
+    params = {
+        model: given
+        for model in models
+        if (
+            given := {
+                name: parse_value(text.strip())
+                for name, text in training.params.get(model, {}).items()
+                if text.strip()
+            }
+        )
+    }
+    if not 0 <= (holdout := optional(training.holdout, CONTROLS["holdout"]) or 0) <= 50:
+        raise InputError("{setting.holdout} takes a share from 0 to 50%.")
+    options: Question = {
+        "models": models,
+        "params": params,
+        "effort": training.effort,
+        "holdout": holdout / 100 or None,
+    }
+    options |= {
+        "folds": whole(training.folds, CONTROLS["folds"]),
+        "seed": whole(training.seed, CONTROLS["seed"]) or 0,
+    }
+    try:
+        Settings(**options)  # a mistake is refused now, and not after a process has started
+    except InputError as error:
+        if label := PARAMETERS.get(str(error.message.values.get("name"))):
+            error.message.values["name"] = f"“{label}”"
+        raise
+    if kind == "train" and SURFACE in models and training.terms:
+        if not (terms := training.listed_terms.strip() if training.terms == "list" else training.terms):
+            raise InputError("Enter a value for “{name}”.", name=CONTROLS["terms"])
+        options["terms"] = terms
+    return options | ({"against": training.against} if kind == "train" else {})
+
+
+def sum_text(terms: Sequence[Term]) -> str:
+    parts = []
+    for term in terms:
+        if not term.name:
+            raise InputError("A goal or a condition lacks a name. Pick one, or remove that line.")
+        weight = number(term.weight, _("Weight of {name}", name=term.name))
+        quote = "`" if '"' in term.name else '"'
+        name = term.name if term.name.isidentifier() else quote + term.name + quote
+        parts.append(name if weight == 1 else f"{as_text(weight)}*{name}")
+    return " + ".join(parts)
+
+
+def rule_texts(rules: Sequence[Rule]) -> list[str]:
+    sums = [sum_text(rule.terms) for rule in rules]
+    return [
+        f"{text} {rule.relation} {as_text(number(rule.limit, text))}"
+        for text, rule in zip(sums, rules, strict=True)
+    ]
+
+
+def goals_of(scenario: Scenario, model: Model) -> list[Goal]:
+    if scenario.goals is None:
+        scenario.goals = [Goal(terms=[Term(name=model.schema.target)])]
+    return scenario.goals
+
+
+def value_text(scenario: Scenario, model: Model, index: int) -> str:
+    """What stands in an input's box: the user's text, or else its value in a central row of the data."""
+    column = model.schema.inputs[index]
+    return scenario.values.get(column.name, setting_text(column, central_row(model)[index]))
+
+
+def setting_text(column: Column, value: float) -> str:
+    return column.categories[int(value)] if column.categories else as_text(value)
+
+
+def row_of(scenario: Scenario, model: Model) -> list[float]:
+    return [number(value_text(scenario, model, at), column) for at, column in enumerate(model.schema.inputs)]
+
+
+def limits_of(scenario: Scenario, column: Column) -> list[float | None] | None:
+    ends = [optional(text, column) for text in scenario.limits.get(column.name, ()) if not column.categories]
+    if all(end is None for end in ends):
+        return None
+    if column.name in scenario.locked:
+        raise InputError(
+            "“{name}” is locked, so it cannot have limits too. Unlock it, or clear them.", name=column.name
+        )
+    return ends
+
+
+def search_options(scenario: Scenario, model: Model) -> Question:
+    options: Question = {"maximize": [], "minimize": [], "fix": {}, "ranges": {}}
+    for goal in goals_of(scenario, model):
+        if goal.kind == "match" and "match" in options:
+            raise InputError("“{name}” can be given only one value to reach.", name=model.schema.target)
+        if goal.kind == "match":
+            options["match"] = number(goal.value, _("The value to reach"))
+        else:
+            options[goal.kind].append(sum_text(goal.terms))
+    for at, column in enumerate(model.schema.inputs):
+        is_measured = at in model.structure.measured
+        usual = setting_text(column, model.responses[0].predictor.ranges.typical[at])
+        if not is_measured and (ends := limits_of(scenario, column)):
+            options["ranges"][column.name] = ends
+        elif column.name in scenario.locked or (
+            is_measured and scenario.values.get(column.name, usual) != usual
+        ):
+            text = value_text(scenario, model, at)
+            options["fix"][column.name] = text if column.categories else number(text, column)
+    if not 0 < (chance := number(scenario.min_chance, CONTROLS["min_chance"])) < 100:
+        raise InputError("{setting.min_chance} takes a share between 0 and 100%.")
+    return options | {
+        "require": rule_texts(scenario.rules),
+        "min_chance": chance / 100,
+        "extrapolate": scenario.extrapolate,
+    }
+
+
+def design_options(design: Design) -> Question:
+    inputs: dict[str, Any] = {}
+    for factor in design.factors:
+        if not (name := factor.name.strip()) or name in inputs:
+            raise InputError("Every input and response needs a name of its own.")
+        if factor.kind == "categories":
+            inputs[name] = re.split("[,，、;；]", factor.categories)
+        else:
+            manner = () if factor.kind == "range" else (factor.kind,)
+            inputs[name] = (number(factor.low, name), number(factor.high, name), *manner)
+    options = {"input": inputs, "response": design.responses, "kind": design.kind}
+    return options | {"runs": whole(design.runs, CONTROLS["runs"]), "require": rule_texts(design.rules)}

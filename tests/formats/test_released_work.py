@@ -1,0 +1,40 @@
+"""A folder of the app's work, as 0.2.0 kept it, opens whole. Its results are simulated. Never remake it."""
+
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fewfit.app.state import searches, typed
+from fewfit.app.state.outcome import kept_page
+from fewfit.app.state.shelf import Shelf
+
+
+@pytest.fixture(params=["as released", "saved again"])
+def work(request, tmp_path):
+    with tarfile.open(Path(__file__).parent / "2" / "app-work.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    (listed,) = Shelf(tmp_path).recent()
+    if request.param == "saved again":
+        Shelf(tmp_path).work(listed.name).catch_up()
+    work = Shelf(tmp_path).work(listed.name)
+    work.catch_up()
+    return work
+
+
+def test_it_has_its_table_its_plan_and_the_entry_that_was_never_saved(work):
+    sheet, dataset = work.run_sheet(), work.source().dataset
+    assert [sheet.number(run) for run in sheet.runs] == list(range(1, 16))
+    assert [sheet.text(run, "simulated_gain") for run in sheet.runs[-3:]] == ["44.4", "", ""]
+    np.testing.assert_array_equal(dataset.y, [*work.model().response.observed.y, 44.4])
+    plan = typed.design_options(work.state.design)
+    assert (plan["input"], plan["require"]) == ({"temp": (60, 90), "time": (1, 5)}, ["temp + 5*time <= 105"])
+
+
+def test_it_has_its_model_its_report_and_its_best_settings(work):
+    model, best = work.model(), work.state.scenario.answers["best"].settings
+    assert searches.is_asked(work, model, "best") and work.state.scenario.locked == ["time"]
+    np.testing.assert_allclose(model.predictor.point(np.c_[best["temp"], best["time"]]), best["prediction"])
+    assert "simulated_gain" in kept_page(work.models()[work.state.model].path.parent)[0]["openings"]
+    assert not any(work.state.followed.dropped.values())
