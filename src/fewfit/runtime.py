@@ -1,6 +1,6 @@
 """The one channel between work and whoever waits for it: notes and progress go out, and cancelling comes in.
 
-Work calls `note`, `report` and `checkpoint`, wherever it is. A front end wraps the work in `watching`.
+Work calls `note`, `report`, `working` and `checkpoint`, wherever it is. A front end wraps it in `watching`.
 """
 
 import warnings
@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, Literal
 
-from fewfit.messages import Message
+from fewfit.messages import Message, _
 
 Stage = int | str  # a fold's number from 1, "final" or "check"
 
@@ -40,6 +40,19 @@ class Progress:
 Listener = Callable[[Progress], None]
 
 
+class Activity:
+    """Work that may take a while. A front end reads how far it is, as often as it likes."""
+
+    def __init__(self, title: Message) -> None:
+        self.title = title
+        self.done: float | None = None  # a share, if the work can tell
+
+    def __str__(self) -> str:
+        if self.done is None:
+            return _("{title}…", title=self.title)
+        return _("{title}: {done:.0%}", title=self.title, done=self.done)
+
+
 def _warn_of_notes(event: Progress) -> None:
     if event.note:
         warnings.warn(str(event.note), stacklevel=5)
@@ -50,10 +63,16 @@ class Watcher:
     listen: Listener = _warn_of_notes
     stop: Event = field(default_factory=Event)
     outer: "Watcher | None" = None  # stopping it stops this one too
+    activities: list[Activity] = field(default_factory=list)  # that are going on, the outermost first
 
     @property
     def stopped(self) -> bool:
         return self.stop.is_set() or (self.outer is not None and self.outer.stopped)
+
+    @property
+    def activity(self) -> Activity | None:
+        """The one to show: the first that knows how far it is, or else the outermost."""
+        return min(list(self.activities), key=lambda each: each.done is None, default=None)
 
 
 _UNWATCHED = Watcher()
@@ -64,7 +83,8 @@ _watcher: ContextVar[Watcher] = ContextVar("watcher", default=_UNWATCHED)
 def watching(listen: Listener | None = None, cancel: Event | None = None) -> Iterator[Watcher]:
     """Hear the block's events in place of the present listener, and let `cancel` stop it."""
     outer = _watcher.get()
-    token = _watcher.set(Watcher(listen or outer.listen, cancel or Event(), outer))
+    activities = [] if outer is _UNWATCHED else outer.activities
+    token = _watcher.set(Watcher(listen or outer.listen, cancel or Event(), outer, activities))
     try:
         yield _watcher.get()
     finally:
@@ -82,6 +102,17 @@ def collecting_notes() -> Iterator[list[Message]]:
 
     with watching(keep):
         yield notes
+
+
+@contextmanager
+def working(title: Message) -> Iterator[Activity]:
+    """Name the block's work for whoever waits. It may set `done`."""
+    activities, activity = _watcher.get().activities, Activity(title)
+    activities.append(activity)
+    try:
+        yield activity
+    finally:
+        activities.remove(activity)
 
 
 def report(event: Progress) -> None:

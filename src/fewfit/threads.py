@@ -3,22 +3,30 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache
+from itertools import count
 from threading import Lock
 from typing import Any, TypeVar
 
-import joblib
+import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
-from fewfit.runtime import checkpoint, watching
+from fewfit.arrays import Array
+from fewfit.runtime import Activity, checkpoint, watching
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
+_FEWEST_SHARED = 8  # batches, for which threads are worth starting
+_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+
 
 def thread_count(n_jobs: int | None) -> int:
     """Resolve `n_jobs`. None is every core the process may use, or one inside another pool's worker."""
+    import joblib  # it takes longer to load than a few rows take to predict
+
     if n_jobs is None:
         backend, _ = joblib.parallel.get_active_backend()
         return 1 if backend.nesting_level else joblib.cpu_count()
@@ -39,7 +47,8 @@ def thread_map(work: Callable[[Item], Output], items: Iterable[Item], threads: i
         try:
             for position, item in waiting:
                 checkpoint()
-                outputs[position] = work(item)
+                with using_threads(1):
+                    outputs[position] = work(item)
         except BaseException as error:
             errors.append(error)
             watcher.stop.set()
@@ -55,6 +64,35 @@ def thread_map(work: Callable[[Item], Output], items: Iterable[Item], threads: i
     if errors:
         raise errors[0]
     return [outputs[position] for position in range(len(items))]
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """The most that `in_batches` may use inside the block."""
+    token = _jobs.set(n_jobs)
+    try:
+        yield
+    finally:
+        _jobs.reset(token)
+
+
+def in_batches(
+    work: Callable[..., Array], *arrays: NDArray[Any], rows: int = 256, activity: Activity | None = None
+) -> Array:
+    """Apply work to so many rows at a time, so that its matrices stay in the cache, and share that out."""
+    starts, finished = range(0, len(arrays[0]) or 1, rows), count(1)
+
+    def batch(start: int) -> Array:
+        checkpoint()
+        found = work(*(array[start : start + rows] for array in arrays))
+        if activity:
+            activity.done = next(finished) / len(starts)
+        return found
+
+    if len(starts) < _FEWEST_SHARED or (threads := thread_count(_jobs.get())) == 1:
+        return np.concatenate(list(map(batch, starts)))
+    with serial_math():
+        return np.concatenate(thread_map(batch, starts, threads))
 
 
 @cache

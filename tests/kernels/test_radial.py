@@ -41,7 +41,7 @@ def test_a_particles_score_is_its_negative_log_evidence(shape, rows, count):
         rng.uniform(0.01, 1, 4),
     )
     scores = np.empty(4)
-    score_by_evidence(scores, make_scorer(Z, t, count, 1e-14), centres, widths, ridges, shape == "matern")
+    score_by_evidence(scores, make_scorer(Z, t, count, 1e-14), centres, 1 / widths, ridges, shape == "matern")
     for score, own, width, ridge in zip(scores, centres, widths, ridges, strict=True):
         units = reference_units(shape, width)
         covariance = np.eye(rows) + units(Z, own) @ np.linalg.solve(ridge * units(own), units(own, Z))
@@ -58,7 +58,7 @@ def test_a_joint_particles_score_is_its_mean_squared_error():
         rng.normal(size=(3, 5)),
     )
     scores = np.empty(3)
-    score_by_error(scores, make_scorer(Z, t, 5, 0.0), centres, widths, weights)
+    score_by_error(scores, make_scorer(Z, t, 5, 0.0), centres, 1 / widths, weights)
     expected = [
         np.mean((RBF(w)(Z, c) @ v - t) ** 2) for c, w, v in zip(centres, widths, weights, strict=True)
     ]

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from fewfit.cli.screen import Screen
 from fewfit.cli.terminal import show_note, tell
 from fewfit.commands import as_flag, keyword
 from fewfit.messages import LANGUAGES, InputError, Message, _, language, locale_language
@@ -125,11 +126,11 @@ class Group(_Command, click.Group):
 
     def run(self, arguments: Sequence[str]) -> int:
         """Run a command line, and return its exit status."""
-        with language(_language(arguments), as_flag), watching(show_note):
+        with language(_language(arguments), as_flag), watching(show_note) as watcher:
             try:
-                status = self.main(
-                    list(arguments), "fewfit", standalone_mode=False, help_option_names=["-h", "--help"]
-                )
+                with (screen := Screen()).following(watcher):
+                    settings: dict[str, Any] = {"help_option_names": ["-h", "--help"], "obj": screen}
+                    status = self.main(list(arguments), "fewfit", standalone_mode=False, **settings)
             except InputError as error:
                 return _refuse(str(error))
             except click.UsageError as error:

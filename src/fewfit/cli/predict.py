@@ -11,6 +11,8 @@ from fewfit.cli.options import PATH, level_option, limit_options, reading_option
 from fewfit.cli.terminal import deliver, refuse_overwriting, tell
 from fewfit.messages import InputError, Message
 
+_ROWS_AT_ONCE = 10_000
+
 
 @subcommand("predict", Message("Predict new rows, each with an interval and an in-range flag."))
 @click.argument("model", type=PATH)
@@ -33,8 +35,13 @@ def command(
     reading: dict[str, Any],
     **limits: str | None,
 ) -> None:
+    import pandas as pd
+
+    from fewfit.data.spelling import written_blocks
     from fewfit.models import Model
+    from fewfit.models.model import with_columns
     from fewfit.models.predictor import out_of_range
+    from fewfit.output.spreadsheets import Blocks
     from fewfit.reading import read_cells
 
     refuse_overwriting(out, model, data)
@@ -48,10 +55,15 @@ def command(
         )
     if (solve_for or replicates) and not isinstance(fitted, Model):
         raise InputError("{setting.solve_for} is for models of a table.")
+    responses = fitted.schema.responses
     if isinstance(fitted, Model):
-        asked |= {"explain": explain, "solve_for": solve_for, "replicates": replicates}
-    predicted = fitted.predict(cells, level, **asked)
-    deliver(predicted, out, [column.name for column in fitted.schema.targets])
+        options: dict[str, Any] = {"explain": explain, "solve_for": solve_for, "replicates": replicates}
+        predicted = pd.DataFrame(fitted.added_columns(cells, level, **asked, **options))
+        given = written_blocks(cells, fitted.schema.quantities(cells), _ROWS_AT_ONCE)
+        blocks = (with_columns(block, dict(predicted.loc[block.index].items())) for block in given)
+        deliver(Blocks(blocks, len(predicted)), out, responses)
+    else:
+        deliver(predicted := fitted.predict(cells, level, **asked), out, responses)
     if warning := out_of_range(predicted):
         tell(warning)
 

@@ -4,14 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bars
+import click
+from rich.progress import TaskID
 
 from fewfit import kernels
 from fewfit.cli.questions import question_lines
+from fewfit.cli.screen import Screen
 from fewfit.cli.terminal import tell
 from fewfit.estimators.catalog import MODELS
 from fewfit.formatting import number, printable
@@ -20,8 +19,8 @@ from fewfit.study import Progress
 
 
 class _Display:
-    def __init__(self, bars: Bars) -> None:
-        self._bars = bars
+    def __init__(self, screen: Screen) -> None:
+        self._screen, self._bars = screen, screen.bars
         self._rows: dict[str, TaskID] = {}
         self._planned: Counter[str] = Counter()
         self._finished: Counter[str] = Counter()
@@ -38,21 +37,27 @@ class _Display:
     def _follow(self, event: Progress) -> None:
         name = event.model
         if name not in self._rows:
-            self._rows[name] = self._bars.add_task(name, start=False, total=1, best="")
+            self._rows[name] = self._screen.add(name, start=False)
         row = self._rows[name]
         if event.kind == "planned":
             self._planned[name] += 1
-            self._bars.update(row, total=self._planned[name])
+            self._bars.update(row, total=self._planned[name], count=f"0/{self._planned[name]}")
         elif event.kind == "started":
             self._bars.start_task(row)
             self._mention_compiling(name)
         elif event.kind == "best":
-            self._bars.update(row, best=_("best fitness {value}", value=number(event.best)))
+            self._bars.update(row, remark=_("best fitness {value}", value=number(event.best)))
         else:
             self._finished[name] += 1
-            self._bars.update(row, advance=1, best="")
+            self._bars.update(
+                row, advance=1, count=f"{self._finished[name]}/{self._planned[name]}", remark=""
+            )
             if self._bars.disable and self._finished[name] == self._planned[name]:
                 tell(_("Finished {name} ({done:.0%} of the work is done).", name=name, done=event.done))
+
+    def close(self) -> None:
+        for row in self._rows.values():
+            self._screen.remove(row)
 
     def _mention_compiling(self, name: str) -> None:
         if name in MODELS and MODELS[name].compiles and not self._cache_checked:
@@ -63,13 +68,10 @@ class _Display:
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Progress], None]]:
-    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    columns = (TextColumn("{task.description}"), BarColumn(24), MofNCompleteColumn(), TimeElapsedColumn())
-    looks: dict[str, Any] = {"transient": True, "refresh_per_second": 4, "disable": not console.is_terminal}
-    bars = Bars(*columns, TextColumn("{task.fields[best]}"), console=console, **looks)
+    display = _Display(click.get_current_context().obj)
     logging.disable(logging.ERROR)  # Dask logs tracebacks for what fewfit then explains in one line
     try:
-        with bars:
-            yield _Display(bars)
+        yield display
     finally:
+        display.close()
         logging.disable(logging.NOTSET)

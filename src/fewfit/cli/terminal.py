@@ -14,6 +14,8 @@ from fewfit.runtime import Progress
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fewfit.output.spreadsheets import Blocks
+
 
 HOLDS_ROWS = Message("The model holds training rows, so share it only with people who may see the table.")
 
@@ -56,15 +58,16 @@ def refuse_overwriting(out: Path | None, *sources: Path) -> None:
         )
 
 
-def deliver(frame: "pd.DataFrame", out: Path | None, responses: Collection[str]) -> None:
+def deliver(table: "pd.DataFrame | Blocks", out: Path | None, responses: Collection[str]) -> None:
     """Write a table of results to --out, or print it as CSV."""
-    from fewfit.output.spreadsheets import to_csv, write_table
+    from fewfit.output.spreadsheets import csv_parts, write_table
 
     if out:
-        write_table(frame, out, responses)
-        tell(_("Rows written to {path}: {count}.", count=len(frame), path=str(out)))
-    elif sys.stdout.isatty():
-        for line in to_csv(frame).splitlines():
-            say(line)
-    else:
-        click.echo(to_csv(frame).encode(), nl=False)  # UTF-8, whatever the code page: no name is lost
+        write_table(table, out, responses)
+        tell(_("Rows written to {path}: {count}.", count=len(table), path=str(out)))
+        return
+    for part in csv_parts(table):
+        if sys.stdout.isatty():
+            click.echo("\n".join(map(printable, part.splitlines())))
+        else:
+            click.echo(part.encode(), nl=False)  # UTF-8, whatever the code page: no name is lost

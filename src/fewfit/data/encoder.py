@@ -20,11 +20,15 @@ class Encoder:
     @classmethod
     def fit(cls, inputs: Sequence[Column], X: Array) -> "Encoder":
         """A missing number becomes the median of these rows, and a missing category the mix among them."""
-        outputs = []
-        for source, column in enumerate(inputs):
-            known = X[:, source][~np.isnan(X[:, source])]
+        outputs, ascending = [], np.sort(np.ascontiguousarray(X.T))  # with NaN at the end
+        for source, (column, count) in enumerate(
+            zip(inputs, (~np.isnan(X)).sum(axis=0).tolist(), strict=True)
+        ):
+            known = ascending[source, :count]
             if not column.categories:
-                outputs.append((source, -1, float(np.median(known)) if len(known) else 0.0))
+                outputs.append(
+                    (source, -1, float(known[(count - 1) // 2] + known[count // 2]) / 2 if count else 0.0)
+                )
                 continue
             first = 1 if len(column.categories) == 2 else 0  # one flag tells two categories apart
             for category in range(first, len(column.categories)):
@@ -45,7 +49,9 @@ class Encoder:
         return [each.name if code < 0 else f"{each.name}[{each.categories[code]}]" for each, code in pairs]
 
     def transform(self, X: Array) -> Array:
-        values, flag = np.asarray(X, float)[:, self.source], self.category >= 0
+        values, flag = np.asarray(X, float).take(self.source, axis=1), self.category >= 0
+        if not flag.any() and not np.isnan(values).any():
+            return values
         unknown = np.isnan(values) | (flag & (values < 0))
         encoded = np.where(flag, values == self.category, values)
         return np.ascontiguousarray(np.where(unknown, self.fill, encoded))

@@ -25,7 +25,7 @@ from fewfit.reading.cells import (
 )
 from fewfit.reading.dates import ambiguous_dates, time_readings
 from fewfit.reading.headings import unit_in
-from fewfit.reading.numbers import Numbers, limit_sides
+from fewfit.reading.numbers import Numbers, limit_sides, texts_among
 from fewfit.runtime import note, repeat
 
 _CODE = re.compile(r"\n(0\d+|\d{16,})\n")  # 007, or more digits than a float keeps
@@ -116,7 +116,7 @@ def _read(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]
     if cells.dtype.kind in "fiuMm" or isinstance(cells.dtype, pd.CategoricalDtype):
         return cells, Format()
     cells, unit = _without_unit(raw.rows, name, cells, learned.unit)
-    texts = [cell for cell in cells.tolist() if isinstance(cell, str)]
+    texts = texts_among(cells)
     joined = "\n".join(["", *texts, ""])
     marks = {mark for mark in ".," if mark in joined}
     mark = raw.decimal if marks else "."
@@ -126,7 +126,7 @@ def _read(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]
     numbers = parse_numbers(cells, mark or ".")
     if not numbers.fill_column:
         return _times_or_text(raw, name, cells, learned.date_order)
-    if _CODE.search(joined) and not marks:
+    if not marks and _CODE.search(joined):
         return _as_text(cells), Format(unit)
     check_unmangled(raw.rows, name, cells, numbers.values)
     if mark is None and "," in marks:

@@ -25,7 +25,7 @@ from fewfit.data.structure import Bounds, Grouping, Structure
 from fewfit.data.table import Source, Table, as_table
 from fewfit.formatting import cell_text, some
 from fewfit.messages import InputError, Message
-from fewfit.runtime import collecting_notes, note, repeat
+from fewfit.runtime import collecting_notes, note, repeat, working
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,7 @@ class Preparation:
             return _dataset(infer(draft)[0])
 
 
+@working(Message("Looking at the table"))
 def prepare(data: Source, stated: Stated) -> Preparation:
     """Choose the responses, the inputs and how rows are split. Rows with no response are left out."""
     table = as_table(data)

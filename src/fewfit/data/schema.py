@@ -16,6 +16,7 @@ from fewfit.messages import InputError
 from fewfit.reading import RawTable, category_codes, find_column, is_missing, name_key, parse_numbers
 from fewfit.reading.cells import label, label_key, split_unit, to_number
 from fewfit.reading.numbers import limit_sides
+from fewfit.runtime import checkpoint
 
 Limits: TypeAlias = Sequence[float | str | None]  # the lower end and the upper; None or "" leaves one open
 
@@ -140,6 +141,7 @@ class Schema:
         raw, columns = as_raw(data), self.inputs if columns is None else columns
         X = np.empty((len(raw.rows), len(columns)))
         for index, heading in enumerate(self.headings(raw, columns)):
+            checkpoint()
             X[:, index] = columns[index].values(raw, heading)
         return X
 
@@ -150,6 +152,11 @@ class Schema:
             [limit_sides(raw.cells(name)) * (not column.categories) for name, column in pairs]
         )
         return found if found.any() else None
+
+    def quantities(self, raw: RawTable) -> set[str]:
+        """The table's columns that the schema knows to hold numbers."""
+        keys = {name_key(column.name): not column.categories for column in self.columns}
+        return {name for name in raw.columns if keys.get(name_key(name))}
 
     def headings(self, raw: RawTable, columns: Sequence[Column]) -> list[str]:
         """What the table calls each of these columns."""

@@ -77,14 +77,14 @@ class Splitter:
     def _forward(self, shares: Array) -> list[Split]:
         """Test each period between two shares, and train on the earlier rows of other blocks."""
         rows = np.arange(len(self.blocks))
-        starts = np.unique(self.blocks, return_index=True)[1]
-        starts = np.sort(starts[starts > 0])
+        _, starts, places = np.unique(self.blocks, return_index=True, return_inverse=True)
+        first_rows, starts = starts[places], np.sort(starts[starts > 0])
         if not len(starts):
             return []
         cuts = {starts[np.abs(starts - share * len(rows)).argmin()] for share in shares[:-1]}
         splits = []
         for start, stop in pairwise([*sorted(cuts), len(rows)]):
             # A block that began earlier is already known to the model, so its later rows are not tested.
-            test = rows[start:stop][~np.isin(self.blocks[start:stop], self.blocks[:start])]
+            test = rows[start:stop][first_rows[start:stop] >= start]
             splits.append((rows[:start], test))
         return splits

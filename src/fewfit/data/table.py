@@ -12,7 +12,7 @@ from fewfit.arrays import Indices
 from fewfit.data.formats import Format, convert, without_marks
 from fewfit.messages import InputError, Message
 from fewfit.reading import RawTable, parse_numbers, read_cells, to_number
-from fewfit.runtime import collecting_notes, repeat
+from fewfit.runtime import checkpoint, collecting_notes, repeat, working
 
 Marks: TypeAlias = (
     float | str | Sequence[float | str]
@@ -27,11 +27,17 @@ class Table:
     notes: Sequence[Message]
 
     @classmethod
-    def of(cls, raw: RawTable, *, lenient: bool = False, date_order: str = "") -> "Table":
-        """Learn each column's format. If `lenient`, an ambiguous column is left as it is."""
+    def of(
+        cls, raw: RawTable, *, lenient: bool = False, date_order: str = "", names: Sequence[str] | None = None
+    ) -> "Table":
+        """Learn each column's format. If `lenient`, an ambiguous column is left as it is.
+
+        With `names`, the frame has only those columns.
+        """
         columns, formats = {}, {}
-        with collecting_notes() as notes:
-            for name in raw.columns:
+        with collecting_notes() as notes, working(Message("Reading {name}", name=raw.name)):
+            for name in raw.columns if names is None else names:
+                checkpoint()
                 try:
                     columns[name], formats[name] = convert(raw, name, Format(date_order=date_order))
                 except InputError:

@@ -18,7 +18,7 @@ from fewfit.estimators.equation import equation_of
 from fewfit.estimators.rows import Rows
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
-from fewfit.threads import serial_math, thread_count
+from fewfit.threads import serial_math, thread_count, using_threads
 
 Seed = int | np.random.RandomState | None
 History = dict[str, Any]
@@ -47,7 +47,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         splitter = Splitter.of(inputs, groups, self.ordered)
         rows = Rows(inputs.take(order, axis=1), target, splitter, structure.encoded(order))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        with serial_math():
+        with serial_math(), using_threads(self._threads()):
             network, self.history_ = self._fit(rows, rng)
         self.network_ = in_table_order(network, order)
         return self
@@ -55,7 +55,8 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Array:
         """Predict the target for each row of X, in raw units."""
         check_is_fitted(self)
-        return self.network_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+        with using_threads(getattr(self, "n_jobs", 1)):
+            return self.network_.predict(validate_data(self, X, dtype=np.float64, reset=False))
 
     def describe(self, names: Names) -> Description:
         """Return the fit's method, size and equation, for a report."""
@@ -83,7 +84,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         return order_by_values(X)
 
     def _threads(self) -> int:
-        return thread_count(self.n_jobs)
+        return thread_count(getattr(self, "n_jobs", 1))
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
         raise NotImplementedError

@@ -189,8 +189,8 @@ class PSORBFRegressor(NetworkRegressor):
         scorers = [make_scorer(Z, t, count, RIDGE_FLOOR * len(t)) for _ in range(threads)]
         at_once = 1 + int(_OPERATIONS_BETWEEN_CHECKPOINTS / (len(t) * count * (count + Z.shape[1])))
 
-        def score(*arrays: Array) -> Array:
-            scores = np.empty(len(arrays[0]))
+        def score(centres: Array, widths: Array, last: Array) -> Array:
+            scores, arrays = np.empty(len(centres)), (centres, 1 / widths, last)
 
             def score_share(thread: int) -> None:
                 share = np.arange(thread, len(scores), threads)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, lapack
 
 from fewfit.arrays import Array
 from fewfit.data import Split, Splitter
@@ -29,11 +29,15 @@ LINEAR_MODEL = Description(Message("Ridge regression served as the linear model.
 class RidgePath:
     """Solutions of min ‖F·w + b − y‖² + λ‖w‖² for any λ, from one singular value decomposition."""
 
-    def __init__(self, features: Array, y: Array) -> None:
-        self._means, self._level = features.mean(axis=0), y.mean()
-        centred = np.c_[features - self._means, y - self._level]
+    def __init__(self, features: Array, y: Array, earlier: "RidgePath | None" = None) -> None:
+        """The rows of an `earlier` path count too."""
         # The triangle of a QR decomposition has the same solutions as the rows, and is far smaller.
-        centred = np.asarray(np.linalg.qr(centred, "r")) if len(centred) > centred.shape[1] else centred
+        # With a first column of ones, the rest of it is that of the centred rows.
+        self._origin: Array = earlier._origin if earlier else np.append(features.mean(axis=0), y.mean())
+        rows = np.c_[np.ones(len(y)), features - self._origin[:-1], y - self._origin[-1]]
+        self._triangle: Array = _triangle(np.r_[earlier._triangle, rows] if earlier else rows)
+        means = self._origin + self._triangle[0, 1:] / self._triangle[0, 0]
+        self._means, self._level, centred = means[:-1], means[-1], self._triangle[1:, 1:]
         left, self.singular, self._right = np.linalg.svd(centred[:, :-1], full_matrices=False)
         self._projection = left.T @ centred[:, -1]
 
@@ -43,6 +47,12 @@ class RidgePath:
         singular = self.singular[kept, None]
         weights = self._right[kept].T @ (singular / (singular**2 + penalties) * self._projection[kept, None])
         return weights, self._level - self._means @ weights
+
+
+def _triangle(rows: Array) -> Array:
+    """R of their QR decomposition, with at least two rows. LAPACK's recursive form suits tall matrices."""
+    rows = rows if len(rows) > 1 else np.r_[rows, 0 * rows]
+    return np.triu(lapack.dgeqrt(min(32, *rows.shape), rows)[0][: rows.shape[1]])
 
 
 class Validated(NamedTuple):
@@ -60,9 +70,14 @@ def choose_penalty(
     """The one with the least squared error on these folds."""
     penalties = PENALTIES * RidgePath(features, y).singular[0] ** 2 if penalties is None else penalties
     errors = np.full((len(y), len(penalties)), np.nan)
+    path, taken = None, np.empty(0, np.intp)
     for train, test in folds:
         checkpoint()
-        weights, biases = RidgePath(features[train], y[train]).solve(penalties)
+        if not np.array_equal(train[: len(taken)], taken):  # a forward split only adds rows to the last
+            path, taken = None, taken[:0]
+        added, taken = train[len(taken) :], train
+        path = RidgePath(features[added], y[added], path)
+        weights, biases = path.solve(penalties)
         errors[test] = features[test] @ weights + biases - y[test, None]
     best = np.nansum(errors**2, axis=0).argmin()
     return Validated(float(penalties[best]), errors[:, best])

@@ -12,7 +12,7 @@ from fewfit.exporting.window import lower_forecaster
 from fewfit.files import atomic_write
 from fewfit.messages import InputError, Message, Translated
 from fewfit.models import LEVEL, Forecaster, Model
-from fewfit.runtime import repeat
+from fewfit.runtime import repeat, working
 
 _LONGEST_HEADER = 2**20  # bytes
 
@@ -41,6 +41,7 @@ def _is_earlier_export(content: bytes, path: Path) -> bool:
     return old[:2] == content[:2] and any(text.split("\0")[0].encode() in old for text in signatures)
 
 
+@working(Message("Exporting the model"))
 def export_bytes(model: Model | Forecaster, *, to: str, level: float = LEVEL, name: str = "model") -> bytes:
     """Return the content of the exported file, whose name without its suffix is `name`."""
     if to not in FORMATS:

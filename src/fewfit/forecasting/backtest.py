@@ -26,7 +26,7 @@ from fewfit.forecasting.learners import Naive, makers
 from fewfit.forecasting.linear import LinearBlend
 from fewfit.forecasting.selection import choose_lags
 from fewfit.forecasting.volatility import fit_volatility
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message
 from fewfit.models import Forecaster, Step, Verdict
 from fewfit.models.adaptation import Adaptation
 from fewfit.models.alarm import wandering
@@ -34,7 +34,7 @@ from fewfit.models.chronos import MOST_ORIGINS, Chronos
 from fewfit.models.drift import last_measured
 from fewfit.models.soft_sensor import SoftSensor
 from fewfit.reading import RawTable
-from fewfit.runtime import Stage, checkpoint, note
+from fewfit.runtime import Stage, checkpoint, note, working
 from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.folds import about_the_test_table, extrapolation_split
 from fewfit.study.plan import FINAL, Features, Learned, Plan, Problem, Refined
@@ -206,6 +206,7 @@ class Period(NamedTuple):
         return Stretch(rows.take(rows.targets < self.start), unseen, learners, self.adaptation, pretrained)
 
 
+@working(Message("Choosing the lags"))
 def plan_forecast(history: History, settings: Settings, test: RawTable | None = None) -> ForecastPlan:
     training, chronos = history.training, _chronos(history, settings)
     count = len(training.y)

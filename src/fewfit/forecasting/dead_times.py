@@ -125,8 +125,10 @@ def _best(candidates: Array, y: Array, others: list[Array], memory: float) -> tu
     known = np.column_stack([np.ones(len(y)), *others])
     basis = np.linalg.qr(known[1:] - memory * known[:-1])[0]
     y, tried = y[1:] - memory * y[:-1], candidates[:, 1:] - memory * candidates[:, :-1]
-    y, tried = y - basis @ (basis.T @ y), tried - basis @ (basis.T @ tried)
-    shares = (y @ tried) ** 2 / ((tried**2).sum(axis=1) + 1e-9) / (y @ y + 1e-300)
+    y, explained = y - basis @ (basis.T @ y), basis.T @ tried
+    whole = np.einsum("ijk,ijk->ik", tried, tried)
+    left = np.maximum(whole - np.einsum("ijk,ijk->ik", explained, explained), 1e-12 * whole)
+    shares = (y @ tried) ** 2 / (left + 1e-9) / (y @ y + 1e-300)
     shares[:, _LATE:] *= shares[:, _LATE:] > _LATE_SHARE
     constant, dead_time = np.unravel_index(shares.argmax(), shares.shape)
     return -len(y) * float(np.log1p(-min(shares.max(), 1 - 1e-12))), Delay(

@@ -32,7 +32,7 @@ from fewfit.data.time.slotting import SPARSE, make_series
 from fewfit.messages import InputError, Message, Setting
 from fewfit.models.forecaster import check_future, read_history
 from fewfit.reading import RawTable, find_column, find_columns
-from fewfit.runtime import collecting_notes, note, repeat
+from fewfit.runtime import collecting_notes, note, repeat, working
 
 _FEWEST_ROWS = 20  # besides two horizons
 _MOST_FORECASTS = 100_000  # rows × steps
@@ -83,6 +83,7 @@ class History:
         return data
 
 
+@working(Message("Looking at the table"))
 def make_history(
     data: Source,
     horizon: int | str,

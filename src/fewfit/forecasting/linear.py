@@ -45,9 +45,11 @@ class Trial(NamedTuple):
 
 def validate(member: Member, source: Indices, Z: Array, y: Array, ahead: int) -> Trial:
     """`source` is the gather's input that each column of Z comes from."""
-    features = np.c_[np.eye(len(source))[:, np.isin(source, member.taken)], member.sums[source]]
-    F, baseline = Z @ features, member.baseline[source]
-    sizes = np.where(np.ptp(F, axis=0) > 1e-12 * np.abs(F).max(axis=0), F.std(axis=0), np.inf)
+    is_taken, sums = np.isin(source, member.taken), member.sums[source]
+    features, baseline = np.c_[np.eye(len(source))[:, is_taken], sums], member.baseline[source]
+    F = np.r_[Z.T[is_taken], sums.T @ Z.T].T  # Z·features, column by column in memory
+    low, high = F.min(axis=0), F.max(axis=0)
+    sizes = np.where(high - low > 1e-12 * np.maximum(high, -low), F.std(axis=0), np.inf)
     return Trial(features / sizes, baseline, forward_ridge(F / sizes, y - Z @ baseline, ahead))
 
 

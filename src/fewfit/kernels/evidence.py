@@ -16,7 +16,7 @@ import numpy as np
 
 from fewfit.kernels.algebra import add_tile, back_substitute, factor, fill, invert_factor, log_determinant
 from fewfit.kernels.compiling import entry_point, kernel
-from fewfit.kernels.radial import by_input, radial_row
+from fewfit.kernels.radial import by_input, factored_row, radial_row
 from fewfit.kernels.vectors import Matrix, lanes, load, padded, splat, store, total
 
 
@@ -32,7 +32,8 @@ class Covariance(NamedTuple):
 class Process(NamedTuple):
     """Data and scratch space. Only the upper triangles of the square matrices are used."""
 
-    points: Matrix
+    rows: Matrix
+    points: Matrix  # the same, by input
     t: Matrix
     groups: Matrix
     matern: bool
@@ -45,6 +46,7 @@ class Process(NamedTuple):
     U: Matrix
     V: Matrix
     alpha: Matrix
+    scales: Matrix
 
 
 def make_process(
@@ -55,30 +57,27 @@ def make_process(
     )
     linear[: len(t), : len(t)] = polynomial
     matrices = linear, radial, slopes, factored, K, U, V
-    return Process(by_input(Z), t.copy(), groups.astype(float), matern, smooth, *matrices, np.zeros(len(t)))
+    data = np.array(Z, order="C"), by_input(Z), t.copy(), groups.astype(float)
+    return Process(*data, matern, smooth, *matrices, np.zeros(len(t)), np.zeros((2, Z.shape[1])))
 
 
 @kernel
 def _fill_covariance(process: Process, settings: Covariance) -> None:
     points, size, F = process.points, len(process.t), process.factored
     a, b, c = settings.amplitudes[0], settings.amplitudes[1], settings.amplitudes[2]
-    cusp = 0.0 if process.smooth else 2.0
+    radial_scales, factor_scales = process.scales[0], process.scales[1]
+    for j in range(len(points)):
+        radial_scales[j], factor_scales[j] = 1 / settings.radial_widths[j], 1 / settings.factor_widths[j]
     for i in range(size):
-        first = i - i % lanes(F)
+        first, centre = i - i % lanes(F), process.rows[i]
         if a:
-            widths = settings.radial_widths
             radial_row(
-                process.radial, process.slopes, i, points[:, i], points, widths, process.matern, first, size
+                process.radial, process.slopes, i, centre, points, radial_scales, process.matern, first, size
             )
+        if b:
+            factored_row(F, i, centre, points, factor_scales, settings.depths, process.smooth, first, size)
         for n in range(first, size, lanes(F)):
-            store(F, i, n, splat(F, b))
-        for j in range(len(points) if b else 0):
-            centre, scale, depth = points[j, i], 1 / settings.factor_widths[j], settings.depths[j]
-            for n in range(first, size, lanes(F)):
-                gap = (load(points, j, n) - centre) * scale
-                far = 1.0 + cusp * max(gap, 0.0 - gap) + gap * gap
-                store(F, i, n, load(F, i, n) * (1 - depth + depth / far))
-        for n in range(first, size, lanes(F)):
+            store(F, i, n, b * load(F, i, n))
             sums = a * load(process.radial, i, n) + load(F, i, n) + c * load(process.linear, i, n) + 1.0
             store(process.K, i, n, sums)
         for n in range(i, size if settings.amplitudes[4] else 0):

@@ -1,4 +1,4 @@
-"""Score radial networks for a swarm, in double precision.
+"""Radial and factored units in double precision: to sum them, and to score a swarm's networks.
 
 Points and centres are stored inputs × count, so that a vector holds one input of several points.
 """
@@ -10,7 +10,7 @@ import numpy as np
 
 from fewfit.kernels.algebra import add_row_products, factor, fill, log_determinant
 from fewfit.kernels.compiling import entry_point, kernel
-from fewfit.kernels.vectors import Matrix, lanes, load, padded, splat, sqrt, store
+from fewfit.kernels.vectors import Matrix, lanes, load, load_two, padded, splat, splat_two, sqrt, store, total
 
 
 def by_input(Z: Matrix) -> Matrix:
@@ -39,32 +39,92 @@ def radial_row(
     i: int,
     centre: Matrix,
     points: Matrix,
-    widths: Matrix,
+    scales: Matrix,
     matern: bool,
     first: int,
     last: int,
 ) -> None:
     """values[i, first:last] = the unit at each point, and slopes[i] = −2·∂unit / ∂r².
 
-    The slopes are written first, so a caller that needs none passes `values` twice.
+    `scales` are 1 / widths. The slopes are written first, so a caller that needs none passes `values` twice.
     """
-    for n in range(first, last, lanes(points)):
-        store(values, i, n, splat(points, 0.0))
-    for j in range(len(points)):
-        scale, offset = 1 / widths[j], centre[j] / widths[j]
-        for n in range(first, last, lanes(points)):
-            gap = load(points, j, n) * scale - offset
-            store(values, i, n, load(values, i, n) + gap * gap)
-    for n in range(first, last, lanes(points)):
-        squared = load(values, i, n)
+    for n in range(first, last, 2 * lanes(points)):
+        squared = splat_two(points, 0.0)
+        for j in range(len(points)):
+            gap = (load_two(points, j, n) - centre[j]) * scales[j]
+            squared += gap * gap
+        store(values, i, n, sqrt(squared) if matern else 0.5 * squared)
+    for n in range(first, last, 2 * lanes(points)):
+        r = load_two(values, i, n)
+        slope = value = _decay(r)
         if matern:
-            r = sqrt(squared)
-            decay = _decay(r)
-            slope, value = (1.0 + r) * decay * (1 / 3), (1.0 + r + squared * (1 / 3)) * decay
-        else:
-            slope = value = _decay(0.5 * squared)
+            slope, value = (1.0 + r) * value * (1 / 3), (1.0 + r * (1.0 + r * (1 / 3))) * value
         store(slopes, i, n, slope)
         store(values, i, n, value)
+
+
+@kernel
+def factored_row(
+    values: Matrix,
+    i: int,
+    centre: Matrix,
+    points: Matrix,
+    scales: Matrix,
+    depths: Matrix,
+    smooth: bool,
+    first: int,
+    last: int,
+) -> None:
+    """values[i, first:last] = Π (1 − depth + depth / far), with one division for every few inputs."""
+    cusp = 0.0 if smooth else 2.0
+    for n in range(first, last, 2 * lanes(points)):
+        above = below = splat_two(points, 1.0)
+        for j in range(len(points)):
+            gap = (load_two(points, j, n) - centre[j]) * scales[j]
+            r = max(gap, 0.0 - gap)
+            far = 1.0 + r * (cusp + r)
+            above, below = above * (far * (1 - depths[j]) + depths[j]), below * far
+            if j % 16 == 15:  # before either could overflow
+                above, below = above / below, splat_two(points, 1.0)
+        store(values, i, n, above / below)
+
+
+@entry_point
+def sum_units(
+    sums: Matrix,
+    z: Matrix,
+    centres: Matrix,
+    scales: Matrix,
+    depths: Matrix,
+    work: Matrix,
+    count: int,
+    rough: bool,
+) -> None:
+    """Σ weight · unit, for each row of z. The weights are work[0], and work[1] is scratch.
+
+    With `depths` the units are factored, and `rough` ones have a cusp. Without, rough units are Matérn's.
+    """
+    for row in range(len(sums)):
+        if len(depths):
+            factored_row(work, 1, z[row], centres, scales, depths, not rough, 0, count)
+        else:
+            radial_row(work, work, 1, z[row], centres, scales, rough, 0, count)
+        terms = splat(work, 0.0)
+        for n in range(0, count, lanes(work)):
+            terms += load(work, 0, n) * load(work, 1, n)
+        sums[row] = total(terms)
+
+
+def weighted_units(
+    z: Matrix, centres: Matrix, widths: Matrix, depths: Matrix, weights: Matrix, rough: bool
+) -> Matrix:
+    sums, work = np.empty(len(z)), padded(2, len(weights), dtype=np.float64)
+    work[0, : len(weights)] = weights
+    # Copies, since numba would compile it again for an array that is read-only or has gaps.
+    sum_units(
+        sums, np.array(z, order="C"), by_input(centres), 1 / widths, depths.copy(), work, len(weights), rough
+    )
+    return sums
 
 
 class Scorer(NamedTuple):
@@ -89,15 +149,15 @@ def make_scorer(Z: Matrix, t: Matrix, n_centres: int, floor: float) -> Scorer:
 
 
 @kernel
-def _fill_units(scorer: Scorer, centres: Matrix, widths: Matrix, matern: bool) -> None:
+def _fill_units(scorer: Scorer, centres: Matrix, scales: Matrix, matern: bool) -> None:
     for i in range(len(centres)):
-        radial_row(scorer.units, scorer.units, i, centres[i], scorer.points, widths, matern, 0, scorer.n_rows)
+        radial_row(scorer.units, scorer.units, i, centres[i], scorer.points, scales, matern, 0, scorer.n_rows)
         scorer.units[i, scorer.n_rows :] = 0
 
 
 @entry_point
 def score_by_evidence(
-    scores: Matrix, scorer: Scorer, centres: Matrix, widths: Matrix, ridges: Matrix, matern: bool
+    scores: Matrix, scorer: Scorer, centres: Matrix, scales: Matrix, ridges: Matrix, matern: bool
 ) -> None:
     """Each particle's negative log marginal likelihood, with its output weights and noise solved exactly.
 
@@ -108,7 +168,7 @@ def score_by_evidence(
     size, H, prior = centres.shape[1], scorer.H, scorer.prior
     for particle in range(len(scores)):
         own = centres[particle]
-        _fill_units(scorer, own, widths[particle], matern)
+        _fill_units(scorer, own, scales[particle], matern)
         for i in range(size):
             for j in range(own.shape[1]):
                 scorer.centres[j, i] = own[i, j]
@@ -116,7 +176,7 @@ def score_by_evidence(
         add_row_products(H, scorer.units, scorer.units, -1, 0, size + 1, scorer.n_rows)
         for i in range(size):
             radial_row(
-                prior, prior, i, own[i], scorer.centres, widths[particle], matern, i - i % lanes(H), size
+                prior, prior, i, own[i], scorer.centres, scales[particle], matern, i - i % lanes(H), size
             )
             for j in range(i, size):
                 prior[i, j] *= ridges[particle]
@@ -134,11 +194,11 @@ def score_by_evidence(
 
 
 @entry_point
-def score_by_error(scores: Matrix, scorer: Scorer, centres: Matrix, widths: Matrix, weights: Matrix) -> None:
+def score_by_error(scores: Matrix, scorer: Scorer, centres: Matrix, scales: Matrix, weights: Matrix) -> None:
     """The mean squared error of each particle that brings its own output weights."""
     size = centres.shape[1]
     for particle in range(len(scores)):
-        _fill_units(scorer, centres[particle], widths[particle], False)
+        _fill_units(scorer, centres[particle], scales[particle], False)
         squares = 0.0
         for n in range(scorer.n_rows):
             error = scorer.units[size, n]

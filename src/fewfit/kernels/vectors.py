@@ -36,10 +36,10 @@ def padded(*shape: int, dtype: DTypeLike) -> Matrix:
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, registers: int = 1) -> None:
         self.dtype = dtype
-        self.count = 8 * _BYTES // dtype.bitwidth
-        super().__init__(name=f"Vector({dtype})")
+        self.count = registers * 8 * _BYTES // dtype.bitwidth
+        super().__init__(name=f"Vector({dtype}, {self.count})")
 
 
 @register_model(Vector)
@@ -49,11 +49,11 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.count))
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, kinds: Any, values: Any, vector: Vector) -> Any:
     matrix = context.make_array(kinds[0])(context, builder, values[0])
     index = [context.cast(builder, values[axis], kinds[axis], types.intp) for axis in (1, 2)]
     element = cgutils.get_item_pointer(context, builder, kinds[0], matrix, index)
-    return builder.bitcast(element, context.get_value_type(Vector(kinds[0].dtype)).as_pointer())
+    return builder.bitcast(element, context.get_value_type(vector).as_pointer())
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
@@ -82,24 +82,37 @@ def lanes(_typing: Any, matrix: Any) -> Any:
     )
 
 
-@intrinsic
-def splat(_typing: Any, matrix: Any, number: Any) -> Any:
-    """A number in every lane, at this matrix's precision."""
+def _splatting(registers: int) -> Any:
+    @intrinsic
+    def splat(_typing: Any, matrix: Any, number: Any) -> Any:
+        """A number in every lane, at this matrix's precision."""
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _as_vector(context, builder, values[1], number, signature.return_type)
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return _as_vector(context, builder, values[1], number, signature.return_type)
 
-    return Vector(matrix.dtype)(matrix, number), build
+        return Vector(matrix.dtype, registers)(matrix, number), build
+
+    return splat
 
 
-@intrinsic
-def load(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """matrix[row, column : column + lanes]"""
+def _loading(registers: int) -> Any:
+    @intrinsic
+    def load(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+        """matrix[row, column : column + registers·lanes]"""
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature.args, values), align=4)
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(
+                _address(context, builder, signature.args, values, signature.return_type), align=4
+            )
 
-    return Vector(matrix.dtype)(matrix, row, column), build
+        return Vector(matrix.dtype, registers)(matrix, row, column), build
+
+    return load
+
+
+splat, load = _splatting(1), _loading(1)
+# Two vectors as one. In a long chain of steps, the CPU works on one half while it waits for the other.
+splat_two, load_two = _splatting(2), _loading(2)
 
 
 @intrinsic
@@ -107,7 +120,7 @@ def store(_typing: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     """matrix[row, column : column + lanes] = vector"""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[3], _address(context, builder, signature.args, values), align=4)
+        builder.store(values[3], _address(context, builder, signature.args, values, vector), align=4)
 
     return types.void(matrix, row, column, vector), build
 
@@ -141,7 +154,7 @@ def add_totals(_typing: Any, matrix: Any, row: Any, column: Any, a: Any, b: Any,
             sums = fold(first, first, [0, 1, 2, 3], 4)
         else:
             sums = fold(first, second, [0, 1, 4, 5], 2)
-        place = builder.bitcast(_address(context, builder, signature.args, values), sums.type.as_pointer())
+        place = builder.bitcast(_address(context, builder, signature.args, values, a), sums.type.as_pointer())
         builder.store(builder.fadd(builder.load(place, align=4), sums), place, align=4)
 
     return types.void(matrix, row, column, a, b, c, d), build

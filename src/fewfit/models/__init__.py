@@ -1,4 +1,4 @@
-"""Fitted models and their files. Loading and predicting import no numba or scikit-learn."""
+"""Fitted models and their files. Loading one and predicting a few rows import no numba or scikit-learn."""
 
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.interval import LEVEL, Interval

@@ -49,8 +49,8 @@ class Cycle:
         """Origins × cycles."""
         now = series.at(origins[:, None, None], self.recent, -1)
         misses = now - series.cycles_before(origins, self.starts, self.recent, np.array([-1]))
-        fading = np.isfinite(misses) * self.fading
-        misses, total = np.nan_to_num(misses), np.maximum(fading.sum(axis=2), 1e-300)
+        fading = (is_known := np.isfinite(misses)) * self.fading
+        misses, total = np.where(is_known, misses, 0), np.maximum(fading.sum(axis=2), 1e-300)
         level = np.vecdot(fading, misses) / total
         distances, is_seen = np.vecdot(fading, misses**2) / total - 0.75 * level**2, fading.any(axis=2)
         usual = distances.sum(axis=1, keepdims=True) / np.maximum(is_seen.sum(axis=1, keepdims=True), 1)
@@ -65,10 +65,11 @@ class Cycle:
 
         At the offset 0, it is how far the start lay above the present value.
         """
-        then, start = (
-            series.cycles_before(origins, self.starts, at, columns) for at in (offsets, 0 * offsets)
-        )
-        moves = then - np.where(offsets == 0, series.values[origins[:, None, None], columns], start)
-        weights = self.weights(series, origins)[..., None] * np.isfinite(moves)
+        distinct, places = np.unique(columns, return_inverse=True)
+        start = series.cycles_before(origins, self.starts, 0 * distinct, distinct)[:, :, places]
+        start[:, :, offsets == 0] = series.values[origins[:, None, None], columns[offsets == 0]]
+        moves = series.cycles_before(origins, self.starts, offsets, columns) - start
+        weights, is_known = self.weights(series, origins)[:, None], np.isfinite(moves)
+        moves[~is_known] = 0
         with np.errstate(invalid="ignore"):
-            return np.sum(weights * np.nan_to_num(moves), axis=1) / weights.sum(axis=1)
+            return (weights @ moves / (weights @ is_known))[:, 0]

@@ -24,7 +24,7 @@ from fewfit.models.predictor import Prediction
 from fewfit.models.step import Step
 from fewfit.models.verdict import Verdict
 from fewfit.reading import RawTable, name_key
-from fewfit.runtime import note, repeat
+from fewfit.runtime import note, repeat, working
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,6 +134,7 @@ class Forecaster:
             found.append(own.moved((series.y[origins] + change).clip(*self.bounds), factor))
         return found
 
+    @working(Message("Forecasting"))
     def forecast(
         self, series: Series, level: float = LEVEL, spelt: bool = False, alarm: Alarm | None = None
     ) -> pd.DataFrame:

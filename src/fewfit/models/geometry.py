@@ -1,16 +1,11 @@
 """Distances between rows, for the region and the interval."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from fewfit.arrays import Array, Indices
 from fewfit.data.patterns import switches
-
-_ROWS_AT_ONCE = 1024
+from fewfit.threads import in_batches
 
 
 def spreads(Z: Array) -> Array:
@@ -19,18 +14,9 @@ def spreads(Z: Array) -> Array:
     return np.where(switches(Z) | (span == 0), 1.0, np.maximum(Z.std(axis=0), span / 5))
 
 
-def in_batches(work: Callable[..., Array], *arrays: NDArray[Any]) -> Array:
-    """One value for each row, a batch of rows at a time, so that no rows × anchors matrix grows large."""
-    result = np.empty(len(arrays[0]))
-    for start in range(0, len(result), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        result[rows] = work(*(array[rows] for array in arrays))
-    return result
-
-
 def nearest(points: Array, anchors: Array) -> Array:
     """Each point's distance to its nearest anchor."""
-    return in_batches(lambda batch: cdist(batch, anchors).min(axis=1), points)
+    return np.sqrt(in_batches(lambda batch: cdist(batch, anchors, "sqeuclidean").min(axis=1), points))
 
 
 def spread_out(points: Array, count: int) -> Indices:

@@ -15,7 +15,8 @@ from scipy.spatial.distance import cdist
 from fewfit.arrays import Array, Flags, Indices, evenly
 from fewfit.data import Splitter
 from fewfit.messages import InputError, Message
-from fewfit.models.geometry import in_batches, spreads
+from fewfit.models.geometry import spreads
+from fewfit.threads import in_batches
 
 LEVEL = 0.9  # of every interval, unless the user asks for another
 PRIOR_ROWS = 3.0  # a local mean error starts from this many rows of the overall mean

@@ -14,11 +14,11 @@ import numpy as np
 from fewfit.arrays import Array, Indices
 from fewfit.data import Structure
 from fewfit.data.patterns import labels
-from fewfit.messages import InputError, _
+from fewfit.messages import InputError, Message, _
 from fewfit.models.calibration_band import CalibrationBand
 from fewfit.models.interval import check_level
 from fewfit.models.response import Response
-from fewfit.runtime import checkpoint
+from fewfit.runtime import checkpoint, working
 
 _STEPS = 200  # of the grid over the standards' range
 _REFINEMENTS = 2
@@ -76,6 +76,7 @@ class Inversion:
         is_curve = inputs - len(structure.categories) == 1 and not (structure.grouping or structure.ordered)
         return [CalibrationBand.of(each, self.column) if is_curve else None for each in self.responses]
 
+    @working(Message("Reading the model backwards"))
     def solve(self, X: Array, Y: Array, repeats: Array) -> dict[str, np.ndarray]:
         """`Y` is rows × responses, each the mean of so many `repeats`. X's own column is passed over."""
         check_level(self.level)

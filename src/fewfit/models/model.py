@@ -26,7 +26,7 @@ from fewfit.models.shapley import shapley
 from fewfit.models.verdict import Verdict, worst
 from fewfit.reading import RawTable, category_codes, name_key
 from fewfit.reading.names import find_column
-from fewfit.runtime import note, repeat
+from fewfit.runtime import note, repeat, working
 
 MOST_EXPLAINED = 2000  # rows, each of which takes thousands of predictions
 Limit = float | str | Mapping[str, float | str] | None
@@ -169,11 +169,27 @@ class Model:
         the four columns are of that input. A `remark` column says why any row has no plain answer. Rows with
         the same label in the column `replicates` are averaged, and share one answer.
         """
+        raw = as_raw(data, every_row=True)
+        added = self.added_columns(raw, level, above, below, explain, solve_for, replicates)
+        given = data if isinstance(data, pd.DataFrame) else as_written(raw, self.schema.quantities(raw))
+        return with_columns(given, added)
+
+    def added_columns(
+        self,
+        raw: RawTable,
+        level: float,
+        above: Limit,
+        below: Limit,
+        explain: bool,
+        solve_for: str | None,
+        replicates: str | None,
+    ) -> dict[str, Any]:
+        """Return the columns that `predict` adds to these rows."""
         if solve_for is not None and (explain or above is not None or below is not None):
             raise InputError("{setting.solve_for} cannot go with an alarm or {setting.explain}.")
         if replicates is not None and solve_for is None:
             raise InputError("{setting.replicates} goes with {setting.solve_for}.")
-        raw, inputs = as_raw(data, every_row=True), self.schema.inputs
+        inputs = self.schema.inputs
         sought = None if solve_for is None else self._sought(solve_for)
         # A new run belongs to none of the design's blocks, so their column may be absent.
         keys = set(map(name_key, raw.columns))
@@ -193,11 +209,7 @@ class Model:
             Y, columns = self.schema.values(raw, measured), [*columns, *measured]
             added = self._solved(raw, X, Y, measured, sought, level, replicates)
             added |= self._marks(raw, columns, np.c_[X[:, given], np.nan_to_num(Y)])
-        if isinstance(data, pd.DataFrame):
-            return with_columns(data, added)
-        headings = zip(self.schema.headings(raw, columns), columns, strict=True)
-        numbers = {heading for heading, column in headings if not column.categories}
-        return with_columns(as_written(raw, numbers), added)
+        return added
 
     def _marks(self, raw: RawTable, columns: Sequence[Column], values: Array) -> dict[str, Any]:
         """For each row, the names of the cells that were missing, an unseen category or only a limit."""
@@ -208,9 +220,13 @@ class Model:
         marks = {"imputed": np.isnan(values), "unseen": (values < 0) & is_label}
         if columns and (sides := self.schema.sides(raw, columns)) is not None:
             marks["at_limit"] = (sides != 0) & ~np.isnan(values)
-        return {
-            name: [", ".join(names[row]) for row in cells] for name, cells in marks.items() if cells.any()
-        }
+        found = {}
+        for name, cells in marks.items():
+            if len(marked := np.flatnonzero(cells.any(axis=1))):
+                found[name] = [""] * len(cells)
+                for row in marked.tolist():
+                    found[name][row] = ", ".join(names[cells[row]])
+        return found
 
     def _sought(self, name: str) -> int:
         name = find_column([column.name for column in self.schema.columns], name)
@@ -292,7 +308,8 @@ class Model:
         columns: dict[str, Any] = {}
         in_range = np.ones(len(X), bool)
         for target, response in zip(self.schema.targets, self.responses, strict=True):
-            figures = response.predictor.predict(X, level)._asdict()
+            with working(Message("Predicting {target}", target=target.name)):
+                figures = response.predictor.predict(X, level)._asdict()
             in_range &= figures.pop("in_range")
             columns |= {self.prefix(target.name) + name: values for name, values in figures.items()}
         return columns | {"in_range": in_range}

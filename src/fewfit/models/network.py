@@ -3,11 +3,14 @@
     prediction = Σ branch.weight · branch.target.restore(Σ part(branch.inputs.apply(x)))
 
 An envelope may then hold it to a direction along one input. Prediction, model files and exporters are
-written against this form alone. It needs NumPy and SciPy, and compiles nothing.
+written against this form alone. A few rows need only NumPy and SciPy. For many, it pays to load the compiled
+units, which are ten times as fast and agree with those here to about 1e-14.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal
@@ -16,10 +19,25 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit.arrays import Array, Flags, Indices
+from fewfit.threads import in_batches
 
 _CELLS_AT_ONCE = 30_000  # rows × units, which then stay in the CPU's cache
 MAX_EXPONENT = 50.0
 _CANCELLING = 1e5  # weights this large, from data with no noise, would lose digits in a plain sum
+_BULK_CELLS = 20_000_000  # which take NumPy as long as it takes to load the compiled units
+_ROWS_AT_ONCE = 2048
+
+_is_bulk: ContextVar[bool] = ContextVar("bulk", default=False)
+
+
+@contextmanager
+def in_bulk(wanted: bool = True) -> Iterator[None]:
+    """For a block that predicts very many rows in all. Their last digits may then depend on the batch."""
+    token = _is_bulk.set(wanted or _is_bulk.get())
+    try:
+        yield
+    finally:
+        _is_bulk.reset(token)
 
 
 @dataclass(frozen=True)
@@ -52,6 +70,11 @@ class Scaling:
         return np.clip(self.centre + self.spread * u, self.low, self.high)
 
 
+def _for_products(z: Array) -> Array:
+    """One product for each row, since a matrix product would round differently as the batch changes."""
+    return z if _is_bulk.get() else np.ascontiguousarray(z)[:, None, :]
+
+
 @dataclass(frozen=True)
 class Layered:
     """Dense layers with tanh between them and one linear output. With a single layer it is a linear part."""
@@ -60,11 +83,10 @@ class Layered:
     biases: tuple[Array, ...]
 
     def __call__(self, z: Array) -> Array:
-        # One product for each row: a matrix product would round differently as the batch changes.
-        signal = np.ascontiguousarray(z)[:, None, :]
+        signal = _for_products(z)
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             signal = np.tanh(signal @ weights + biases)
-        return (signal @ self.weights[-1] + self.biases[-1])[:, 0, 0]
+        return (signal @ self.weights[-1] + self.biases[-1]).reshape(len(z))
 
 
 def summing_grid(weights: Array) -> float | None:
@@ -76,12 +98,20 @@ def summing_grid(weights: Array) -> float | None:
     return 2.0 ** math.ceil(math.log2(4 * bound)) if bound >= _CANCELLING else None
 
 
-def _weighted_sum(units: Array, weights: Array) -> Array:
-    terms = units * weights
-    if (large := summing_grid(weights)) is None:
-        return terms.sum(axis=1)
-    coarse = terms + large - large
-    return coarse.sum(axis=1) + (terms - coarse).sum(axis=1)
+def _weighted_sum(part: "Radial | Factored", z: Array, depths: Array, rough: bool) -> Array:
+    if (large := summing_grid(part.weights)) is None and _is_bulk.get():
+        from fewfit.kernels.radial import weighted_units
+
+        return weighted_units(z, part.centres, part.widths, depths, part.weights, rough)
+
+    def summed(rows: Array) -> Array:
+        terms = part.units(rows) * part.weights
+        if large is None:
+            return terms.sum(axis=1)
+        coarse = terms + large - large
+        return coarse.sum(axis=1) + (terms - coarse).sum(axis=1)
+
+    return in_batches(summed, z, rows=max(32, _CELLS_AT_ONCE // len(part.weights)))
 
 
 @dataclass(frozen=True)
@@ -104,7 +134,7 @@ class Radial:
         return (1 + r + squared / 3) * np.exp(-r)
 
     def __call__(self, z: Array) -> Array:
-        return _weighted_sum(self.units(z), self.weights)
+        return _weighted_sum(self, z, np.empty(0), self.shape == "matern")
 
 
 @dataclass(frozen=True)
@@ -133,7 +163,7 @@ class Factored:
         return product
 
     def __call__(self, z: Array) -> Array:
-        return _weighted_sum(self.units(z), self.weights)
+        return _weighted_sum(self, z, self.depths, not self.smooth)
 
 
 @dataclass(frozen=True)
@@ -143,8 +173,7 @@ class Quadratic:
     weights: Array  # inputs × inputs
 
     def __call__(self, z: Array) -> Array:
-        rows = np.ascontiguousarray(z)[:, None, :]
-        return ((rows @ self.weights)[:, 0] * z).sum(axis=1)
+        return ((_for_products(z) @ self.weights).reshape(z.shape) * z).sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -238,14 +267,15 @@ class Network:
         return {name: value for name, value in found.items() if value}
 
     def _sum(self, X: Array) -> Array:
-        parts = (part for branch in self.branches for part in branch.parts)
-        prediction = np.zeros(len(X))
-        batch = max(32, _CELLS_AT_ONCE // max(30, *(len(part.weights) for part in parts)))
-        for start in range(0, len(X), batch):
-            rows = slice(start, start + batch)
-            for branch in self.branches:
-                prediction[rows] += branch.weight * branch.predict(X[rows])
-        return prediction
+        def blended(rows: Array) -> Array:
+            return sum(
+                (branch.weight * branch.predict(rows) for branch in self.branches), np.zeros(len(rows))
+            )
+
+        # Of a cubic, each row takes a cell for each term.
+        terms = [len(part.weights) for branch in self.branches for part in branch.parts]
+        with in_bulk(len(X) * sum(terms) >= _BULK_CELLS):
+            return in_batches(blended, X, rows=max(32, min(_ROWS_AT_ONCE, 50 * _CELLS_AT_ONCE // max(terms))))
 
     @classmethod
     def blend(cls, networks: list["Network"], weights: Array) -> "Network":

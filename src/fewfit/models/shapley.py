@@ -13,7 +13,10 @@ from math import comb
 import numpy as np
 
 from fewfit.arrays import Array, Flags, Indices
-from fewfit.runtime import checkpoint
+from fewfit.messages import Message
+from fewfit.models.network import in_bulk
+from fewfit.runtime import working
+from fewfit.threads import in_batches
 
 BUDGET = 8000  # predictions for each explained row
 _FEWEST_PATHS = 4
@@ -37,14 +40,20 @@ def shapley(
     coalitions, sources, weights = (
         _every_order(count, kept) if is_exact else _sampled(count, kept, paths // kept)
     )
-    starts, taken, found = predict(background), coalitions[:, players], np.empty((len(X), count))
+    starts, taken = predict(background), coalitions[:, players]
     whole, mixed = taken.all(axis=1), taken.any(axis=1) & ~taken.all(axis=1)
-    for at, (row, prediction) in enumerate(zip(X, predict(X), strict=True)):
-        checkpoint()
-        values = np.where(whole, prediction, starts[sources])
-        values[mixed] = predict(np.where(taken[mixed], row, background[sources[mixed]]))
-        found[at] = values @ weights
-    return found, float(starts.mean())
+    from_row, others = taken[mixed], background[sources[mixed]]
+
+    def explain(rows: Array, predictions: Array) -> Array:
+        values = np.where(whole, predictions[0], starts[sources])
+        values[mixed] = predict(np.where(from_row, rows[0], others))
+        return (values @ weights)[None]
+
+    if not len(X):
+        return np.empty((0, count)), float(starts.mean())
+    predictions = predict(X)
+    with working(Message("Explaining the predictions")) as activity, in_bulk():
+        return in_batches(explain, X, predictions, rows=1, activity=activity), float(starts.mean())
 
 
 # Who has the row's value, the background row, and each one's weights.

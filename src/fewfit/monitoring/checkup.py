@@ -23,7 +23,7 @@ from fewfit.models.predictor import Prediction, Predictor
 from fewfit.models.response import Observed
 from fewfit.reading.cells import name_key
 from fewfit.reading.raw import RawTable
-from fewfit.runtime import collecting_notes, note, repeat
+from fewfit.runtime import collecting_notes, note, repeat, working
 from fewfit.study.scores import rms
 
 _FEWEST_ROWS = 5
@@ -145,6 +145,7 @@ class Checkup:
         return pd.DataFrame.from_dict({each.name: each.figures() for each in self.findings}, orient="index")
 
 
+@working(Message("Checking the model"))
 def examine(model: Model | Forecaster, raw: RawTable) -> Checkup:
     with collecting_notes() as notes:
         repeat(*raw.notes, *model.cautions())

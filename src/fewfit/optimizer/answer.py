@@ -22,7 +22,7 @@ from fewfit.optimizer.goal import Goal, Sums, make_conditions, make_goals
 from fewfit.optimizer.question import Question
 from fewfit.optimizer.runs import Runs
 from fewfit.optimizer.tables import figures_of, read_candidates, settings_frame
-from fewfit.runtime import collecting_notes, note, repeat
+from fewfit.runtime import collecting_notes, note, repeat, working
 from fewfit.threads import serial_math
 
 MAX_EXPERIMENTS = 100
@@ -51,6 +51,7 @@ class Answer:
     notes: tuple[Message, ...]
 
 
+@working(Message("Searching for settings"))
 def optimize(
     model: Model | Forecaster,
     *,

@@ -85,10 +85,21 @@ class Particles:
         """Particles × rows of A × rows of B."""
         stretch, radial, additive = self._parts()
         a, b = (each.places * np.sqrt(stretch[:, None, each.place_inputs]) for each in (A, B))
-        squared = (a**2).sum(axis=2)[:, :, None] + (b**2).sum(axis=2)[:, None] - 2 * a @ b.mT
-        r = np.sqrt(np.maximum(squared, 0))
-        waves = (A.waves * additive[:, None, A.wave_inputs]) @ B.waves.T
-        return radial[:, :, None] * (1 + r + r * r / 3) * np.exp(-r) + waves + 1
+        a2, b2, waves = (a**2).sum(axis=2), (b**2).sum(axis=2), A.waves * additive[:, None, A.wave_inputs]
+        # Particle by particle and in place, so that each matrix stays in the cache.
+        K = np.empty((len(a), a.shape[1], b.shape[1]))
+        for at, out in enumerate(K):
+            r = -2 * a[at] @ b[at].T
+            r += a2[at, :, None]
+            r += b2[at]
+            np.sqrt(np.maximum(r, 0, out=r), out=r)
+            np.multiply(r, radial[at] / 3, out=out)
+            out += radial[at]
+            out *= r
+            out += radial[at]
+            out *= np.exp(np.negative(r, out=r), out=r)
+            out += waves[at] @ B.waves.T
+        return np.add(K, 1, out=K)
 
     def variance(self, A: Features) -> Array:
         _, radial, additive = self._parts()
@@ -165,7 +176,7 @@ class Surrogate:
                 @ np.linalg.cholesky(left + 1e-7 * np.eye(V.shape[2])).mT
             )
         else:
-            std = np.sqrt(np.maximum(self._particles.variance(points) - (V**2).sum(axis=1), 0))
+            std = np.sqrt(np.maximum(self._particles.variance(points) - np.einsum("pij,pij->pj", V, V), 0))
             t = mean + std[:, None] * rng.normal(size=(len(V), each, 1))
         u = self._particles.unwarp(self._centre + self._spread * t.reshape(len(V), -1))
         return self._level + self._unit * u.reshape(len(V) * each, -1)

@@ -8,11 +8,13 @@ import pandas as pd
 
 from fewfit.estimators.catalog import LINEAR
 from fewfit.forecasting.results import Forecast
+from fewfit.messages import Message
 from fewfit.output.folder import check_folder, replacing
 from fewfit.output.spreadsheets import to_xlsx, write_table
 from fewfit.output.summary import summary, write_json
 from fewfit.output.thesis import thesis_tables
 from fewfit.report.page import figure_files, write_report
+from fewfit.runtime import working
 from fewfit.study.results import Study
 from fewfit.study.settings import Settings
 
@@ -44,6 +46,7 @@ def check_output(
     check_folder(folder, names, sources)
 
 
+@working(Message("Writing the report"))
 def save(study: Study, folder: Path) -> None:
     with replacing(folder, study.plan.origin.sources) as draft:
         for name, model in study.models.items():

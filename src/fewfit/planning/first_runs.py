@@ -11,7 +11,7 @@ import pandas as pd
 
 from fewfit.arrays import Array
 from fewfit.data.infer.draft import MIN_ROWS
-from fewfit.messages import InputError, Setting
+from fewfit.messages import InputError, Message, Setting
 from fewfit.optimizer.space import Space
 from fewfit.optimizer.tables import settings_frame
 from fewfit.output.spreadsheets import write_table
@@ -21,6 +21,7 @@ from fewfit.planning.factors import Factors, planned_inputs, read_factors
 from fewfit.planning.filling import space_filling
 from fewfit.reading.cells import name_key
 from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
+from fewfit.runtime import working
 
 KINDS = ("space-filling", "box-behnken", "composite")
 MOST_RUNS = 1000
@@ -28,6 +29,7 @@ MOST_RUNS = 1000
 _CLASSICAL = {"box-behnken": (box_behnken, 3, 7), "composite": (composite, 2, 7)}
 
 
+@working(Message("Planning the runs"))
 def design(
     input: Factors,
     response: str | Sequence[str] = (),

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from fewfit.messages import InputError, Setting
+from fewfit.messages import InputError, Message, Setting
 from fewfit.reading.dates import ORDERS
 from fewfit.reading.layout import find_table
 from fewfit.reading.limits import MAX_BYTES, check_bytes, check_shape
 from fewfit.reading.raw import RawTable
 from fewfit.reading.sheets import read_workbook, sheet_names
 from fewfit.reading.text import read_text
-from fewfit.runtime import collecting_notes
+from fewfit.runtime import collecting_notes, working
 
 
 def read_cells(
@@ -39,7 +39,7 @@ def read_cells(
     file = Path(path).expanduser()
     try:
         check_bytes(file.stat().st_size)
-        with collecting_notes() as notes:
+        with collecting_notes() as notes, working(Message("Reading {name}", name=file.name)):
             raw = _read_columns(file, sheet, variable, header_row, encoding, every_row)
     except OSError as error:
         reason = error.strerror or str(error)

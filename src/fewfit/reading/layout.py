@@ -206,14 +206,15 @@ def find_table(grid: Grid, header_row: int | None = None, every_row: bool = Fals
         note("No header was found, so the first row is data. {setting.header_row} names a header.")
     body = body[filled[:, kept].any(axis=1)]
     check_shape(len(body), len(kept))
-    if len(skipped := np.setdiff1d(np.arange(len(grid.rows)), [*header[:1], *body])):
+    if len(skipped := np.delete(np.arange(len(grid.rows)), np.r_[header[:1], body].astype(int))):
         note(
             "Rows skipped as titles, units, remarks or totals: {rows}. {setting.header_row} names the "
             "header.",
             rows=some(grid.rows[skipped], 12),
         )
     places = dict(zip(unique_names(headings[column] for column in kept), kept, strict=True))
-    columns = {name: grid.cells[body, column] for name, column in places.items()}
+    rows = slice(body[0], body[-1] + 1) if len(body) and np.ptp(body) < len(body) else body  # far quicker
+    columns = {name: grid.cells[rows, column].copy() for name, column in places.items()}
     for name in takewhile(lambda name: not every_row and _fill_down(columns[name]), list(columns)[:-1]):
         note("In “{name}”, a blank cell repeats the one above it.", name=name)
     hidden, formulas = (
@@ -294,7 +295,15 @@ def _data_rows(grid: Grid, head: _Head, header: list[int], start: int, every_row
     names = grid.cells[header[0]].tolist() if header else None
     kept: list[int] = []
     other_header = None
+    # Most rows open with a plain number, which settles them at a glance.
+    is_plain = [False] * len(grid.rows)
+    if len(valued) and grid.delimiter:
+        first = np.strings.lstrip(grid.cells[:, valued[0]], "-")
+        is_plain = np.strings.isdecimal(np.strings.replace(first, ".", "", 1)).tolist()
     for row in range(start, len(grid.rows)):
+        if is_plain[row] and kept and not other_header:
+            kept.append(row)
+            continue
         cells = grid.cells[row]
         if not kept and cells.tolist() == [f"({number + 1})" for number in range(len(cells))]:
             continue  # the columns' numbers, as in a printed table

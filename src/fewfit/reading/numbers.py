@@ -38,7 +38,9 @@ def _plain_numbers(cells: list, decimal: str) -> Array:
         raise ValueError
     elif decimal == ",":
         cells = [cell.replace(",", ".") for cell in cells]
-    return np.array([np.nan if cell == "" else float(cell) for cell in cells], float)
+    if "" in cells:
+        cells = [np.nan if cell == "" else cell for cell in cells]
+    return np.fromiter(map(float, cells), float, len(cells))
 
 
 def parse_numbers(cells: pd.Series, decimal: str = ".") -> Numbers:
@@ -60,6 +62,12 @@ def parse_numbers(cells: pd.Series, decimal: str = ".") -> Numbers:
 
 def limit_sides(cells: pd.Series) -> Indices:
     """`limit_side` of each cell."""
-    texts = [] if cells.dtype.kind in "fiu" else [cell for cell in cells.tolist() if isinstance(cell, str)]
-    is_plain = not _NOT_PLAIN.search("".join(texts))
-    return np.zeros(len(cells), np.intp) if is_plain else np.array(list(map(limit_side, cells)), np.intp)
+    text = "" if cells.dtype.kind in "fiu" else "".join(texts_among(cells))
+    if not any(sign in text for sign in "<＜≤≦>＞≥≧"):
+        return np.zeros(len(cells), np.intp)
+    return np.array(list(map(limit_side, cells)), np.intp)
+
+
+def texts_among(cells: pd.Series) -> list[str]:
+    listed = cells.tolist()
+    return listed if set(map(type, listed)) == {str} else [cell for cell in listed if isinstance(cell, str)]

@@ -41,7 +41,7 @@ class RawTable:
     def cells(self, name: str) -> pd.Series:
         column = self.columns[name]
         if not isinstance(column, pd.Series):
-            return pd.Series(column.tolist(), dtype=object)
+            return pd.Series(column.astype(object), dtype=object, copy=False)
         is_arrow = isinstance(column.dtype, pd.ArrowDtype)
         return pd.Series(column.tolist()) if is_arrow else column.reset_index(drop=True)
 

@@ -14,7 +14,7 @@ from fewfit.messages import InputError
 from fewfit.reading.dialect import BLANK, Dialect
 from fewfit.reading.layout import Grid
 from fewfit.reading.limits import MAX_OTHER_ROWS, MAX_ROWS, check_extent
-from fewfit.runtime import note
+from fewfit.runtime import checkpoint, note
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "gb18030", "cp1252"]
 _ENCODINGS += ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -71,17 +71,21 @@ def _telling(head: bytes) -> bytes:
 
 
 def _to_grid(records: Iterator[list[str]], delimiter: str) -> Grid:
-    blocks, rows, fields, width = [], [], [], 0
+    blocks, width = [], 0
+    rows: list[int] = []
+    fields: list[int] = []
     numbered = ((row, record) for row, record in enumerate(records, 1) if "".join(record).strip(BLANK))
     while block := list(islice(numbered, _BLOCK)):
-        for row, record in block:
-            rows.append(row)
-            fields.append(len(record))
+        checkpoint()
+        numbers, records_of_block = zip(*block, strict=True)
+        rows += numbers
+        fields += map(len, records_of_block)
+        for record in records_of_block:
             while not record[-1].strip():
                 record.pop()
-            width = max(width, len(record))
-            check_extent(len(rows), width)
-        padded = [record + [""] * (width - len(record)) for _, record in block]
+        width = max(width, *map(len, records_of_block))
+        check_extent(len(rows), width)
+        padded = [record + [""] * (width - len(record)) for record in records_of_block]
         blocks.append(np.strings.strip(np.array(padded, StringDType())))
     cells = np.empty((len(rows), width), StringDType())
     for start in reversed(range(0, len(rows), _BLOCK)):

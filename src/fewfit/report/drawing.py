@@ -7,6 +7,7 @@ import io
 import re
 import unicodedata
 import warnings
+import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -141,7 +142,11 @@ def _widest_tick(axis: Axis) -> tuple[float, int]:
 def png(figure: Figure) -> bytes:
     content = io.BytesIO()
     figure.savefig(
-        content, format="png", dpi=_DPI, metadata={"Software": "fewfit"}, pil_kwargs={"compress_level": 3}
+        content,
+        format="png",
+        dpi=_DPI,
+        metadata={"Software": "fewfit"},
+        pil_kwargs={"compress_type": zlib.Z_RLE},
     )
     return content.getvalue()
 

@@ -1,16 +1,18 @@
 """The one engine: it fits every model to every problem of a plan, scores them, and judges them."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 
-from fewfit.estimators.catalog import LINEAR
+from fewfit.estimators.catalog import LINEAR, entry_of
 from fewfit.messages import InputError, Message
-from fewfit.runtime import Progress, collecting_notes, repeat, report
+from fewfit.models.network import in_bulk
+from fewfit.runtime import Progress, collecting_notes, repeat, report, working
 from fewfit.study.checks import run_checks
 from fewfit.study.evaluation import Evaluation, Fits, evaluate
 from fewfit.study.explanation import contours, contributions
@@ -21,7 +23,7 @@ from fewfit.study.rivals import note_rivals
 from fewfit.study.runner import run_tasks
 from fewfit.study.sensitivity import influences, response_curves
 from fewfit.study.tasks import Fit, make_tasks
-from fewfit.threads import serial_math
+from fewfit.threads import serial_math, thread_count, thread_map, using_threads
 
 
 def run_plan(plan: Plan) -> Study:
@@ -31,25 +33,44 @@ def run_plan(plan: Plan) -> Study:
         note = Message("Questions are open, so their likelier answers are assumed.")
         report(Progress("note", note=note, questions=plan.questions))
     # OpenBLAS's limit obeys only the thread that first set it, so it is held here for all the workers.
-    with serial_math(), warnings.catch_warnings():
+    with serial_math(), using_threads(plan.settings.jobs), warnings.catch_warnings():
         # Tuning a yardstick tries settings that do not converge. The filter is shared by all threads.
         warnings.filterwarnings(
             "ignore", category=ConvergenceWarning, module=r"sklearn\.(svm|gaussian_process)"
         )
         warnings.filterwarnings("ignore", "[yY] residual is constant")  # PLS, once the fit is exact
         fits, failures = _fit_all(plan)
-        evaluations = [evaluate(each, fits.pop(0), plan.settings) for each in plan.problems]
-        by_response = groupby(evaluations, lambda evaluation: evaluation.problem.dataset.schema.target)
-        steps = {target: list(group) for target, group in by_response}
-        models, findings = {}, {}
-        for name in plan.problems[0].learners:
-            if name not in failures and evaluations[0].results[name].predictor:
-                findings[name] = {target: _judge(name, each, plan) for target, each in steps.items()}
-                learned = [each.learned(name, bool(plan.settings.holdout)) for each in evaluations]
-                models[name] = plan.make_model(
-                    name, learned, [each.verdict for each in findings[name].values()]
-                )
+        with working(Message("Checking the models")):
+            findings, models = _judge_all(plan, fits, failures)
     return Study(plan, findings[plan.settings.saved], models, failures)
+
+
+def _judge_all(
+    plan: Plan, fits: list[Fits], failures: Collection[str]
+) -> tuple[dict[str, dict[str, Findings]], dict[str, Any]]:
+    """By model: what was found for each response, and the model itself."""
+    threads = thread_count(plan.settings.jobs)
+    evaluations = thread_map(
+        lambda at: evaluate(plan.problems[at], fits[at], plan.settings), range(len(fits)), threads
+    )
+    fits.clear()
+    by_response = groupby(evaluations, lambda evaluation: evaluation.problem.dataset.schema.target)
+    steps = {target: list(group) for target, group in by_response}
+    names = [
+        name
+        for name in plan.problems[0].learners
+        if name not in failures and evaluations[0].results[name].predictor
+    ]
+
+    def judge(name: str) -> dict[str, Findings]:
+        with in_bulk(bool((entry := entry_of(name)) and entry.compiles)):
+            return {target: _judge(name, each, plan) for target, each in steps.items()}
+
+    findings, models = dict(zip(names, thread_map(judge, names, threads), strict=True)), {}
+    for name in names:
+        learned = [each.learned(name, bool(plan.settings.holdout)) for each in evaluations]
+        models[name] = plan.make_model(name, learned, [each.verdict for each in findings[name].values()])
+    return findings, models
 
 
 def _fit_all(plan: Plan) -> tuple[list[Fits], dict[str, Message]]:

@@ -10,6 +10,7 @@ from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.formatting import number
 from fewfit.messages import InputError, Message, Translated
 from fewfit.models.questions import OpenQuestion, PossibleAnswer
+from fewfit.runtime import working
 from fewfit.study.quick_model import QuickScore, quick_scores
 from fewfit.threads import serial_math
 
@@ -36,6 +37,7 @@ class _Weighed:
         return float(self.ratios.max())
 
 
+@working(Message("Looking at the table"))
 def ask(
     doubts: Sequence[Doubt], assumed: Dataset, if_answered: Callable[[Choice], Dataset]
 ) -> tuple[OpenQuestion, ...]:

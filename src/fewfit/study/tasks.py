@@ -18,7 +18,7 @@ from fewfit.stopwatch import timing
 from fewfit.study.plan import FINAL, Plan, Problem
 from fewfit.study.scores import Scores
 from fewfit.study.settings import SHARED_PARAMS
-from fewfit.threads import serial_math
+from fewfit.threads import serial_math, using_threads
 
 _MOST_FITTED_ROWS = 20_000
 
@@ -48,7 +48,7 @@ class Task:
     def run(self, threads: int) -> Fit | Message:
         """The fit, or why this model cannot be fitted to these rows."""
         try:
-            with serial_math():
+            with serial_math(), using_threads(threads):
                 fit = self._fit(threads)
         except InputError as error:
             return error.message

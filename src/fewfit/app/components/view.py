@@ -15,8 +15,12 @@ from fewfit.app.state.stored import State
 from fewfit.app.state.work import Work
 from fewfit.app.wording import as_control
 from fewfit.messages import InputError, _, current_language, language
+from fewfit.runtime import Cancelled, Watcher, watching
 
 Result = TypeVar("Result")
+
+_TICK_SECONDS = 0.25
+_QUIET_TICKS = 4  # work that is done by then shows only a moving line
 
 
 class Area:
@@ -55,7 +59,13 @@ class View:
         self._client, self._build = ui.context.client, build
         self._busy = ui.linear_progress(show_value=False, size="3px").props("indeterminate").classes("busy")
         self._busy.visible = False
-        self._waiting = 0
+        self._waiting: list[Watcher] = []
+        self._busy_ticks = 0
+        with ui.element().classes("activity").props("role=status") as self._activity:
+            self._doing = ui.label()
+            ui.button(_("Cancel"), on_click=self._cancel).props("flat dense no-caps color=negative")
+        self._activity.visible = False
+        ui.timer(_TICK_SECONDS, self.handler(self._show_activity, quiet=True))
         self._followers: list[Callable[[], object]] = []
         self.unfolded: set[str] = set()
         self.downloads: dict[str, tuple[ui.element, Callable[[], bytes]]] = {}  # by file name
@@ -127,14 +137,27 @@ class View:
             update()
 
     async def wait_for(self, work: Callable[[], Result]) -> Result:
-        """Do slow work in a thread, which inherits the language."""
-        self._waiting += 1
-        self._busy.visible = True
-        try:
-            return await asyncio.to_thread(work)
-        finally:
-            self._waiting -= 1
-            self._busy.visible = self._waiting > 0
+        """Do slow work in a thread, which inherits the language. The user can cancel it."""
+        with watching() as watcher:
+            self._waiting.append(watcher)
+            self._busy.visible = True
+            try:
+                return await asyncio.to_thread(work)
+            except Cancelled:
+                raise InputError("You cancelled this.") from None
+            finally:
+                self._waiting = [each for each in self._waiting if each is not watcher]
+                self._busy.visible = bool(self._waiting)
+
+    def _show_activity(self) -> None:
+        self._busy_ticks = self._busy_ticks + 1 if self._waiting else 0
+        self._activity.visible = self._busy_ticks > _QUIET_TICKS
+        if self._waiting:
+            self._doing.text = str(self._waiting[-1].activity or _("Working…"))
+
+    def _cancel(self) -> None:
+        for watcher in self._waiting:
+            watcher.stop.set()
 
     def address(self, **changes: str) -> str:
         parts = {"language": self.language, "work": self.work.folder.name, "step": self.step} | changes

@@ -77,7 +77,7 @@ class _ColumnReader:
         return to_number(text) if is_number else text
 
     def spell(self, value: float) -> float | str:
-        return Spelling.of(f"{typed.as_text(100 * value)}%", value) if self._has_percent_signs else value
+        return Spelling(f"{typed.as_text(100 * value)}%") if self._has_percent_signs else value
 
     def _number(self, text: str) -> object:
         """Among percentages, 55 is 55%. Among plain numbers 55% is 55, unless they are all fractions."""

@@ -15,6 +15,7 @@ from fewfit.data import Table
 from fewfit.files import atomic_write
 from fewfit.messages import Message
 from fewfit.output.spreadsheets import table_bytes
+from fewfit.runtime import Cancelled
 
 STATE = "work.json"
 PRIVATE = 0o700
@@ -64,8 +65,12 @@ class Tables:
 
     def follow_table(self) -> None:
         state, followed = self.state, self.state.followed
-        if state.pending and not self.read(state.pending).flaw:
-            state.table, state.pending = state.pending, None
+        try:
+            if state.pending and not self.read(state.pending).flaw:
+                state.table, state.pending = state.pending, None
+        except Cancelled:  # or the next page would begin to read it again
+            state.pending = None
+            raise
         if not (state.table and (reading := self._usable()) and reading.table):
             return
         if (reading.key, reading.table.names) != (followed.key, followed.columns):

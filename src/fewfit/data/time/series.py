@@ -1,6 +1,7 @@
 """Each row of a log in its own numbered slot of time, so that no lag can jump a gap."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -41,15 +42,21 @@ class Series:
     def find(self, rows: Indices, offsets: Indices | int) -> Indices:
         """The rows that lie so many steps after these, or −1 where that slot is empty."""
         if self.slots[-1] - self.slots[0] == len(self.slots) - 1:  # without gaps, nothing need be searched
-            found = np.asarray(rows + offsets)
-            return np.where((found >= 0) & (found < len(self.slots)), found, -1)
+            found = np.array(rows + offsets, np.intp, copy=None)
+            found[found.view(np.uintp) >= len(self.slots)] = -1  # as unsigned, a negative one is too large
+            return found
         wanted = self.slots[rows] + offsets
         found = np.searchsorted(self.slots, wanted).clip(max=len(self.slots) - 1)
         return np.where(self.slots[found] == wanted, found, -1)
 
     def at(self, rows: Indices, offsets: Indices | int, columns: Indices | int) -> Array:
-        found = self.find(rows, offsets)
-        return np.where(found < 0, np.nan, self.values[found, columns])
+        width = self.values.shape[1]
+        return self._cells.take(self.find(rows, offsets) * width + columns % width)
+
+    @cached_property
+    def _cells(self) -> Array:
+        """The values in one line, and last a row of NaN, which is what the row −1 then gives."""
+        return np.append(self.values, np.full(self.values.shape[1], np.nan))
 
     def cycles_before(self, origins: Indices, starts: Indices, offsets: Indices, columns: Indices) -> Array:
         """Origins × starts × offsets: the values in earlier cycles, at the same time on the wall clock."""

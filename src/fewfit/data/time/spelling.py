@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.arrays import evenly
-from fewfit.data.spelling import Spelling
+from fewfit.data.spelling import SpeltTime
 from fewfit.reading.cells import label
 from fewfit.reading.dates import CLOCK, DATE, DAY_OF_YEAR, ORDERS, order_shown
 
@@ -50,7 +50,7 @@ class TimeSpelling:
         if isinstance(time, pd.Timedelta):  # since New Year or since midnight, so a workbook gets text too
             fields = _fields(pd.Timestamp(self.year, 1, 1) + time)
             return self.template.format(**fields, hours=time // pd.Timedelta(hours=1))
-        return Spelling.of(self.template.format(**_fields(time)), time)
+        return SpeltTime.of(self.template.format(**_fields(time)), time)
 
 
 def _fields(time: pd.Timestamp) -> dict[str, object]:
