@@ -2,6 +2,7 @@
 
 python run.py demo     any fewfit command, with its options
 python run.py test     the tests, with any pytest options
+python run.py lowest   the same, on the lowest versions that are allowed
 python run.py lint     ruff, mypy, the declared packages and the layers
 """
 
@@ -10,9 +11,11 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import signal
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -33,6 +36,36 @@ def run(name: str, *arguments: str, cwd: Path | None = None) -> None:
         sys.exit(status if status > 0 else 128 - status)
 
 
+def made_by() -> tuple[int, ...]:
+    """The version of Python that .venv holds packages for."""
+    settings = HOME / "pyvenv.cfg"
+    found = settings.exists() and re.search(rb"version\w* *= *(\d+)\.(\d+)", settings.read_bytes())
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def starts() -> bool:
+    """False once the Python behind .venv has been removed, moved, or replaced by another version."""
+    check = f"import sys; sys.exit(sys.version_info[:2] != {made_by()})"
+    try:
+        return not subprocess.run([PYTHON, "-S", "-c", check], capture_output=True, check=False).returncode
+    except OSError:
+        return False
+
+
+def test_lowest(*options: str) -> None:
+    """In an environment of its own, with the lowest version of each package that fewfit allows."""
+    with tempfile.TemporaryDirectory() as folder:
+        python = str(Path(folder, PYTHON.relative_to(HOME)))
+        run("uv", "venv", "--quiet", "--python", sys.executable, folder)
+        lowest = ["--python", python, "--resolution", "lowest-direct", "--only-binary", ":all:"]
+        run("uv", "pip", "install", "--quiet", *lowest, "--requirements", "pyproject.toml", cwd=ROOT)
+        pins = Path(folder, "lowest.txt")
+        pins.write_bytes(subprocess.check_output([PYTHON, "-m", "uv", "pip", "freeze", "--python", python]))
+        tools = ["--constraints", str(pins), "--editable", ".[dev]", "onnxruntime==1.19.*"]
+        run("uv", "pip", "install", "--quiet", "--python", python, *tools, cwd=ROOT)
+        sys.exit(subprocess.call([python, "-m", "pytest", "--numprocesses=2", *options], cwd=ROOT))
+
+
 def install(dev: bool) -> None:
     """Once, and again whenever what was installed has changed.
 
@@ -45,14 +78,21 @@ def install(dev: bool) -> None:
     )
     content = b"".join(path.read_bytes() for path in (ROOT / "pyproject.toml", *sources) if path.is_file())
     stamp, wanted = HOME / "installed.txt", f"{dev} {hashlib.sha256(content).hexdigest()}"
-    if not stamp.exists() or stamp.read_text() != wanted:
+    is_broken = HOME.exists() and not starts()
+    if is_broken or not stamp.exists() or stamp.read_text() != wanted:
         print("Installing fewfit into .venv. This takes a minute or two, once.", file=sys.stderr)
         for link in [
             *HOME.glob("lib/*/site-packages/*fewfit*.pth"),
             *HOME.glob("Lib/site-packages/*fewfit*.pth"),
         ]:
             link.unlink()
-        venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
+        stamp.unlink(missing_ok=True)
+        venv.create(
+            HOME,
+            clear=is_broken or made_by() != sys.version_info[:2],
+            with_pip=True,
+            symlinks=os.name != "nt",
+        )
         what = [*["--editable"] * linked, ".[dev]" if dev else "."]
         run("pip", "install", "--quiet", "--prefer-binary", *what, cwd=ROOT)
         stamp.write_text(wanted)
@@ -67,9 +107,11 @@ def main(command: str = "--help", *options: str) -> None:
         sys.exit(
             f"fewfit needs Python {needed} or newer, and this is {found}. Get it at https://www.python.org"
         )
-    install(command in ("test", "lint") or DEVELOPING.exists())
+    install(command in ("test", "lowest", "lint") or DEVELOPING.exists())
     if command == "test":
         run("pytest", "--numprocesses=2", *options, cwd=ROOT)
+    elif command == "lowest":
+        test_lowest(*options)
     elif command == "lint":
         run("ruff", "check", cwd=ROOT)
         run("ruff", "format", "--check", cwd=ROOT)

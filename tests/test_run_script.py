@@ -16,7 +16,9 @@ def installing(folder, monkeypatch, dev):
     (folder / "run.py").write_bytes(SCRIPT.read_bytes())
     calls = []
     monkeypatch.setenv("PYTHONPATH", "")
-    monkeypatch.setattr(venv, "create", lambda home, **options: home.mkdir(exist_ok=True))
+    monkeypatch.setattr(
+        venv, "create", lambda home, create=venv.create, **how: create(home, **how | {"with_pip": False})
+    )
     monkeypatch.setattr(subprocess, "call", lambda words, cwd: calls.append(words) or 0)
     install = runpy.run_path(str(folder / "run.py"))["install"]
 
@@ -49,3 +51,18 @@ def test_a_link_from_a_failed_install_is_removed(tmp_path, monkeypatch):
     link.touch()
     set_up()
     assert not link.exists()
+
+
+@pytest.mark.parametrize("fate", ["gone", "another version"])
+def test_it_is_rebuilt_when_its_python_has_changed(tmp_path, monkeypatch, fate):
+    set_up, home = installing(tmp_path, monkeypatch, False), tmp_path / ".venv"
+    set_up()
+    (home / "built for the old one").touch()
+    if fate == "gone":
+        for python in [*home.glob("bin/python*"), *home.glob("Scripts/python*")]:
+            python.unlink()
+    else:
+        settings = (home / "pyvenv.cfg").read_text()
+        (home / "pyvenv.cfg").write_text(settings.replace("version = 3.", "version = 2."))
+    assert "install" in set_up() and not (home / "built for the old one").exists()
+    assert set_up() is None

@@ -70,12 +70,11 @@ def catalog(code: str) -> dict[str, str]:
     """Every translation into one language, by its English template."""
     if code == "en":
         return {}
-    from babel.messages.pofile import read_po
+    import polib
 
     translations: dict[str, str] = {}
     for path in sorted((files("fewfit") / "locale" / code).iterdir(), key=lambda path: path.name):
-        with path.open("rb") as source:
-            translations |= {str(entry.id): str(entry.string) for entry in read_po(source) if entry.id}
+        translations |= {entry.msgid: entry.msgstr for entry in polib.pofile(path.read_text("utf-8"))}
     return translations
 
 

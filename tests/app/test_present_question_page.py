@@ -1,5 +1,7 @@
 """What is shown, and what is downloaded, answer the present question. In headless Chromium."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,3 +130,20 @@ def test_greek_letters_in_gbk_are_one_click_away(open_tab, server, dryer):
     click(page, "Δt, ΔP")
     expect(page.locator("th.target")).to_have_text("ΔP")
     expect(field(page, "编码")).to_contain_text("GBK")
+
+
+def test_long_work_says_how_far_it_is_and_can_be_cancelled(open_tab, server, few_trees, tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).random((2000, 40))).add_prefix("x")
+    table = X[:300].assign(y=np.sin(3 * X["x0"]) + X["x1"])
+    fewfit.compare(table, models="auto", folds=2).model.save(tmp_path / "wide.fewfit")
+    page = open_tab(server)
+    click(page, "Open a saved model")
+    upload(page, "Open a saved model", tmp_path / "wide.fewfit")
+    upload_table(page, X, "rows.csv", "Choose a table")
+    unfold(page, "The interval, an alarm and explanations")
+    page.get_by_role("checkbox", name="Explain each prediction").click()
+    expect(page.get_by_role("status")).to_contain_text(re.compile(r"Explaining the predictions: \d+%"))
+    click(page, "Cancel")
+    expect(page.locator(".problem")).to_have_text("You cancelled this.")
+    page.get_by_role("checkbox", name="Explain each prediction").click()
+    expect(page.locator(".preview")).to_be_visible()

@@ -1,5 +1,6 @@
 import datetime as dt
 import re
+import sys
 import zipfile
 
 import matio
@@ -245,3 +246,13 @@ def test_plain_matlab_files_need_no_mat_io(tmp_path, monkeypatch, version):
     np.testing.assert_array_equal(as_table(table, variable="data").frame, DATA)
     with pytest.raises(InputError, match="writetable"):
         as_table(table)
+
+
+def test_without_h5py_only_version_7_3_is_refused_with_what_to_install(tmp_path, monkeypatch):
+    for version in ("v7", "v7.3"):
+        matio.save_to_mat(str(tmp_path / f"{version}.mat"), {"s": {"X": DATA}}, version=version)
+    monkeypatch.setattr("fewfit.reading.matlab.matio", plain_matlab)
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    np.testing.assert_array_equal(as_table(tmp_path / "v7.mat").frame, DATA)
+    with pytest.raises(InputError, match="pip install h5py"):
+        as_table(tmp_path / "v7.3.mat")

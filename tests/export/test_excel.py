@@ -18,7 +18,7 @@ from fewfit.models.verdict import Verdict
 HEADER = 5
 OLD_FUNCTIONS = {
     *("ABS", "COUNTA", "EXACT", "EXP", "IF", "IFERROR", "INT", "LN", "MATCH", "MAX", "MIN", "MMULT"),
-    *("POWER", "SIGN", "SQRT", "SUBSTITUTE", "SUM", "TANH", "TRANSPOSE", "TRIM"),
+    *("POWER", "SIGN", "SQRT", "SUBSTITUTE", "SUM", "TANH", "TRANSPOSE", "TRIM", "ISLOGICAL", "NA", "OR"),
 }
 LABELS = ("=1+1", "a*", "007")
 
@@ -56,6 +56,9 @@ def models(fit, awkward, model, every_part, limited):
         "parts": every_part,
         **limited,
         "labels": fit(frame, "bp"),
+        "switch": fit(
+            frame.assign(kind=frame["kind"].map({"=1+1": "1", "a*": "False", "007": "True"})), "ridge"
+        ),
         "one": fit(frame[["x", "y"]], "auto"),
         "held": with_predictor(bp, network=held, bounds=(1.0, np.inf)),
         "crowd": with_predictor(bp, network=Network((replace(branch, weight=1 / 60),) * 60)),
@@ -69,13 +72,16 @@ def recalculated(models, tmp_path_factory):
     folder = tmp_path_factory.mktemp("workbooks")
     typed = {name: cases_of(model) for name, model in models.items()}
     typed["ridge"].loc[:2, ["alloy", "dose"]] = [[" IRON ", "1.5"], ["steel", " "], ["iron", "2 MPa"]]
+    typed["switch"] = typed["switch"].astype(object)
+    typed["switch"].loc[:5, "kind"] = [True, False, "TRUE", "false", 1, 0]
+    typed["labels"].loc[:2, "x"] = [-9999, 999.9, -99]
     for name, model in models.items():
         export(model, folder / f"{name}.xlsx", to="excel", level=0.8)
         book = openpyxl.load_workbook(folder / f"{name}.xlsx")
         for (row, column), value in np.ndenumerate(typed[name].to_numpy()):
             cell = book.worksheets[0].cell(HEADER + 1 + row, 1 + column)
             cell.value = None if pd.isna(value) else value
-            cell.data_type = "s" if isinstance(value, str) else "n"
+            cell.data_type = {str: "s", bool: "b"}.get(type(value), "n")
         book.save(folder / f"{name}.xlsx")
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     files = [f"{name}.xlsx" for name in models]

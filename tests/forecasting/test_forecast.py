@@ -74,7 +74,7 @@ def test_no_backtest_forecast_knows_a_row_after_its_origin(plant, changed_from):
 def test_no_training_target_lies_in_a_test_period(plant):
     study = forecast(plant, 3)
     for (step, fold), rows in study.predictions.groupby(["step", "fold"]):
-        assert study.plan.problems[step - 1].samples(fold)[0].rows.max() < rows["row"].min() - step
+        assert study.plan.problems[step - 1].samples("ridge", fold)[0].rows.max() < rows["row"].min() - step
 
 
 def test_integers_and_floats_give_the_same_forecast(plant):

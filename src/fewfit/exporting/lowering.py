@@ -8,6 +8,7 @@ import numpy as np
 
 from fewfit.arrays import Array
 from fewfit.data.structure import UNBOUNDED
+from fewfit.exporting.marks import without_marks
 from fewfit.exporting.program import Function, Program, Value, apply, join
 from fewfit.models import Model, Network, Predictor, Region
 from fewfit.models.interval import FARTHEST, LOCAL_POWER, NOVELTY_POWER, PRIOR_ROWS, TREND_REACH, Difficulty
@@ -34,7 +35,8 @@ exp, sqrt, isnan = (partial(apply, op) for op in ("exp", "sqrt", "isnan"))
 def lower_model(model: Model, level: float) -> Program:
     program = Program()
     f = program.function("predict_row", "The prediction, its interval and the in-range flag.")
-    x = f.parameter("x", len(model.schema.inputs))
+    given = f.parameter("given", len(model.schema.inputs))
+    x = f.let("x", without_marks(program, model.schema.inputs)(given))
     if len(model.responses) == 1:
         f.returns(*assess(f, model.predictor, x, level))
         return program

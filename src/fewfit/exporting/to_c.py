@@ -27,6 +27,11 @@ _FOLDS = {
     "all": ("1", "{0} = {0} && ({1});"),
 }
 
+_EXACT_MATHS = """#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(_M_FP_FAST) \\
+    || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "Compile without -ffast-math, /fp:fast and their parts, which hide missing values and reorder sums."
+#endif"""
+
 _OUTPUTS = ["double *prediction", "double *lower", "double *upper", "int *in_range"]
 
 _PREDICT_ROWS = """{{
@@ -225,7 +230,7 @@ def render(program: Program, interface: Interface, name: str) -> bytes:
     blocks = [
         "\n".join(["/*", *comment, " */"]),
         "#include <math.h>\n#include <stddef.h>",
-        '#ifdef __FAST_MATH__\n#error "Compile without -ffast-math, which hides missing values."\n#endif',
+        _EXACT_MATHS,
         "\n".join(prototype),
         "/* The fitted numbers. The code follows them. */",
         "\n".join(_C().constant(*constant) for constant in program.constants.items()),

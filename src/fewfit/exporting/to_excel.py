@@ -71,11 +71,14 @@ class _Writer:
     def _input(self, at: int) -> str:
         """The case's cell as a number or a category's code. Text in place of a number is an error."""
         cell = f"{quote_sheetname(self.cases.name)}!{xl_col_to_name(at)}{{row}}"
-        value = f"MIN(MAX({cell}*1,{-_FARTHEST:G}),{_FARTHEST:G})"
+        # A spreadsheet would take TRUE for 1, even as text, and in any of its languages.
+        text = f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),{cell})'
+        number = f'IF(OR({text}="true",{text}="false"),NA(),{cell}*1)'
+        value = f"MIN(MAX({number},{-_FARTHEST:G}),{_FARTHEST:G})"
         if self.interface.columns[at].categories:
             # MATCH on the text itself would read * and ? in it as wildcards.
-            exact = f"MATCH(TRUE,EXACT({self._categories(at)},{cell}),0)"
-            alike = f'MATCH(TRUE,{self._categories(at, True)}=IFERROR({cell}*1,SUBSTITUTE({cell}," ","")),0)'
+            exact = f"MATCH(TRUE,EXACT({self._categories(at)},{text}),0)"
+            alike = f'MATCH(TRUE,{self._categories(at, True)}=IFERROR({number},SUBSTITUTE({text}," ","")),0)'
             value = f"IFERROR({exact},IFERROR({alike},0))-1"
         return f'IF(TRIM({cell})="",{MISSING:G},{value})'
 

@@ -92,8 +92,13 @@ class _Graph:
                 return node("Concat", *operands, axis=1)
             case "sum", [terms]:
                 return node("ReduceSum", terms, literal([1]), keepdims=int(not value.shape))
-            case "prod" | "min", [terms]:
-                return node(f"Reduce{value.op.title()}", terms, axes=[1], keepdims=int(not value.shape))
+            case "prod", [table]:  # before 1.20, onnxruntime has no ReduceProd for doubles
+                factors = (
+                    node("Gather", table, literal(at), axis=1) for at in range(value.operands[0].shape[0])
+                )
+                return reduce(lambda left, right: node("Mul", left, right), factors)
+            case "min", [terms]:
+                return node("ReduceMin", terms, axes=[1], keepdims=int(not value.shape))
             case "all", [flags]:
                 least = node("ReduceMin", node("Cast", flags, to=TensorProto.DOUBLE), axes=[1])
                 return node("Cast", least, to=TensorProto.BOOL)

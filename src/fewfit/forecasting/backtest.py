@@ -65,8 +65,11 @@ class StepProblem(Problem):
     def maker(self, name: str, stage: Stage) -> Maker:
         return self.stretches[stage].learners[name]
 
-    def samples(self, stage: Stage) -> tuple[Dataset, Array]:
-        return self.stretches[stage].train.features().data, self.stretches[stage].unseen.X
+    def samples(self, name: str, stage: Stage) -> tuple[Dataset, Array]:
+        train, unseen, learners, _adaptation, _pretrained = self.stretches[stage]
+        if learners[name] is Naive:  # it reads no lags, so none are gathered
+            return train.actual(), unseen.actual().X
+        return train.features().data, unseen.X
 
     def features(self, holdout: bool = False) -> Features:
         return (self.stretches[FINAL].unseen if holdout else self.scored).features()

@@ -56,6 +56,29 @@ class GaussianProcess:
         return self
 
 
+class SharedLinear:
+    """The linear model of one stage. The others build on it, so the first to need it fits it for all."""
+
+    def __init__(self, make: Maker) -> None:
+        self._make = make
+        self._fitted: Any = None
+
+    def __call__(self, **shared: Any) -> Self:
+        return self
+
+    def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
+        fitted = self._fitted = self._fitted or self._make().fit(Z, y)
+        self.network_, self.importances_ = fitted.network_, fitted.importances_
+        self.history_ = getattr(fitted, "history_", {})
+        return self
+
+    def predict(self, Z: Array) -> Array:
+        return self.network_.predict(Z)
+
+    def describe(self, names: Names) -> Description:
+        return self._fitted.describe(names)
+
+
 class LinearFirst:
     """The linear forecaster, blended with itself plus a network that learns what it misses.
 
@@ -85,7 +108,7 @@ class LinearFirst:
         if share:
             network, history = self._fit_network(Z, missed, columns)
         self.network_ = Network.blend([linear.network_, network], np.array([1.0, share]))
-        self.history_ = {**history, **getattr(linear, "history_", {}), "network_share": share}
+        self.history_ = {**history, **linear.history_, "network_share": share}
         return self
 
     def predict(self, Z: Array) -> Array:
@@ -113,6 +136,7 @@ def makers(settings: Settings, linear: Maker, horizon: int, ahead: int) -> dict[
     rows = int(np.clip(_NETWORK_ROWS // max(horizon, 1), _FEWEST_NETWORK_ROWS, _MOST_NETWORK_ROWS))
     rows *= 3 if settings.effort == "thorough" else 1
     found: dict[str, Maker] = {}
+    linear = SharedLinear(linear)
     for name, make in settings.makers().items():
         network, title = make, Message("the network of that name")
         if (entry := entry_of(name)) and entry.blends:

@@ -1,10 +1,8 @@
 """Compiled loops. They release the GIL, allocate nothing and know nothing of estimators."""
 
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 
+from fewfit.interpreter import helper_process
 from fewfit.messages import Message
 
 COMPILING = Message("The first run compiles fewfit for this machine. Later runs skip this.")
@@ -18,17 +16,6 @@ def is_cached() -> bool:
     return has_cache(advance)
 
 
-@contextmanager
-def compiling_ahead(wanted: bool) -> Iterator[None]:
+def compiling_ahead(wanted: bool) -> AbstractContextManager[object]:
     """On a first run, a second process shares the compiling, which numba does on one core."""
-    if not wanted or is_cached():
-        yield
-        return
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "fewfit.kernels.ahead"], stdin=quiet, stdout=quiet, stderr=quiet
-    ) as helper:
-        try:
-            yield
-        finally:
-            helper.kill()
+    return helper_process("fewfit.kernels.ahead") if wanted and not is_cached() else nullcontext()

@@ -76,7 +76,6 @@ class Inversion:
         is_curve = inputs - len(structure.categories) == 1 and not (structure.grouping or structure.ordered)
         return [CalibrationBand.of(each, self.column) if is_curve else None for each in self.responses]
 
-    @working(Message("Reading the model backwards"))
     def solve(self, X: Array, Y: Array, repeats: Array) -> dict[str, np.ndarray]:
         """`Y` is rows × responses, each the mean of so many `repeats`. X's own column is passed over."""
         check_level(self.level)
@@ -88,9 +87,11 @@ class Inversion:
             )
         found = np.full((4, len(X)), np.nan)
         order = np.argsort(settings, kind="stable")
-        for rows in np.array_split(order, 1 + len(X) * len(self.grid) * Y.shape[1] // _CELLS_AT_ONCE):
-            checkpoint()
-            found[:, rows] = self._solve(X[rows], Y[rows], repeats[rows])
+        with working(Message("Reading the model backwards")) as activity:
+            for rows in np.array_split(order, 1 + len(X) * len(self.grid) * Y.shape[1] // _CELLS_AT_ONCE):
+                checkpoint()
+                found[:, rows] = self._solve(X[rows], Y[rows], repeats[rows])
+                activity.done = (activity.done or 0) + len(rows) / max(len(X), 1)
         value, lower, upper, remark = found
         in_range = remark == Remark.NONE
         for response in self.responses:

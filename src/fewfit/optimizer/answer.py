@@ -15,6 +15,7 @@ from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.interval import LEVEL
 from fewfit.models.model import Model, with_columns
+from fewfit.models.network import in_bulk
 from fewfit.optimizer.best import best_settings, compromise
 from fewfit.optimizer.conditions import held_inputs, make_space
 from fewfit.optimizer.explore import axial_runs, next_runs
@@ -114,7 +115,8 @@ def optimize(
         explore and (ranges or model.structure.ranges or candidates is not None)
     )
     inputs, runs, listed = model.schema.inputs, Runs.of(model), None
-    with collecting_notes() as notes, serial_math():
+    is_heavy = len(goals) + len(specs) > 1 or candidates is not None
+    with collecting_notes() as notes, serial_math(), in_bulk(is_heavy):
         repeat(*model.cautions(level))
         held = held_inputs(model, fix or {}, ranges or {})
         if candidates is not None:

@@ -13,7 +13,6 @@ import numpy as np
 from fewfit.arrays import Array, Flags
 from fewfit.messages import InputError, Message
 from fewfit.models.geometry import spread_out
-from fewfit.models.network import in_bulk
 from fewfit.optimizer.question import Question
 from fewfit.optimizer.search import Search
 from fewfit.optimizer.surrogate import Features, Surrogate
@@ -23,7 +22,6 @@ from fewfit.threads import in_batches
 _DRAWS, _SCREENING_DRAWS = 1024, 64
 _DIRECTIONS = 8  # for each draw, with several goals
 _SHORTLIST = 150
-_FEW_CANDIDATES = 8000  # which are predicted before the compiled units would have loaded
 _MOST_ROWS = 300
 _MOST_RIVALS = 80
 _EVEN_ROWS = 100  # at which the model and the surrogate have equal say in the expected result
@@ -132,10 +130,7 @@ def next_runs(question: Question, count: int, candidates: Array | None) -> tuple
         ]
         pool = np.where(question.covers(tidy := space.tidy(pool))[:, None], tidy, pool)
     else:
-        with (
-            working(Message("Weighing the candidates")) as activity,
-            in_bulk(len(candidates) > _FEW_CANDIDATES),
-        ):
+        with working(Message("Weighing the candidates")) as activity:
             order = np.argsort(-in_batches(promise, candidates, activity=activity), kind="stable")
         pool, separation = candidates[order[: _SHORTLIST + count]], 0.0
     if len(pending):

@@ -47,7 +47,7 @@ _WITH_UNIT = re.compile(
 _ANY_UNIT = re.compile(r"([-+]?[\d.,]+) ?((?:[^\W\d]|[°℃%])(?![-+\d])\S{0,7})")
 _LIMIT = re.compile(r"\s*(?:([<＜]=?|[≤≦])|[>＞]=?|[≥≧])\s*")
 _NINES = re.compile(r"-99\.?9*|-?9999*(\.9+|\.25)?")
-_OTHER_MARKS = {6999, 7999, 8888, 32767, 32768, 65535, 2147483647, 2147483648, 4294967295}
+OTHER_MARKS = {6999, 7999, 8888, 32767, 32768, 65535, 2147483647, 2147483648, 4294967295}
 _ESCAPED_FORMULA = re.compile(r"^'(?=\s*[=+\-@])")
 
 
@@ -164,7 +164,7 @@ def split_unit(cell: object, expected: str = "") -> tuple[object, str]:
 
 def could_be_mark(value: float) -> bool:
     """Whether loggers write this number for no reading."""
-    return 1e30 <= abs(value) < inf or abs(value) in _OTHER_MARKS or bool(_NINES.fullmatch(f"{value:.7g}"))
+    return 1e30 <= abs(value) < inf or abs(value) in OTHER_MARKS or bool(_NINES.fullmatch(f"{value:.7g}"))
 
 
 def is_far_mark(value: float, low: float, high: float) -> bool:

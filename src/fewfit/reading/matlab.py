@@ -11,17 +11,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeAlias
 
-import h5py
 import numpy as np
 import pandas as pd
 
 from fewfit.formatting import some
 from fewfit.messages import InputError, Setting
+from fewfit.reading import plain_matlab
 from fewfit.reading.limits import check_bytes, check_shape
 from fewfit.reading.raw import RawTable
 from fewfit.runtime import note
 
-matio = import_module("matio" if find_spec("matio") else "fewfit.reading.plain_matlab")
+matio = import_module("matio") if find_spec("matio") else plain_matlab
 
 Variable: TypeAlias = np.ndarray | pd.DataFrame
 
@@ -105,8 +105,8 @@ def _load(path: Path, listed: dict, names: set[str]) -> dict[str, Variable]:
 def _unpacked_size(path: Path) -> int:
     """From the sizes that the file records, without unpacking it."""
     sizes: list[int] = []
-    if h5py.is_hdf5(path):
-        with h5py.File(path) as store:
+    if plain_matlab.is_hdf5(path):
+        with plain_matlab.open_hdf5(path) as store:
             store.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
         return sum(sizes)
     with path.open("rb") as file:

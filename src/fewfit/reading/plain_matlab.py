@@ -1,20 +1,35 @@
 """The matrices and structs of a MATLAB file, by the two functions that mat-io has where it is installed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 import scipy.io
 
 from fewfit.messages import InputError
 
 
+def is_hdf5(path: str | Path) -> bool:
+    """As a file of version 7.3 is."""
+    return scipy.io.matlab.matfile_version(str(path), appendmat=False)[0] == 2
+
+
+def open_hdf5(path: str | Path) -> Any:
+    try:
+        import h5py
+    except ImportError as error:
+        raise InputError(
+            "A MATLAB file of version 7.3 needs one more package: pip install h5py. Or save it again from "
+            "MATLAB, as version 7."
+        ) from error
+    return h5py.File(path)
+
+
 def whosmat(path: str) -> dict[str, tuple[tuple[int, ...], str]]:
     """Each variable's shape and class."""
-    if h5py.is_hdf5(path):
-        with h5py.File(path) as store:
+    if is_hdf5(path):
+        with open_hdf5(path) as store:
             found = {
                 name: (getattr(item, "shape", (1, 1))[::-1], _class(item))
                 for name, item in store.items()
@@ -41,12 +56,12 @@ def _listed(path: str) -> dict[str, tuple[tuple[int, ...], str]]:
 def load_from_mat(path: str, variable_names: Sequence[str]) -> dict[str, Any]:
     if any("table" in kind for name, (_, kind) in whosmat(path).items() if name in variable_names):
         raise InputError(
-            "This file holds a MATLAB table or another object, which cannot be read under this Python or on "
-            "this computer. In MATLAB, save the table with writetable, or save only its numbers."
+            "This file holds a MATLAB table or another object, which needs one more package: pip install "
+            "mat-io. Or, in MATLAB, save the table with writetable, or save only its numbers."
         )
-    if not h5py.is_hdf5(path):
+    if not is_hdf5(path):
         return scipy.io.loadmat(path, variable_names=variable_names)
-    with h5py.File(path) as store:
+    with open_hdf5(path) as store:
         return {name: _value(store[name]) for name in variable_names}
 
 
@@ -57,7 +72,7 @@ def _class(item: Any) -> str:
 
 def _value(item: Any) -> np.ndarray | None:
     """As SciPy gives it. HDF5 holds a matrix transposed."""
-    if isinstance(item, h5py.Group):
+    if isinstance(item, Mapping):  # a group
         struct = np.empty((1, 1), [(name, object) for name in item])
         for name in item:
             struct[name][0, 0] = _value(item[name])

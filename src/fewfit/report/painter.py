@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from fewfit.files import patiently
+from fewfit.interpreter import helper_process
 
 _process: ContextVar[subprocess.Popen | None] = ContextVar("painter", default=None)
 
@@ -23,14 +24,12 @@ _process: ContextVar[subprocess.Popen | None] = ContextVar("painter", default=No
 @contextmanager
 def standing_by() -> Iterator[None]:
     """Start it now, so that it has loaded by the time that the block writes its one report."""
-    command, quiet = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
-    with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as process:
+    with helper_process(__name__) as process:
         token = _process.set(process)
         try:
             yield
         finally:
             _process.reset(token)
-            process.kill()
 
 
 def paint(figure: Any, path: Path) -> None:

@@ -64,7 +64,7 @@ class Problem:
     def maker(self, name: str, stage: Stage) -> Maker:
         return self.learners[name]
 
-    def samples(self, stage: Stage) -> tuple[Dataset, Array]:
+    def samples(self, name: str, stage: Stage) -> tuple[Dataset, Array]:
         """The rows that a fit learns from, and the inputs of those that it predicts."""
         train, test = self.stages(is_judged=True)[stage]
         unseen = self.holdout.X if self.holdout and stage == FINAL else self.dataset.X[test]

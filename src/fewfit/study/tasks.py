@@ -59,7 +59,7 @@ class Task:
         return fit
 
     def _fit(self, threads: int) -> Fit:
-        data, unseen = self.problem.samples(self.stage)
+        data, unseen = self.problem.samples(self.model, self.stage)
         estimator = self.problem.maker(self.model, self.stage)(
             ordered=data.ordered, random_state=self.seed, n_jobs=threads
         )

@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from threading import Lock, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 from fewfit.app.wording import as_control
+from fewfit.interpreter import is_plain_python
 from fewfit.messages import InputError, Message, current_language, language
-from fewfit.runtime import Progress, Stage
+from fewfit.runtime import Cancelled, Progress, Stage, watching
 
 
 def explain(error: Exception) -> Message:
@@ -43,7 +44,12 @@ class Job:
         self.curves: dict[tuple[str, Stage], tuple[int, list[float]]] = {}  # a problem, its best fitnesses
         context = multiprocessing.get_context("spawn")
         self._pipe, self._far_end = context.Pipe()
-        self._process = context.Process(target=_work, args=(self._far_end, current_language()), daemon=True)
+        arguments = self._far_end, current_language()
+        self._process = (
+            context.Process(target=_work_apart, args=arguments, daemon=True)
+            if is_plain_python()
+            else _InThisProcess(*arguments)
+        )
         self._starting = Lock()
         self._follower = Thread(target=self._follow, args=(work, finish), daemon=True)
         self._follower.start()
@@ -78,9 +84,11 @@ class Job:
 
     def _outcome(self, work: Callable[..., Iterator[Any]]) -> Any:
         try:
-            with self._starting, self._far_end:
+            with self._starting:
                 if not self.cancelled:
                     self._process.start()
+                if self.cancelled or not isinstance(self._process, _InThisProcess):
+                    self._far_end.close()  # so that the pipe ends when the process does
             self._pipe.send(work)
             while isinstance(news := self._pipe.recv(), Progress):
                 self._note(news)
@@ -104,13 +112,38 @@ class Job:
                 self.curves[event.model, event.stage] = event.problem, [*kept, event.best]
 
 
-def _work(pipe: Connection, code: str) -> None:
+class _InThisProcess(Thread):
+    """Stands in where no second process can be started. It stops only at the work's next checkpoint."""
+
+    def __init__(self, pipe: Connection, code: str) -> None:
+        super().__init__(daemon=True)
+        self._arguments, self._cancel = (pipe, code), Event()
+
+    @property
+    def pid(self) -> int | None:
+        return self.ident
+
+    def run(self) -> None:
+        with watching(cancel=self._cancel):
+            _work(*self._arguments)
+
+    def kill(self) -> None:
+        self._cancel.set()
+
+
+def _work_apart(pipe: Connection, code: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this process
     Thread(target=_end_with_parent, daemon=True).start()
+    _work(pipe, code)
+
+
+def _work(pipe: Connection, code: str) -> None:
     with language(code, as_control), suppress(BrokenPipeError), pipe:
         try:
             for result in pipe.recv()(progress=pipe.send):
                 pipe.send(result)
+        except Cancelled:
+            pass
         except Exception as error:
             pipe.send(explain(error))
 
