@@ -82,6 +82,9 @@ def recalculated(models, tmp_path_factory):
             cell = book.worksheets[0].cell(HEADER + 1 + row, 1 + column)
             cell.value = None if pd.isna(value) else value
             cell.data_type = {str: "s", bool: "b"}.get(type(value), "n")
+            cell.number_format = (
+                "General" if isinstance(value, bool) else cell.number_format
+            )  # as when pasted
         book.save(folder / f"{name}.xlsx")
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     files = [f"{name}.xlsx" for name in models]

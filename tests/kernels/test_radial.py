@@ -7,7 +7,7 @@ from sklearn.gaussian_process.kernels import RBF, Matern
 
 from fewfit.estimators.ridge import solve_weights
 from fewfit.kernels.evidence import Covariance, make_process, negative_log_marginal_likelihood
-from fewfit.kernels.radial import make_scorer, score_by_error, score_by_evidence
+from fewfit.kernels.radial import make_scorer, score_by_error, score_by_evidence, score_by_exact_evidence
 from fewfit.models.network import Factored, Radial
 
 SHAPES = ["gaussian", "matern"]
@@ -99,3 +99,14 @@ def test_the_evidence_and_its_gradient_match_scipy(shape, smooth, used, rows):
         assert value == pytest.approx(expected(theta))
         slopes = [(expected(theta + step) - expected(theta - step)) / 2e-5 for step in 1e-5 * np.eye(14)]
         assert_allclose(gradient, slopes, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("rows", [2, 9, 37])
+def test_with_a_centre_on_every_row_the_exact_score_is_the_same(shape, rows):
+    rng, Z, t = sample(rows)
+    particles = np.tile(Z, (4, 1, 1)), rng.uniform(1, 2, (4, 3)), rng.uniform(0.01, 1, 4), shape == "matern"
+    exact, general = np.empty((2, 4))
+    score_by_exact_evidence(exact, make_scorer(Z, t, rows, 1e-14), *particles)
+    score_by_evidence(general, make_scorer(Z, t, rows, 1e-14), *particles)
+    assert_allclose(exact, general, rtol=1e-6)

@@ -15,7 +15,7 @@ from fewfit.estimators.references import PARTICLE_SWARM
 from fewfit.estimators.ridge import RIDGE_FLOOR, solve_weights
 from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
-from fewfit.kernels.radial import make_scorer, score_by_error, score_by_evidence
+from fewfit.kernels.radial import make_scorer, score_by_error, score_by_evidence, score_by_exact_evidence
 from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.models.network import Radial
@@ -25,6 +25,7 @@ from fewfit.threads import thread_map
 
 _SEARCH_ROWS = 800
 _MOST_CENTRES = 200
+_MOST_ROWS_AS_CENTRES = 300  # which take no longer to search than 200 clustered ones, by their exact evidence
 _LOG_RIDGE = (-14.0, 3.0)
 _LOG_WIDTH = (-3.0, 3.0)  # from the median width, for all inputs together and for each one apart
 _CENTRE_STEP = 0.3  # how far a centre may move along an input, in that input's deviations
@@ -42,7 +43,8 @@ class PSORBFRegressor(NetworkRegressor):
     Parameters
     ----------
     n_centres : int or None, default=None
-        The number of units. None takes one for each distinct row, at most 200, or 20 in the joint search.
+        The number of units. None takes one for each distinct row, or 200 past 300 rows, or 20 in the joint
+        search.
     n_particles, n_iterations : int, default=20, 40
         The size of the swarm, and the number of times that it moves.
     search : {"solved", "joint"}, default="solved"
@@ -132,9 +134,15 @@ class PSORBFRegressor(NetworkRegressor):
     def _search_solved(self, rows: Rows, rng: np.random.Generator, curve: list[float]) -> Network:
         scaler = Scaler.logged(rows, self.log_inputs, "log" if self.log_target else "none")
         Z, t = scaler.scale(rows.sample(max(_SEARCH_ROWS, 2 * (self.n_centres or 0)), rng))
-        centres = kmeans_centres(Z, self.n_centres or _MOST_CENTRES, rng)
+        count = self.n_centres or (len(Z) if len(Z) <= _MOST_ROWS_AS_CENTRES else _MOST_CENTRES)
+        centres = kmeans_centres(Z, count, rng)
         width, inputs = median_width(centres), Z.shape[1]
-        score = self._scoring(score_by_evidence, Z, t, len(centres), self.units == "matern")
+        score = score_unmoved = self._scoring(score_by_evidence, Z, t, len(centres), self.units == "matern")
+        if len(Z) <= min(count, 2 * len(centres)):  # with more repeats than that, the few centres are quicker
+            exact = self._scoring(score_by_exact_evidence, Z, t, len(Z), self.units == "matern")
+
+            def score_unmoved(placed: Array, widths: Array, ridges: Array) -> Array:
+                return exact(np.broadcast_to(Z, (len(placed), *Z.shape)), widths, ridges)
 
         def unpack(x: Array) -> tuple[Array, Array, Array]:
             """A particle is log ridge, the common log width, each input's own, and any centres' moves."""
@@ -144,7 +152,8 @@ class PSORBFRegressor(NetworkRegressor):
 
         def fitness(x: Array) -> Array:
             # A normal prior on the inputs' own widths, and on the moves, keeps them from fitting noise.
-            return (score(*unpack(x)) + (x[:, 2:] ** 2).sum(axis=1) / 2) / len(t)
+            scores = (score if x.shape[1] > 2 + inputs else score_unmoved)(*unpack(x))
+            return (scores + (x[:, 2:] ** 2).sum(axis=1) / 2) / len(t)
 
         low, high = np.array([_LOG_RIDGE, *[_LOG_WIDTH] * (1 + inputs)]).T
         starts = rng.uniform(low, high, (self.n_particles, len(low)))
@@ -217,6 +226,6 @@ def _run_swarm(swarm: ParticleSwarm, fitness: Callable[[Array], Array], curve: l
     """The best position. The best fitness after each iteration is appended to `curve`."""
     while not swarm.done:
         swarm.tell(fitness(swarm.ask()))
-        curve.append(swarm.best_fitness)
+        curve.append(min([swarm.best_fitness, *curve[-1:]]))
         checkpoint(swarm.best_fitness)
     return swarm.best

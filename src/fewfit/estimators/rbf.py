@@ -4,7 +4,6 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.distance import pdist
-from sklearn.cluster import KMeans
 
 from fewfit.arrays import Array
 from fewfit.estimators.base import History, NetworkRegressor, Seed
@@ -32,6 +31,8 @@ def kmeans_centres(Z: Array, count: int, rng: np.random.Generator) -> Array:
     distinct = np.unique(Z.round(6), axis=0)
     if len(distinct) <= count:
         return distinct
+    from sklearn.cluster import KMeans  # slow to load, and small tables never need it
+
     return KMeans(count, n_init=1, random_state=rng.integers(2**31)).fit(Z).cluster_centers_
 
 

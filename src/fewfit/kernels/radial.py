@@ -194,6 +194,31 @@ def score_by_evidence(
 
 
 @entry_point
+def score_by_exact_evidence(
+    scores: Matrix, scorer: Scorer, rows: Matrix, scales: Matrix, ridges: Matrix, matern: bool
+) -> None:
+    """The same where every row is a centre, in a third of the time.
+
+    Φ is then the overlap itself. With K = Φ + ridge·I, the score comes to (N·log tᵀK⁻¹t + log|K|) / 2.
+    """
+    size, K = scorer.n_rows, scorer.H
+    for particle in range(len(scores)):
+        for i in range(size):
+            radial_row(
+                K, K, i, rows[particle, i], scorer.points, scales[particle], matern, i - i % lanes(K), size
+            )
+            K[i, i] += ridges[particle]
+            K[i, size] = scorer.units[size, i]
+        scores[particle] = math.inf
+        if factor(scorer.U, K, scorer.floor, size):
+            error = 0.0
+            for i in range(size):
+                error += scorer.U[i, size] ** 2
+            least = scorer.floor[0] / ridges[particle]
+            scores[particle] = (size * math.log(max(error, least)) + log_determinant(scorer.U, size)) / 2
+
+
+@entry_point
 def score_by_error(scores: Matrix, scorer: Scorer, centres: Matrix, scales: Matrix, weights: Matrix) -> None:
     """The mean squared error of each particle that brings its own output weights."""
     size = centres.shape[1]
