@@ -19,7 +19,7 @@ from fewfit.runtime import Activity, checkpoint, watching
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-_FEWEST_SHARED = 8  # batches, for which threads are worth starting
+_FEWEST_SHARED = 16  # batches, for which threads are worth starting
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 
 

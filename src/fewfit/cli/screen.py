@@ -76,7 +76,7 @@ class Screen:
             if activity is None or busy_ticks < _QUIET_TICKS:
                 continue
             if is_terminal:
-                row, shown = self.add("") if row is None else row, activity
+                row, shown = self.add(str(activity)) if row is None else row, activity
                 total = None if activity.done is None else 1
                 self.bars.update(row, description=printable(activity), total=total, completed=activity.done)
             elif (busy_ticks - _QUIET_TICKS) % _TICKS_BETWEEN_LINES == 0:
