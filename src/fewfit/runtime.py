@@ -80,10 +80,15 @@ _watcher: ContextVar[Watcher] = ContextVar("watcher", default=_UNWATCHED)
 
 
 @contextmanager
-def watching(listen: Listener | None = None, cancel: Event | None = None) -> Iterator[Watcher]:
-    """Hear the block's events in place of the present listener, and let `cancel` stop it."""
+def watching(
+    listen: Listener | None = None, cancel: Event | None = None, *, apart: bool = False
+) -> Iterator[Watcher]:
+    """Hear the block's events in place of the present listener, and let `cancel` stop it.
+
+    If `apart`, the block's activities are shown to this watcher alone.
+    """
     outer = _watcher.get()
-    activities = [] if outer is _UNWATCHED else outer.activities
+    activities = [] if apart or outer is _UNWATCHED else outer.activities
     token = _watcher.set(Watcher(listen or outer.listen, cancel or Event(), outer, activities))
     try:
         yield _watcher.get()

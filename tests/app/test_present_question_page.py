@@ -119,6 +119,7 @@ def test_a_download_at_once_is_of_the_limit_and_the_file_just_given(open_model, 
     pd.concat([dryer] * 1000).to_csv(tmp_path / "many.csv", index=False)
     page.locator(".drop", has_text="Choose a table").locator("input").set_input_files(tmp_path / "many.csv")
     assert len(pd.read_csv(download(page, "Download CSV", tmp_path))) == 30_000
+    expect(page.locator(".alert")).to_be_hidden()
 
 
 def test_greek_letters_in_gbk_are_one_click_away(open_tab, server, dryer):

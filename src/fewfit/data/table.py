@@ -35,7 +35,7 @@ class Table:
         With `names`, the frame has only those columns.
         """
         columns, formats = {}, {}
-        with collecting_notes() as notes, working(Message("Reading {name}", name=raw.name)):
+        with collecting_notes() as notes, working(Message("Reading the table")):
             for name in raw.columns if names is None else names:
                 checkpoint()
                 try:

@@ -39,7 +39,7 @@ def read_cells(
     file = Path(path).expanduser()
     try:
         check_bytes(file.stat().st_size)
-        with collecting_notes() as notes, working(Message("Reading {name}", name=file.name)):
+        with collecting_notes() as notes, working(Message("Reading the table")):
             raw = _read_columns(file, sheet, variable, header_row, encoding, every_row)
     except OSError as error:
         reason = error.strerror or str(error)

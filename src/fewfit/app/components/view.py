@@ -138,7 +138,7 @@ class View:
 
     async def wait_for(self, work: Callable[[], Result]) -> Result:
         """Do slow work in a thread, which inherits the language. The user can cancel it."""
-        with watching() as watcher:
+        with watching(apart=True) as watcher:
             self._waiting.append(watcher)
             self._busy.visible = True
             try:

@@ -106,7 +106,6 @@ def notice(text: object) -> ui.label:
 
 def drop_zone(view: View, title: object, about: str, receive: Callable[[Upload], object]) -> ui.element:
     async def save(event: events.UploadEventArguments) -> None:
-        uploader.reset()
         try:
             content = await event.file.read()
             await view.wait_for(lambda: receive(view.work.keep(event.file.name, content)))
@@ -131,6 +130,7 @@ def drop_zone(view: View, title: object, about: str, receive: Callable[[Upload],
         handlers: dict[str, Any] = {"on_upload": view.handler(save), "on_rejected": view.handler(refuse)}
         uploader = ui.upload(auto_upload=True, max_file_size=MAX_BYTES, **handlers)
         uploader.on("added", view.no_upload.clear, args=[]).on("failed", view.handler(fail), args=[])
+        uploader.on("uploaded", uploader.reset, args=[])  # or it would not take the same file again
     return zone
 
 
