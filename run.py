@@ -61,7 +61,7 @@ def test_lowest(*options: str) -> None:
         run("uv", "pip", "install", "--quiet", *lowest, "--requirements", "pyproject.toml", cwd=ROOT)
         pins = Path(folder, "lowest.txt")
         pins.write_bytes(subprocess.check_output([PYTHON, "-m", "uv", "pip", "freeze", "--python", python]))
-        tools = ["--constraints", str(pins), "--editable", ".[dev]", "onnxruntime==1.19.*"]
+        tools = ["--constraints", str(pins), "--editable", ".[test]", "onnxruntime==1.19.*"]
         run("uv", "pip", "install", "--quiet", "--python", python, *tools, cwd=ROOT)
         sys.exit(subprocess.call([python, "-m", "pytest", "--numprocesses=2", *options], cwd=ROOT))
 
