@@ -19,7 +19,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from tables import geometric_mean
 
 from fewfit import AutoRegressor
-from fewfit.planning.classical import box_behnken, composite
+from fewfit.experiments.classical import box_behnken, composite
 
 NOISE = 0.1  # of the truth's deviation over the runs
 DIRECTIONS = [  # by the input's position

@@ -69,7 +69,7 @@ def recipes(rng):
 
 
 def log(rng, time=None):
-    """400 rows of wandering inputs, with a slow disturbance that nothing measures."""
+    """400 rows of random_walk_correlation inputs, with a slow disturbance that nothing measures."""
     count = 400 + NEW
     slow = lfilter([np.sqrt(1 - 0.93**2)], [1, -0.93], rng.normal(size=(count + 100, 5)), axis=0)[100:]
     X = 0.5 + 0.2 * slow[:, :4]

@@ -16,8 +16,8 @@ from tables import FOLDS, fold_of_each_row, geometric_mean, load
 
 from fewfit.data.splits import Splitter
 from fewfit.estimators.catalog import make_estimator
-from fewfit.models.interval import Interval
-from fewfit.models.region import Region
+from fewfit.models.uncertainty.interval import Interval
+from fewfit.models.uncertainty.region import Region
 
 LEVEL = 0.9
 SAMPLE_ROWS = 60

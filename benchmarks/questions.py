@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit.data.preparation import prepare
-from fewfit.data.stated import Stated
+from fewfit.data.statements.stated import Stated
 from fewfit.runtime import collecting_notes
 from fewfit.study.questions import ask
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewfit.formatting import extent, number, with_interval
+from fewfit._utils.formatting import extent, number, with_interval
 
 
 @pytest.mark.parametrize(

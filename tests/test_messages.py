@@ -7,9 +7,9 @@ import pytest
 from babel.messages.extract import extract_from_dir
 
 import fewfit
+from fewfit._utils.commands import as_flag, flag
 from fewfit.app.wording import as_control
 from fewfit.cli import cli
-from fewfit.commands import as_flag, flag
 from fewfit.messages import InputError, Message, catalog, language, locale_language
 
 

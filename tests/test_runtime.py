@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from fewfit._utils.threads import serial_math, thread_map
 from fewfit.runtime import checkpoint
-from fewfit.threads import serial_math, thread_map
 
 
 def blas_threads():

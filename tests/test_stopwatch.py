@@ -1,7 +1,7 @@
 import numba
 
 import fewfit.kernels.compiling  # noqa: F401  (it tells the stopwatch when numba compiles)
-from fewfit import stopwatch
+from fewfit._utils import stopwatch
 
 
 def test_compiling_is_not_timed(monkeypatch):

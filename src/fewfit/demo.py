@@ -7,7 +7,7 @@ speeds both, but the second more, so yield peaks at a middling temperature and t
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 
 TARGET = "simulated_yield_pct"
 

@@ -13,8 +13,8 @@ from fewfit.app.state.roles import choose
 from fewfit.app.state.stored import Term, Training
 from fewfit.app.wording import CONTROLS, as_control
 from fewfit.data import make_dataset
-from fewfit.data.constraints import parse_sum
 from fewfit.data.schema import Column
+from fewfit.data.statements.constraints import parse_sum
 from fewfit.messages import InputError, catalog, language
 
 # Messages that the app cannot meet, since it has no such option, or gives the value itself.
@@ -25,7 +25,9 @@ OUT_OF_REACH = re.compile(
 
 def test_no_message_names_a_flag_an_output_file_or_a_keyword():
     found = extract_from_dir(
-        Path(fewfit.__file__).parent, keywords=dict.fromkeys(["_", "Message", "InputError", "note"])
+        Path(fewfit.__file__).parent,
+        directory_filter=lambda folder: True,
+        keywords=dict.fromkeys(["_", "Message", "InputError", "note"]),
     )
     templates = {
         text for file, _, text, _, _ in found if not file.startswith("cli") and not OUT_OF_REACH.search(text)

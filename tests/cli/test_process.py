@@ -15,7 +15,7 @@ STUCK = """
 import sys, threading
 from fewfit.cli import main
 from fewfit.estimators.ridge import RidgeRegressor
-from fewfit.threads import thread_map
+from fewfit._utils.threads import thread_map
 
 def stuck(item):
     print("stuck", flush=True)

@@ -1,7 +1,7 @@
 import pytest
 import xlsxwriter
 
-from fewfit.data.table import as_table
+from fewfit.data.tables.table import as_table
 
 
 @pytest.fixture

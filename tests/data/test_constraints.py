@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fewfit.data.constraints import parse
 from fewfit.data.schema import Column
+from fewfit.data.statements.constraints import parse
 from fewfit.messages import InputError
 
 NAMES = ["a", "fly ash", "fly", "水泥（kg）", "w/c", "T", "t", "28", "x - y"]

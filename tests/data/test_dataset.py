@@ -7,7 +7,7 @@ from fewfit.data import make_dataset
 from fewfit.data.encoder import Encoder
 from fewfit.data.infer.kinds import column_kinds
 from fewfit.data.schema import Column, Schema
-from fewfit.data.table import as_table
+from fewfit.data.tables.table import as_table
 from fewfit.reading.names import find_column
 from fewfit.runtime import collecting_notes
 

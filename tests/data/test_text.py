@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fewfit import InputError
-from fewfit.data.table import as_table, read_table
+from fewfit.data.tables.table import as_table, read_table
 
 ROWS = [[1.5, 20, 3.25], [2.5, 35, 4.75], [0.5, 10, 9.5], [4.5, 15, 1.25], [3.5, 50, 6.5]]
 BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)

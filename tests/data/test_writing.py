@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from fewfit import InputError
-from fewfit.data.table import as_table
-from fewfit.files import atomic_write
+from fewfit._utils.files import atomic_write
+from fewfit.data.tables.table import as_table
 from fewfit.output.spreadsheets import to_csv, write_table
 
 FRAME = pd.DataFrame(

@@ -20,10 +20,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from fewfit import BPRegressor, InputError
+from fewfit._utils.threads import thread_count
 from fewfit.data.splits import Splitter
 from fewfit.estimators.catalog import MODELS, make_estimator
 from fewfit.runtime import Cancelled, watching
-from fewfit.threads import thread_count
 
 SMALL = {
     "auto": {"n_folds": 2},

@@ -5,22 +5,22 @@ import pandas as pd
 import pytest
 from exported import probes
 
+from fewfit._utils.threads import serial_math
 from fewfit.data import make_dataset
 from fewfit.data.encoder import Encoder
 from fewfit.estimators.catalog import make_estimator
 from fewfit.estimators.scaling import fit_log_scaling, fit_scaling
 from fewfit.exporting.formats import FORMATS
-from fewfit.models.interval import Interval
-from fewfit.models.limits import CategoryLimits, Diagonals, LinearLimits
 from fewfit.models.model import Model
 from fewfit.models.network import Branch, Cubic, Factored, Layered, Network, Quadratic, Radial
 from fewfit.models.predictor import Predictor, Ranges
-from fewfit.models.region import Region
 from fewfit.models.response import Observed, Response
+from fewfit.models.uncertainty.interval import Interval
+from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, LinearLimits
+from fewfit.models.uncertainty.region import Region
 from fewfit.models.verdict import Verdict
 from fewfit.runtime import collecting_notes
 from fewfit.study.sensitivity import swings
-from fewfit.threads import serial_math
 
 
 @pytest.fixture(params=[name for name in FORMATS if name != "excel"])

@@ -8,7 +8,7 @@ import pytest
 from exported import disagreement, run_exported
 
 from fewfit import export_bytes
-from fewfit.api import forecast
+from fewfit.api.forecasting import forecast
 from fewfit.models.predictor import Prediction
 
 HORIZON = 3

@@ -12,7 +12,7 @@ import fewfit
 from fewfit.app.state import typed
 from fewfit.app.state.stored import Training
 from fewfit.messages import InputError
-from fewfit.models import chronos
+from fewfit.models.steps import chronos
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -16,14 +16,14 @@ def forecast(data, horizon, **options):
     return fewfit.forecast(data, horizon=horizon, **{"models": "ridge", "folds": 2, "jobs": 1, **options})
 
 
-def wandering(rng, rows):
+def random_walk_correlation(rng, rows):
     return lfilter([1], [1, -0.9], rng.normal(size=rows))
 
 
 @pytest.fixture(scope="module")
 def sampled():
     rng = np.random.default_rng(0)
-    feed = wandering(rng, 801)
+    feed = random_walk_correlation(rng, 801)
     lab = pd.Series(10 + feed + rng.normal(0, 0.2, 801)).round(2)
     times = pd.date_range("2024-01-01", periods=801, freq="h")
     return pd.DataFrame({"time": times, "feed": feed, "lab": lab.where(lab.index % 8 == 0)})
@@ -47,7 +47,7 @@ def test_a_line_between_samples_gives_no_score_that_is_not_there(sampled):
 @pytest.mark.parametrize("seed", range(10))
 def test_coarse_sensors_and_set_points_are_not_taken_for_lab_values(seed):
     rng = np.random.default_rng(seed)
-    smooth = np.convolve(wandering(rng, 900), np.ones(20) / 20)
+    smooth = np.convolve(random_walk_correlation(rng, 900), np.ones(20) / 20)
     for x in (
         smooth.round(),
         smooth.round(1),
@@ -59,7 +59,7 @@ def test_coarse_sensors_and_set_points_are_not_taken_for_lab_values(seed):
 
 
 def test_an_alarm_is_never_calm_on_readings_that_were_set_aside():
-    log = pd.DataFrame({"ppm": (15 + wandering(np.random.default_rng(0), 300)).round(2)})
+    log = pd.DataFrame({"ppm": (15 + random_walk_correlation(np.random.default_rng(0), 300)).round(2)})
     model = forecast(log, 3).model
     saturated = log.assign(ppm=log["ppm"].mask(log.index >= 297, 999))
     assert (model.predict(log, above=100)["chance"] < 0.01).all()
@@ -76,13 +76,15 @@ def test_an_alarm_is_never_calm_on_readings_that_were_set_aside():
     ],
 )
 def test_months_go_on_as_they_were_dated(dates):
-    log = pd.DataFrame({"date": dates[:58], "y": wandering(np.random.default_rng(0), 58)})
+    log = pd.DataFrame({"date": dates[:58], "y": random_walk_correlation(np.random.default_rng(0), 58)})
     assert forecast(log, 6).forecast["date"].tolist() == dates[58:].tolist()
 
 
 def test_every_averages_a_fast_log_and_its_fresh_history_as_pandas_does():
     rng, times = np.random.default_rng(0), pd.date_range("2024-01-01", periods=1800, freq="10min")
-    fast = pd.DataFrame({"time": times, "feed": wandering(rng, 1800), "y": wandering(rng, 1800)})
+    fast = pd.DataFrame(
+        {"time": times, "feed": random_walk_correlation(rng, 1800), "y": random_walk_correlation(rng, 1800)}
+    )
     hourly = fast.resample("1h", on="time").mean().reset_index()
     ours, theirs = forecast(fast[:1500], "2h", every="1h"), forecast(hourly[:250], 2)
     assert_frame_equal(ours.forecast, theirs.forecast, check_dtype=False)

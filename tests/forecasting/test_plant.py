@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from scipy.stats import multivariate_normal, norm
 
 import fewfit
-from fewfit.models.alarm import chance_so_far, wandering
+from fewfit.models.uncertainty.alarm import chance_so_far, random_walk_correlation
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -92,8 +92,11 @@ def test_a_sampled_target_is_forecast_at_its_next_sample(column):
 def test_chance_so_far_matches_the_normal_integral():
     margins = np.array([1.5, 1.0, 0.8])
     tails = np.stack([0 * margins, norm.sf(margins)], axis=1)[:, :, None]
-    expected = [1 - multivariate_normal(cov=wandering(steps)).cdf(margins[:steps]) for steps in (1, 2, 3)]
-    assert chance_so_far(tails, wandering(3))[0] == pytest.approx(expected, abs=0.012)
+    expected = [
+        1 - multivariate_normal(cov=random_walk_correlation(steps)).cdf(margins[:steps])
+        for steps in (1, 2, 3)
+    ]
+    assert chance_so_far(tails, random_walk_correlation(3))[0] == pytest.approx(expected, abs=0.012)
 
 
 def test_an_alarms_chances_are_as_frequent_as_its_crossings(run):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fewfit.data.time.clock import Clock, count_steps
-from fewfit.forecasting.history import make_history
+from fewfit.forecasting.history import StatedLog, make_history
 from fewfit.forecasting.lagged import Lagged
 from fewfit.forecasting.lags import Depth, Lags
 from fewfit.messages import InputError
@@ -17,7 +17,8 @@ VALUES = np.arange(60) / 2
 
 def posed(data, horizon=1, **options):
     with collecting_notes() as said:
-        history = make_history(data, horizon, target="y", **options)
+        holdout = options.pop("holdout", None)
+        history = make_history(data, StatedLog(horizon, target="y", **options), holdout)
     return SimpleNamespace(**vars(history), history=history, notes=said)
 
 

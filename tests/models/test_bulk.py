@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import fewfit
+from fewfit._utils.threads import in_batches, using_threads
 from fewfit.cli import predict
 from fewfit.models.network import Factored, Layered, Quadratic, Radial, in_bulk
 from fewfit.output.spreadsheets import table_bytes
-from fewfit.threads import in_batches, using_threads
 
 
 @pytest.mark.parametrize(("inputs", "units"), [(1, 1), (3, 7), (8, 300), (70, 33)])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fewfit.messages import InputError
-from fewfit.models.interval import Interval
+from fewfit.models.uncertainty.interval import Interval
 
 
 def draw(rng, rows, noise=lambda Z: 1.0):

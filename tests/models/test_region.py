@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from fewfit._utils.threads import serial_math
 from fewfit.data import Structure
-from fewfit.models.region import Region
-from fewfit.threads import serial_math
+from fewfit.models.uncertainty.region import Region
 
 
 @pytest.fixture(autouse=True)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from fewfit._utils.threads import serial_math
 from fewfit.search.bayesian import BayesianSearch
 from fewfit.search.genetic import GeneticSearch, RandomSearch
 from fewfit.search.sparrow import SparrowSearch, SparrowSettings, chaotic_points
 from fewfit.search.swarm import ParticleSwarm
-from fewfit.threads import serial_math
 
 LOW, HIGH = np.array([-5.0, -5, 0, 100]), np.array([5.0, 5, 1, 300])
 OPTIMUM = np.array([3.1, -2.2, 0.8, 140])

@@ -12,7 +12,7 @@ from designs import box_behnken, composite
 import fewfit
 from fewfit.data import make_dataset
 from fewfit.data.infer.bounds import natural_bounds
-from fewfit.models.interval import Interval
+from fewfit.models.uncertainty.interval import Interval
 
 pytestmark = [pytest.mark.usefixtures("few_trees"), pytest.mark.filterwarnings("ignore::UserWarning")]
 

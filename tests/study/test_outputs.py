@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from fewfit import InputError, compare, load
-from fewfit.commands import command_line
+from fewfit._utils.commands import command_line
 from fewfit.output.folder import MANIFEST, check_folder, replacing
 from fewfit.reading.names import find_column
 
@@ -113,7 +113,7 @@ def test_a_failure_at_any_move_leaves_the_earlier_run_whole(
             raise error
         return rename(source, destination)
 
-    monkeypatch.setattr("fewfit.files._PAUSES", ())
+    monkeypatch.setattr("fewfit._utils.files._PAUSES", ())
     monkeypatch.setattr(Path, "rename", unreliable)
     with pytest.raises(raised):
         write(earlier, {"a": "new a", "d": "new d"})

@@ -14,7 +14,7 @@ from situations import FACTORS
 import fewfit
 from fewfit import InputError
 from fewfit.data.preparation import prepare
-from fewfit.data.stated import Stated
+from fewfit.data.statements.stated import Stated
 from fewfit.messages import language
 from fewfit.study.questions import ask
 

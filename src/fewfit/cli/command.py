@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
+from fewfit._utils.commands import as_flag, keyword
 from fewfit.cli.screen import Screen
 from fewfit.cli.terminal import show_note, tell
-from fewfit.commands import as_flag, keyword
 from fewfit.messages import LANGUAGES, InputError, Message, _, language, locale_language
 from fewfit.runtime import watching
 

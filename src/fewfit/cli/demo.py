@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @jobs_option
 def command(out: Path, effort: str, jobs: int | None) -> None:
     from fewfit import demo
-    from fewfit.commands import command_line
+    from fewfit._utils.commands import command_line
     from fewfit.output.files import check_output
     from fewfit.study.settings import Settings
 

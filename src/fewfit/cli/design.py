@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 import fewfit
+from fewfit._utils.commands import as_options, command_line
 from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import PATH
 from fewfit.cli.terminal import say, tell
-from fewfit.commands import as_options, command_line
 from fewfit.messages import Message, _
 
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fewfit._utils.formatting import cell_text
 from fewfit.cli.command import subcommand
 from fewfit.cli.options import PATH, column_options, reading_options, structure_options, targets_option
 from fewfit.cli.questions import question_lines
 from fewfit.cli.terminal import say, show_table, tell
-from fewfit.formatting import cell_text
 from fewfit.messages import InputError, Message, _
 from fewfit.runtime import collecting_notes, note
 
@@ -29,7 +29,7 @@ def command(data: Path, reading: dict[str, Any], **columns: Any) -> None:
     from fewfit.data import as_table
     from fewfit.data.infer.kinds import column_kinds
     from fewfit.data.preparation import prepare
-    from fewfit.data.stated import Stated
+    from fewfit.data.statements.stated import Stated
 
     table, roles = as_table(data, **reading), {}
     questions: list[str] = []

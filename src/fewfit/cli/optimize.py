@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fewfit
+from fewfit._utils.formatting import apart, cell_text
 from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import PATH, by_column, level_option, limits_by_column, table_out_option
 from fewfit.cli.terminal import deliver, refuse_overwriting, show_table, tell
-from fewfit.formatting import apart, cell_text
 from fewfit.messages import Message, _
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def _draw(answer: "Answer", out: Path | None) -> None:
     if out is None:
         tell(_("With --out, the trade-off is also drawn as a figure."))
         return
-    from fewfit.files import atomic_write
+    from fewfit._utils.files import atomic_write
     from fewfit.report import trade_off
 
     path, png = out.with_name(f"{out.stem}-trade-off.png"), trade_off(answer).png()

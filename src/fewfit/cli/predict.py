@@ -37,7 +37,7 @@ def command(
 ) -> None:
     import pandas as pd
 
-    from fewfit.data.spelling import written_blocks
+    from fewfit.data.tables.spelling import written_blocks
     from fewfit.models import Model
     from fewfit.models.model import with_columns
     from fewfit.models.predictor import out_of_range

@@ -9,11 +9,11 @@ import click
 from rich.progress import TaskID
 
 from fewfit import kernels
+from fewfit._utils.formatting import number, printable
 from fewfit.cli.questions import question_lines
 from fewfit.cli.screen import Screen
 from fewfit.cli.terminal import tell
 from fewfit.estimators.catalog import MODELS
-from fewfit.formatting import number, printable
 from fewfit.messages import _
 from fewfit.study import Progress
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from fewfit.commands import command_line
+from fewfit._utils.commands import command_line
 from fewfit.messages import _
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from functools import cached_property
 from threading import Event, RLock, Thread
 from typing import TYPE_CHECKING, Any
 
+from fewfit._utils.formatting import printable
 from fewfit.cli.terminal import tell
-from fewfit.formatting import printable
 from fewfit.runtime import Watcher
 
 if TYPE_CHECKING:

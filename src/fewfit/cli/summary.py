@@ -1,9 +1,9 @@
 """A study in the terminal: the leaderboard or the forecast, and the verdict that opens the report."""
 
+from fewfit._utils.formatting import fixed, number
 from fewfit.cli.questions import question_lines
 from fewfit.cli.terminal import say, show_table, tell
 from fewfit.forecasting.results import Forecast
-from fewfit.formatting import fixed, number
 from fewfit.messages import _
 from fewfit.models.soft_sensor import SoftSensor
 from fewfit.report import verdict

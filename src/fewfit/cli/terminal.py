@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fewfit.formatting import printable
+from fewfit._utils.formatting import printable
 from fewfit.messages import InputError, Message, _
 from fewfit.runtime import Progress
 

@@ -6,6 +6,6 @@ from fewfit.data.preparation import make_dataset
 from fewfit.data.schema import Column, Schema
 from fewfit.data.splits import Split, Splitter
 from fewfit.data.structure import Structure
-from fewfit.data.table import Source, Table, as_raw, as_table
+from fewfit.data.tables.table import Source, Table, as_raw, as_table
 from fewfit.data.time.clock import Clock
 from fewfit.data.time.series import Series

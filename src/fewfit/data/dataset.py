@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import Schema
 from fewfit.data.splits import Splitter
@@ -77,7 +77,7 @@ class Dataset:
         whole = (np.isnan(self.X) & self.seldom_missing).sum(axis=1) == 0
         return whole if whole.mean() >= 0.9 else np.ones(len(whole), bool)
 
-    def settled(self, predicted: Array) -> Array:
+    def censored(self, predicted: Array) -> Array:
         """For scoring: a prediction on the stated side of a limit is as good as the limit itself."""
         if self.sides is None:
             return predicted

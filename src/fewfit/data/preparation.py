@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.arrays import Indices
+from fewfit._utils.arrays import Indices
+from fewfit._utils.formatting import cell_text, some
 from fewfit.data.dataset import Dataset
 from fewfit.data.infer.arrays import infer_structure
 from fewfit.data.infer.bounds import natural_bounds, unit_of
@@ -15,15 +16,14 @@ from fewfit.data.infer.groups import codes_of, group_rows
 from fewfit.data.infer.inference import infer
 from fewfit.data.infer.marks import doubt_commas
 from fewfit.data.infer.roles import note_left_out
-from fewfit.data.knowledge import note_bounds, with_knowledge
-from fewfit.data.planned import planned_columns, planned_responses, planned_structure, with_plan
+from fewfit.data.infer.sideways import check_upright
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import Column, Schema
-from fewfit.data.sideways import check_upright
-from fewfit.data.stated import Stated
+from fewfit.data.statements.knowledge import note_bounds, with_knowledge
+from fewfit.data.statements.planned import planned_columns, planned_responses, planned_structure, with_plan
+from fewfit.data.statements.stated import Stated
 from fewfit.data.structure import Bounds, Grouping, Structure
-from fewfit.data.table import Source, Table, as_table
-from fewfit.formatting import cell_text, some
+from fewfit.data.tables.table import Source, Table, as_table
 from fewfit.messages import InputError, Message
 from fewfit.runtime import collecting_notes, note, repeat, working
 
@@ -57,20 +57,20 @@ def prepare(data: Source, stated: Stated) -> Preparation:
         draft = draft.assuming({"ignore": results})
     _check_inputs(draft)
     _check_groups(draft)
-    settled, doubts = infer(draft)
+    inferred, doubts = infer(draft)
     assumed = [name for doubt in doubts for name in doubt.likelier.keywords.get("ignore", ())]
     note_left_out(Message("in doubt"), [name for name in assumed if name in draft.inputs.names])
-    dataset = _dataset(settled)
+    dataset = _dataset(inferred)
     schema = with_knowledge(dataset.schema, stated.bounds or {}, stated.rises, stated.falls)
-    bounds = (_bounds(settled.whole, *each) for each in zip(schema.targets, dataset.Y.T, strict=True))
+    bounds = (_bounds(inferred.whole, *each) for each in zip(schema.targets, dataset.Y.T, strict=True))
     dataset = replace(
         dataset,
         schema=schema,
         structure=replace(dataset.structure, bounds=tuple(bounds)),
-        sheet=RunSheet.of(settled.whole, schema, settled.rows),
+        sheet=RunSheet.of(inferred.whole, schema, inferred.rows),
     )
-    settled.inputs.note_categories()
-    _note_rows(settled, dataset)
+    inferred.inputs.note_categories()
+    _note_rows(inferred, dataset)
     _note_structure(dataset)
     doubts += doubt_commas(table, [column.name for column in schema.columns])
     return Preparation(dataset, doubts, draft)

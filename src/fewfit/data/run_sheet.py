@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Indices
-from fewfit.data.own_columns import own_outputs
+from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.formatting import cell_text
 from fewfit.data.schema import Schema
-from fewfit.data.table import Table
-from fewfit.formatting import cell_text
+from fewfit.data.tables.own_columns import own_outputs
+from fewfit.data.tables.table import Table
 from fewfit.messages import InputError
 from fewfit.runtime import collecting_notes
 

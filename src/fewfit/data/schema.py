@@ -8,10 +8,10 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Indices
-from fewfit.data.formats import Format, convert
-from fewfit.data.table import Source, as_raw
-from fewfit.formatting import some
+from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.formatting import some
+from fewfit.data.tables.formats import Format, convert
+from fewfit.data.tables.table import Source, as_raw
 from fewfit.messages import InputError
 from fewfit.reading import RawTable, category_codes, find_column, is_missing, name_key, parse_numbers
 from fewfit.reading.cells import label, label_key, split_unit, to_number

@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from fewfit.arrays import Indices
-from fewfit.formatting import some
+from fewfit._utils.arrays import Indices
+from fewfit._utils.formatting import some
 from fewfit.messages import Message
 
 Bounds = tuple[float, float]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.threads import thread_map
 from fewfit.data.infer.design import indispensable_rows
 from fewfit.data.patterns import level_counts
 from fewfit.data.structure import Bounds, Structure
@@ -22,7 +23,6 @@ from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler, Warp
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
-from fewfit.threads import thread_map
 
 _MOST_ROWS = 10_000
 _ENOUGH_ROWS = 400  # to learn a committee's weight from, so long tables need fewer folds

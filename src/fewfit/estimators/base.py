@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.threads import serial_math, thread_count, using_threads
 from fewfit.data import Splitter, Structure
 from fewfit.data.infer.arrays import infer_structure
 from fewfit.estimators.column_order import in_table_order, order_by_values
@@ -18,7 +19,6 @@ from fewfit.estimators.equation import equation_of
 from fewfit.estimators.rows import Rows
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
-from fewfit.threads import serial_math, thread_count, using_threads
 
 Seed = int | np.random.RandomState | None
 History = dict[str, Any]

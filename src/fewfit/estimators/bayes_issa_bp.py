@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.layout import (
@@ -39,7 +39,7 @@ from fewfit.estimators.trainer import (
     Trainer,
     check_divergence,
 )
-from fewfit.estimators.weight_search import Search, Trial, WeightSearch
+from fewfit.estimators.weight_search import PopulationSearch, Trial, WeightSearch
 from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.search.bayesian import BayesianSearch
@@ -281,7 +281,7 @@ class BayesISSABPRegressor(NetworkRegressor):
         searcher = self._searcher(np.ones(layout.n_weights), values, rng)
         return search.run(layout, schedule, searcher, values["population"], trainings)
 
-    def _searcher(self, box: Array, values: Values, rng: np.random.Generator) -> Search:
+    def _searcher(self, box: Array, values: Values, rng: np.random.Generator) -> PopulationSearch:
         if self.search == "pso":
             return ParticleSwarm(-box, box, values["population"], values["n_iterations"], rng)
         if self.search in ("ga", "restart"):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices, evenly
+from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data.patterns import ranks
 from fewfit.models.network import Cubic, Factored, Layered, Network, Part, Quadratic, Radial, Scaling
 

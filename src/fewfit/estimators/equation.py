@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.estimators.polynomials import Polynomial, Term, added, multiplied, of_part, polynomial_text
 from fewfit.messages import Message
 from fewfit.models.network import Layered, Network, Radial, Scaling
@@ -24,7 +24,7 @@ class Equation:
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class AffineInputs:
     """What a network reads is slope·feature + offset, where a feature is an input or its logarithm."""
 
     names: list[str]
@@ -32,7 +32,7 @@ class Features:
     offsets: Array
 
     @classmethod
-    def of(cls, inputs: list[str], scaling: Scaling) -> "Features":
+    def of(cls, inputs: list[str], scaling: Scaling) -> "AffineInputs":
         names, slopes, offsets = list(inputs), 1 / scaling.spread, -scaling.centre / scaling.spread
         for at in np.flatnonzero(scaling.bend):
             bend, spread, centre = scaling.bend[at], scaling.spread[at], scaling.centre[at]
@@ -62,7 +62,7 @@ def equation_of(network: Network, inputs: list[str], target: str) -> Equation | 
     hidden = [part for part in branch.parts if of_part(part) is None]
     if len(network.branches) > 1 or network.envelope or len(hidden) > 1:
         return None
-    features, scaling = Features.of(inputs, branch.inputs), branch.target
+    features, scaling = AffineInputs.of(inputs, branch.inputs), branch.target
     centre, spread, bend = scaling.centre.item(), scaling.spread.item(), scaling.bend.item()
     # With t the sum of the parts, the target is centre + spread·t, or with a bend a + b·exp(bend·t).
     unit, level = (bend, 0.0) if bend else (spread, centre)
@@ -86,7 +86,7 @@ def equation_of(network: Network, inputs: list[str], target: str) -> Equation | 
     return Equation([*layers.lines, f"{target} = {total}"], layers.tables)
 
 
-def _layers(part: Layered, features: Features, unit: float) -> Equation:
+def _layers(part: Layered, features: AffineInputs, unit: float) -> Equation:
     weights = [features.slopes[:, None] * part.weights[0], *part.weights[1:-1]]
     biases = [part.biases[0] + features.offsets @ part.weights[0], *part.biases[1:-1]]
     tables, sources = [], features.names
@@ -101,7 +101,7 @@ def _layers(part: Layered, features: Features, unit: float) -> Equation:
     )
 
 
-def _radial_units(part: Radial, features: Features, unit: float) -> Equation:
+def _radial_units(part: Radial, features: AffineInputs, unit: float) -> Equation:
     centres = (part.centres - features.offsets) / features.slopes
     rows = np.vstack(
         [np.r_[part.widths / np.abs(features.slopes), np.nan], np.c_[centres, unit * part.weights]]

@@ -7,7 +7,7 @@ from sklearn import config_context
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeRegressor
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.estimators.column_order import order_by_values
 from fewfit.estimators.description import Description, Names
 from fewfit.estimators.references import EXTRA_TREES

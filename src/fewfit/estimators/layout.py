@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.estimators.parameters import one_of, one_or_two, optional, whole
 from fewfit.messages import Message
 from fewfit.models.network import Layered, Network

@@ -7,7 +7,7 @@ from math import prod
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.models.network import Cubic, Layered, Part, Quadratic
 
 Term = tuple[int, ...]  # ascending, and empty for the constant

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.threads import thread_map
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG, JOBS, between, one_of, optional, pair, whole
@@ -21,7 +22,6 @@ from fewfit.models import Network
 from fewfit.models.network import Radial
 from fewfit.runtime import checkpoint
 from fewfit.search.swarm import ParticleSwarm
-from fewfit.threads import thread_map
 
 _SEARCH_ROWS = 800
 _MOST_CENTRES = 200

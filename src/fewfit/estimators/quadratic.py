@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data.structure import Structure
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description, Names
-from fewfit.estimators.equation import DIGITS, Equation, Features
+from fewfit.estimators.equation import DIGITS, AffineInputs, Equation
 from fewfit.estimators.parameters import FLAG, Rule, each, optional, whole
 from fewfit.estimators.polynomials import Term, added, as_parts, polynomial_text
 from fewfit.estimators.references import RESPONSE_SURFACES
@@ -91,7 +91,9 @@ class QuadraticRegressor(NetworkRegressor):
         fit, selection = self._choose(rows, structure)
         coding, polynomial = fit.design.coding, fit.polynomial()
         self._printout = Printout.of(fit, selection)
-        self._real_terms = _in_real_units(polynomial, Features.of([""] * rows.X.shape[1], coding), structure)
+        self._real_terms = _in_real_units(
+            polynomial, AffineInputs.of([""] * rows.X.shape[1], coding), structure
+        )
         # The target's scaling only clips, so the parts are in its own units.
         target = replace(fit_scaling(rows.y[:, None]), centre=np.zeros(1), spread=np.ones(1))
         return Scaler(coding, target).network(*as_parts(polynomial, rows.X.shape[1])), asdict(
@@ -122,7 +124,7 @@ class QuadraticRegressor(NetworkRegressor):
         )
         if selection := selections[self._printout.selection]:
             method = Message("{first} {second}", first=method, second=selection)
-        features = Features.of(names.inputs, self.network_.branches[0].inputs)
+        features = AffineInputs.of(names.inputs, self.network_.branches[0].inputs)
         equation = Equation([f"{names.target} = {polynomial_text(self._real_terms, features.names, DIGITS)}"])
         return Description(method, structure, equation, surface=self._printout)
 
@@ -192,7 +194,7 @@ def check_terms(terms: Sequence[Term], kinds: Sequence[str], names: Sequence[str
 
 
 def _in_real_units(
-    polynomial: dict[Term, float], features: Features, structure: Structure
+    polynomial: dict[Term, float], features: AffineInputs, structure: Structure
 ) -> dict[Term, float]:
     terms = features.expanded(polynomial)
     if mixture := structure.mixture:  # its parts add up to the total, so they can carry the constant

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG, POSITIVE, between, either, one_of, optional, whole

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data import Split, Splitter
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description

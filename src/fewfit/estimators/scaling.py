@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.structure import Structure
 from fewfit.estimators.parameters import one_of
 from fewfit.estimators.rows import Rows

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.threads import thread_map
 from fewfit.estimators.layout import Layout
 from fewfit.estimators.references import BAYESIAN_REGULARISATION, LEVENBERG_MARQUARDT
 from fewfit.kernels.layers import wire
-from fewfit.kernels.steps import Settings, Stop, Workspace
+from fewfit.kernels.steps import Stop, TrainingRule, Workspace
 from fewfit.kernels.training import Population, advance, make_population, make_workspace
 from fewfit.messages import InputError, Message
 from fewfit.runtime import checkpoint
-from fewfit.threads import thread_map
 
 Scaled = tuple[Array, Array]  # inputs and target, as the network sees them
 
@@ -75,12 +75,12 @@ class Trainer:
         self.layout, self.schedule = layout, schedule
         self._dtype = np.float32 if schedule.precision == "single" else np.float64
         self._wiring = wire(layout.sizes, layout.gain)
-        self._settings = Settings(
+        self._settings = TrainingRule(
             descend=schedule.trainer == "gd",
             regularise=bayes,
             max_epochs=int(schedule.max_epochs),
             patience=int(schedule.patience),
-            **{name: float(getattr(schedule, name)) for name in Settings._fields[4:]},
+            **{name: float(getattr(schedule, name)) for name in TrainingRule._fields[4:]},
         )
         operations = (rows + equations) * weights * (equations + 50)
         self._epochs_at_once = 1 + int(_OPERATIONS_BETWEEN_CHECKPOINTS / operations)

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.estimators.layout import Layout
 from fewfit.estimators.trainer import Scaled, Schedule, Trainer, check_divergence
 from fewfit.kernels.steps import Stop
@@ -15,7 +15,7 @@ from fewfit.runtime import checkpoint
 _SAME_COSINE = 0.9  # the cosine above which two sets of starting weights count as one
 
 
-class Search(Protocol):
+class PopulationSearch(Protocol):
     def ask(self) -> Array: ...
 
     def tell(self, fitness: Array) -> None: ...
@@ -45,7 +45,7 @@ class WeightSearch:
     _best: dict[Layout, tuple[Array, Array]] = field(default_factory=dict, init=False)
 
     def run(
-        self, layout: Layout, schedule: Schedule, search: Search, population: int, trainings: int
+        self, layout: Layout, schedule: Schedule, search: PopulationSearch, population: int, trainings: int
     ) -> Trial:
         """The search stops after exactly so many trainings, also in the middle of an iteration."""
         trainer = Trainer(layout, schedule, self.train, self.validation, self.threads)

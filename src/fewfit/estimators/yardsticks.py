@@ -13,7 +13,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from sklearn.model_selection import ParameterGrid
 from sklearn.svm import SVR
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data.splits import Splitter
 from fewfit.estimators.catalog import YARDSTICKS
 from fewfit.estimators.column_order import order_by_values

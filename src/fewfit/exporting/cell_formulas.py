@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.exporting.program import REDUCTIONS, Function, Program, Value, apply
 from fewfit.exporting.source import Printer
 from fewfit.messages import InputError

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import cell_text, number, printable
 from fewfit.data import Column
-from fewfit.data.knowledge import statements
+from fewfit.data.statements.knowledge import statements
 from fewfit.exporting.source import WIDTH
 from fewfit.exporting.window import window_rows
-from fewfit.formatting import cell_text, number, printable
 from fewfit.messages import _
 from fewfit.models import Forecaster, Model
-from fewfit.models.interval import LEVEL
+from fewfit.models.uncertainty.interval import LEVEL
 from fewfit.version import __version__
 
 

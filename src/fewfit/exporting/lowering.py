@@ -6,13 +6,11 @@ from operator import add, and_
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.structure import UNBOUNDED
 from fewfit.exporting.marks import without_marks
 from fewfit.exporting.program import Function, Program, Value, apply, join
 from fewfit.models import Model, Network, Predictor, Region
-from fewfit.models.interval import FARTHEST, LOCAL_POWER, NOVELTY_POWER, PRIOR_ROWS, TREND_REACH, Difficulty
-from fewfit.models.limits import CategoryLimits, Diagonals, Limits, LinearLimits
 from fewfit.models.network import (
     MAX_EXPONENT,
     Branch,
@@ -26,7 +24,16 @@ from fewfit.models.network import (
     summing_grid,
 )
 from fewfit.models.predictor import Prediction
-from fewfit.models.region import Projection
+from fewfit.models.uncertainty.interval import (
+    FARTHEST,
+    LOCAL_POWER,
+    NOVELTY_POWER,
+    PRIOR_ROWS,
+    TREND_REACH,
+    Difficulty,
+)
+from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, Limits, LinearLimits
+from fewfit.models.uncertainty.region import Projection
 
 clip, where, square = (partial(apply, op) for op in ("clip", "where", "square"))
 exp, sqrt, isnan = (partial(apply, op) for op in ("exp", "sqrt", "isnan"))

@@ -86,7 +86,7 @@ def join(numbers: list[Value]) -> Value:
     return Value("join", tuple(numbers), (len(numbers),), numbers[0].flag)
 
 
-class Step(NamedTuple):
+class Assignment(NamedTuple):
     variable: Value
     value: Value
     streamed: bool
@@ -98,7 +98,7 @@ class Function:
     name: str
     about: str
     parameters: list[Value] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Assignment] = field(default_factory=list)
     results: tuple[Value, ...] = ()
 
     def parameter(self, name: str, *shape: int) -> Value:
@@ -114,7 +114,9 @@ class Function:
 
     def let(self, name: str, value: Value) -> Value:
         """Name a value. `dot`, `take`, `column` and calls need their vectors named."""
-        self.steps.append(Step(Value("variable", (), value.shape, value.flag, name), value, streamed=False))
+        self.steps.append(
+            Assignment(Value("variable", (), value.shape, value.flag, name), value, streamed=False)
+        )
         return self.steps[-1].variable
 
     def each(self, name: str, value: Value) -> Value:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.arrays import Indices
+from fewfit._utils.arrays import Indices
 from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.exporting.lowering import assess, clip, exp, isnan, point, square, where
 from fewfit.exporting.program import Function, Program, Value, apply, join
-from fewfit.models.adaptation import PRIOR, WEEK_PRIOR, Adaptation
-from fewfit.models.cycle import OTHER_DAY, SHARPNESS, Cycle
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.soft_sensor import SoftSensor
-from fewfit.models.step import Filter, Gather
+from fewfit.models.steps.adaptation import PRIOR, WEEK_PRIOR, Adaptation
+from fewfit.models.steps.cycle import OTHER_DAY, SHARPNESS, Cycle
+from fewfit.models.steps.step import Filter, Gather
 
 
 def _or_one(divisor: Value) -> Value:
@@ -25,7 +25,7 @@ def _or_zero(value: Value) -> Value:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class WindowLayout:
     program: Program
     cells: Indices  # rows × columns: where each lies in the flattened window
     origin: int  # the row

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from numpy.typing import NDArray
 
 from fewfit.exporting.interface import Interface
-from fewfit.exporting.program import REDUCTIONS, Function, Program, Step, Value
+from fewfit.exporting.program import REDUCTIONS, Assignment, Function, Program, Value
 from fewfit.exporting.source import OPERATORS, WIDTH, Printer, wrap
 
 # Between characters that would close or open a comment, or start a trigraph.
@@ -151,7 +151,7 @@ class _C(Printer):
             with self._loop(vector):
                 self._emit(f"{name}[i] = {self.expression(vector)};")
 
-    def _stream(self, steps: list[Step]) -> None:
+    def _stream(self, steps: list[Assignment]) -> None:
         for variable, value, _ in steps:
             if not variable.shape:
                 self._start(variable.name, value)

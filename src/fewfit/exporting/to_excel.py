@@ -8,11 +8,11 @@ import numpy as np
 from xlsxwriter import Workbook
 from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import printable
 from fewfit.exporting.cell_formulas import CASE, MISSING, WEIGHTS, Calculation, cell_value
 from fewfit.exporting.interface import Interface
 from fewfit.exporting.program import Program
-from fewfit.formatting import printable
 from fewfit.messages import _
 from fewfit.models.predictor import Prediction
 from fewfit.reading.cells import label_key

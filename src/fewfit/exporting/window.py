@@ -5,10 +5,10 @@ from operator import and_
 
 import numpy as np
 
-from fewfit.arrays import Indices
+from fewfit._utils.arrays import Indices
 from fewfit.exporting.lowering import isnan, where
 from fewfit.exporting.program import Function, Program, join
-from fewfit.exporting.steps import Layout
+from fewfit.exporting.steps import WindowLayout
 from fewfit.models import Forecaster
 from fewfit.models.predictor import Prediction
 from fewfit.models.soft_sensor import SoftSensor
@@ -30,7 +30,7 @@ def lower_forecaster(forecaster: Forecaster, level: float) -> Program:
     )
     if origin and (inputs := len(forecaster.schema.inputs)):
         window = f.let("filled", _carry_forward(program, cells, origin, inputs)(window))
-    layout = Layout(
+    layout = WindowLayout(
         program, own, origin, cells[origin, -1] if forecaster.reads_calendar else None, cells.size
     )
     if isinstance(forecaster, SoftSensor):

@@ -5,11 +5,11 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from fewfit._utils.files import atomic_write
 from fewfit.exporting.formats import FORMATS
 from fewfit.exporting.interface import describe_forecaster, describe_model
 from fewfit.exporting.lowering import lower_model
 from fewfit.exporting.window import lower_forecaster
-from fewfit.files import atomic_write
 from fewfit.messages import InputError, Message, Translated
 from fewfit.models import LEVEL, Forecaster, Model
 from fewfit.runtime import repeat, working

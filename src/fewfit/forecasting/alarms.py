@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.forecasting.backtest import ForecastPlan, correlation_of
-from fewfit.models.alarm import Alarm, chance_so_far
-from fewfit.models.interval import LEVEL
+from fewfit.models.uncertainty.alarm import Alarm, chance_so_far
+from fewfit.models.uncertainty.interval import LEVEL
 from fewfit.runtime import checkpoint
 from fewfit.study.evaluation import Result
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.threads import thread_count, thread_map
 from fewfit.data import Dataset, Encoder, Series
-from fewfit.data.patterns import standardised
 from fewfit.estimators.catalog import FORECASTERS, Maker
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.forecasting.dead_times import SensorLags, choose_sensor_lags
@@ -28,18 +28,18 @@ from fewfit.forecasting.selection import choose_lags
 from fewfit.forecasting.volatility import fit_volatility
 from fewfit.messages import InputError, Message
 from fewfit.models import Forecaster, Step, Verdict
-from fewfit.models.adaptation import Adaptation
-from fewfit.models.alarm import wandering
-from fewfit.models.chronos import MOST_ORIGINS, Chronos
-from fewfit.models.drift import last_measured
 from fewfit.models.soft_sensor import SoftSensor
+from fewfit.models.steps.adaptation import Adaptation
+from fewfit.models.steps.chronos import MOST_ORIGINS, Chronos
+from fewfit.models.steps.drift import last_measured
+from fewfit.models.uncertainty.alarm import random_walk_correlation
+from fewfit.models.uncertainty.copula import FEWEST_ROWS, copula_correlation
 from fewfit.reading import RawTable
 from fewfit.runtime import Stage, checkpoint, note, working
 from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.folds import about_the_test_table, extrapolation_split
 from fewfit.study.plan import FINAL, Features, Learned, Plan, Problem, Refined
 from fewfit.study.settings import USUAL_FOLDS, Settings
-from fewfit.threads import thread_count, thread_map
 
 _UNTESTED_SHARE = 0.5
 _STRETCHES = np.array([0.04, 0.1, 0.25, 0.5])  # of a soft sensor's tested rows
@@ -163,10 +163,9 @@ class ForecastPlan(Plan):
 def correlation_of(errors: Array) -> Array:
     """Of origins × steps, from ranks."""
     errors = errors[np.isfinite(errors).all(axis=1)]
-    if len(errors) < 10:
-        return wandering(errors.shape[1])
-    ranks = standardised(errors.argsort(axis=0).argsort(axis=0).astype(float))
-    return 2 * np.sin(np.pi / 6 * ranks.T @ ranks / len(ranks))
+    return (
+        random_walk_correlation(errors.shape[1]) if len(errors) < FEWEST_ROWS else copula_correlation(errors)
+    )
 
 
 class Period(NamedTuple):

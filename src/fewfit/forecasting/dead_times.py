@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # which loads scipy.signal on first use: a fit never needs it
 
-from fewfit.arrays import Array, Indices, evenly
+from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data.encoder import Encoder
 from fewfit.data.patterns import filled, residuals, standardised
 from fewfit.data.schema import Schema
 from fewfit.data.time.series import Series
 from fewfit.forecasting.linear import forward_ridge
-from fewfit.models.step import Gather
+from fewfit.models.steps.step import Gather
 from fewfit.runtime import checkpoint
 
 MOST_DEAD_TIME = 120

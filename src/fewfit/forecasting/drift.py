@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
-from fewfit.models.drift import Drift
-from fewfit.models.interval import LEVEL
+from fewfit._utils.arrays import Array, Indices
+from fewfit.models.steps.drift import Drift
+from fewfit.models.uncertainty.interval import LEVEL
 
 _FEWEST_PAIRS = 8
 _SAMPLES = 4  # lab values back, within which one is still used

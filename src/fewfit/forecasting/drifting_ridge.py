@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.estimators.description import Description, Names
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.estimators.ridge import LINEAR_MODEL, fit_ridge, linear_part

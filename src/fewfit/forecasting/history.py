@@ -22,9 +22,9 @@ from fewfit.data.infer.roles import (
     note_left_out,
     note_unused,
 )
-from fewfit.data.knowledge import note_bounds, with_knowledge
 from fewfit.data.schema import Column, Limits
-from fewfit.data.table import Marks
+from fewfit.data.statements.knowledge import note_bounds, with_knowledge
+from fewfit.data.tables.table import Marks
 from fewfit.data.time.clock import count_steps, seconds_in
 from fewfit.data.time.log import Log
 from fewfit.data.time.samples import FILLINGS, Filling, find_filling
@@ -83,41 +83,45 @@ class History:
         return data
 
 
+@dataclass(frozen=True)
+class StatedLog:
+    """The options of `fewfit forecast` that describe the log, under the same names."""
+
+    horizon: int | str
+    known: Sequence[str] = ()
+    every: str | None = None
+    filled: str | None = None
+    target: str | None = None
+    inputs: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    time: str | None = None
+    ordered: bool = False
+    group: str | None = None
+    missing: Mapping[str, Marks] | None = None
+    bounds: Mapping[str, Limits] | None = None
+
+
 @working(Message("Looking at the table"))
-def make_history(
-    data: Source,
-    horizon: int | str,
-    *,
-    target: str | None = None,
-    known: Sequence[str] = (),
-    inputs: Sequence[str] = (),
-    ignore: Sequence[str] = (),
-    time: str | None = None,
-    ordered: bool = False,
-    group: str | None = None,
-    missing: Mapping[str, Marks] | None = None,
-    bounds: Mapping[str, Limits] | None = None,
-    every: str | None = None,
-    filled: str | None = None,
-    holdout: float | None = None,
-) -> History:
+def make_history(data: Source, stated: StatedLog, holdout: float | None = None) -> History:
     """Every choice is made from the rows up to the last value of the target."""
     table = as_table(data)
     repeat(*table.notes)
-    known, inputs, ignore = (find_columns(table.names, names) for names in (known, inputs, ignore))
-    group = None if group is None else find_column(table.names, group)
+    known, inputs, ignore = (
+        find_columns(table.names, names) for names in (stated.known, stated.inputs, stated.ignore)
+    )
+    group = None if stated.group is None else find_column(table.names, stated.group)
     if both := set(ignore) & {*known, *inputs}:
         raise InputError("“{name}” is named by {setting.ignore}, and as an input too.", name=min(both))
     table = table.with_marks(
-        {find_column(table.names, name): marks for name, marks in (missing or {}).items()}
+        {find_column(table.names, name): marks for name, marks in (stated.missing or {}).items()}
     )
-    log = _log(table, time, ignore, ordered)
-    response = choose_target(log.table, target, [*known, *inputs, *ignore, log.time, group])
+    log = _log(table, stated.time, ignore, stated.ordered)
+    response = choose_target(log.table, stated.target, [*known, *inputs, *ignore, log.time, group])
     read = [response.name, *known, *(inputs or free_columns(table, {*ignore, log.time, group}))]
     for doubt in (doubts := doubt_marks(log.table, list(dict.fromkeys(read)))):
         log = replace(log, table=log.table.with_marks(doubt.likelier.keywords["missing"]))
     response = replace(response, format=log.table.formats[response.name])
-    sensing = bool(re.fullmatch(r"0+(\.0*)?\D*", str(horizon).strip()))
+    sensing = bool(re.fullmatch(r"0+(\.0*)?\D*", str(stated.horizon).strip()))
     past = log.table if sensing else log.table.take(np.arange(log.past(response)))
     names = inputs or _sensors(past, response, [*known, *ignore, log.time, group])
     chosen = named_inputs(past, list(dict.fromkeys([*names, *known])), [response.name])
@@ -127,8 +131,8 @@ def make_history(
             "A soft sensor needs inputs, and reads none ahead. Leave out {setting.known}, or forecast a "
             "step or more."
         )
-    schema, clock = with_knowledge(Schema(chosen.columns, (response,)), bounds or {}, (), ()), None
-    if every and (log.times is None or log.times.dtype.kind not in "Mm"):
+    schema, clock = with_knowledge(Schema(chosen.columns, (response,)), stated.bounds or {}, (), ()), None
+    if (every := stated.every) and (log.times is None or log.times.dtype.kind not in "Mm"):
         raise InputError("{setting.every} needs a column of dates or times. Name it with {setting.time}.")
     if log.time and log.times is not None:
         # The date may stand in the column beside the time of day.
@@ -143,7 +147,7 @@ def make_history(
             )
     else:
         note("Rows are taken to be one step apart, oldest first. {setting.time} names a column of times.")
-    fillings = _fillings(chosen, response.values(past.raw), response.name, known, filled)
+    fillings = _fillings(chosen, response.values(past.raw), response.name, known, stated.filled)
     series = make_series(log.with_real_samples(schema, fillings), schema, tuple(known), clock, group, sensing)
     if (unused := len(table.rows) - len(past.rows)) and not known:
         note(
@@ -151,7 +155,7 @@ def make_history(
             count=unused,
         )
     stride = 1 if sensing else _stride(series, response.name)
-    steps = count_steps(horizon, clock, stride)
+    steps = count_steps(stated.horizon, clock, stride)
     training = _training(series, response.name, steps, holdout or 0)
     check_future(series, schema, tuple(known), steps * stride)
     limits = schema.targets[0].bounds or natural_bounds(
@@ -213,13 +217,13 @@ def _fillings(
     return found
 
 
-def history_if_answered(table: Table, options: Mapping[str, Any], choice: Choice) -> Dataset:
-    """The table for a quick score, with this answer added to `make_history`'s options."""
+def history_if_answered(table: Table, stated: StatedLog, holdout: float | None, choice: Choice) -> Dataset:
+    """The table for a quick score, with this answer added to what was stated."""
     if reading := choice.keywords.get("reading"):
         table = table.with_decimal(**reading)
-    missing = {**(options["missing"] or {}), **choice.keywords.get("missing", {})}
+    missing = {**(stated.missing or {}), **choice.keywords.get("missing", {})}
     with collecting_notes():
-        return make_history(table, **{**options, "missing": missing}).as_table()
+        return make_history(table, replace(stated, missing=missing), holdout).as_table()
 
 
 def _sensors(past: Table, response: Column, taken: list[str | None]) -> list[str]:

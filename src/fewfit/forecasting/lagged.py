@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.dataset import Dataset
 from fewfit.data.structure import UNBOUNDED
 from fewfit.data.time.series import Series
 from fewfit.forecasting.dead_times import SensorLags
 from fewfit.forecasting.history import History
 from fewfit.forecasting.lags import Lags
-from fewfit.models.step import Gather
+from fewfit.models.steps.step import Gather
 from fewfit.study.plan import Features
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Schema
 from fewfit.models import Gather
-from fewfit.models.cycle import Cycle
+from fewfit.models.steps.cycle import Cycle
 
 _PLAN_DEPTH = 6  # the values of a known input that are read, up to the time to be forecast
 _DEPARTURES = (1, 2, 3, 6, 12)  # the steps back at which the target is compared with earlier cycles
@@ -37,7 +37,7 @@ class Cell(NamedTuple):
     in_cycle: bool = False
 
 
-class Member(NamedTuple):
+class LagSet(NamedTuple):
     """A ridge regression on some of a gather's inputs, and on sums of them."""
 
     taken: Indices
@@ -75,7 +75,7 @@ class Lags:
         cycle = Cycle.of(self.season, ahead, self.stride, self.calendar) if self.season else None
         return Gather(offsets, columns, relative, cycle, int(in_cycle.sum()))
 
-    def members(self, schema: Schema, known: tuple[str, ...], ahead: int) -> dict[str, Member]:
+    def members(self, schema: Schema, known: tuple[str, ...], ahead: int) -> dict[str, LagSet]:
         places = {cell: at for at, cell in enumerate(self._cells(schema, known, ahead))}
 
         def vector(weights: dict[Cell, float]) -> Array:
@@ -83,9 +83,9 @@ class Lags:
             found[[places[cell] for cell in weights]] = list(weights.values())
             return found
 
-        def member(taken: list[Cell], sums: list[dict[Cell, float]], baseline: dict[Cell, float]) -> Member:
+        def member(taken: list[Cell], sums: list[dict[Cell, float]], baseline: dict[Cell, float]) -> LagSet:
             columns = np.reshape(list(map(vector, sums)), (len(sums), len(places))).T
-            return Member(
+            return LagSet(
                 np.array([places[cell] for cell in dict.fromkeys(taken)], np.intp), columns, vector(baseline)
             )
 

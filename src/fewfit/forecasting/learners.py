@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Splitter, Structure
 from fewfit.estimators.catalog import LINEAR, Maker, entry_of
 from fewfit.estimators.description import Description, Names

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data import Splitter
 from fewfit.data.patterns import correlations
 from fewfit.estimators.description import Description, Names
@@ -14,7 +14,7 @@ from fewfit.estimators.members.blending import blend_weights
 from fewfit.estimators.references import STACKING
 from fewfit.estimators.ridge import Validated, choose_penalty, fit_ridge, linear_part
 from fewfit.estimators.scaling import Scaler, fit_scaling
-from fewfit.forecasting.lags import Member
+from fewfit.forecasting.lags import LagSet
 from fewfit.messages import Message
 from fewfit.models.network import Network, Scaling
 from fewfit.study.checks import PERSISTENCE
@@ -31,7 +31,7 @@ def forward_ridge(F: Array, y: Array, ahead: int = 0) -> Validated:
     return choose_penalty(F, y, Splitter.forward(len(y), _FOLDS, ahead), len(y) * _PENALTIES[::-1])
 
 
-class Trial(NamedTuple):
+class ValidatedLagSet(NamedTuple):
     """A member's features, as weights on the encoded inputs, and how it did with them."""
 
     features: Array
@@ -43,21 +43,21 @@ class Trial(NamedTuple):
         return (self.validated.squares / max(1, np.isfinite(self.validated.errors).sum())) ** 0.5
 
 
-def validate(member: Member, source: Indices, Z: Array, y: Array, ahead: int) -> Trial:
+def validate(member: LagSet, source: Indices, Z: Array, y: Array, ahead: int) -> ValidatedLagSet:
     """`source` is the gather's input that each column of Z comes from."""
     is_taken, sums = np.isin(source, member.taken), member.sums[source]
     features, baseline = np.c_[np.eye(len(source))[:, is_taken], sums], member.baseline[source]
     F = np.r_[Z.T[is_taken], sums.T @ Z.T].T  # Z·features, column by column in memory
     low, high = F.min(axis=0), F.max(axis=0)
     sizes = np.where(high - low > 1e-12 * np.maximum(high, -low), F.std(axis=0), np.inf)
-    return Trial(features / sizes, baseline, forward_ridge(F / sizes, y - Z @ baseline, ahead))
+    return ValidatedLagSet(features / sizes, baseline, forward_ridge(F / sizes, y - Z @ baseline, ahead))
 
 
 class LinearBlend:
     """It predicts the target's change. No change at all is one of its members."""
 
     def __init__(
-        self, members: Mapping[str, Member], source: Indices, is_input: Flags, ahead: int, **unused: Any
+        self, members: Mapping[str, LagSet], source: Indices, is_input: Flags, ahead: int, **unused: Any
     ) -> None:
         self._members, self._source, self._is_input, self._ahead = members, source, is_input, ahead
 

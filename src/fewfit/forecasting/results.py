@@ -8,7 +8,7 @@ from fewfit.estimators.catalog import LINEAR
 from fewfit.forecasting.alarms import AlarmBacktest, backtest_alarm
 from fewfit.forecasting.backtest import ForecastPlan
 from fewfit.models import Forecaster
-from fewfit.models.alarm import Alarm
+from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.runtime import collecting_notes
 from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.evaluation import Evaluation

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import scipy  # which loads scipy.signal on first use: a fit never needs it
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data import Encoder, Series
 from fewfit.data.patterns import correlations
 from fewfit.forecasting.history import History
 from fewfit.forecasting.lags import Depth, Lags
 from fewfit.forecasting.linear import validate
-from fewfit.models.cycle import Cycle
+from fewfit.models.steps.cycle import Cycle
 
 LONGEST_SEASON = 750
 

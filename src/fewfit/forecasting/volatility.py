@@ -7,8 +7,8 @@ from fewfit.estimators.ridge import fit_ridge
 from fewfit.forecasting.history import History
 from fewfit.forecasting.lags import Depth, Lags
 from fewfit.forecasting.linear import forward_ridge
-from fewfit.models.adaptation import Adaptation
-from fewfit.models.step import Filter, Gather
+from fewfit.models.steps.adaptation import Adaptation
+from fewfit.models.steps.step import Filter, Gather
 
 _DEPTH = Depth(own=4, inputs=2, level=False)
 # benchmarks/logs.py measures these.

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from fewfit.interpreter import helper_process
+from fewfit._utils.interpreter import helper_process
 from fewfit.messages import Message
 
 COMPILING = Message("The first run compiles fewfit for this machine. Later runs skip this.")

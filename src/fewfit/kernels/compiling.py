@@ -13,7 +13,7 @@ from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
-from fewfit.stopwatch import change_pauses
+from fewfit._utils.stopwatch import change_pauses
 
 # No "nnan" or "ninf": a diverged network must still be noticed. No runtime: nothing is allocated, and
 # reference counting would cost more than the small loops themselves.

@@ -32,7 +32,7 @@ class Stop(IntEnum):
     DIVERGED = 5
 
 
-class Settings(NamedTuple):
+class TrainingRule(NamedTuple):
     descend: bool  # gradient descent, not Levenberg-Marquardt
     regularise: bool  # re-estimate the penalties from the evidence
     max_epochs: int
@@ -83,7 +83,7 @@ def _objective(error: float, w: Matrix, penalties: Matrix) -> float:
 
 @kernel
 def descent_epoch(
-    wiring: Wiring, settings: Settings, work: Workspace, run: Any, w: Matrix, velocity: Matrix
+    wiring: Wiring, settings: TrainingRule, work: Workspace, run: Any, w: Matrix, velocity: Matrix
 ) -> None:
     """velocity = momentum · velocity − rate · ∇MSE, and w moves by the velocity."""
     for p in range(len(w)):
@@ -167,7 +167,7 @@ def _reestimate(work: Workspace, run: Any, w: Matrix, penalties: Matrix) -> None
 
 @kernel
 def marquardt_epoch(
-    wiring: Wiring, settings: Settings, work: Workspace, run: Any, w: Matrix, penalties: Matrix
+    wiring: Wiring, settings: TrainingRule, work: Workspace, run: Any, w: Matrix, penalties: Matrix
 ) -> None:
     _linearise(wiring, work, w)
     if settings.regularise and run.epoch >= run.warm_up:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fewfit.kernels.compiling import entry_point, kernel
 from fewfit.kernels.layers import Wiring, forward, make_batch, make_pairs
-from fewfit.kernels.steps import Settings, Stop, Workspace, descent_epoch, marquardt_epoch
+from fewfit.kernels.steps import Stop, TrainingRule, Workspace, descent_epoch, marquardt_epoch
 from fewfit.kernels.vectors import Matrix, fetch_and_increment, padded
 
 _RUN = np.dtype(
@@ -45,7 +45,7 @@ def make_population(starts: Matrix, max_epochs: int, mu: float, penalty: float, 
 
 def make_workspace(
     wiring: Wiring,
-    settings: Settings,
+    settings: TrainingRule,
     train: tuple[Matrix, Matrix],
     validation: tuple[Matrix, Matrix],
     groups: Matrix,
@@ -71,7 +71,7 @@ def make_workspace(
 
 @kernel
 def _end_epoch(
-    wiring: Wiring, settings: Settings, work: Workspace, population: Population, index: int
+    wiring: Wiring, settings: TrainingRule, work: Workspace, population: Population, index: int
 ) -> None:
     """Record an epoch's losses, keep the best weights, and decide whether to go on."""
     run, w, losses = population.runs[index], population.weights[index], population.losses[index]
@@ -94,7 +94,7 @@ def _end_epoch(
 
 @entry_point
 def advance(
-    wiring: Wiring, settings: Settings, work: Workspace, population: Population, index: int, epochs: int
+    wiring: Wiring, settings: TrainingRule, work: Workspace, population: Population, index: int, epochs: int
 ) -> int:
     """Train for this many epochs in all: network `index`, or with −1 the next that no thread has taken.
 

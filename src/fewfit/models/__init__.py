@@ -1,10 +1,10 @@
 """Fitted models and their files. Loading one and predicting a few rows import no numba or scikit-learn."""
 
 from fewfit.models.forecaster import Forecaster
-from fewfit.models.interval import LEVEL, Interval
 from fewfit.models.model import Model
 from fewfit.models.network import Network
 from fewfit.models.predictor import Prediction, Predictor, Ranges
-from fewfit.models.region import Region
-from fewfit.models.step import Gather, Step
+from fewfit.models.steps.step import Gather, Step
+from fewfit.models.uncertainty.interval import LEVEL, Interval
+from fewfit.models.uncertainty.region import Region
 from fewfit.models.verdict import Grade, Verdict

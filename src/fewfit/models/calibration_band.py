@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax, stdtrit
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.patterns import labels, within
 from fewfit.models.response import Response
 

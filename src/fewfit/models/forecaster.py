@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Clock, Schema, Series, Source, Table, as_raw
 from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.data.time.calendar import part_named
@@ -15,13 +15,13 @@ from fewfit.data.time.log import Log
 from fewfit.data.time.samples import Filling
 from fewfit.data.time.slotting import make_series
 from fewfit.messages import InputError, Message
-from fewfit.models.adaptation import Adaptation
-from fewfit.models.alarm import Alarm, chance_so_far, wandering
-from fewfit.models.chronos import CONTEXT, Chronos
-from fewfit.models.file_format import write_model
-from fewfit.models.interval import LEVEL, Interval
 from fewfit.models.predictor import Prediction
-from fewfit.models.step import Step
+from fewfit.models.steps.adaptation import Adaptation
+from fewfit.models.steps.chronos import CONTEXT, Chronos
+from fewfit.models.steps.step import Step
+from fewfit.models.storage.file_format import write_model
+from fewfit.models.uncertainty.alarm import Alarm, chance_so_far, random_walk_correlation
+from fewfit.models.uncertainty.interval import LEVEL, Interval
 from fewfit.models.verdict import Verdict
 from fewfit.reading import RawTable, name_key
 from fewfit.runtime import note, repeat, working
@@ -158,7 +158,9 @@ class Forecaster:
             tails = np.array(
                 [tails_of(alarm, step.predictor.interval, each, level, self.bounds) for step, each in pairs]
             )
-            correlation = wandering(self.horizon) if self.correlation is None else self.correlation
+            correlation = (
+                random_walk_correlation(self.horizon) if self.correlation is None else self.correlation
+            )
             frame = frame.assign(
                 chance=tails.sum(axis=(1, 2)), chance_so_far=chance_so_far(tails, correlation)[0]
             )

@@ -11,13 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Structure
 from fewfit.data.patterns import labels
 from fewfit.messages import InputError, Message, _
 from fewfit.models.calibration_band import CalibrationBand
-from fewfit.models.interval import check_level
 from fewfit.models.response import Response
+from fewfit.models.uncertainty.interval import check_level
 from fewfit.runtime import checkpoint, working
 
 _STEPS = 200  # of the grid over the standards' range

@@ -2,10 +2,10 @@
 
 import os
 
-from fewfit.models.file_format import read_model
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.soft_sensor import SoftSensor
+from fewfit.models.storage.file_format import read_model
 
 
 def load(path: str | os.PathLike[str]) -> Model | Forecaster:

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import number, some
 from fewfit.data import Column, Schema, Source, Structure, as_raw
 from fewfit.data.patterns import labels
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import categories_of
-from fewfit.data.spelling import as_written
-from fewfit.formatting import number, some
+from fewfit.data.tables.spelling import as_written
 from fewfit.messages import InputError, Message
-from fewfit.models.alarm import Alarm
-from fewfit.models.file_format import write_model
-from fewfit.models.interval import LEVEL
 from fewfit.models.inversion import Inversion
 from fewfit.models.predictor import Predictor
 from fewfit.models.response import Response
 from fewfit.models.shapley import shapley
+from fewfit.models.storage.file_format import write_model
+from fewfit.models.uncertainty.alarm import Alarm
+from fewfit.models.uncertainty.interval import LEVEL
 from fewfit.models.verdict import Verdict, worst
 from fewfit.reading import RawTable, category_codes, name_key
 from fewfit.reading.names import find_column

@@ -18,8 +18,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fewfit.arrays import Array, Flags, Indices
-from fewfit.threads import in_batches
+from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.threads import in_batches
 
 _CELLS_AT_ONCE = 30_000  # rows × units, which then stay in the CPU's cache
 MAX_EXPONENT = 50.0

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Flags
+from fewfit._utils.arrays import Array, Flags
 from fewfit.data import Dataset, Encoder
 from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.messages import Message
-from fewfit.models.alarm import Alarm
-from fewfit.models.interval import LEVEL, Interval
 from fewfit.models.network import Network
-from fewfit.models.region import Region
+from fewfit.models.uncertainty.alarm import Alarm
+from fewfit.models.uncertainty.interval import LEVEL, Interval
+from fewfit.models.uncertainty.region import Region
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,9 @@ class Predictor:
     rmse: float  # cross-validated, in the target's units
     swings: Array | None = None  # how far each input could move the prediction from that with its stand-in
     bounds: Bounds = UNBOUNDED
-    lasting: Array | None = None  # the RMS of the mean of 1, 2, 4… tested errors in a row, over the RMSE
+    block_mean_errors: Array | None = (
+        None  # the RMS of the mean of 1, 2, 4… tested errors in a row, over the RMSE
+    )
 
     def __post_init__(self) -> None:
         # Parts that do not fit together, as in a damaged file, fail here and not on the user's rows.

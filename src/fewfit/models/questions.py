@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from fewfit.commands import as_options
+from fewfit._utils.commands import as_options
 from fewfit.data.infer.doubt import Topic
-from fewfit.data.stated import Keywords
+from fewfit.data.statements.stated import Keywords
 from fewfit.messages import Message, Translated
 
 

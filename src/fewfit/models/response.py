@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data.patterns import fingerprints
 from fewfit.models.predictor import Predictor
 from fewfit.models.verdict import Verdict

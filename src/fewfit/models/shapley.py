@@ -12,11 +12,11 @@ from math import comb
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.threads import in_batches
 from fewfit.messages import Message
 from fewfit.models.network import in_bulk
 from fewfit.runtime import working
-from fewfit.threads import in_batches
 
 BUDGET = 8000  # predictions for each explained row
 _FEWEST_PATHS = 4

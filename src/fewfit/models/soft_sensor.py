@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data.time.series import Series
-from fewfit.models.alarm import Alarm
-from fewfit.models.drift import Drift, last_measured
 from fewfit.models.forecaster import Forecaster, tails_of
-from fewfit.models.interval import LEVEL
 from fewfit.models.predictor import Prediction
+from fewfit.models.steps.drift import Drift, last_measured
+from fewfit.models.uncertainty.alarm import Alarm
+from fewfit.models.uncertainty.interval import LEVEL
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

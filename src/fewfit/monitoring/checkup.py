@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.formatting import number
 from fewfit.data.patterns import fingerprints, labels
-from fewfit.formatting import number
 from fewfit.messages import InputError, Message
-from fewfit.models import chronos
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.predictor import Prediction, Predictor
 from fewfit.models.response import Observed
+from fewfit.models.steps import chronos
 from fewfit.reading.cells import name_key
 from fewfit.reading.raw import RawTable
 from fewfit.runtime import collecting_notes, note, repeat, working
@@ -218,12 +218,16 @@ def _of_series(model: Forecaster, raw: RawTable) -> tuple[list[Finding], list[Mo
 
 def _finding(name: str, rows: Indices, actual: Array, predicted: Prediction, predictor: Predictor) -> Finding:
     promised = predictor.rmse
-    count, tested, lasting = len(actual), len(predictor.interval.scores), predictor.lasting
+    count, tested, block_mean_errors = (
+        len(actual),
+        len(predictor.interval.scores),
+        predictor.block_mean_errors,
+    )
     # How far a steady batch's mean error strays, in RMSEs. Past the longest run seen, it falls as usual.
     strays = count**-0.5
-    if lasting is not None:
-        at = np.interp(np.log2(count), np.arange(len(lasting)), lasting)
-        strays = max(strays, float(at) * min(1.0, 2 ** (len(lasting) - 1) / count) ** 0.5)
+    if block_mean_errors is not None:
+        at = np.interp(np.log2(count), np.arange(len(block_mean_errors)), block_mean_errors)
+        strays = max(strays, float(at) * min(1.0, 2 ** (len(block_mean_errors) - 1) / count) ** 0.5)
     bias_limit = max(_BIAS_MATTERS, _BIAS_DEVIATIONS * float(np.hypot(strays, tested**-0.5)))
     # Real errors have heavy tails, so two rows tell about as much as one.
     ratio = float(np.sqrt(fdtri(max(2, strays**-2 / 2), tested / 2, 1 - _RATIO_CHANCE)))

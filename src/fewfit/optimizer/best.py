@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 from scipy.special import logsumexp, ndtri
 
-from fewfit.arrays import Array, Indices
-from fewfit.formatting import apart
+from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.formatting import apart
 from fewfit.optimizer.question import Question
-from fewfit.optimizer.search import STARTS, Measure, Search
+from fewfit.optimizer.search import STARTS, Measure, SettingSearch
 from fewfit.runtime import note
 
 _SETTINGS = 5
@@ -27,7 +27,7 @@ def best_settings(question: Question, level: float) -> Array:
         def probit(X: Array) -> Array:
             return ndtri(chance(X).clip(1e-300, 1 - 1e-12))
 
-        likeliest = Search(question, lambda X: -probit(X)).run(starts=0)
+        likeliest = SettingSearch(question, lambda X: -probit(X)).run(starts=0)
         if not question.goals or -likeliest.losses[0] < ndtri(least):
             likeliest.run(starts=_SPEC_STARTS)
         if not (reached := chance(likeliest.X[:1])[0] >= least):
@@ -45,7 +45,7 @@ def best_settings(question: Question, level: float) -> Array:
         found = question.losses(X)[:, 0]
         return (found - centre) / unit if goal.match is None else np.hypot(found / unit, 0.1)
 
-    search = Search(question, loss, margin).run(_SPEC_STARTS if margin else STARTS, known)
+    search = SettingSearch(question, loss, margin).run(_SPEC_STARTS if margin else STARTS, known)
     order = None if goal.match is None else _by_match(question, search.X, unit, level)
     return search.X[search.apart(_SETTINGS, question.separation, order)]
 
@@ -91,7 +91,8 @@ def _front(question: Question, known: Array | None, margin: Measure | None) -> A
         return losses(X) @ weights
 
     ends = [
-        Search(question, partial(weighted, weights), margin).run(2, known) for weights in np.eye(count) + 1e-3
+        SettingSearch(question, partial(weighted, weights), margin).run(2, known)
+        for weights in np.eye(count) + 1e-3
     ]
     pool, found = np.vstack([each.X for each in ends]), [each.X[0] for each in ends]
     ideal, spans = losses(np.array(found)).min(axis=0), np.ptp(losses(np.array(found)), axis=0) + 1e-9
@@ -103,7 +104,7 @@ def _front(question: Question, known: Array | None, margin: Measure | None) -> A
             def loss(X: Array, aim: Array = aim) -> Array:
                 return _distance((losses(X) - ideal) / spans, aim)
 
-            search = Search(question, loss, margin)
+            search = SettingSearch(question, loss, margin)
             search.add(np.r_[pool[np.argsort(_distance(pooled, aim))[:20]], found])
             search.refine(1, 1)
             found.append(search.X[0])

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fewfit.arrays import Array
-from fewfit.data.constraints import Constraint, parse
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import cell_text
 from fewfit.data.schema import Limits
-from fewfit.formatting import cell_text
+from fewfit.data.statements.constraints import Constraint, parse
 from fewfit.messages import InputError, Message
 from fewfit.models.model import Model
 from fewfit.optimizer.runs import Runs
-from fewfit.optimizer.space import Space, check_possible, manner_of
+from fewfit.optimizer.space import Space, check_possible, range_kind
 from fewfit.reading.names import find_column
 from fewfit.runtime import note
 
@@ -95,10 +95,10 @@ def make_space(
         ):
             raise _outside_the_data(spans[index])
     for index, limits in zip(given[len(fix) :], ranges.values(), strict=True):
-        manner, (least, most) = manner_of(names[index], limits), inputs[index].limits(limits[:2])
+        kind_of_range, (least, most) = range_kind(names[index], limits), inputs[index].limits(limits[:2])
         is_fractional = any(np.isfinite(end) and end % 1 for end in (least, most))
-        discrete[index] = manner == "int" or (discrete[index] and not is_fractional)
-        logged[index] |= manner == "log"
+        discrete[index] = kind_of_range == "int" or (discrete[index] and not is_fractional)
+        logged[index] |= kind_of_range == "log"
         if not extrapolate:
             least, most = _cut(least, most, low[index], high[index], spans[index])
         low[index] = least if np.isfinite(least) else min(low[index], most)

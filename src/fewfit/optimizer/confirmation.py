@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import qmc
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.models.model import Model
 from fewfit.models.predictor import Predictor
 from fewfit.optimizer.goal import Goal, Spec
@@ -69,7 +69,10 @@ class Confirmation:
         return np.column_stack(found)
 
     def chance(self, X: Array) -> Array:
-        """Of meeting all specs, whose errors are joined by a normal copula. This is Genz's integral."""
+        """Of meeting all specs, whose errors are joined by a normal copula. This is Genz's integral.
+
+        An alarm counts sampled paths instead, but a search needs a chance that is smooth in the settings.
+        """
         limits = ndtri(self.chances(X).clip(1e-15, 1 - 1e-15))
         total, drawn = np.ones((len(X), _POINTS)), np.zeros((len(X), _POINTS, len(self._specs)))
         for at, row in enumerate(self._factor):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewfit.arrays import Array
-from fewfit.data.constraints import Constraint, parse, parse_sum
+from fewfit._utils.arrays import Array
 from fewfit.data.schema import Schema
+from fewfit.data.statements.constraints import Constraint, parse, parse_sum
 from fewfit.messages import InputError
 
 Sums = bool | str | Sequence[str]  # True or "" stands for the model's only response

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.models.model import Model
 from fewfit.models.predictor import Predictor
 from fewfit.optimizer.confirmation import Confirmation

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.models.model import Model
+from fewfit.models.uncertainty.copula import copula_correlation
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,6 @@ class Runs:
         )
 
     def correlation(self) -> Array:
-        """Of the responses' errors, from their ranks. Where too few rows show it, none is assumed."""
-        ranks = pd.DataFrame(self.errors).corr("spearman", min_periods=10).fillna(0).to_numpy()
-        values, vectors = np.linalg.eigh(np.where(np.eye(len(ranks)), 1, 2 * np.sin(np.pi * ranks / 6)))
+        """Of the responses' errors. Pairs from different rows may disagree, so it is made definite."""
+        values, vectors = np.linalg.eigh(copula_correlation(self.errors))
         return vectors * np.maximum(values, 1e-3) @ vectors.T

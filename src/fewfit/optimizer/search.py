@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.messages import InputError
 from fewfit.optimizer.question import Question
 
@@ -22,7 +22,7 @@ _MAX_POLISHED = 24  # inputs that one run of SLSQP moves
 _STEP = 1e-5
 
 
-class Search:
+class SettingSearch:
     """`X` holds the settings found that meet every condition, the lowest of `losses` first."""
 
     def __init__(self, question: Question, loss: Measure, margin: Measure | None = None) -> None:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from fewfit.arrays import Array, Flags
-from fewfit.data.constraints import Constraint
-from fewfit.formatting import cell_text
+from fewfit._utils.arrays import Array, Flags
+from fewfit._utils.formatting import cell_text
+from fewfit.data.statements.constraints import Constraint
 from fewfit.messages import InputError, Message
 
 # Both are shares of how far a constraint's left side can move within the box.
@@ -77,8 +77,8 @@ class Space:
 
     def spread(self, uniform: Array) -> Array:
         """Rows from numbers between 0 and 1. Half a step past each end gives end values their full share."""
-        edge = 0.5 * self.discrete * np.isnan(self.origins) / self.span
-        return self.at(uniform * (1 + 2 * edge) - edge)
+        half_step = 0.5 * self.discrete * np.isnan(self.origins) / self.span
+        return self.at(uniform * (1 + 2 * half_step) - half_step)
 
     def distances(self, X: Array, x: Array) -> Array:
         """From each row to x, in a box of side 1. Two categories are 1 apart."""
@@ -180,9 +180,9 @@ def check_possible(space: Space, names: list[str]) -> None:
     )
 
 
-def manner_of(name: str, limits: Sequence[object]) -> str:
+def range_kind(name: str, limits: Sequence[object]) -> str:
     """What may follow a range's two ends: "int" for whole numbers, "log" for a log scale, or nothing."""
-    manner = ":".join(map(str, limits[2:])).lower()
-    if len(limits) < 2 or manner not in ("", "int", "log"):
+    kind_of_range = ":".join(map(str, limits[2:])).lower()
+    if len(limits) < 2 or kind_of_range not in ("", "int", "log"):
         raise InputError("The range of “{name}” takes two ends, and then int or log if you wish.", name=name)
-    return manner
+    return kind_of_range

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import some
 from fewfit.data import Source
 from fewfit.data.schema import Column, categories_of
-from fewfit.data.table import as_raw
-from fewfit.formatting import some
+from fewfit.data.tables.table import as_raw
 from fewfit.messages import InputError
 from fewfit.models.model import Model
 from fewfit.optimizer.question import Question

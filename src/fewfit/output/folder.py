@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from fewfit.files import check_writable, free_name, patiently
+from fewfit._utils.files import check_writable, free_name, patiently
 from fewfit.messages import InputError
 
 MANIFEST = ".fewfit-manifest.json"

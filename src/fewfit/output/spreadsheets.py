@@ -16,8 +16,8 @@ from typing import Any
 
 import pandas as pd
 
-from fewfit.data.spelling import Spelling
-from fewfit.files import atomic_write
+from fewfit._utils.files import atomic_write
+from fewfit.data.tables.spelling import Spelling
 from fewfit.messages import InputError, Message
 from fewfit.reading import name_key
 from fewfit.reading.files import list_contents, read_cells

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.arrays import Indices
+from fewfit._utils.arrays import Indices
 from fewfit.data import Dataset
 from fewfit.forecasting.dead_times import SensorLags
 from fewfit.forecasting.lags import Lags

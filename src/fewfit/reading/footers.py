@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.reading.cells import is_missing, shown_mark, to_number
 from fewfit.reading.dates import is_date
 from fewfit.reading.numbers import parse_numbers

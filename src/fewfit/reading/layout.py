@@ -9,8 +9,8 @@ from statistics import mode
 
 import numpy as np
 
-from fewfit.arrays import Flags, Indices
-from fewfit.formatting import some
+from fewfit._utils.arrays import Flags, Indices
+from fewfit._utils.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.cells import clean_text, is_missing, to_number
 from fewfit.reading.dates import TIME_NAME, is_clock, is_date
@@ -33,7 +33,7 @@ _SETTING = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class CellGrid:
     """The rows of a sheet or a text file that are not empty. A blank cell is an empty string."""
 
     cells: np.ndarray
@@ -68,7 +68,7 @@ def is_value(cell: object) -> bool:
 class _Head:
     """The top of a grid. Columns of values (numbers and times) tell data from the words above it."""
 
-    def __init__(self, grid: Grid, start: int) -> None:
+    def __init__(self, grid: CellGrid, start: int) -> None:
         self.grid = grid
         stop = start + min(_HEAD_ROWS, max(20, _HEAD_CELLS // grid.cells.shape[1]))
         self.held = np.array([[holds(cell) for cell in row] for row in grid.cells[:stop].tolist()])
@@ -170,7 +170,7 @@ class _Head:
         return start
 
 
-def find_table(grid: Grid, header_row: int | None = None, every_row: bool = False) -> RawTable:
+def find_table(grid: CellGrid, header_row: int | None = None, every_row: bool = False) -> RawTable:
     """`header_row` is the header's number in the file, or 0 if there is none.
 
     With `every_row`, nothing under the header is taken for a total or a remark, and no blank is filled.
@@ -236,7 +236,7 @@ def find_table(grid: Grid, header_row: int | None = None, every_row: bool = Fals
     )
 
 
-def _with_numbered_header(grid: Grid, header_row: int | None) -> tuple[Grid, int | None]:
+def _with_numbered_header(grid: CellGrid, header_row: int | None) -> tuple[CellGrid, int | None]:
     """Numbers under a title, such as 3, 7 and 28 days under Strength, join it as names."""
     for upper in range(min(_MOST_TITLES, len(grid.rows) - 2)):
         if joined := numbered_names(*(grid.cells[row].tolist() for row in range(upper, upper + 3))):
@@ -253,7 +253,7 @@ def _with_numbered_header(grid: Grid, header_row: int | None) -> tuple[Grid, int
     return grid, header_row
 
 
-def _align_short_header(grid: Grid, usual: np.ndarray, header: list[int], body: Indices) -> None:
+def _align_short_header(grid: CellGrid, usual: np.ndarray, header: list[int], body: Indices) -> None:
     """Loggers give a date and its time one name, and R gives its row labels none."""
     last = int(np.flatnonzero(usual).max(initial=0))
     if not header or not last or (grid.cells[header, last] != "").any():
@@ -289,7 +289,7 @@ def _fill_down(column: np.ndarray) -> bool:
     return True
 
 
-def _data_rows(grid: Grid, head: _Head, header: list[int], start: int, every_row: bool) -> Indices:
+def _data_rows(grid: CellGrid, head: _Head, header: list[int], start: int, every_row: bool) -> Indices:
     """The rows from `start` on, without units, remarks, repeats of the header and totals."""
     valued = np.flatnonzero(head.valued)
     names = grid.cells[header[0]].tolist() if header else None
@@ -347,7 +347,7 @@ def _is_remark(cells: np.ndarray, valued: Indices, first: bool) -> bool:
     return words > (0 if first else 1)  # one word among other cells may be 316L under 304
 
 
-def _without_pasted_figures(grid: Grid) -> Grid:
+def _without_pasted_figures(grid: CellGrid) -> CellGrid:
     """Next runs that were pasted under a table bring fewfit's figures and flags, beside no heading."""
     if not grid.cells.size or str(grid.cells[-1, -1]).lower() not in ("true", "false"):
         return grid
@@ -363,7 +363,7 @@ def _without_pasted_figures(grid: Grid) -> Grid:
     return replace(grid, cells=grid.cells[:, :width], fields=fields)
 
 
-def _check_fields(grid: Grid, fields: Indices, filled: Flags, header: list[int], body: Indices) -> None:
+def _check_fields(grid: CellGrid, fields: Indices, filled: Flags, header: list[int], body: Indices) -> None:
     """A line with a field too many, or one too few between spaces, would put values in the wrong columns."""
     expected = int(fields[header[0]] if header else np.bincount(fields[body]).argmax())
     wrong = fields[body] != expected if grid.delimiter == " " else filled[:, expected:].any(axis=1)

@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from fewfit.formatting import some
+from fewfit._utils.formatting import some
 from fewfit.messages import InputError, Setting
 from fewfit.reading import plain_matlab
 from fewfit.reading.limits import check_bytes, check_shape

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 
-from fewfit.formatting import some
+from fewfit._utils.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.cells import label, name_key
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.reading.cells import is_missing, limit_side, to_number
 
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")

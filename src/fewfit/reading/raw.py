@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Indices
+from fewfit._utils.arrays import Indices
 from fewfit.messages import InputError, Message
 from fewfit.reading.cells import shown_mark
 from fewfit.reading.names import column_names

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import python_calamine as calamine
 
-from fewfit.formatting import some
+from fewfit._utils.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.cells import name_key, to_number
-from fewfit.reading.layout import Grid
+from fewfit.reading.layout import CellGrid
 from fewfit.reading.limits import check_bytes, check_extent
 from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
 from fewfit.reading.survey import survey
@@ -39,7 +39,7 @@ def _worksheets(book: calamine.CalamineWorkbook) -> list[calamine.SheetMetadata]
     return [entry for entry in sheets if entry.name != PLAN_SHEET]
 
 
-def read_workbook(path: Path, sheet: str | int | None) -> tuple[str, Grid, RunPlan | None]:
+def read_workbook(path: Path, sheet: str | int | None) -> tuple[str, CellGrid, RunPlan | None]:
     """The sheet's name, its cells, and the workbook's plan."""
     book = _open(path)
     plan = (
@@ -48,14 +48,16 @@ def read_workbook(path: Path, sheet: str | int | None) -> tuple[str, Grid, RunPl
     return *_table_sheet(path, book, sheet), plan
 
 
-def _table_sheet(path: Path, book: calamine.CalamineWorkbook, sheet: str | int | None) -> tuple[str, Grid]:
+def _table_sheet(
+    path: Path, book: calamine.CalamineWorkbook, sheet: str | int | None
+) -> tuple[str, CellGrid]:
     sheets = _worksheets(book)
     if sheet is not None:
         name = _find_sheet([entry.name for entry in sheets], sheet)
         return name, _load(path, book, name)
 
     sheets.sort(key=lambda entry: entry.visible != calamine.SheetVisibleEnum.Visible)
-    best, taken, most, others = Grid(np.empty((0, 0), object), np.empty(0, np.intp)), "", -1, []
+    best, taken, most, others = CellGrid(np.empty((0, 0), object), np.empty(0, np.intp)), "", -1, []
     for name in (entry.name for entry in sheets):
         try:
             grid = _load(path, book, name)
@@ -90,7 +92,7 @@ def _find_sheet(names: list[str], wanted: str | int) -> str:
     return str(wanted) if wanted in names else by_key[name_key(wanted)]
 
 
-def _load(path: Path, book: calamine.CalamineWorkbook, name: str) -> Grid:
+def _load(path: Path, book: calamine.CalamineWorkbook, name: str) -> CellGrid:
     found = survey(path, name)
     if found.compacted:
         book = calamine.CalamineWorkbook.from_filelike(found.compacted)
@@ -114,4 +116,4 @@ def _load(path: Path, book: calamine.CalamineWorkbook, name: str) -> Grid:
     used = np.flatnonzero([any(cell != "" and not str(cell).isspace() for cell in row) for row in cells])
     rows = np.array([found.rows.get(row, row) for row in (used + top + 1).tolist()], np.intp)
     hidden, formulas = {at - left for at in found.hidden_columns}, {at - left for _, at in found.uncalculated}
-    return Grid(cells[used], rows, hidden=hidden, uncalculated=formulas, hidden_rows=found.hidden_rows)
+    return CellGrid(cells[used], rows, hidden=hidden, uncalculated=formulas, hidden_rows=found.hidden_rows)

@@ -9,10 +9,10 @@ import chardet
 import numpy as np
 from numpy.dtypes import StringDType
 
-from fewfit.formatting import some
+from fewfit._utils.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.dialect import BLANK, Dialect
-from fewfit.reading.layout import Grid
+from fewfit.reading.layout import CellGrid
 from fewfit.reading.limits import MAX_OTHER_ROWS, MAX_ROWS, check_extent
 from fewfit.runtime import checkpoint, note
 
@@ -22,7 +22,7 @@ _HEAD = 2**21  # the encoding and the dialect are judged from this much of the f
 _BLOCK = 500  # lines
 
 
-def read_text(path: Path, encoding: str | None, every_row: bool) -> Grid:
+def read_text(path: Path, encoding: str | None, every_row: bool) -> CellGrid:
     codec = encoding or _detect_encoding(path)
     try:
         with path.open(encoding=codec) as file:
@@ -70,7 +70,7 @@ def _telling(head: bytes) -> bytes:
     return b" ".join(words) + b" "
 
 
-def _to_grid(records: Iterator[list[str]], delimiter: str) -> Grid:
+def _to_grid(records: Iterator[list[str]], delimiter: str) -> CellGrid:
     blocks, width = [], 0
     rows: list[int] = []
     fields: list[int] = []
@@ -91,4 +91,4 @@ def _to_grid(records: Iterator[list[str]], delimiter: str) -> Grid:
     for start in reversed(range(0, len(rows), _BLOCK)):
         filled = blocks.pop()
         cells[start : start + _BLOCK, : filled.shape[1]] = filled
-    return Grid(cells, np.array(rows, np.intp), delimiter=delimiter, fields=np.array(fields, np.intp))
+    return CellGrid(cells, np.array(rows, np.intp), delimiter=delimiter, fields=np.array(fields, np.intp))

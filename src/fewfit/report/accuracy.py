@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from fewfit.arrays import Array, Indices, evenly
+from fewfit._utils.arrays import Array, Indices, evenly
+from fewfit._utils.formatting import fixed, number
 from fewfit.data import Dataset
 from fewfit.data.time.spelling import TimeSpelling
-from fewfit.formatting import fixed, number
 from fewfit.messages import _
 from fewfit.report import drawing
 from fewfit.report.drawing import Chart, label, legend, panels

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from fewfit._utils.formatting import number
 from fewfit.forecasting.alarms import AlarmBacktest
 from fewfit.forecasting.results import Forecast
-from fewfit.formatting import number
 from fewfit.messages import _
 from fewfit.report.content import Grid, Section, grid_of, section
 from fewfit.report.drawing import Chart, label, panels

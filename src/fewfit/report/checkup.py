@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from fewfit.arrays import evenly
-from fewfit.formatting import fixed, number
+from fewfit._utils.arrays import evenly
+from fewfit._utils.formatting import fixed, number
 from fewfit.messages import _
 from fewfit.monitoring.checkup import Checkup, Finding
 from fewfit.report.content import Grid, Section, charts_in, grid_of, section

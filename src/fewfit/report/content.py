@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from fewfit.formatting import BLANK
+from fewfit._utils.formatting import BLANK
 from fewfit.messages import _
 from fewfit.report.drawing import Chart
 

@@ -22,7 +22,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from fewfit.formatting import printable
+from fewfit._utils.formatting import printable
 from fewfit.messages import current_language, language
 from fewfit.report import fonts
 from fewfit.report.style import INK

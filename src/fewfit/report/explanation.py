@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from fewfit.arrays import Array, evenly
-from fewfit.formatting import number, some
+from fewfit._utils.arrays import Array, evenly
+from fewfit._utils.formatting import number, some
 from fewfit.messages import _
 from fewfit.report.drawing import Chart, label, named_rows, panels
 from fewfit.report.style import BLUE, GREY, INK, NARROW, ORANGE, SILVER, SKY, WIDE

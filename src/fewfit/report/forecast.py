@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import consecutive_runs
+from fewfit._utils.arrays import consecutive_runs
+from fewfit._utils.formatting import BLANK, cell_text, fixed, number
 from fewfit.estimators.catalog import LINEAR
 from fewfit.forecasting.results import Forecast, step_figures
-from fewfit.formatting import BLANK, cell_text, fixed, number
 from fewfit.messages import _
 from fewfit.models.soft_sensor import SoftSensor
 from fewfit.report import accuracy, forecast_charts, inputs, sections

@@ -5,15 +5,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fewfit.arrays import Array, Indices, evenly
+from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data.time.clock import Clock
 from fewfit.data.time.series import Series
 from fewfit.estimators.catalog import LINEAR
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Forecaster
-from fewfit.models.alarm import Alarm
-from fewfit.models.interval import LEVEL
+from fewfit.models.uncertainty.alarm import Alarm
+from fewfit.models.uncertainty.interval import LEVEL
 from fewfit.report import drawing
 from fewfit.report.accuracy import dates_along, hours_along, with_breaks
 from fewfit.report.drawing import Chart, label, legend, panels

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fewfit.arrays import evenly
-from fewfit.formatting import cell_text
+from fewfit._utils.arrays import evenly
+from fewfit._utils.formatting import cell_text
 from fewfit.messages import _
 from fewfit.report import drawing
 from fewfit.report.drawing import UPRIGHT, Chart, label, panels, shorten

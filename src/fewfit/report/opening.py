@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit import demo
-from fewfit.data.knowledge import statements
+from fewfit._utils.formatting import extent, fixed, number, some, with_interval
+from fewfit.data.statements.knowledge import statements
 from fewfit.estimators.catalog import LINEAR
 from fewfit.forecasting.results import Forecast
-from fewfit.formatting import extent, fixed, number, some, with_interval
 from fewfit.messages import _
 from fewfit.models import Grade
 from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.judging import Check
+from fewfit.study.remarks import mistyped
 from fewfit.study.results import Study
-from fewfit.study.rivals import mistyped
 
 _MOST_NAMED = 40
 

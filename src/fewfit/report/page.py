@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jinja2
 
-from fewfit.commands import command_line
+from fewfit._utils.commands import command_line
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _, current_language
 from fewfit.models.questions import OpenQuestion

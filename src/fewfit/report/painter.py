@@ -15,8 +15,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from fewfit.files import patiently
-from fewfit.interpreter import helper_process
+from fewfit._utils.files import patiently
+from fewfit._utils.interpreter import helper_process
 
 _process: ContextVar[subprocess.Popen | None] = ContextVar("painter", default=None)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.formatting import BLANK, apart, extent, fixed, number, some
+from fewfit._utils.formatting import BLANK, apart, extent, fixed, number, some
 from fewfit.messages import _
 from fewfit.report import accuracy, explanation, inputs, training
 from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long, grid_of, section

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fewfit.formatting import BLANK, fixed, number
+from fewfit._utils.formatting import BLANK, fixed, number
 from fewfit.messages import _
 from fewfit.report import surface_charts
 from fewfit.report.content import Block, Command, Folded, Grid, Section, section

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.tri import Triangulation
 from scipy.special import ndtri, stdtrit
 
-from fewfit.arrays import Array, evenly
-from fewfit.formatting import cell_text, number, some
+from fewfit._utils.arrays import Array, evenly
+from fewfit._utils.formatting import cell_text, number, some
 from fewfit.messages import _
 from fewfit.report.drawing import Chart, label, named_rows, panels, shorten
 from fewfit.report.explanation import HEIGHTS

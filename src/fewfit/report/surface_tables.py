@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import cell_text, number
 from fewfit.data.schema import Schema
 from fewfit.estimators.polynomials import Polynomial, Term, polynomial_text, term_text
-from fewfit.estimators.surface.anova import Coefficient, Source
+from fewfit.estimators.surface.anova import AnovaRow, Coefficient
 from fewfit.estimators.surface.notation import letters_of
 from fewfit.estimators.surface.printout import Printout
-from fewfit.formatting import cell_text, number
 from fewfit.messages import _
 from fewfit.models import Predictor
 from fewfit.study.evaluation import Result
@@ -119,7 +119,7 @@ class Surface:
         )
         return Titled("ANOVA", pd.DataFrame(rows), note)
 
-    def _source(self, row: Source) -> str:
+    def _source(self, row: AnovaRow) -> str:
         label, words = self.label(row.terms), self.in_words(row.terms)
         titles = {
             "model": _("Model"),

@@ -108,8 +108,8 @@ def _convergence(curves: Mapping[str, Any], across: str, up: str) -> Figure:
     for (name, curve), colour, dashes in zip(curves.items(), cycle(SERIES), cycle(("-", "--", "-.", ":"))):
         axes.step(*curve, color=colour, ls=dashes, where="post", label=name)
     # The first few tries are far worse than the rest, and would flatten it.
-    settled = [np.interp(0.01 * x[-1], x, y) for x, y in curves.values() if x[0]]
-    if settled and (room := max(settled) - (least := min(y[-1] for x, y in curves.values()))):
+    early_losses = [np.interp(0.01 * x[-1], x, y) for x, y in curves.values() if x[0]]
+    if early_losses and (room := max(early_losses) - (least := min(y[-1] for x, y in curves.values()))):
         axes.set_ylim(least - 0.06 * room, least + 1.3 * room)
     drawing.count_along(axes)
     label(axes, across, up)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.search.gaussian_process import Matern, Posterior, expected_improvement
 
 _CANDIDATES = 2000

@@ -1,4 +1,8 @@
-"""Gaussian process regression with a Matérn kernel, and expected improvement. Targets have mean zero."""
+"""Gaussian process regression with a Matérn kernel, and expected improvement. Targets have mean zero.
+
+This one is the textbook's, as published Bayesian tuning has it, on a few dozen points. `auto`'s process is
+compiled for hundreds of rows, and gives no variance.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 
 
 def expected_improvement(mean: Array, std: Array, best: float) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 
 _CROSSOVER = 0.8  # the chance that a child has two parents
 _BLEND = 0.3  # how far past its parents a gene may lie, as a share of their distance

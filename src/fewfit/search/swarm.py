@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 
 _TOP_SPEED = 0.2  # of each coordinate's range, in one iteration
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data.dataset import Dataset
-from fewfit.models.interval import LEVEL, Interval
+from fewfit.models.uncertainty.interval import LEVEL, Interval
 from fewfit.runtime import checkpoint
 from fewfit.study.plan import Problem
 from fewfit.study.scores import rms
@@ -51,7 +51,7 @@ def calibrate(problem: Problem, data: Dataset, Z: Array, out_of_fold: Array, fac
     )
 
 
-def lasting(errors: Array) -> Array:
+def block_mean_errors(errors: Array) -> Array:
     """How far the mean of 1, 2, 4… errors in a row strays, over their RMS. Independent ones give 1/√n."""
     errors = errors[np.isfinite(errors)]
     sums = np.cumsum(np.r_[0, errors]) / (rms(errors) or 1.0)

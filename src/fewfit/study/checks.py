@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr
 
+from fewfit._utils.formatting import fixed, number, some
 from fewfit.estimators.catalog import LINEAR, MODELS
-from fewfit.formatting import fixed, number, some
 from fewfit.messages import Message
 from fewfit.models import LEVEL
 from fewfit.study.diagnostics import NEGLIGIBLE, fold_spread, ljung_box, outlying_rows
@@ -44,14 +44,16 @@ def _rounded(figures: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _contest(
-    title: Message, rival: Message, mend: Message, rmse: float, baseline: float, gain: float
+    title: Message, baseline: Message, mend: Message, rmse: float, baseline_rmse: float, gain: float
 ) -> Check:
-    figures, won = {"rmse": rmse, "baseline_rmse": baseline}, rmse < (1 - gain) * baseline
+    figures, won = {"rmse": rmse, "baseline_rmse": baseline_rmse}, rmse < (1 - gain) * baseline_rmse
     evidence = Message("RMSE {rmse} against {baseline_rmse}", **_rounded(figures))
-    advice = Message("The model is no better than {rival}: {mend}", rival=rival, mend=mend)
+    advice = Message("The model is no better than {baseline}: {mend}", baseline=baseline, mend=mend)
     if won:
         advice = Message(
-            "The error is {gain:.0%} below that of {rival}.", gain=1 - rmse / baseline, rival=rival
+            "The error is {gain:.0%} below that of {baseline}.",
+            gain=1 - rmse / baseline_rmse,
+            baseline=baseline,
         )
     return Check.of(title, won, advice, evidence, figures)
 
@@ -62,20 +64,20 @@ def beats_mean(model: Candidate) -> Check | None:
     if model.problem.step:
         return None
     y, splits = model.problem.dataset.y, model.problem.splits
-    baseline = float(y.std())
+    baseline_rmse = float(y.std())
     if model.problem.dataset.ordered:
         misses = np.concatenate([y[test] - y[train].mean() for train, test in splits])
-        baseline = min(rms(misses), float(model.tested()[0].y.std()) or np.inf)
-    title, rival = Message("Against the mean"), Message("guessing the mean")
+        baseline_rmse = min(rms(misses), float(model.tested()[0].y.std()) or np.inf)
+    title, baseline = Message("Against the mean"), Message("guessing the mean")
     mend = Message("do not rely on it, and look for inputs that are missing or add rows.")
     use = Message(
         "For {cases}, it does no better than guessing the mean.", cases=model.problem.dataset.new_cases
     )
-    found = _contest(title, rival, mend, model.result.scores.rmse, baseline, LEAST_GAIN_OVER_MEAN)
+    found = _contest(title, baseline, mend, model.result.scores.rmse, baseline_rmse, LEAST_GAIN_OVER_MEAN)
     if (
         (with_lab := lab_values(model))
         and with_lab.status == "pass"
-        and with_lab.figures["rmse"] < 0.7 * baseline
+        and with_lab.figures["rmse"] < 0.7 * baseline_rmse
     ):
         return found.limiting("care", Message("It is of use only while it is given the earlier lab values."))
     return found.limiting("unreliable", use)
@@ -85,11 +87,11 @@ def beats_mean(model: Candidate) -> Check | None:
 def beats_persistence(model: Candidate) -> Check | None:
     if not model.problem.step:
         return None
-    title, rival = Message("Against persistence"), Message("repeating the last value")
+    title, baseline = Message("Against persistence"), Message("repeating the last value")
     mend = Message("over all steps, it has found nothing to forecast from.")
     use = Message("It does no better than repeating the last value.")
     found = _contest(
-        title, rival, mend, model.pooled_rmse(model.name), model.pooled_rmse(PERSISTENCE), CLEAR_GAIN
+        title, baseline, mend, model.pooled_rmse(model.name), model.pooled_rmse(PERSISTENCE), CLEAR_GAIN
     )
     return found.limiting("unreliable", use)
 
@@ -99,11 +101,11 @@ def beats_seasonal(model: Candidate) -> Check | None:
     """Where there is a cycle, to beat persistence proves nothing."""
     if SEASONAL not in model.steps[-1].results:
         return None
-    title, rival = Message("Against the last cycle"), Message("repeating the last cycle")
+    title, baseline = Message("Against the last cycle"), Message("repeating the last cycle")
     mend = Message("over all steps, it adds nothing to the cycle.")
     use = Message("It does no better than repeating the last cycle.")
     found = _contest(
-        title, rival, mend, model.pooled_rmse(model.name), model.pooled_rmse(SEASONAL), CLEAR_GAIN
+        title, baseline, mend, model.pooled_rmse(model.name), model.pooled_rmse(SEASONAL), CLEAR_GAIN
     )
     return found.limiting("care", use)
 
@@ -262,16 +264,16 @@ def extrapolation(model: Candidate) -> Check:
     if not data.ordered:
         advice = Message("The rows have no order. A prediction beyond the data is flagged as out of range.")
         return Check(title, "not-applicable", advice)
-    if model.problem.edge is None:
+    if model.problem.extrapolation is None:
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
-    train, test = model.problem.edge
+    train, test = model.problem.extrapolation
     refitted = model.result.extrapolated
     # A late change would raise the usual error too, and so hide itself, if the last rows counted in both.
     errors = np.abs(data.y - model.result.out_of_fold)
-    usual, edge = errors[train], errors[test] if refitted is None else np.abs(data.y[test] - refitted)
-    if np.isnan(usual).all() or np.isnan(edge).all():
+    usual, outer = errors[train], errors[test] if refitted is None else np.abs(data.y[test] - refitted)
+    if np.isnan(usual).all() or np.isnan(outer).all():
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
-    mae, usual_mae = float(np.nanmean(edge)), float(np.nanmean(usual))
+    mae, usual_mae = float(np.nanmean(outer)), float(np.nanmean(usual))
     ratio = mae / (max(usual_mae, NEGLIGIBLE * float(data.y.std())) or 1.0)
     figures = {"rows": len(test), "mae": mae, "usual_mae": usual_mae, "ratio": ratio}
     evidence = Message("MAE {mae} on {rows} rows, against the usual {usual_mae}", **_rounded(figures))
@@ -378,8 +380,10 @@ def sensitivity(model: Candidate) -> Check:
 
 @check
 def beats_ridge(model: Candidate) -> Check:
-    title, rival = Message("Against a linear model"), Message("a linear model")
+    title, baseline = Message("Against a linear model"), Message("a linear model")
     if model.name == LINEAR:
         return Check(title, "not-applicable", Message("This model is the linear one."))
     mend = Message("{setting.models:ridge} is simpler, and does at least as well.")
-    return _contest(title, rival, mend, model.pooled_rmse(model.name), model.pooled_rmse(LINEAR), CLEAR_GAIN)
+    return _contest(
+        title, baseline, mend, model.pooled_rmse(model.name), model.pooled_rmse(LINEAR), CLEAR_GAIN
+    )

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data import Dataset, Encoder, Structure
-from fewfit.data.constraints import parse
 from fewfit.data.patterns import level_counts
+from fewfit.data.statements.constraints import parse
 from fewfit.estimators.quadratic import MOST_FACTORS
 from fewfit.estimators.surface.anova import analyse_variance, estimate_coefficients, unowned_squares
 from fewfit.estimators.surface.design import Design
 from fewfit.estimators.surface.least_squares import LeastSquares
 from fewfit.estimators.surface.selection import choose
 from fewfit.models import Region
-from fewfit.models.limits import Diagonals, Limits, LinearLimits
+from fewfit.models.uncertainty.limits import Diagonals, Limits, LinearLimits
 from fewfit.study.scores import SIGNIFICANCE
 
 _LEAST_TOLERANCE = 0.05  # of an arch, for settings that were rounded

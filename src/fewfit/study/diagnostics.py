@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 from scipy.ndimage import percentile_filter
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 
 # Errors under this share of the target's deviation are of no practical weight, whatever their pattern.
 NEGLIGIBLE = 1e-3

@@ -9,6 +9,7 @@ from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 
+from fewfit._utils.threads import serial_math, thread_count, thread_map, using_threads
 from fewfit.estimators.catalog import LINEAR, entry_of
 from fewfit.messages import InputError, Message
 from fewfit.models.network import in_bulk
@@ -18,12 +19,11 @@ from fewfit.study.evaluation import Evaluation, Fits, evaluate
 from fewfit.study.explanation import contours, contributions
 from fewfit.study.judging import Candidate
 from fewfit.study.plan import CHECK, Plan
+from fewfit.study.remarks import note_other_models
 from fewfit.study.results import Findings, Study
-from fewfit.study.rivals import note_rivals
 from fewfit.study.runner import run_tasks
 from fewfit.study.sensitivity import influences, response_curves
 from fewfit.study.tasks import Fit, make_tasks
-from fewfit.threads import serial_math, thread_count, thread_map, using_threads
 
 
 def run_plan(plan: Plan) -> Study:
@@ -96,7 +96,7 @@ def _judge(name: str, steps: Sequence[Evaluation], plan: Plan) -> Findings:
     candidate = Candidate(name, steps, found, plan.settings.holdout_title, plan.questions)
     checks = run_checks(candidate)
     with collecting_notes() as remarks:
-        note_rivals(steps)
+        note_other_models(steps)
     findings, data = Findings(steps, checks, checks.verdict(candidate), found, remarks), problem.dataset
     if name != plan.settings.saved or problem.lagged:
         return findings

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Dataset
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
-from fewfit.models.interval import Interval
 from fewfit.models.response import Observed
+from fewfit.models.uncertainty.interval import Interval
 from fewfit.runtime import Stage
-from fewfit.study.calibration import calibrate, lasting
+from fewfit.study.calibration import block_mean_errors, calibrate
 from fewfit.study.covered import covered_region
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem, Refined
 from fewfit.study.scores import SIGNIFICANCE, Scores, p_values_against_best, rms
@@ -32,7 +32,7 @@ class Result:
     name: str
     yardstick: bool
     predicted: Array  # out of fold; NaN for rows that were never tested
-    out_of_fold: Array  # the same for scoring: see `Dataset.settled` and `Dataset.scored`
+    out_of_fold: Array  # the same for scoring: see `Dataset.censored` and `Dataset.scored`
     scores: Scores  # of all tested rows together
     fold_rmse: Array
     p_value: float  # that it is as good as the best model
@@ -48,7 +48,7 @@ class Result:
     half_widths: Array  # of each row's interval, as if the row were new; NaN where there is none
     coverage: float  # the share of a backtest's rows that those intervals held
     holdout_coverage: float
-    extrapolated: Array | None  # its predictions for the problem's edge, from a fit without those rows
+    extrapolated: Array | None  # its predictions for the problem's outer rows, from a fit without those rows
     earlier: Sequence[Interval | None]  # for each period of a backtest, as those before it set it
     corrected: tuple[Scores, Scores] | None  # of a soft sensor given the lab values, and of the last alone
 
@@ -149,8 +149,8 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
         predicted[name], factors = np.full((2, len(actual)), np.nan)
         for fold, (_train, test) in enumerate(splits, 1):
             predicted[name][test], factors[test] = refined[name].predicted[fold], refined[name].factors[fold]
-        outputs[name] = np.where(kept, data.settled(predicted[name]), np.nan)
-        fold_rmse[name] = np.array([rms((data.settled(predicted[name]) - data.y)[test]) for test in folds])
+        outputs[name] = np.where(kept, data.censored(predicted[name]), np.nan)
+        fold_rmse[name] = np.array([rms((data.censored(predicted[name]) - data.y)[test]) for test in folds])
         if stages[FINAL].network:
             calibrations[name] = calibrate(problem, data, Z, outputs[name], factors)
     # A run that its design cannot do without is not tested, but is part of the variation to be explained.
@@ -168,7 +168,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
         if found and final.network:
             parts = final.encoder, final.network, found.interval, *covered
             predictor = Predictor(
-                *parts, scores[name].rmse, None, data.bounds, lasting(data.y - outputs[name])
+                *parts, scores[name].rmse, None, data.bounds, block_mean_errors(data.y - outputs[name])
             )
             predictor = (
                 predictor if problem.lagged else replace(predictor, swings=swings(data, predictor.point))
@@ -213,5 +213,9 @@ def _on_holdout(
     predicted, factors = refined.predicted[FINAL], refined.factors[FINAL]
     if predictor:
         _, lower, upper, _ = predictor.predict(data.X).moved(predicted, factors)
-        coverage = float(np.mean((data.settled(lower) <= data.y) & (data.y <= data.settled(upper))))
-    return base + predicted, Scores.of(problem.holdout.y, problem.holdout.settled(base + predicted)), coverage
+        coverage = float(np.mean((data.censored(lower) <= data.y) & (data.y <= data.censored(upper))))
+    return (
+        base + predicted,
+        Scores.of(problem.holdout.y, problem.holdout.censored(base + predicted)),
+        coverage,
+    )

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, evenly
+from fewfit._utils.arrays import Array, Flags, evenly
 from fewfit.data.dataset import Dataset
 from fewfit.models.predictor import Predictor
 from fewfit.models.shapley import shapley

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from fewfit._utils.formatting import some
 from fewfit.data import Dataset, Split, Splitter
 from fewfit.data.infer.design import indispensable_rows
 from fewfit.data.patterns import within
@@ -14,7 +15,6 @@ from fewfit.estimators.extra_trees import ExtraTrees
 from fewfit.estimators.polynomials import Term
 from fewfit.estimators.quadratic import check_terms
 from fewfit.estimators.surface.notation import parse_terms
-from fewfit.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading import RawTable
 from fewfit.runtime import collecting_notes, note

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import number
 from fewfit.data import Dataset
-from fewfit.formatting import number
 from fewfit.messages import Message, Translated
 from fewfit.models import Grade, Verdict
 from fewfit.models.questions import OpenQuestion

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, Indices
-from fewfit.commands import command_line
+from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.commands import command_line
 from fewfit.data import Dataset, Split
 from fewfit.estimators.catalog import Maker
 from fewfit.messages import Message
@@ -51,7 +51,7 @@ class Problem:
     splits: list[Split]  # their test rows do not overlap
     learners: Mapping[str, Maker]  # the run's models, then its yardsticks
     holdout: Dataset | None = None  # the rows set aside, or the test table
-    edge: Split | None = None  # the rows on which extrapolation is tried
+    extrapolation: Split | None = None  # the rows on which extrapolation is tried
     step: int = 0  # ahead; 0 for a table or a soft sensor
     lagged: bool = False  # whether a network's inputs are gathered from a series
 
@@ -59,7 +59,9 @@ class Problem:
         """The fits of one model. A yardstick gets no verdict, and so no fit for the extrapolation check."""
         stages: dict[Stage, Split] = dict(enumerate(self.splits, 1))
         stages[FINAL] = np.arange(len(self.dataset.y)), np.arange(0)
-        return stages | ({CHECK: self.edge} if is_judged and self.edge and not self.lagged else {})
+        return stages | (
+            {CHECK: self.extrapolation} if is_judged and self.extrapolation and not self.lagged else {}
+        )
 
     def maker(self, name: str, stage: Stage) -> Maker:
         return self.learners[name]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewfit._utils.formatting import number
+from fewfit._utils.threads import serial_math
 from fewfit.data import Dataset
 from fewfit.data.infer.doubt import Choice, Doubt
-from fewfit.formatting import number
 from fewfit.messages import InputError, Message, Translated
 from fewfit.models.questions import OpenQuestion, PossibleAnswer
 from fewfit.runtime import working
 from fewfit.study.quick_model import QuickScore, quick_scores
-from fewfit.threads import serial_math
 
 MOST_QUESTIONS = 3
 MATTERS = 1.2  # the larger error over the smaller. benchmarks/questions.py measures what it catches.

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.linear_model import RidgeCV
 
-from fewfit.arrays import Array, Indices, evenly
+from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data import Dataset, Encoder
 from fewfit.data.patterns import level_counts, standardised
 from fewfit.estimators.extra_trees import ExtraTrees

@@ -14,11 +14,11 @@ from threading import Event, Thread
 from typing import Any
 
 from fewfit import kernels
+from fewfit._utils.threads import thread_count
 from fewfit.estimators.catalog import entry_of
 from fewfit.messages import InputError, Message
 from fewfit.runtime import Progress, checkpoint, report, watching
 from fewfit.study.tasks import Fit, Task
-from fewfit.threads import thread_count
 
 _POLL_SECONDS = 0.1
 

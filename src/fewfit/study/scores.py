@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data import Splitter
 
 LEAST_GAIN_OVER_MEAN = 0.05  # a model whose error is not this much lower is of no use

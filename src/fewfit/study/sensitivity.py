@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data import Dataset
 from fewfit.data.encoder import Encoder
 from fewfit.models.network import Network

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.commands import as_options
+from fewfit._utils.commands import as_options
 from fewfit.estimators.catalog import (
     EFFORTS,
     FOR_SPECTRA,

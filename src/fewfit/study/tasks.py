@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.arrays import Array, evenly
+from fewfit._utils.arrays import Array, evenly
+from fewfit._utils.stopwatch import timing
+from fewfit._utils.threads import serial_math, using_threads
 from fewfit.data import Encoder
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.base import NetworkRegressor
@@ -14,11 +16,9 @@ from fewfit.estimators.description import Description, Names
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
 from fewfit.runtime import Stage
-from fewfit.stopwatch import timing
 from fewfit.study.plan import FINAL, Plan, Problem
 from fewfit.study.scores import Scores
 from fewfit.study.settings import SHARED_PARAMS
-from fewfit.threads import serial_math, using_threads
 
 _MOST_FITTED_ROWS = 20_000
 
@@ -77,7 +77,7 @@ class Task:
         names = Names(self.model, encoder.names(data.schema.inputs), data.schema.target)
         if kept is not None and not self.problem.lagged:
             rows = data.take(evenly(len(data.y), _MOST_FITTED_ROWS))
-            training = Scores.of(rows.y, rows.settled(predict(rows.X)))
+            training = Scores.of(rows.y, rows.censored(predict(rows.X)))
         network = getattr(kept, "network_", None)
         unconstrained = getattr(kept, "unconstrained_", network)
         return Fit(

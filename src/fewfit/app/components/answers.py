@@ -22,19 +22,19 @@ from fewfit.app.components.widgets import (
     table_downloads,
 )
 from fewfit.app.state import searches
-from fewfit.app.state.stored import Answer
+from fewfit.app.state.stored import KeptAnswer
 from fewfit.messages import Translated, _
 from fewfit.models import Model
 
 
-class Search:
+class SearchPanel:
     def __init__(self, view: View, model: Model, kind: searches.SearchKind) -> None:
         self._view, self._model, self._kind, self._scenario = view, model, kind, view.state.scenario
 
     def _is_asked(self) -> bool:
         return searches.is_asked(self._view.work, self._model, self._kind)
 
-    def current(self) -> Answer | None:
+    def current(self) -> KeptAnswer | None:
         """The answer, if it is to what is being asked now."""
         answer = self._scenario.answers.get(self._kind)
         return answer if answer and not answer.error and self._is_asked() else None

@@ -7,7 +7,7 @@ from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state import typed
-from fewfit.app.state.stored import Goal, Rule, Term
+from fewfit.app.state.stored import ConditionForm, GoalForm, Term
 from fewfit.app.wording import CONTROLS
 from fewfit.messages import _
 from fewfit.models import Model
@@ -26,9 +26,12 @@ def show_question(view: View, model: Model) -> None:
     show_rules(view, scenario.rules, names)
     with box("line"):
         fields.small_button(
-            view, _("Add a spec or a constraint"), "add", lambda: scenario.rules.append(Rule(terms=[Term()]))
+            view,
+            _("Add a spec or a constraint"),
+            "add",
+            lambda: scenario.rules.append(ConditionForm(terms=[Term()])),
         )
-        fields.small_button(view, _("Add a goal"), "add", lambda: goals.append(Goal(terms=[Term()])))
+        fields.small_button(view, _("Add a goal"), "add", lambda: goals.append(GoalForm(terms=[Term()])))
     with fields.folded(view, _("More choices"), scenario.extrapolate), box("line"):
         fields.text(view, CONTROLS["min_chance"], scenario, "min_chance").classes("medium")
         fields.tick(
@@ -36,7 +39,7 @@ def show_question(view: View, model: Model) -> None:
         )
 
 
-def _show_goal(view: View, goal: Goal, names: Sequence[str], matched: str | None) -> None:
+def _show_goal(view: View, goal: GoalForm, names: Sequence[str], matched: str | None) -> None:
     """`matched` is the response for which this goal may name a value."""
     kinds = ["maximize", "minimize", *(["match"] if matched or goal.kind == "match" else [])]
     fields.toggle(view, {kind: CONTROLS[kind] for kind in kinds}, goal, "kind")
@@ -47,7 +50,7 @@ def _show_goal(view: View, goal: Goal, names: Sequence[str], matched: str | None
         _show_sum(view, goal.terms, names, _("Goal"))
 
 
-def show_rules(view: View, rules: list[Rule], names: Sequence[str]) -> None:
+def show_rules(view: View, rules: list[ConditionForm], names: Sequence[str]) -> None:
     relations = {">=": _("is at least"), "<=": _("is at most"), "=": _("is exactly")}
     for at, rule in enumerate(rules):
         with box("line condition"):

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from nicegui import ui
 
+from fewfit._utils.formatting import number
 from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state import typed
-from fewfit.formatting import number
 from fewfit.messages import InputError, _
 from fewfit.models import Model
 

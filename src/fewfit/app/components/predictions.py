@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from fewfit._utils.formatting import BLANK, fixed, number, with_interval
 from fewfit.app.components.widgets import PREVIEW_ROWS
 from fewfit.app.wording import heading
-from fewfit.formatting import BLANK, fixed, number, with_interval
 from fewfit.messages import Message, _
 from fewfit.models import Forecaster, Model
 

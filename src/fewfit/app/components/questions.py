@@ -8,13 +8,13 @@ from nicegui import ui
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, hint
 from fewfit.app.state.roles import give_answer
-from fewfit.app.state.source import Source
-from fewfit.data.stated import Keywords
+from fewfit.app.state.source import PreparedTable
+from fewfit.data.statements.stated import Keywords
 from fewfit.messages import InputError, _
 from fewfit.models.questions import OpenQuestion
 
 
-def show(view: View, source: Source) -> None:
+def show(view: View, source: PreparedTable) -> None:
     if source.questions:
         about = _("Only you know this, and the result depends on it. Each ± is the RMSE of a quick model.")
         with card(_("Before you train"), about):
@@ -35,7 +35,7 @@ def show_open(view: View, questions: Sequence[OpenQuestion], can_answer: bool = 
                     view.link(_("Answer on the first step"), "data", main=False)
 
 
-def _show_question(view: View, source: Source, question: OpenQuestion) -> None:
+def _show_question(view: View, source: PreparedTable, question: OpenQuestion) -> None:
     """Several columns may have different answers, so each can be unticked and answered apart."""
     ticks: dict[str, ui.checkbox] = {}
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from nicegui import ui
 
+from fewfit._utils.formatting import some
 from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, bullets, problem
 from fewfit.app.state.source import Reading
 from fewfit.app.state.stored import Upload
 from fewfit.app.wording import CONTROLS, SWAP
-from fewfit.formatting import some
 from fewfit.messages import Message, _
 from fewfit.reading.cells import is_doubtful, to_number
 from fewfit.reading.dates import time_readings

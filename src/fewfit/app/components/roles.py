@@ -4,19 +4,19 @@ from functools import partial
 
 from nicegui import ui
 
+from fewfit._utils.formatting import cell_text
 from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state.roles import choose
-from fewfit.app.state.source import Source
+from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Roles
 from fewfit.app.wording import CONTROLS
 from fewfit.data.structure import NEAR_REPEATS
-from fewfit.formatting import cell_text
 from fewfit.messages import _
 
 
-def show(view: View, source: Source) -> None:
+def show(view: View, source: PreparedTable) -> None:
     names, give = source.table.names, partial(choose, view.state.roles, source)
     first, *others = source.targets or [""]
 
@@ -57,7 +57,7 @@ def show(view: View, source: Source) -> None:
     _show_answers(view, source)
 
 
-def _show_answers(view: View, source: Source) -> None:
+def _show_answers(view: View, source: PreparedTable) -> None:
     """Those that no control shows, and a way to be asked again."""
     roles = view.state.roles
     for name, marks in source.options.get("missing", {}).items():
@@ -81,7 +81,7 @@ def _show_answers(view: View, source: Source) -> None:
             )
 
 
-def _show_split(view: View, source: Source) -> None:
+def _show_split(view: View, source: PreparedTable) -> None:
     roles, names = view.state.roles, source.table.names
 
     def set_split(split: str) -> None:
@@ -108,13 +108,13 @@ def _show_split(view: View, source: Source) -> None:
     fields.several(view, CONTROLS["group"], groups, source.group, partial(choose, roles, source, "group"))
 
 
-def _numbers(source: Source) -> list[str]:
+def _numbers(source: PreparedTable) -> list[str]:
     if not source.dataset:
         return source.inputs
     return [column.name for column in source.dataset.schema.inputs if not column.categories]
 
 
-def _show_knowledge(view: View, source: Source, target: str) -> None:
+def _show_knowledge(view: View, source: PreparedTable, target: str) -> None:
     roles, numbers = view.state.roles, _numbers(source)
     ui.label(target).classes("name")
     with box("pairs"):

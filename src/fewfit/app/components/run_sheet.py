@@ -12,7 +12,7 @@ from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, hint, table_downloads
 from fewfit.app.state.run_sheet import EditedTable, Query, record
-from fewfit.app.state.source import Source
+from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Change
 from fewfit.messages import _
 
@@ -28,7 +28,7 @@ class _RunGrid(ui.element, component="run_grid.js"):
 class RunSheetCard:
     """It updates itself in place, since a redrawn page would take the cursor out of the cell."""
 
-    def __init__(self, view: View, source: Source) -> None:
+    def __init__(self, view: View, source: PreparedTable) -> None:
         self._view, self._skipped = view, 0  # the latest runs, which lie beyond those on show
         sheet, used = self._sheet, {*source.inputs, source.time, *source.group}
         self._roles = {

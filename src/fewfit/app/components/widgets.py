@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from nicegui import events, ui
 
+from fewfit._utils.formatting import cell_text
 from fewfit.app.components.view import View
 from fewfit.app.state.stored import Upload
-from fewfit.formatting import cell_text
 from fewfit.messages import InputError, _
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.reading.limits import MAX_BYTES

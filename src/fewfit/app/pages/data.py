@@ -11,7 +11,7 @@ from fewfit.app.components.fields import folded, setter, small_button
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import PREVIEW_ROWS, box, card, drop_zone, hint, preview, problem
 from fewfit.app.pages import welcome
-from fewfit.app.state.source import Source
+from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Upload
 from fewfit.messages import _
 
@@ -84,7 +84,7 @@ def _show_pending(view: View, upload: Upload) -> None:
             small_button(view, _("Discard this file"), "close", partial(setter(view.state, "pending"), None))
 
 
-def _show_table(source: Source) -> None:
+def _show_table(source: PreparedTable) -> None:
     frame = source.table.frame
     hint(
         _(

@@ -5,7 +5,7 @@ from functools import partial
 from nicegui import ui
 
 from fewfit.app.components import fields
-from fewfit.app.components.answers import Search
+from fewfit.app.components.answers import SearchPanel
 from fewfit.app.components.conditions import show_question
 from fewfit.app.components.control import show_limits, show_lock
 from fewfit.app.components.model_bar import show_model
@@ -43,7 +43,7 @@ async def show(view: View) -> None:
 
 
 def _show_next(view: View, model: Model) -> None:
-    work, scenario, search = view.work, view.state.scenario, Search(view, model, "next")
+    work, scenario, search = view.work, view.state.scenario, SearchPanel(view, model, "next")
 
     async def add() -> None:
         searches.add_proposed_runs(work, model)

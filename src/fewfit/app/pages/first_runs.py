@@ -9,11 +9,11 @@ from fewfit.app.components.conditions import show_rules
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, hint
 from fewfit.app.state import typed
-from fewfit.app.state.stored import Factor, Rule, Term
+from fewfit.app.state.stored import ConditionForm, FactorForm, Term
 from fewfit.app.wording import CONTROLS, DESIGNS
+from fewfit.experiments.first_runs import design as plan_runs
 from fewfit.messages import _
 from fewfit.output.spreadsheets import table_bytes
-from fewfit.planning.first_runs import design as plan_runs
 from fewfit.runtime import collecting_notes
 
 
@@ -38,7 +38,9 @@ def show(view: View) -> None:
                     view, _("Remove this input"), "delete", partial(design.factors.pop, at), bare=True
                 )
         with box("line"):
-            fields.small_button(view, str(CONTROLS["input"]), "add", lambda: design.factors.append(Factor()))
+            fields.small_button(
+                view, str(CONTROLS["input"]), "add", lambda: design.factors.append(FactorForm())
+            )
         with box("line"):
             for at in range(len(design.responses)):
                 fields.text(view, _("Response"), design.responses, at)
@@ -59,7 +61,10 @@ def show(view: View) -> None:
             show_rules(view, design.rules, names)
             with box("line"):
                 fields.small_button(
-                    view, _("Add a constraint"), "add", lambda: design.rules.append(Rule(terms=[Term()]))
+                    view,
+                    _("Add a constraint"),
+                    "add",
+                    lambda: design.rules.append(ConditionForm(terms=[Term()])),
                 )
         with box("line"):
             view.button(_("Plan the runs"), plan, "grid_on", main=True)
@@ -67,7 +72,7 @@ def show(view: View) -> None:
                 hint(_("They become the table. The present one is kept under “Earlier tables”."))
 
 
-def _show_factor(view: View, factor: Factor) -> None:
+def _show_factor(view: View, factor: FactorForm) -> None:
     kinds = {
         "range": _("A range"),
         "int": _("Whole numbers"),

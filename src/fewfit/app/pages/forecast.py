@@ -4,16 +4,16 @@ from functools import partial
 
 from nicegui import ui
 
+from fewfit._utils.formatting import some
 from fewfit.app.components import fields
 from fewfit.app.components.progress import show_failure, show_progress
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, empty, problem
 from fewfit.app.pages.train import show_form, show_reminders
-from fewfit.app.state.source import Source
+from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Ahead
 from fewfit.app.wording import CONTROLS, FILLINGS, PRESENT
-from fewfit.forecasting.history import History, make_history
-from fewfit.formatting import some
+from fewfit.forecasting.history import History, StatedLog, make_history
 from fewfit.messages import InputError, Message, _
 from fewfit.runtime import collecting_notes
 
@@ -57,12 +57,11 @@ async def show(view: View) -> None:
         show_form(view, "forecast", source, _("Start forecasting"))
 
 
-def _history(source: Source, ahead: Ahead) -> History | Message:
+def _history(source: PreparedTable, ahead: Ahead) -> History | Message:
     try:
         with collecting_notes():
-            return make_history(
-                source.table, int(not ahead.present), **source.series_options() | ahead.sampling()
-            )
+            stated = StatedLog(int(not ahead.present), **source.series_options() | ahead.sampling())
+            return make_history(source.table, stated)
     except InputError as error:
         return error.message
 

@@ -7,6 +7,7 @@ import pandas as pd
 from nicegui import ui
 
 from fewfit import demo
+from fewfit._utils.formatting import fixed, some
 from fewfit.app.components import fields, reading
 from fewfit.app.components.blocks import show_blocks, show_opening, show_svg
 from fewfit.app.components.model_bar import show_model
@@ -28,11 +29,10 @@ from fewfit.app.state import typed
 from fewfit.app.state.outcome import plain
 from fewfit.app.state.stored import NewRows, Upload
 from fewfit.app.wording import CONTROLS
-from fewfit.formatting import fixed, some
 from fewfit.messages import InputError, _
 from fewfit.models import Forecaster, Model
-from fewfit.models.alarm import Alarm
 from fewfit.models.predictor import out_of_range
+from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.monitoring.checkup import Checkup, examine
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.reading import RawTable

@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from nicegui import ui
 
+from fewfit._utils.formatting import number, some
 from fewfit.app.components.blocks import show_blocks, show_command, show_opening
 from fewfit.app.components.model_bar import show_model
 from fewfit.app.components.questions import show_open
@@ -17,7 +18,6 @@ from fewfit.app.state.outcome import Plain, kept_page
 from fewfit.app.state.work import Offered, Work
 from fewfit.exporting.formats import FORMATS
 from fewfit.exporting.writing import export_bytes
-from fewfit.formatting import number, some
 from fewfit.messages import _, current_language
 from fewfit.models import Forecaster, Model
 from fewfit.report.opening import Opening

@@ -4,6 +4,7 @@ from functools import partial
 
 from nicegui import ui
 
+from fewfit._utils.formatting import some
 from fewfit.app.components import fields, questions
 from fewfit.app.components.dropped import show_dropped
 from fewfit.app.components.progress import show_failure, show_progress
@@ -11,12 +12,11 @@ from fewfit.app.components.run_sheet import show_queries
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, empty, hint, problem
 from fewfit.app.state import typed
-from fewfit.app.state.source import Source
+from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Kind, Training
 from fewfit.app.wording import CONTROLS, PARAMETERS, TERMS
 from fewfit.estimators.catalog import SURFACE, YARDSTICKS, make_estimator
 from fewfit.estimators.surface.notation import letters_of
-from fewfit.formatting import some
 from fewfit.messages import Message, _
 
 _EFFORTS = {"quick": Message("Quick"), "normal": Message("Normal"), "thorough": Message("Thorough")}
@@ -62,7 +62,7 @@ def show_reminders(view: View) -> None:
         show_queries(view, sheet, with_link=True)
 
 
-def show_form(view: View, kind: Kind, source: Source, label: str) -> None:
+def show_form(view: View, kind: Kind, source: PreparedTable, label: str) -> None:
     training, offered = view.state.training[kind], typed.offered_models(kind)
     models = typed.chosen_models(training, kind, source.is_designed)
 
@@ -110,7 +110,7 @@ def show_form(view: View, kind: Kind, source: Source, label: str) -> None:
         hint(_("Every model is scored on rows that it has not seen."))
 
 
-def _show_terms(view: View, training: Training, source: Source) -> None:
+def _show_terms(view: View, training: Training, source: PreparedTable) -> None:
     with box("fields"):
         fields.choice(view, CONTROLS["terms"], TERMS, training.terms, fields.setter(training, "terms"))
         if training.terms == "list":

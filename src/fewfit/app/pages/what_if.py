@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from nicegui import ui
 
+from fewfit._utils.formatting import number, with_interval
 from fewfit.app.components import charts, fields
-from fewfit.app.components.answers import Search
+from fewfit.app.components.answers import SearchPanel
 from fewfit.app.components.conditions import show_question
 from fewfit.app.components.control import Control
 from fewfit.app.components.model_bar import show_model
@@ -17,7 +18,6 @@ from fewfit.app.components.view import Area, View
 from fewfit.app.components.widgets import box, card, grid, hint, notice
 from fewfit.app.state import typed
 from fewfit.app.state.coverage import nearest_row, why_out_of_range
-from fewfit.formatting import number, with_interval
 from fewfit.messages import InputError, _
 from fewfit.models import Model, Prediction
 from fewfit.models.shapley import shapley
@@ -35,7 +35,7 @@ async def show(view: View) -> None:
 
 
 def _show_search(view: View, model: Model) -> None:
-    scenario, search = view.state.scenario, Search(view, model, "best")
+    scenario, search = view.state.scenario, SearchPanel(view, model, "best")
 
     def take(rank: int) -> None:
         # An input may have been renamed in the answer, to make way for `prediction` or `lower`.

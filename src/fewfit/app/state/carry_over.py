@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
 from fewfit.app.state import typed
-from fewfit.app.state.stored import Ahead, Goal, NewRows, Roles, Rule, Run, Scenario, State
+from fewfit.app.state.stored import Ahead, ConditionForm, GoalForm, NewRows, Roles, Run, Scenario, State
 from fewfit.app.wording import CONTROLS, PRESENT
 from fewfit.data import Table
-from fewfit.data.planned import planned_responses
+from fewfit.data.statements.planned import planned_responses
 from fewfit.data.structure import NEAR_REPEATS
 from fewfit.messages import Message
 from fewfit.models import Forecaster, Model
@@ -115,7 +115,7 @@ def follow_model(state: State, model: Model | Forecaster, run: Run | None) -> li
 
 
 def _follow_scenario(scenario: Scenario, sieve: _Sieve, model: Model | Forecaster) -> None:
-    def applies(title: Message, line: Goal | Rule) -> bool:
+    def applies(title: Message, line: GoalForm | ConditionForm) -> bool:
         names = [term.name for term in line.terms if term.name]
         if not all(map(sieve.find, names)):
             sieve.drop(title, [" + ".join(names)])

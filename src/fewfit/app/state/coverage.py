@@ -4,12 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from fewfit.arrays import Array
-from fewfit.formatting import apart, cell_text
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import apart, cell_text
 from fewfit.messages import Message
 from fewfit.models import Model
-from fewfit.models.limits import CategoryLimits, Diagonals
 from fewfit.models.predictor import Predictor
+from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals
 from fewfit.optimizer.runs import Runs
 
 _ROUNDED_SUM = 0.005  # of a mixture's total

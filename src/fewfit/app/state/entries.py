@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fewfit._utils.arrays import Array, Flags
 from fewfit.app.state import typed
-from fewfit.arrays import Array, Flags
 from fewfit.data import Table
 from fewfit.data.schema import Column
-from fewfit.data.spelling import Spelling
+from fewfit.data.tables.spelling import Spelling
 from fewfit.messages import InputError, Message
 from fewfit.reading import parse_numbers
 from fewfit.reading.cells import is_doubtful, is_missing, limit_side, to_number
@@ -22,7 +22,7 @@ _FAR_OUT = 3  # interquartile ranges beyond a quartile (Tukey, Exploratory Data 
 
 
 @dataclass(frozen=True)
-class Entry:
+class TypedCell:
     cell: object  # as a workbook would hold it. None is blank.
     problem: Message | None = None  # why it cannot be read, in which case the cell is the text as typed
 
@@ -34,13 +34,15 @@ class Entry:
 
 def read_entries(
     table: Table, name: str, given: Mapping[int, float | str], is_response: bool
-) -> dict[int, Entry]:
+) -> dict[int, TypedCell]:
     reader, entries = _ColumnReader(table, name, is_response), {}
     for run, cell in given.items():
         try:
-            entries[run] = Entry(reader.read(cell.strip()) if isinstance(cell, str) else reader.spell(cell))
+            entries[run] = TypedCell(
+                reader.read(cell.strip()) if isinstance(cell, str) else reader.spell(cell)
+            )
         except InputError as error:
-            entries[run] = Entry(cell, error.message)
+            entries[run] = TypedCell(cell, error.message)
     return entries
 
 

@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection
 from threading import Event, Lock, Thread
 from typing import Any
 
+from fewfit._utils.interpreter import is_plain_python
 from fewfit.app.wording import as_control
-from fewfit.interpreter import is_plain_python
 from fewfit.messages import InputError, Message, current_language, language
 from fewfit.runtime import Cancelled, Progress, Stage, watching
 

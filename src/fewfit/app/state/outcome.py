@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from fewfit.api import compare, forecast
+from fewfit._utils.files import atomic_write
+from fewfit.api.comparing import compare
+from fewfit.api.forecasting import forecast
 from fewfit.app.state.stored import Run
 from fewfit.data import Table
-from fewfit.files import atomic_write
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import LANGUAGES, current_language, language
 from fewfit.output.spreadsheets import write_table

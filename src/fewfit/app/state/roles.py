@@ -1,8 +1,8 @@
 """Giving a column a job, and what that does to the other choices."""
 
-from fewfit.app.state.source import Source
+from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Roles, State
-from fewfit.data.stated import Keywords
+from fewfit.data.statements.stated import Keywords
 from fewfit.messages import InputError, Setting
 
 # A column that has the first job cannot be given the others.
@@ -13,7 +13,7 @@ _CLASHES = {
 }
 
 
-def choose(roles: Roles, source: Source, job: str, names: list[str]) -> None:
+def choose(roles: Roles, source: PreparedTable, job: str, names: list[str]) -> None:
     """An input that is given another job stops being an input. Any other second job is refused."""
     held: dict[str, list] = {
         "target": source.targets,
@@ -50,7 +50,7 @@ def choose(roles: Roles, source: Source, job: str, names: list[str]) -> None:
     setattr(roles, "targets" if job == "target" else job, next(iter(names), None) if job == "time" else names)
 
 
-def _choose_inputs(roles: Roles, source: Source, names: list[str]) -> None:
+def _choose_inputs(roles: Roles, source: PreparedTable, names: list[str]) -> None:
     """Only what changed becomes the user's word, so the other columns are still asked about."""
     if not names:
         raise InputError("A model needs at least one input.")
@@ -69,7 +69,7 @@ def _without(names: list[str], others: list[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in others]
 
 
-def give_answer(state: State, source: Source, keywords: Keywords) -> None:
+def give_answer(state: State, source: PreparedTable, keywords: Keywords) -> None:
     """An answer is kept as the choices that it stands for, so the controls show it and can change it."""
     roles = state.roles
     roles.targets = source.targets  # or another column could become the last measured one

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fewfit.app.state.entries import Entry, far_out, read_entries
+from fewfit._utils.arrays import Indices
+from fewfit._utils.formatting import apart, cell_text
+from fewfit.app.state.entries import TypedCell, far_out, read_entries
 from fewfit.app.state.source import Reading
 from fewfit.app.state.stored import Change, Edits
-from fewfit.arrays import Indices
 from fewfit.data import Table
 from fewfit.data.infer.kinds import Kind, column_kind
-from fewfit.formatting import apart, cell_text
 from fewfit.messages import InputError, Message
 from fewfit.reading import parse_numbers
 from fewfit.reading.names import unique_names
@@ -53,7 +53,7 @@ class EditedTable:
                 for name, cell in change.cells[run].items():
                     self._given.setdefault(name, {})[run] = cell
         self.lost_columns = [name for name in self._given if name not in self.names]
-        self._entries: dict[str, dict[int, Entry]] = {}
+        self._entries: dict[str, dict[int, TypedCell]] = {}
         for name in (name for name in self.names if name in self._given):
             entries = read_entries(self._file, name, self._given[name], name in responses)
             new = {run: each for run, each in entries.items() if _text(each.cell) != self._in_file(run, name)}

@@ -8,16 +8,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from fewfit._utils.formatting import cell_text
+from fewfit.api.optimizing import optimize
 from fewfit.app.state import typed
 from fewfit.app.state.run_sheet import Cells, record
-from fewfit.app.state.stored import Answer, Question, Upload
+from fewfit.app.state.stored import KeptAnswer, Question, Upload
 from fewfit.app.state.work import Work
 from fewfit.app.wording import CONTROLS, in_every_language
 from fewfit.data.run_sheet import Heading, RunSheet
-from fewfit.formatting import cell_text
 from fewfit.messages import LANGUAGES, InputError, Message, language
 from fewfit.models import Model
-from fewfit.optimizer.answer import optimize
 from fewfit.reading import to_number
 from fewfit.report import trade_off
 from fewfit.runtime import collecting_notes
@@ -87,7 +87,7 @@ def search(work: Work, model: Model, kind: SearchKind) -> None:
             model = replace(model, sheet=_present_sheet(work, model))
         answer = _answer(work, model, asked)
     except InputError as error:
-        answer = Answer(question=asked, error=in_every_language(error.message))
+        answer = KeptAnswer(question=asked, error=in_every_language(error.message))
     finally:
         work.searching.discard(kind)
     work.state.scenario.answers[kind] = answer
@@ -109,12 +109,12 @@ def _present_sheet(work: Work, model: Model) -> RunSheet:
     return replace(sheet, headings=(numbers, *others))
 
 
-def _answer(work: Work, model: Model, asked: Question) -> Answer:
+def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
     options = {name: value for name, value in asked.items() if name not in ("model", "table")}
     if listed := options.get("candidates"):
         reading = work.read(Upload(**listed), every_row=True)
         if reading.error and not reading.raw:
-            return Answer(question=asked, error=in_every_language(reading.error))
+            return KeptAnswer(question=asked, error=in_every_language(reading.error))
         options["candidates"] = reading.raw
     found = optimize(model, **options)
     best = [f"{name} = {cell_text(found.observed[name].item())}" for name in model.schema.responses]
@@ -122,7 +122,7 @@ def _answer(work: Work, model: Model, asked: Question) -> Answer:
     notes = [in_every_language(note) for note in (observed, *found.notes) if note not in model.cautions()]
     cells = found.settings.astype(object).where(found.settings.notna(), None).to_dict("list")
     first = list(cells).index(model.prefix(model.schema.target) + "prediction")
-    answer = Answer(question=asked, settings=cells, added=list(cells)[first:], notes=notes)
+    answer = KeptAnswer(question=asked, settings=cells, added=list(cells)[first:], notes=notes)
     for code in LANGUAGES if "compromise" in answer.added else ():
         with language(code):
             chart = trade_off(found)

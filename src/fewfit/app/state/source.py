@@ -14,10 +14,10 @@ from fewfit.app.state.stored import Question, Roles, Upload
 from fewfit.data import Dataset, Table
 from fewfit.data.infer.draft import MIN_ROWS
 from fewfit.data.infer.roles import choose_target
-from fewfit.data.planned import planned_inputs
 from fewfit.data.preparation import Preparation, prepare
-from fewfit.data.spelling import as_written
-from fewfit.data.stated import Stated
+from fewfit.data.statements.planned import planned_inputs
+from fewfit.data.statements.stated import Stated
+from fewfit.data.tables.spelling import as_written
 from fewfit.messages import InputError, Message
 from fewfit.models.questions import OpenQuestion
 from fewfit.reading import RawTable, read_cells
@@ -83,7 +83,7 @@ class Reading:
         return None
 
 
-class Source:
+class PreparedTable:
     """The user's choices for a table, and what `compare` will decide of the rest."""
 
     def __init__(self, table: Table, roles: Roles) -> None:

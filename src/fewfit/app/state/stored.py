@@ -87,19 +87,19 @@ class Term(BaseModel):
     weight: str = "1"
 
 
-class Goal(BaseModel):
+class GoalForm(BaseModel):
     kind: Literal["maximize", "minimize", "match"] = "maximize"
     terms: list[Term]
     value: str = ""  # to match
 
 
-class Rule(BaseModel):
+class ConditionForm(BaseModel):
     terms: list[Term]
     relation: Literal[">=", "<=", "="] = ">="
     limit: str = ""
 
 
-class Answer(BaseModel):
+class KeptAnswer(BaseModel):
     question: Question
     error: Texts = {}
     settings: dict[str, list[Any]] = {}  # by column
@@ -115,17 +115,17 @@ class Scenario(BaseModel):
     values: dict[str, str] = {}
     locked: list[str] = []
     limits: dict[str, list[str]] = {}
-    goals: list[Goal] | None = None  # None is the highest first response
-    rules: list[Rule] = []
+    goals: list[GoalForm] | None = None  # None is the highest first response
+    rules: list[ConditionForm] = []
     min_chance: str = "90"  # in percent
     extrapolate: bool = False
     count: str = "4"  # of the next runs
     candidates: Upload | None = None
     response: str = ""  # whose curves are drawn
-    answers: dict[str, Answer] = {}  # "best" and "next"
+    answers: dict[str, KeptAnswer] = {}  # "best" and "next"
 
 
-class Factor(BaseModel):
+class FactorForm(BaseModel):
     name: str = ""
     kind: Literal["range", "int", "log", "categories"] = "range"
     low: str = ""
@@ -133,12 +133,12 @@ class Factor(BaseModel):
     categories: str = ""
 
 
-class Design(BaseModel):
-    factors: list[Factor] = [Factor(), Factor()]
+class DesignForm(BaseModel):
+    factors: list[FactorForm] = [FactorForm(), FactorForm()]
     responses: list[str] = [""]
     kind: str = "space-filling"
     runs: str = ""
-    rules: list[Rule] = []
+    rules: list[ConditionForm] = []
 
 
 class NewRows(BaseModel):
@@ -192,5 +192,5 @@ class State(BaseModel):
     opened: list[Upload] = []  # model files
     model: str = ""  # the key of the one in use, among `Work.models`
     scenario: Scenario = Scenario()
-    design: Design = Design()
+    design: DesignForm = DesignForm()
     new_rows: NewRows = NewRows()

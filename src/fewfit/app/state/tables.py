@@ -5,14 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from fewfit._utils.files import atomic_write
 from fewfit.app.state.carry_over import follow_table
 from fewfit.app.state.migration import restore
 from fewfit.app.state.run_sheet import EditedTable
-from fewfit.app.state.source import Reading, Source
+from fewfit.app.state.source import PreparedTable, Reading
 from fewfit.app.state.stored import Edits, Roles, State, Upload
 from fewfit.app.wording import CONTROLS, in_every_language
 from fewfit.data import Table
-from fewfit.files import atomic_write
 from fewfit.messages import Message
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.runtime import Cancelled
@@ -130,7 +130,7 @@ class Tables:
         kept = self.keep(f"{sheet.stem}.xlsx", table_bytes(sheet.for_download(numbered=False), ".xlsx"))
         return kept.model_copy(update={"reading": cell_options(self.state.table)})
 
-    def source(self) -> Source | None:
+    def source(self) -> PreparedTable | None:
         if not ((reading := self._usable()) and (sheet := self.run_sheet())):
             return None
         targets = {"targets": list(self._responses(reading))} if sheet.is_changed else {}
@@ -153,5 +153,5 @@ def _edited(reading: Reading, edits: str, responses: tuple[str, ...]) -> EditedT
 
 
 @lru_cache(maxsize=4)
-def _source(table: Table, roles: str) -> Source:
-    return Source(table, Roles.model_validate_json(roles))
+def _source(table: Table, roles: str) -> PreparedTable:
+    return PreparedTable(table, Roles.model_validate_json(roles))

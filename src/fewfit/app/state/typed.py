@@ -4,14 +4,24 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from fewfit.api import FORECAST_MODELS
+from fewfit.api.forecasting import FORECAST_MODELS
 from fewfit.app.state.coverage import central_row
-from fewfit.app.state.stored import Design, Goal, Kind, Question, Rule, Scenario, Term, Training
+from fewfit.app.state.stored import (
+    ConditionForm,
+    DesignForm,
+    GoalForm,
+    Kind,
+    Question,
+    Scenario,
+    Term,
+    Training,
+)
 from fewfit.app.wording import CONTROLS, PARAMETERS
 from fewfit.data.schema import Column
 from fewfit.estimators.catalog import FORECASTERS, MODELS, SURFACE, Entry, default_models
 from fewfit.messages import InputError, Message, _
-from fewfit.models import Model, chronos
+from fewfit.models import Model
+from fewfit.models.steps import chronos
 from fewfit.reading.cells import is_doubtful
 from fewfit.study.settings import Settings, parse_value
 
@@ -110,7 +120,7 @@ def sum_text(terms: Sequence[Term]) -> str:
     return " + ".join(parts)
 
 
-def rule_texts(rules: Sequence[Rule]) -> list[str]:
+def rule_texts(rules: Sequence[ConditionForm]) -> list[str]:
     sums = [sum_text(rule.terms) for rule in rules]
     return [
         f"{text} {rule.relation} {as_text(number(rule.limit, text))}"
@@ -118,9 +128,9 @@ def rule_texts(rules: Sequence[Rule]) -> list[str]:
     ]
 
 
-def goals_of(scenario: Scenario, model: Model) -> list[Goal]:
+def goals_of(scenario: Scenario, model: Model) -> list[GoalForm]:
     if scenario.goals is None:
-        scenario.goals = [Goal(terms=[Term(name=model.schema.target)])]
+        scenario.goals = [GoalForm(terms=[Term(name=model.schema.target)])]
     return scenario.goals
 
 
@@ -177,7 +187,7 @@ def search_options(scenario: Scenario, model: Model) -> Question:
     }
 
 
-def design_options(design: Design) -> Question:
+def design_options(design: DesignForm) -> Question:
     inputs: dict[str, Any] = {}
     for factor in design.factors:
         if not (name := factor.name.strip()) or name in inputs:
@@ -185,7 +195,7 @@ def design_options(design: Design) -> Question:
         if factor.kind == "categories":
             inputs[name] = re.split("[,，、;；]", factor.categories)
         else:
-            manner = () if factor.kind == "range" else (factor.kind,)
-            inputs[name] = (number(factor.low, name), number(factor.high, name), *manner)
+            kind_of_range = () if factor.kind == "range" else (factor.kind,)
+            inputs[name] = (number(factor.low, name), number(factor.high, name), *kind_of_range)
     options = {"input": inputs, "response": design.responses, "kind": design.kind}
     return options | {"runs": whole(design.runs, CONTROLS["runs"]), "require": rule_texts(design.rules)}

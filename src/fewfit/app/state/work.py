@@ -11,6 +11,7 @@ from threading import Lock, RLock
 from typing import NamedTuple
 from uuid import uuid4
 
+from fewfit._utils.files import atomic_write
 from fewfit.app.state import typed
 from fewfit.app.state.carry_over import follow_model
 from fewfit.app.state.job import Job
@@ -19,7 +20,6 @@ from fewfit.app.state.source import named_in_errors
 from fewfit.app.state.stored import Failure, Kind, Question, Run, State, Upload
 from fewfit.app.state.tables import STATE, Tables, cell_options
 from fewfit.app.wording import CONTROLS, in_every_language
-from fewfit.files import atomic_write
 from fewfit.messages import InputError, Message, _, current_language
 from fewfit.models import Forecaster, Model
 from fewfit.models.loading import load

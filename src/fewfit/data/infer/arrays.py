@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.infer.bounds import natural_bounds
 from fewfit.data.infer.design import design_kind, find_mixture, suggests_log_scale
 from fewfit.data.patterns import switches

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from scipy.special import bdtrc
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.schema import Column
 from fewfit.data.structure import UNBOUNDED, Bounds
 

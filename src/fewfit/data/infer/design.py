@@ -7,7 +7,7 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags
+from fewfit._utils.arrays import Array, Flags
 from fewfit.data.patterns import filled, labels, level_counts, logged, standardised
 from fewfit.data.structure import DesignKind, Mixture, Structure
 

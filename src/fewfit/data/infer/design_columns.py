@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import cell_text
 from fewfit.data.infer.design import has_few_levels
 from fewfit.data.infer.draft import Draft
 from fewfit.data.patterns import is_consecutive, labels
-from fewfit.formatting import cell_text
 from fewfit.reading import is_missing
 
 # In English, Chinese and German.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from fewfit.data.stated import Keywords
+from fewfit.data.statements.stated import Keywords
 from fewfit.messages import Message
 
 Topic = Literal["inputs", "groups", "order", "values"]

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.infer.roles import Inputs, choose_target, free_columns, named_inputs, note_unused
 from fewfit.data.patterns import filled
 from fewfit.data.schema import Column, finite_numbers
-from fewfit.data.stated import Keywords, Stated
-from fewfit.data.table import Table
+from fewfit.data.statements.stated import Keywords, Stated
+from fewfit.data.tables.table import Table
 from fewfit.data.time.timeline import Timeline, find_timeline
 from fewfit.messages import InputError
 from fewfit.reading import name_key

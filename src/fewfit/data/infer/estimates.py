@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.patterns import standardised
 
 _ESTIMATE = re.compile(

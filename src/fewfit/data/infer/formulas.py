@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices, evenly
+from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data.patterns import correlations
 
 _FEWEST_ROWS = 8

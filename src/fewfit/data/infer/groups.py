@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.formatting import some
 from fewfit.data.infer.design import design_kind, find_mixture
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
@@ -20,8 +21,7 @@ from fewfit.data.infer.repeats import fills_grid, near_repeats, recipe_columns
 from fewfit.data.patterns import filled, is_consecutive, labels, within
 from fewfit.data.schema import categories_of
 from fewfit.data.structure import NEAR_REPEATS, Grouping
-from fewfit.data.table import Table
-from fewfit.formatting import some
+from fewfit.data.tables.table import Table
 from fewfit.messages import Message
 from fewfit.reading import category_codes
 

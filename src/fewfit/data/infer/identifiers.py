@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.formatting import some
 from fewfit.data.infer.design import design_kind, has_few_levels
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.kinds import Kind, has_unit, is_named_as_repeat, is_named_as_time
 from fewfit.data.infer.order import serial_dependence
 from fewfit.data.patterns import cubic, f_test, is_consecutive, labels, residuals, with_squares, within
-from fewfit.formatting import some
 from fewfit.messages import Message
 
 _FEWEST_RUNS = 8

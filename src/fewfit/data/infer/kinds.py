@@ -6,9 +6,9 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.schema import categories_of
-from fewfit.data.table import Table
+from fewfit.data.tables.table import Table
 from fewfit.messages import Message
 from fewfit.reading import parse_numbers
 from fewfit.reading.dates import time_readings

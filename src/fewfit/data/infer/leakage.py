@@ -10,7 +10,8 @@ from itertools import compress
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, evenly
+from fewfit._utils.arrays import Array, Flags, evenly
+from fewfit._utils.formatting import some
 from fewfit.data.infer.design import are_crossed, count_settings, find_mixture, has_few_levels, is_balanced
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
@@ -29,7 +30,6 @@ from fewfit.data.patterns import (
     with_squares,
     within,
 )
-from fewfit.formatting import some
 from fewfit.messages import Message
 
 Sign = tuple[Message, list[str]]  # what was seen, and in which columns

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewfit.data.formats import possible_marks
+from fewfit._utils.formatting import cell_text, some
 from fewfit.data.infer.doubt import Choice, Doubt
-from fewfit.data.table import Table
-from fewfit.formatting import cell_text, some
+from fewfit.data.tables.formats import possible_marks
+from fewfit.data.tables.table import Table
 from fewfit.messages import Message
 from fewfit.reading import parse_numbers
 from fewfit.reading.cells import is_doubtful, shown_mark, to_number

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fewfit.arrays import Array, Flags
+from fewfit._utils.arrays import Array, Flags
 from fewfit.data.infer.design import design_kind, find_mixture
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
@@ -13,7 +13,7 @@ from fewfit.data.infer.groups import follow_each_other, group_rows
 from fewfit.data.infer.kinds import is_named_as_time
 from fewfit.data.infer.repeats import fills_grid
 from fewfit.data.patterns import cubic, filled, labels, ranks, residuals, standardised, with_squares
-from fewfit.data.stated import Keywords
+from fewfit.data.statements.stated import Keywords
 from fewfit.messages import Message
 
 Strength = Literal["none", "weak", "strong"]

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.patterns import filled, labels, level_counts, standardised, switches, within
 
 _FEWEST_GROUPS = 5

@@ -7,15 +7,15 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Flags
+from fewfit._utils.arrays import Array, Flags
+from fewfit._utils.formatting import some
 from fewfit.data.infer.design import is_count
 from fewfit.data.infer.estimates import estimates, is_estimate_name
 from fewfit.data.infer.kinds import MAX_CATEGORIES, Kind, column_kind, column_kinds
-from fewfit.data.own_columns import own_outputs
 from fewfit.data.schema import Column, categories_of, finite_numbers
-from fewfit.data.table import Table
+from fewfit.data.tables.own_columns import own_outputs
+from fewfit.data.tables.table import Table
 from fewfit.data.time.timeline import time_parts
-from fewfit.formatting import some
 from fewfit.messages import InputError, Message
 from fewfit.reading import find_column, parse_numbers
 from fewfit.runtime import note

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from fewfit.data.table import Table
+from fewfit.data.tables.table import Table
 from fewfit.reading import name_key
 
 # Each part's names, and its smallest and largest values.

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.time.shifts import DAY, Shifts
 from fewfit.messages import InputError, Message
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Flags
+from fewfit._utils.arrays import Flags
+from fewfit._utils.formatting import some
 from fewfit.data.schema import Column, Schema
-from fewfit.data.table import Table
+from fewfit.data.tables.table import Table
 from fewfit.data.time.clock import Clock
 from fewfit.data.time.samples import Filling, real_samples
 from fewfit.data.time.shifts import DAY, seconds_of
 from fewfit.data.time.spelling import TimeSpelling
 from fewfit.data.time.timeline import find_timeline
-from fewfit.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading import find_column, name_key
 from fewfit.reading.dates import utc_offset

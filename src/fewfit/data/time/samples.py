@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags
+from fewfit._utils.arrays import Array, Flags
 
 Filling = Literal["held", "interpolated"]
 FILLINGS = ("held", "interpolated", "none")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.patterns import fingerprints
 from fewfit.data.time.spelling import TimeSpelling
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 
 DAY, WEEK = 86_400, 7 * 86_400
 _MONDAY = np.datetime64("1970-01-05")

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.formatting import some
 from fewfit.data.schema import Schema
-from fewfit.data.table import Table
+from fewfit.data.tables.table import Table
 from fewfit.data.time.clock import MAX_HORIZON, Clock
 from fewfit.data.time.log import Log
 from fewfit.data.time.series import Series
 from fewfit.data.time.shifts import WEEK, seconds_of
-from fewfit.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading import find_column, to_number
 from fewfit.reading.cells import label, name_key

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import evenly
-from fewfit.data.spelling import SpeltTime
+from fewfit._utils.arrays import evenly
+from fewfit.data.tables.spelling import SpeltTime
 from fewfit.reading.cells import label
 from fewfit.reading.dates import CLOCK, DATE, DAY_OF_YEAR, ORDERS, order_shown
 

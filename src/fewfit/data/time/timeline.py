@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fewfit.arrays import Indices
+from fewfit._utils.arrays import Indices
 from fewfit.data.schema import finite_numbers
-from fewfit.data.table import Table
+from fewfit.data.tables.table import Table
 from fewfit.data.time.calendar import calendar_times, part_named
 from fewfit.data.time.spelling import TimeSpelling
 from fewfit.messages import InputError

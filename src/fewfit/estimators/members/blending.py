@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.patterns import within
 from fewfit.estimators.rows import Rows
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data import Split
 from fewfit.estimators.layout import Layout, drop_outlying_networks
 from fewfit.estimators.rows import Rows

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from fewfit.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data import Splitter
 from fewfit.data.patterns import labels, switches
 from fewfit.estimators.members.process import KernelModel
@@ -19,8 +19,8 @@ from fewfit.estimators.ridge import linear_part
 from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
 from fewfit.models import Network
-from fewfit.models.geometry import nearest
 from fewfit.models.network import Envelope, Factored, Layered, Radial
+from fewfit.models.uncertainty.geometry import nearest
 from fewfit.runtime import checkpoint
 
 _POINTS = 1200
@@ -99,7 +99,10 @@ def _lessons(X: Array, held: Flags, rng: np.random.Generator) -> Array:
 def _train(
     Z: Array, t: Array, trust: Array, rising: int, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """Levenberg-Marquardt, in which a weight that has reached zero stays there while it pulls below."""
+    """Levenberg-Marquardt, in which a weight that has reached zero stays there while it pulls below.
+
+    The compiled trainer has no bounds, weights for rows or direct path, and each would slow its every epoch.
+    """
     Z, scale = np.c_[Z, np.ones(len(Z))], trust / np.linalg.norm(trust)
     width = Z.shape[1]
     is_rising = np.arange(width) < rising

@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from fewfit.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Split
 from fewfit.estimators.ridge import linear_part, solve_weights
 from fewfit.estimators.rows import Rows

@@ -18,7 +18,7 @@ Figure = float | None
 
 
 @dataclass(frozen=True)
-class Source:
+class AnovaRow:
     """A row of the ANOVA table."""
 
     source: str  # "model", "blocks", "mixture", "term", "curvature", "residual", "lack of fit" and so on
@@ -38,7 +38,7 @@ class Source:
         dof: int,
         noise: tuple[float, int] = (np.nan, 1),
         terms: tuple[list[Term], list[int]] = ([], []),
-    ) -> "Source":
+    ) -> "AnovaRow":
         """`noise` is the sum of squares that it is tested against, with its degrees of freedom."""
         mean, against = np.float64(max(squares, 0)) / dof, np.float64(noise[0]) / noise[1]
         figures = max(squares, 0), mean, mean / against, fdtrc(dof, noise[1], mean / against)
@@ -89,17 +89,17 @@ def _columns(design: Design, term: Term) -> list[int]:
 
 
 @np.errstate(all="ignore")
-def analyse_variance(fit: LeastSquares) -> list[Source]:
+def analyse_variance(fit: LeastSquares) -> list[AnovaRow]:
     """Each sum of squares is partial: what the fit would lose without that source alone."""
     design, y, unowned = fit.design, fit.design.y, unowned_squares(fit.design)
     noise, total, identity = (fit.squares, fit.dof), len(y) * float(y.var()), np.eye(fit.size)
 
-    def tested(source: str, contrasts: np.ndarray, terms: list[Term]) -> Source:
-        return Source.of(
+    def tested(source: str, contrasts: np.ndarray, terms: list[Term]) -> AnovaRow:
+        return AnovaRow.of(
             source, fit.partial_squares(contrasts), len(contrasts), noise, (terms, _columns(design, terms[0]))
         )
 
-    table = [Source.of("model", total - fit.squares, fit.size - 1, noise)]
+    table = [AnovaRow.of("model", total - fit.squares, fit.size - 1, noise)]
     # Of a mixture's linear terms, the question is whether they differ.
     level = sum(each.dof for each in fit.effects if design.order(each.terms[0]) == 0)
     if level > 1:
@@ -110,20 +110,20 @@ def analyse_variance(fit: LeastSquares) -> list[Source]:
         if order := design.order(effect.terms[0]):
             source = "blocks" if order == 1 else "curvature" if effect.terms == unowned else "term"
             table.append(tested(source, identity[place], effect.terms))
-    table.append(Source.of("residual", *noise))
+    table.append(AnovaRow.of("residual", *noise))
     # Curvature that the model was not given is still tested, as a part of the residual.
     squares, dof = fit.gain(unowned[:1])
     left, left_dof = fit.squares - squares, fit.dof - dof
     if dof:
         table.append(
-            Source.of("curvature", squares, dof, (left, left_dof), (unowned, _columns(design, unowned[0])))
+            AnovaRow.of("curvature", squares, dof, (left, left_dof), (unowned, _columns(design, unowned[0])))
         )
     settings = labels(design.Z)
     pure, repeats = float(np.sum(within(y, settings) ** 2)), len(y) - int(settings.max()) - 1
     if 0 < repeats < left_dof:
-        table.append(Source.of("lack of fit", left - pure, left_dof - repeats, (pure, repeats)))
-        table.append(Source.of("pure error", pure, repeats))
-    return [*table, Source.of("total", total, len(y) - 1)]
+        table.append(AnovaRow.of("lack of fit", left - pure, left_dof - repeats, (pure, repeats)))
+        table.append(AnovaRow.of("pure error", pure, repeats))
+    return [*table, AnovaRow.of("total", total, len(y) - 1)]
 
 
 @np.errstate(all="ignore")

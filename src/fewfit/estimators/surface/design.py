@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.data.patterns import level_counts
 from fewfit.data.structure import Structure
 from fewfit.estimators.polynomials import Polynomial, Term, added, multiplied, values_of

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import block_diag, solve_triangular
 from scipy.sparse.csgraph import connected_components
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.estimators.polynomials import Term, added
 from fewfit.estimators.surface.design import Design
 

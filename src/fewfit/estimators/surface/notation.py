@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from itertools import count
 from string import ascii_uppercase
 
-from fewfit.data.constraints import PLAIN_SIGNS, name_patterns
+from fewfit._utils.formatting import some
+from fewfit.data.statements.constraints import PLAIN_SIGNS, name_patterns
 from fewfit.estimators.polynomials import Term
-from fewfit.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading import find_column
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit.arrays import evenly
+from fewfit._utils.arrays import evenly
 from fewfit.estimators.polynomials import Term
 from fewfit.estimators.surface.anova import (
+    AnovaRow,
     Coefficient,
-    Source,
     Statistics,
     analyse_variance,
     estimate_coefficients,
@@ -46,7 +46,7 @@ class Printout:
     selection: str  # "forward" or "backward", if the response had a say in the terms
     terms: list[Coefficient]
     shares: list[Coefficient]  # the coded equation, in which aliased terms share their effect
-    anova: list[Source]
+    anova: list[AnovaRow]
     statistics: Statistics
     aliases: list[Alias]
     stationary: list[StationaryPoint]
@@ -68,7 +68,7 @@ class Printout:
         )
 
     @property
-    def curvature(self) -> Source | None:
+    def curvature(self) -> AnovaRow | None:
         """The test of a curvature whose owner the runs cannot tell."""
         return next((row for row in self.anova if row.source == "curvature"), None)
 

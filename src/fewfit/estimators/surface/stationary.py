@@ -6,7 +6,7 @@ from itertools import islice, product
 import numpy as np
 from scipy.linalg import null_space
 
-from fewfit.arrays import Array
+from fewfit._utils.arrays import Array
 from fewfit.estimators.polynomials import values_of
 from fewfit.estimators.surface.design import Design
 from fewfit.estimators.surface.least_squares import LeastSquares

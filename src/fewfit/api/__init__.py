@@ -1,0 +1,1 @@
+"""The functions that users call. Each joins the layers below it for one job."""

@@ -1,0 +1,59 @@
+"""`fewfit.check`"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from fewfit._utils.files import atomic_write
+from fewfit.data import Source
+from fewfit.data.tables.table import as_raw
+from fewfit.models.forecaster import Forecaster
+from fewfit.models.model import Model
+from fewfit.monitoring.checkup import Checkup, examine
+from fewfit.output.summary import write_json
+from fewfit.report.checkup import checkup_page
+
+_MARK = 'id="check-errors'  # in a page that an earlier check wrote
+
+
+def check(
+    model: Model | Forecaster,
+    data: Source,
+    *,
+    reading: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> Checkup:
+    """Score a saved model on rows that were measured since, and say whether it holds or needs a refit.
+
+    Parameters
+    ----------
+    data : DataFrame or path
+        The inputs and the measured responses. For a forecast or a soft sensor, a stretch of its log.
+    reading : dict, optional
+        `read_table`'s options for the file.
+    out : path, optional
+        An .html file for a short report, or a folder for check.html and check.json.
+    """
+    checkup = examine(model, as_raw(data, **reading or {}))
+    if out is not None:
+        path = Path(out).expanduser()
+        page = path if path.suffix.lower() in (".html", ".htm") else path / "check.html"
+        with atomic_write(page, lambda old: _MARK.encode() in old.read_bytes()) as draft:
+            draft.write_bytes(checkup_page(checkup).encode(errors="replace"))
+        if page != path:
+            with atomic_write(
+                path / "check.json", lambda old: b'"promised_rmse"' in old.read_bytes()
+            ) as draft:
+                write_json(_summary(checkup), draft)
+    return checkup
+
+
+def _summary(checkup: Checkup) -> dict[str, Any]:
+    return {
+        "holds": checkup.holds,
+        "sentence": checkup.sentence,
+        "targets": {each.name: each.figures() for each in checkup.findings},
+        "moved": checkup.moved,
+        "notes": checkup.notes,
+    }

@@ -1,0 +1,127 @@
+"""`fewfit.compare`"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from threading import Event
+from typing import Any
+
+from fewfit._utils.threads import serial_math
+from fewfit.api.request import Folder, StudyRequest, make_settings
+from fewfit.data import Source
+from fewfit.data.preparation import prepare
+from fewfit.data.schema import Limits
+from fewfit.data.statements.stated import Stated
+from fewfit.data.tables.table import Marks
+from fewfit.estimators.catalog import default_models
+from fewfit.runtime import Progress, collecting_notes, watching
+from fewfit.study.folds import plan_fit
+from fewfit.study.questions import ask
+from fewfit.study.results import Study
+from fewfit.study.settings import model_names
+
+
+def compare(
+    data: Source,
+    target: str | Sequence[str] | None = None,
+    *,
+    inputs: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    settable: str | Sequence[str] = (),
+    measured: str | Sequence[str] = (),
+    time: str | None = None,
+    ordered: bool = False,
+    unordered: bool = False,
+    group: str | Sequence[str] | None = None,
+    ungrouped: bool = False,
+    independent: bool = False,
+    category: str | Sequence[str] = (),
+    block: str | Sequence[str] = (),
+    log: str | Sequence[str] = (),
+    missing: Mapping[str, Marks] | None = None,
+    bounds: Mapping[str, Limits] | None = None,
+    rises: str | Sequence[str] = (),
+    falls: str | Sequence[str] = (),
+    models: str | Sequence[str] = (),
+    terms: str | Sequence[str] | None = None,
+    against: Any = (),
+    params: Mapping[str, Mapping[str, Any]] | None = None,
+    folds: int | None = None,
+    holdout: float | None = None,
+    test: Source | None = None,
+    effort: str = "normal",
+    seed: int = 0,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    reading: Mapping[str, Any] | None = None,
+    out: Folder | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    cancel: Event | None = None,
+) -> Study:
+    """Cross-validate each model with its whole search inside each fold, then refit it on all rows.
+
+    The parameters that are not listed here are the options of `fewfit fit`, under the same names.
+    What only you know is listed in `verdict.questions`. Until you answer, the likelier answer is assumed.
+
+    Parameters
+    ----------
+    data, test : DataFrame or path
+        The table to fit, and a second one that is scored once at the end.
+    target : str or list of str, optional
+        The response, or several, which are fitted on the same folds into one model.
+    missing : dict, optional
+        Numbers that stand for no reading, such as {"temp": [999]}. An empty list says that all are real.
+    bounds : dict, optional
+        Limits that a response cannot pass, such as {"conversion": (0, 100)}. None leaves an end open.
+    terms : str or list of str, optional
+        The terms of the model "quadratic", which then runs: "linear", "interactions", "full", "backward", or
+        a list such as "temp, time, temp*time, temp^2".
+    against : str, list or dict, optional
+        Yardsticks to run on the same folds: "svr", "gp", "random-forest", "boosting", "pls", or any
+        scikit-learn regressor, which gets the inputs unscaled. A dict gives regressors their names.
+        Partial least squares, "pls", runs unasked when inputs outnumber rows.
+    params : dict, optional
+        Estimator parameters by model, such as {"pso-rbf": {"n_particles": 50}}.
+    reading : dict, optional
+        `read_table`'s options for the files, such as {"sheet": "trials"}.
+    out : path or callable, optional
+        A folder to save in, or a function that names one for the target. Unlike a later `Study.save`, it is
+        checked before any fitting.
+    progress : callable, optional
+        Gets each `fewfit.study.Progress` event, in the calling thread.
+    cancel : threading.Event, optional
+        Set it from any thread, and the run raises `fewfit.runtime.Cancelled`.
+    """
+    stated = Stated(
+        target=target,
+        inputs=inputs,
+        ignore=ignore,
+        settable=settable,
+        measured=measured,
+        category=category,
+        block=block,
+        log=log,
+        time=time,
+        ordered=ordered,
+        unordered=unordered,
+        group=group,
+        ungrouped=ungrouped,
+        independent=independent,
+        missing=missing,
+        bounds=bounds,
+        rises=rises,
+        falls=falls,
+    )
+    settings = make_settings(models, params, folds, holdout, effort, seed, jobs, cluster, against, terms)
+    request = StudyRequest("fit", data, test, reading or {}, out, settings)
+    with watching(progress or (lambda event: None), cancel), serial_math():
+        with collecting_notes() as notes:
+            table, unseen = request.read()
+            prepared = prepare(table, stated)
+            if not model_names(models):
+                settings = replace(
+                    settings, models=tuple(default_models(effort, prepared.dataset.is_designed))
+                )
+            plan = plan_fit(prepared.dataset, settings, unseen)
+            questions = ask(prepared.doubts, prepared.dataset, prepared.if_answered)
+        options = vars(replace(stated, target=plan.dataset.schema.responses))
+        return request.run(replace(plan, notes=notes, questions=questions), options, lambda study: study)

@@ -1,0 +1,109 @@
+"""`fewfit.optimize`: from the user's question to a table of settings."""
+
+from collections.abc import Mapping, Sequence
+
+from fewfit._utils.threads import serial_math
+from fewfit.data import Source
+from fewfit.data.schema import Limits
+from fewfit.experiments.next_runs import next_runs_table
+from fewfit.messages import InputError, Message
+from fewfit.models.forecaster import Forecaster
+from fewfit.models.model import Model
+from fewfit.models.network import in_bulk
+from fewfit.models.uncertainty.interval import LEVEL
+from fewfit.optimizer.answer import Answer, best_observed, best_table, goal_values
+from fewfit.optimizer.conditions import held_inputs, make_space
+from fewfit.optimizer.goal import Sums, make_conditions, make_goals
+from fewfit.optimizer.question import Question
+from fewfit.optimizer.runs import Runs
+from fewfit.optimizer.tables import read_candidates
+from fewfit.runtime import collecting_notes, repeat, working
+
+MAX_EXPERIMENTS = 100
+
+
+@working(Message("Searching for settings"))
+def optimize(
+    model: Model | Forecaster,
+    *,
+    maximize: Sums = False,
+    minimize: Sums = False,
+    match: float | None = None,
+    fix: Mapping[str, object] | None = None,
+    ranges: Mapping[str, Limits] | None = None,
+    require: str | Sequence[str] = (),
+    min_chance: float = 0.9,
+    explore: int | None = None,
+    candidates: Source | None = None,
+    extrapolate: bool = False,
+    level: float = LEVEL,
+) -> Answer:
+    """Find the best settings, a trade-off between goals, or the next runs. A question always gets one answer.
+
+    Parameters
+    ----------
+    maximize, minimize : bool, str or list of str
+        Each is a response, or a linear sum such as "0.1*cement + 2*admixture". True is the only response.
+    match : float, optional
+        A value for the only response to reach.
+    fix : dict, optional
+        Inputs to hold, such as {"machine": "B", "speed": 1200}. One that was fitted as `measured`, or is in
+        an open question, is otherwise held at its usual value.
+    ranges : dict, optional
+        Limits, such as {"temperature": (150, 180)}. None leaves an end where the data has it. A third item,
+        "int" or "log", asks for whole numbers or a log scale.
+    require : str or list of str
+        Linear constraints on the inputs, such as "a + b <= 100", and specs, such as "strength >= 40".
+    min_chance : float, default=0.9
+        The least `chance_in_spec` that an answer may have, if any setting has that much.
+    explore : int, optional
+        Propose up to this many runs instead, each with its `expected_improvement`.
+    candidates : DataFrame or path, optional
+        The only settings that `explore` may choose from.
+    extrapolate : bool, default=False
+        Allow settings that are not in range.
+    """
+    if not isinstance(model, Model):
+        raise InputError(
+            "A forecasting model has no settings to optimize: its inputs are past values. "
+            "Give a model that was fitted to a table."
+        )
+    goals = make_goals(model.schema, maximize, minimize, match)
+    constraints, specs = make_conditions(model.schema, require)
+    if not (goals or specs):
+        raise InputError(
+            "Give a goal: {setting.maximize}, {setting.minimize}, {setting.match} or a spec on a response."
+        )
+    if explore is not None and explore not in range(1, MAX_EXPERIMENTS + 1):
+        raise InputError("{setting.explore} takes a whole number from 1 to {most}.", most=MAX_EXPERIMENTS)
+    if candidates is not None and not explore:
+        raise InputError("{setting.candidates} goes with {setting.explore}.")
+    if not 0 < min_chance < 1:
+        raise InputError("{setting.min_chance} must lie between 0 and 1, such as 0.9.")
+    # Finding out is the purpose of the next runs, so they may go wherever the user says that they can.
+    extrapolate = extrapolate or bool(
+        explore and (ranges or model.structure.ranges or candidates is not None)
+    )
+    inputs, runs, listed = model.schema.inputs, Runs.of(model), None
+    is_heavy = len(goals) + len(specs) > 1 or candidates is not None
+    with collecting_notes() as notes, serial_math(), in_bulk(is_heavy):
+        repeat(*model.cautions(level))
+        held = held_inputs(model, fix or {}, ranges or {})
+        if candidates is not None:
+            inputs, listed = read_candidates(candidates, model, held)
+        space = make_space(model, runs, held, ranges or {}, constraints, extrapolate, listed)
+        question = Question(model, runs, space, goals, specs, min_chance, extrapolate)
+        X, settings = (
+            next_runs_table(question, inputs, explore, listed, level)
+            if explore
+            else best_table(question, level)
+        )
+        observed = best_observed(question, None if explore else settings.iloc[0])
+        met = question.shortfalls() == 0
+        return Answer(
+            settings,
+            observed,
+            goal_values(goals, X, question.predict(X)),
+            goal_values(goals, runs.X[met], runs.Y[met]),
+            tuple(notes),
+        )

@@ -1,0 +1,1 @@
+"""What the user, or a plan of runs, has said about a table."""

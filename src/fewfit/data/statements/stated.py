@@ -1,0 +1,99 @@
+"""What the user has said about a table. An answer to a question is more of the same."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+from fewfit.data.schema import Limits
+from fewfit.data.structure import NEAR_REPEATS
+from fewfit.data.tables.table import Marks
+from fewfit.messages import InputError, Setting
+from fewfit.reading import find_column, find_columns
+
+Names = str | Sequence[str]
+Keywords = Mapping[str, Any]  # some of the fields of `Stated`, or `reading`
+
+_LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log")
+_EXCLUSIVE = (
+    *(("inputs", "ignore"), *combinations(("ignore", "settable", "measured"), 2)),
+    *(("block", "ignore"), ("block", "settable"), ("log", "ignore"), ("log", "category"), ("log", "block")),
+)
+
+
+@dataclass(frozen=True)
+class Stated:
+    """The options of `fewfit fit` that describe the table, under the same names."""
+
+    target: Names | None = None
+    inputs: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    settable: Sequence[str] = ()
+    measured: Sequence[str] = ()
+    category: Sequence[str] = ()
+    block: Sequence[str] = ()
+    log: Sequence[str] = ()
+    time: str | None = None
+    ordered: bool = False
+    unordered: bool = False
+    group: Names | None = None
+    ungrouped: bool = False
+    independent: bool = False
+    missing: Mapping[str, Marks] | None = None
+    bounds: Mapping[str, Limits] | None = None
+    rises: Names = ()
+    falls: Names = ()
+
+    def matched(self, names: Sequence[str]) -> "Stated":
+        """With each column spelt as in the table. Statements that contradict each other are refused."""
+        lists: dict[str, Any] = {job: find_columns(names, getattr(self, job)) for job in _LISTS}
+        for first, second in _EXCLUSIVE:
+            if both := set(lists[first]) & set(lists[second]):
+                raise InputError(
+                    "“{name}” is named by both {first} and {second}.",
+                    name=min(both),
+                    first=Setting(first),
+                    second=Setting(second),
+                )
+        if self.independent and (self.time or self.ordered or self.group):
+            raise InputError("{setting.independent} cannot go with a time, an order or a group.")
+        for denial, claim in (("unordered", "time"), ("unordered", "ordered"), ("ungrouped", "group")):
+            if getattr(self, denial) and getattr(self, claim):
+                raise InputError(
+                    "Give {first} or {second}, not both.", first=Setting(claim), second=Setting(denial)
+                )
+        return replace(
+            self,
+            **lists,
+            time=None if self.time is None else find_column(names, self.time),
+            group=find_columns([*names, NEAR_REPEATS], self.group or ()),
+            missing={find_column(names, name): marks for name, marks in (self.missing or {}).items()},
+        )
+
+    def adding(self, keywords: Keywords) -> "Stated":
+        """Lists of columns grow, as they do when options are pasted after a command."""
+
+        def joined(old: Any, new: Any) -> Any:
+            if isinstance(new, Mapping):
+                return {**(old or {}), **new}
+            return [*(old or ()), *new] if isinstance(new, list | tuple) else new
+
+        return replace(self, **{job: joined(getattr(self, job), new) for job, new in keywords.items()})
+
+    @property
+    def chosen(self) -> list[str]:
+        """The columns that are inputs by the user's word."""
+        return list(dict.fromkeys([*self.inputs, *self.settable, *self.measured, *self.block, *self.log]))
+
+    @property
+    def by(self) -> list[str]:
+        """The columns of `group`."""
+        return [self.group] if isinstance(self.group, str) else list(self.group or ())
+
+    @property
+    def says_order(self) -> bool:
+        return bool(self.time or self.ordered or self.unordered or self.independent)
+
+    @property
+    def says_groups(self) -> bool:
+        return bool(self.group or self.ungrouped or self.independent)

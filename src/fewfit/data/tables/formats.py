@@ -1,0 +1,238 @@
+"""From a column's cells to its values. How the training table wrote them is kept, and applied to new rows."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.formatting import cell_text, some
+from fewfit.data.tables.mangled import check_unmangled
+from fewfit.messages import InputError
+from fewfit.reading import RawTable, clean_text, is_missing, parse_numbers
+from fewfit.reading.cells import (
+    could_be_mark,
+    familiar_mark,
+    is_doubtful,
+    is_far_mark,
+    is_impossible,
+    is_logger_mark,
+    is_same_unit,
+    shown_mark,
+    split_unit,
+    to_number,
+)
+from fewfit.reading.dates import ambiguous_dates, time_readings
+from fewfit.reading.headings import unit_in
+from fewfit.reading.numbers import Numbers, limit_sides, texts_among
+from fewfit.runtime import note, repeat
+
+_CODE = re.compile(r"\n(0\d+|\d{16,})\n")  # 007, or more digits than a float keeps
+_HUNDREDS = re.compile(r"\n\d{3}\n")
+
+
+@dataclass(frozen=True)
+class Format:
+    """How a column's cells were written. What they did not show is empty."""
+
+    unit: str = ""
+    decimal: str = ""
+    thousands: str = ""
+    date_order: str = ""
+    span: tuple[float, ...] = ()  # the least and the greatest number, which tell a logger's marks from values
+    marks: tuple[float, ...] | None = None  # the numbers that stand for no reading, once that is settled
+
+
+def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]:
+    """A column as numbers, times or text, and its format. Numbers keep any stray text among them."""
+    declared = raw.units.get(name) or unit_in(name, bare=False)
+    if learned.unit and name in raw.units and not is_same_unit(declared, learned.unit):
+        raise _other_unit(int(raw.rows[0]), name, declared, learned.unit)
+    values, found = _read(raw, name, learned)
+    if values.dtype.kind not in "fiu" and values.dtype != object:
+        return values, found
+    values, span = without_marks(raw.rows, name, values, learned)
+    is_fraction = declared == "%" and any("%" in str(cell) for cell in raw.cells(name))
+    return values, replace(found, unit=found.unit or ("" if is_fraction else declared), span=span)
+
+
+def without_marks(
+    rows: Indices, name: str, cells: pd.Series, learned: Format
+) -> tuple[pd.Series, tuple[float, ...]]:
+    """Blank what a logger wrote for no reading, and give the span of the rest.
+
+    A table to train on loses only what is impossible, since the user can be asked about the rest.
+    """
+    values = parse_numbers(cells).values
+    distinct, suspects, span = _suspects(values)
+    if learned.span or learned.marks is not None:
+        suspects = sorted({*suspects, *np.intersect1d(distinct, learned.marks or ()).tolist()})
+        marks = [value for value in suspects if is_logger_mark(value, learned.span or span, learned.marks)]
+    else:
+        marks = [value for value in suspects if span and is_impossible(value, *span)]
+    if marks:
+        note(
+            "In column “{name}”, a logger's mark for no reading counts as missing: {marks} (row {rows}).",
+            name=name,
+            marks=list(map(cell_text, marks)),
+            rows=some(rows[np.isin(values, marks)], 5),
+        )
+        cells = cells.mask(np.isin(values, marks))
+    return cells, _span(np.setdiff1d(distinct, marks))
+
+
+def possible_marks(values: Array) -> list[float]:
+    """Numbers such as 999 that lie far from the others."""
+    _, suspects, span = _suspects(values)
+    return [value for value in suspects if span and is_far_mark(value, *span)]
+
+
+def _suspects(values: Array) -> tuple[Array, list[float], tuple[float, ...]]:
+    """The distinct values, those at their ends that loggers write, and the span of the others."""
+    distinct = np.unique(values[np.isfinite(values)])
+    suspects = sorted(
+        {value for value in np.r_[distinct[:4], distinct[-4:]].tolist() if could_be_mark(value)}
+    )
+    return distinct, suspects, _span(np.setdiff1d(distinct, suspects))
+
+
+def _span(ascending: Array) -> tuple[float, ...]:
+    return (float(ascending[0]), float(ascending[-1])) if len(ascending) > 1 else ()
+
+
+def _other_unit(row: int, name: str, found: str, unit: str) -> InputError:
+    return InputError(
+        "Row {row} has “{name}” in {found}, but the model was fitted in {unit}. Give it in {unit}.",
+        row=row,
+        name=name,
+        found=found,
+        unit=unit,
+    )
+
+
+def _read(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]:
+    cells = raw.cells(name)
+    if cells.dtype.kind in "fiuMm" or isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells, Format()
+    cells, unit = _without_unit(raw.rows, name, cells, learned.unit)
+    texts = texts_among(cells)
+    joined = "\n".join(["", *texts, ""])
+    marks = {mark for mark in ".," if mark in joined}
+    mark = raw.decimal if marks else "."
+    # What this file shows comes first: it may have been saved on another computer than the training table.
+    mark = mark or shown_mark(texts) or raw.decimal_shown
+    mark = mark or familiar_mark(texts, learned.decimal, learned.thousands)
+    numbers = parse_numbers(cells, mark or ".")
+    if not numbers.fill_column:
+        return _times_or_text(raw, name, cells, learned.date_order)
+    if not marks and _CODE.search(joined):
+        return _as_text(cells), Format(unit)
+    check_unmangled(raw.rows, name, cells, numbers.values)
+    if mark is None and "," in marks:
+        _settle_mark(raw, name, cells, ",")
+    elif mark is None and raw.delimiter == ";" and _HUNDREDS.search(joined):  # 950 beside 1.250
+        _settle_mark(raw, name, cells, ".")
+    if (limited := (limit_sides(cells) != 0) & ~numbers.stray).any():
+        note(
+            "In column “{name}”, cells such as “{cell}” are read at their limits: {count}.",
+            name=name,
+            cell=cells[limited].iloc[0],
+            count=int(limited.sum()),
+        )
+    if "%" in joined:
+        _settle_percentages(raw.rows, name, cells, numbers)
+    decimal, thousands = "".join(marks & {mark or "."}), "".join(marks - {mark or "."})
+    return _as_numbers(raw.rows, name, cells, numbers), Format(unit, decimal, thousands)
+
+
+def _without_unit(rows: Indices, name: str, cells: pd.Series, learned: str) -> tuple[pd.Series, str]:
+    """25 °C, 30 °C… are numbers, if no cell has another unit than the first, or the training table's."""
+    filled = (cell for cell in cells if not is_missing(cell))
+    unit = learned or split_unit(next(filled, ""))[1]
+    if not unit or not (
+        learned or all(split_unit(cell)[1] == unit or to_number(cell) is not None for cell in filled)
+    ):
+        return cells, ""
+    split = [split_unit(cell, unit) for cell in cells.tolist()]
+    for row, (_digits, found) in zip(rows, split, strict=True):
+        if found not in ("", unit):
+            raise _other_unit(int(row), name, found, unit)
+    if not learned:
+        note("“{name}” is read as numbers in {unit}.", name=name, unit=unit)
+    return pd.Series([digits for digits, _unit in split], dtype=object), unit
+
+
+def _settle_mark(raw: RawTable, name: str, cells: pd.Series, mark: str) -> None:
+    """Nothing shows whether 1,234 is about one or about a thousand."""
+    for row, cell in zip(raw.rows, cells, strict=True):
+        if is_doubtful(cell) and mark in cell:
+            if raw.delimiter != ",":  # comma-separated files seldom have decimal commas
+                raise InputError(
+                    "Row {row} of column “{name}” has “{cell}”, where “{mark}” could mark decimals or "
+                    "thousands. Say which with {setting.decimal:,} or {setting.decimal:.}",
+                    row=int(row),
+                    name=name,
+                    cell=cell,
+                    mark=mark,
+                )
+            note(
+                "Commas in “{name}” are read as thousands separators. For decimals give {setting.decimal:,}",
+                name=name,
+            )
+            return
+
+
+def _settle_percentages(rows: Indices, name: str, cells: pd.Series, numbers: Numbers) -> None:
+    """A sign left off, as in 45 under 44% and 46%, would make one value a hundred times the others."""
+    sizes = np.nan_to_num(np.abs(numbers.values))
+    signed = np.array(["%" in str(cell) for cell in cells]) & (sizes > 0)
+    if signed.any() and sizes.max() > max(1, 10 * sizes[signed].max()):
+        raise InputError(
+            "Column “{name}” has “{percentage}” in row {row} but “{plain}” in row {other}. "
+            "Write % in all of its cells, or in none.",
+            name=name,
+            percentage=cells.iloc[signed.argmax()],
+            row=int(rows[signed.argmax()]),
+            plain=clean_text(cells.iloc[sizes.argmax()]),
+            other=int(rows[sizes.argmax()]),
+        )
+    note("Percentages in “{name}” are read as fractions: 12% is 0.12.", name=name)
+
+
+def _as_numbers(rows: Indices, name: str, cells: pd.Series, numbers: Numbers) -> pd.Series:
+    values = pd.Series(numbers.values)
+    if numbers.stray.any():
+        _name_strays(rows, name, cells, numbers.stray)
+        return values.astype(object).mask(numbers.stray, cells.astype(object))
+    whole = (np.abs(numbers.values) < 2**53).all() and not (numbers.values % 1).any()
+    return values.astype(np.int64) if whole else values
+
+
+def _times_or_text(raw: RawTable, name: str, cells: pd.Series, learned: str) -> tuple[pd.Series, Format]:
+    readings = time_readings(name, cells, raw.date_order)
+    if learned in readings:
+        readings = {learned: readings[learned]}
+    if len(readings) > 1:  # left as text, and refused only where the dates matter
+        repeat(ambiguous_dates(name, cells, list(readings.values())).message)
+    order, times = next(iter(readings.items()), ("", cells))
+    if len(readings) != 1 or times.dtype.kind == "m":
+        return _as_text(cells), Format()
+    stray = times.isna().to_numpy() & ~cells.map(is_missing).to_numpy(bool)
+    if stray.any():
+        _name_strays(raw.rows, name, cells, stray)
+    return times, Format(date_order=order)
+
+
+def _name_strays(rows: Indices, name: str, cells: pd.Series, stray: Flags) -> None:
+    note(
+        "In column “{name}”, cells that cannot be read count as missing: {cells} (row {rows}).",
+        name=name,
+        cells=some((f"“{cell}”" for cell in cells[stray]), 5),
+        rows=some(rows[stray], 5),
+    )
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    texts = [clean_text(cell) or None for cell in cells.tolist()]
+    return pd.Series(texts, dtype="str" if any(texts) else float)

@@ -1,0 +1,127 @@
+"""A table whose cells have been given their types."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from fewfit._utils.arrays import Indices
+from fewfit.data.tables.formats import Format, convert, without_marks
+from fewfit.messages import InputError, Message
+from fewfit.reading import RawTable, parse_numbers, read_cells, to_number
+from fewfit.runtime import checkpoint, collecting_notes, repeat, working
+
+Marks: TypeAlias = (
+    float | str | Sequence[float | str]
+)  # for no reading. Nothing, or "none", says that there are none.
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    raw: RawTable
+    frame: pd.DataFrame  # numbers, times or text
+    formats: Mapping[str, Format]
+    notes: Sequence[Message]
+
+    @classmethod
+    def of(
+        cls, raw: RawTable, *, lenient: bool = False, date_order: str = "", names: Sequence[str] | None = None
+    ) -> "Table":
+        """Learn each column's format. If `lenient`, an ambiguous column is left as it is.
+
+        With `names`, the frame has only those columns.
+        """
+        columns, formats = {}, {}
+        with collecting_notes() as notes, working(Message("Reading the table")):
+            for name in raw.columns if names is None else names:
+                checkpoint()
+                try:
+                    columns[name], formats[name] = convert(raw, name, Format(date_order=date_order))
+                except InputError:
+                    if not lenient:
+                        raise
+                    columns[name], formats[name] = raw.cells(name), Format()
+        return cls(raw, pd.DataFrame(columns, index=range(len(raw.rows))), formats, [*raw.notes, *notes])
+
+    @property
+    def rows(self) -> Indices:
+        return self.raw.rows
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.raw.columns)
+
+    def take(self, positions: Indices) -> "Table":
+        frame = self.frame.iloc[positions].reset_index(drop=True)
+        return replace(self, raw=self.raw.take(positions), frame=frame)
+
+    def with_marks(self, missing: Mapping[str, Marks]) -> "Table":
+        """In these columns, the numbers given stand for no reading, and any other possible one is real."""
+        columns, formats = {}, dict(self.formats)
+        for name, given in missing.items():
+            if (marks := _as_marks(name, given)) == formats[name].marks:
+                continue
+            if self.frame[name].dtype.kind not in "fiu" and self.frame[name].dtype != object:
+                raise InputError("{setting.missing} takes a column of numbers, not “{name}”.", name=name)
+            columns[name], span = without_marks(self.rows, name, self.frame[name], Format(marks=marks))
+            formats[name] = replace(formats[name], span=span, marks=marks)
+        return replace(self, frame=self.frame.assign(**columns), formats=formats) if columns else self
+
+    def with_decimal(self, decimal: str) -> "Table":
+        return Table.of(replace(self.raw, decimal=decimal))
+
+    def with_labels(self, names: Sequence[str]) -> "Table":
+        """These columns hold categories, even if they are written as numbers."""
+        labels = {name: self.raw.cells(name).astype("category") for name in names}
+        return replace(self, frame=self.frame.assign(**labels))
+
+
+def _as_marks(name: str, given: Marks) -> tuple[float, ...]:
+    cells = given.split(",") if isinstance(given, str) else np.atleast_1d(np.array(given, object)).tolist()
+    marks = {cell: to_number(cell) for cell in cells if str(cell).strip().lower() not in ("", "none")}
+    for cell in (cell for cell, mark in marks.items() if mark is None):
+        raise InputError("“{name}” needs a number, not “{value}”.", name=name, value=str(cell))
+    return tuple(sorted(mark for mark in marks.values() if mark is not None))
+
+
+Source: TypeAlias = pd.DataFrame | RawTable | Table | str | os.PathLike[str]
+
+
+def as_raw(source: Source, **reading: Any) -> RawTable:
+    """The cells of a file or a DataFrame, whose rows are numbered from 1."""
+    if isinstance(source, str | os.PathLike):
+        return read_cells(source, **reading)
+    if isinstance(source, Table):
+        return source.raw
+    if isinstance(source, RawTable):
+        return source
+    return RawTable.of(source if isinstance(source, pd.DataFrame) else pd.DataFrame(source))
+
+
+def as_table(source: Source, **reading: Any) -> Table:
+    return source if isinstance(source, Table) else Table.of(as_raw(source, **reading))
+
+
+def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
+    """Read a table from text, a workbook, a MATLAB file or Parquet, as `fewfit fit` does.
+
+    Notes on the reading become warnings, and stray text among numbers becomes NaN.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. Its format is told by its content.
+    **options
+        These settle what is ambiguous. `sheet` is a name, or a position from 1. `variable` holds MATLAB
+        names, as in "X,y". `header_row` counts from 1, and 0 means that there is no header. `encoding` is a
+        codec's name, `decimal` is "." or ",", and `date_order` is "dmy", "mdy" or "ymd". With
+        `every_row=True`, as for rows to predict, none is skipped as a total and no blank is filled down.
+    """
+    table = as_table(path, **options)
+    repeat(*table.notes)
+    for name in table.frame.columns[table.frame.dtypes == "object"]:
+        table.frame[name] = parse_numbers(table.frame[name]).values
+    return table.raw.with_plan(table.frame)

@@ -1,0 +1,1 @@
+"""Which runs to do: the first ones of a study, and the next."""

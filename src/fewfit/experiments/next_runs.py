@@ -1,0 +1,243 @@
+"""Chooses the next runs by their expected improvement over all runs so far, pending ones included.
+
+Many possible true responses are drawn. A run's gain is how far it beats the best of the others in the same
+draw, so luck in a measurement counts for nothing, and each chosen run lowers the gain of its neighbours.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fewfit._utils.arrays import Array, Flags
+from fewfit._utils.threads import in_batches
+from fewfit.data.run_sheet import Heading, RunSheet
+from fewfit.data.schema import Column
+from fewfit.experiments.surrogate import KernelInputs, Surrogate
+from fewfit.messages import InputError, Message
+from fewfit.models.model import with_columns
+from fewfit.models.uncertainty.geometry import spread_out
+from fewfit.optimizer.question import Question
+from fewfit.optimizer.search import SettingSearch
+from fewfit.optimizer.tables import figures_of, settings_frame
+from fewfit.runtime import note, working
+
+_DRAWS, _SCREENING_DRAWS = 1024, 64
+_DIRECTIONS = 8  # for each draw, with several goals
+_SHORTLIST = 150
+_MOST_ROWS = 300
+_MOST_INCUMBENTS = 80
+_EVEN_ROWS = 100  # at which the model and the surrogate have equal say in the expected result
+_SAME = 1e-3  # a distance within which a run repeats another
+_NO_PROMISE = 1e-4  # of the goal's deviation over the runs so far
+_LITTLE_PROMISE = 0.02
+
+
+class _Beliefs:
+    """Draws of every response that the question names."""
+
+    def __init__(self, question: Question) -> None:
+        self._question, runs, rng = question, question.runs, np.random.default_rng(0)
+        # Fixed inputs must not shrink the box in which the runs so far are measured.
+        low = np.minimum(runs.X.min(axis=0), question.space.low)
+        high = np.maximum(runs.X.max(axis=0), question.space.high)
+        self._box = replace(question.space, low=low, high=high)
+        self.wanted = np.any(
+            [np.zeros(runs.Y.shape[1]), *(goal.responses for goal in question.goals)], axis=0
+        )
+        self.wanted[[spec.response for spec in question.specs]] = True
+        best, others = np.split(question.ranked_runs(), [_MOST_ROWS // 2])
+        self.rows = np.r_[best, others[spread_out(self._box.shares(runs.X[others]), _MOST_ROWS // 2)]]
+        self._surrogates = {}
+        for response in np.flatnonzero(self.wanted):
+            rows = self.rows[np.isfinite(runs.Y[self.rows, response])]
+            self._surrogates[response] = Surrogate(self._features(runs.X[rows]), runs.Y[rows, response], rng)
+
+    def _features(self, X: Array) -> KernelInputs:
+        box = self._box
+        return KernelInputs.of(
+            np.where(box.categorical, X, box.shares(X)), ((box.high + 1) * box.categorical).astype(int)
+        )
+
+    def draws(self, X: Array, count: int, joint: bool) -> Array:
+        """Draws × rows × responses. The same rows always get the same draws."""
+        predicted, Y = self._question.predict(X, self.wanted), np.zeros((count, len(X), len(self.wanted)))
+        for response, surrogate in self._surrogates.items():
+            found = surrogate.draws(self._features(X), count, np.random.default_rng(response), joint)
+            found += (
+                len(self.rows) / (len(self.rows) + _EVEN_ROWS) * (predicted[:, response] - found.mean(axis=0))
+            )
+            Y[:, :, response] = found.clip(*self._question.model.responses[response].predictor.bounds)
+        return Y
+
+
+class _Utility:
+    """Higher is better, and a setting that misses a spec has none.
+
+    Several goals are seen along random directions from a poor result. The mean of the best reach along them,
+    to the power of their number, is the hypervolume that the settings dominate.
+    """
+
+    def __init__(self, question: Question) -> None:
+        self._question, self.unit, count = question, 1.0, len(question.goals)
+        seen = question.losses(question.runs.X, question.runs.Y) if count else np.zeros((1, 0))
+        self._best, self._worst = np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)
+        if count == 1:
+            self._worst, self.unit = 2 * self._worst - self._best, float(np.nanstd(seen)) or 1.0
+        elif count:
+            self._worst, self.unit = np.nanquantile(seen, 0.6, axis=0) + 0.1 * np.nanstd(seen, axis=0), 0.3
+
+    def __call__(self, X: Array, Y: Array) -> Array:
+        """Draws × rows, with several draws for each of Y's if there are several goals."""
+        question, count = self._question, len(self._question.goals)
+        met = np.all([np.ones(Y.shape[:2]), *(spec.margin(X, Y) >= 0 for spec in question.specs)], axis=0)
+        if not count:
+            return met.astype(float)
+        gains = (
+            np.maximum(
+                self._worst
+                - np.stack([np.broadcast_to(goal.loss(X, Y), met.shape) for goal in question.goals], axis=-1),
+                0,
+            )
+            * met[..., None]
+        )
+        if count == 1:
+            return gains[..., 0]
+        directions = np.abs(np.random.default_rng(0).normal(size=(_DIRECTIONS, len(Y), 1, count)))
+        directions *= (self._worst - self._best + 1e-300) / np.linalg.norm(directions, axis=-1, keepdims=True)
+        orthant = np.pi ** (count / 2) / 2**count / math.gamma(count / 2 + 1)
+        return np.vstack([orthant * (gains / each).min(axis=-1) ** count for each in directions])
+
+
+def next_runs_table(
+    question: Question, inputs: Sequence[Column], count: int, listed: Array | None, level: float
+) -> tuple[Array, pd.DataFrame]:
+    if listed is not None and not len(listed := listed[question.space.allows(listed, slack=0.02)]):
+        raise InputError("No candidate meets the conditions.")
+    axial = None if listed is not None else axial_runs(question, count)
+    X, gains, repeats = axial or next_runs(question, count, listed)
+    figures = figures_of(question, X, level, searched=False) | {
+        "expected_improvement": gains,
+        "repeat": repeats,
+    }
+    if not figures["in_range"].all():
+        note("Some runs go beyond those so far, to find out. Their predictions are guesses.")
+    schema = question.model.schema
+    sheet = question.model.sheet or RunSheet(tuple(Heading(column.name) for column in schema.columns), X[:0])
+    blocks = {inputs[at].name: _new_block(inputs[at].categories) for at in question.model.structure.blocks}
+    return X, with_columns(sheet.laid_out(settings_frame(inputs, X).assign(**blocks)), figures)
+
+
+def _new_block(labels: Sequence[str]) -> str:
+    """Further runs are done at another time. After Block 1 and Block 2 comes Block 3."""
+    stem = labels[0].rstrip("0123456789") if labels[0][-1].isdigit() else ""
+    return next(
+        label for number in itertools.count(len(labels) + 1) if (label := f"{stem}{number}") not in labels
+    )
+
+
+def next_runs(question: Question, count: int, candidates: Array | None) -> tuple[Array, Array, Flags]:
+    """The runs, the expected improvement of each once those before it are done, and which are repeats."""
+    space, sheet, utility = question.space, question.model.sheet, _Utility(question)
+    pending = (
+        sheet.pending[(sheet.pending >= 0).all(axis=1, where=space.categorical)]
+        if sheet
+        else question.runs.X[:0]
+    )
+    beliefs = _Beliefs(question)
+    incumbents, bar = _incumbents(question, beliefs, utility, pending)
+
+    def promise(X: Array) -> Array:
+        """A rough gain, and among settings that have none, a nudge toward the better."""
+        worth = utility(X, beliefs.draws(X, _SCREENING_DRAWS, joint=False))
+        return (np.maximum(worth - bar[:, None], 0) + 1e-6 * worth).mean(axis=0) / utility.unit
+
+    if candidates is None:
+        search = SettingSearch(question, lambda X: -in_batches(promise, X)).run(starts=0)
+        separation = question.separation
+        pool = search.X[
+            np.union1d(search.apart(_SHORTLIST + count, separation / 2), search.apart(40, separation / 8))
+        ]
+        pool = np.where(question.covers(tidy := space.tidy(pool))[:, None], tidy, pool)
+    else:
+        with working(Message("Weighing the candidates")) as activity:
+            order = np.argsort(-in_batches(promise, candidates, activity=activity), kind="stable")
+        pool, separation = candidates[order[: _SHORTLIST + count]], 0.0
+    if len(pending):
+        note("Rows that await their results, and are not proposed again: {count}.", count=len(pending))
+    is_free = np.array([not (space.distances(pending, x) <= max(separation / 3, _SAME)).any() for x in pool])
+    if not is_free.any():
+        raise InputError("Every allowed setting already awaits its result. Enter those results first.")
+    pool = pool[is_free]
+    repeats = np.array([(space.distances(question.runs.X, x) <= _SAME).any() for x in pool])
+
+    points = np.r_[incumbents, pool]
+    known, worth = np.hsplit(utility(points, beliefs.draws(points, _DRAWS, joint=True)), [len(incumbents)])
+    chosen, gains = _batch(
+        worth,
+        known.max(axis=1, initial=0),
+        count,
+        utility.unit,
+        repeats,
+        lambda at: space.distances(pool, pool[at]) / (separation or _SAME),
+    )
+    if gains[0] < _LITTLE_PROMISE * utility.unit:
+        note("More runs are unlikely to pay: little is left to gain within these conditions.")
+    if len(chosen) < count:
+        note("The batch is short. Distinct settings that show any promise: {count}.", count=len(chosen))
+    return pool[chosen], np.array(gains), repeats[chosen]
+
+
+def axial_runs(question: Question, count: int) -> tuple[Array, Array, Flags] | None:
+    """As `next_runs`, while a curvature has no known owner. These are to learn from, and promise no gain."""
+    model, space = question.model, question.space
+    X = max((response.predictor.axial_runs() for response in model.responses), key=len)
+    is_moved = np.ptp(X, axis=0) > 0 if len(X) else np.zeros(X.shape[1], bool)
+    X = np.where(is_moved, X, X.clip(space.low, space.high))
+    pending = model.sheet.pending if model.sheet else X[:0]
+    is_new = [not (pending[:, is_moved] == x[is_moved]).all(axis=1).any() for x in X]
+    if not len(X := X[space.allows(X) & np.array(is_new, bool)]):
+        return None
+    note(
+        "The runs show curvature, but not whose it is, so axial runs come first. There are {count} in all.",
+        count=len(X),
+    )
+    X = X[:count]
+    return X, np.full(len(X), np.nan), np.zeros(len(X), bool)
+
+
+def _incumbents(
+    question: Question, beliefs: _Beliefs, utility: _Utility, pending: Array
+) -> tuple[Array, Array]:
+    """The allowed runs that may be the best so far, and the worth to beat in each screening draw."""
+    X = np.r_[question.runs.X[beliefs.rows], pending[:_MOST_ROWS]]
+    X = X[question.space.allows(X, slack=0.02)]
+    worth = utility(X, beliefs.draws(X, _SCREENING_DRAWS, joint=True))
+    if len(X) > _MOST_INCUMBENTS:
+        wins = np.bincount(worth.argmax(axis=1), minlength=len(X))
+        X = X[np.lexsort((-worth.mean(axis=0), -wins))[:_MOST_INCUMBENTS]]
+    return X, worth.max(axis=1, initial=0)
+
+
+def _batch(
+    worth: Array, best: Array, count: int, unit: float, repeats: Flags, distances: Callable[[int], Array]
+) -> tuple[list[int], list[float]]:
+    """Runs lie a whole separation apart while such ones have promise, and then a quarter.
+
+    If nothing has promise, the batch is one run, at the setting that is expected to be the best.
+    """
+    chosen: list[int] = []
+    gains, gaps = [], np.where(repeats, 0, np.inf)
+    for separation in (1, 0.25):
+        while len(chosen) < count:
+            expected = np.maximum(worth - best[:, None], 0).mean(axis=0) * (gaps >= separation)
+            if expected.max() < _NO_PROMISE * unit:
+                break
+            chosen.append(pick := int(expected.argmax()))
+            gains.append(float(expected[pick]))
+            best, gaps = np.maximum(best, worth[:, pick]), np.minimum(gaps, distances(pick))
+    pick = int(worth.mean(axis=0).argmax())
+    return (chosen, gains) if chosen else ([pick], [float(np.maximum(worth[:, pick] - best, 0).mean())])

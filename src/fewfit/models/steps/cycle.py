@@ -1,0 +1,75 @@
+"""The mean course of earlier cycles, in which those that are most like the present one count most.
+
+For a cycle that starts at the offset s, with v(offset) the target and e = v(recent) − v(recent + s):
+
+    distance = the mean of (e − ½·mean e)² = mean e² − ¾·(mean e)², with the weights `fading`
+    weight = prior · exp(−SHARPNESS·(distance / the cycles' mean distance + OTHER_DAY·other))
+
+Half of a difference in level is forgiven. `other` is 1 if, at the time to be forecast, one of the two days
+is a weekend and the other is not. A value that the history lacks is left out of each mean.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit._utils.arrays import Array, Indices
+from fewfit.data import Series
+
+# benchmarks/logs.py measures these.
+SHARPNESS = 2.0
+OTHER_DAY = 2.0
+_HALF_LIFE = 7  # cycles
+_MOST_CYCLES = 14
+_MOST_ROWS = 1500  # that they may span, if there are more than two
+_MOST_RECENT = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    starts: Indices  # below 0, the latest cycle first
+    priors: Array
+    recent: Indices  # 0 and below
+    fading: Array
+    days: Array | None = None  # from each start to the origin, if the calendar counts
+    lead: float = 0.0  # the hours from the origin to the time to be forecast
+
+    @classmethod
+    def of(cls, period: int, ahead: int, stride: int, calendar: bool) -> "Cycle":
+        """All in rows. With a `calendar`, the period is a day."""
+        count = int(np.clip(_MOST_ROWS * stride // period, 2, _MOST_CYCLES))
+        back, steps = -(-ahead // period) + np.arange(count), period // stride
+        recent = np.unique(np.linspace(0, max(1, steps // 2 - 1), _MOST_RECENT).round().astype(np.intp))
+        fading, days = np.exp(-2 * recent / (recent[-1] + 1)), back.astype(float) if calendar else None
+        return cls(
+            -period * back, 0.5 ** (back / _HALF_LIFE), -stride * recent, fading, days, 24 * ahead / period
+        )
+
+    def weights(self, series: Series, origins: Indices) -> Array:
+        """Origins × cycles."""
+        now = series.at(origins[:, None, None], self.recent, -1)
+        misses = now - series.cycles_before(origins, self.starts, self.recent, np.array([-1]))
+        fading = (is_known := np.isfinite(misses)) * self.fading
+        misses, total = np.where(is_known, misses, 0), np.maximum(fading.sum(axis=2), 1e-300)
+        level = np.vecdot(fading, misses) / total
+        distances, is_seen = np.vecdot(fading, misses**2) / total - 0.75 * level**2, fading.any(axis=2)
+        usual = distances.sum(axis=1, keepdims=True) / np.maximum(is_seen.sum(axis=1, keepdims=True), 1)
+        other = np.zeros(1)
+        if self.days is not None and series.week_hours is not None:
+            day = (series.week_hours[origins, None] + self.lead) // 24
+            other = (day % 7 >= 5) != ((day - self.days) % 7 >= 5)
+        return is_seen * self.priors * np.exp(-SHARPNESS * (distances / (usual + 1e-300) + OTHER_DAY * other))
+
+    def course(self, series: Series, origins: Indices, offsets: Indices, columns: Indices) -> Array:
+        """Origins × cells: how far a column moved from a cycle's start to an offset.
+
+        At the offset 0, it is how far the start lay above the present value.
+        """
+        distinct, places = np.unique(columns, return_inverse=True)
+        start = series.cycles_before(origins, self.starts, 0 * distinct, distinct)[:, :, places]
+        start[:, :, offsets == 0] = series.values[origins[:, None, None], columns[offsets == 0]]
+        moves = series.cycles_before(origins, self.starts, offsets, columns) - start
+        weights, is_known = self.weights(series, origins)[:, None], np.isfinite(moves)
+        moves[~is_known] = 0
+        with np.errstate(invalid="ignore"):
+            return (weights @ moves / (weights @ is_known))[:, 0]

@@ -1,0 +1,75 @@
+"""The chance that a value is past a limit, now or at any step so far."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewfit._utils.arrays import Array, Flags
+from fewfit._utils.formatting import cell_text
+from fewfit.data.schema import Column
+from fewfit.data.structure import UNBOUNDED, Bounds
+from fewfit.messages import InputError, Message
+from fewfit.models.uncertainty.interval import Interval
+
+_PATHS = 2048
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """A value is past the limit above `above` or below `below`."""
+
+    above: float = np.inf
+    below: float = -np.inf
+
+    @classmethod
+    def of(cls, target: Column, above: float | str | None, below: float | str | None) -> "Alarm | None":
+        if above is None and below is None:
+            return None
+        alarm = cls(
+            np.inf if above is None else target.value(above),
+            -np.inf if below is None else target.value(below),
+        )
+        if alarm.below >= alarm.above:
+            raise InputError("{setting.below} must be under {setting.above}: between them, all is well.")
+        return alarm
+
+    @property
+    def label(self) -> Message:
+        values = {"above": cell_text(self.above), "below": cell_text(self.below)}
+        if np.isfinite(self.above + self.below):
+            return Message("above {above} or below {below}", **values)
+        return (
+            Message("above {above}", **values)
+            if np.isfinite(self.above)
+            else Message("below {below}", **values)
+        )
+
+    def is_past(self, values: Array) -> Flags:
+        return (values > self.above) | (values < self.below)
+
+    def tails(self, interval: Interval, prediction: Array, scale: Array, bounds: Bounds = UNBOUNDED) -> Array:
+        """The chances of lying below, and of lying above. `scale` is what a score is multiplied by."""
+        margins = np.array([self.below - prediction, prediction - self.above])
+        possible = np.array([[bounds[0] < self.below], [bounds[1] > self.above]])
+        return possible * interval.chance_under(margins / scale)
+
+
+def chance_so_far(tails: Array, correlation: Array) -> Array:
+    """Origins × steps, from steps × 2 × origins of `tails`. A normal copula joins the steps' errors."""
+    values, vectors = np.linalg.eigh(correlation)
+    paths = np.random.default_rng(0).normal(size=(_PATHS, len(values))) * np.sqrt(values.clip(0)) @ vectors.T
+    ranks = (paths.argsort(axis=0).argsort(axis=0) + 0.5) / _PATHS  # so that each step alone is exact
+    crossed, found = np.zeros((tails.shape[2], _PATHS), bool), []
+    for (below, above), rank in zip(tails, ranks.T, strict=True):
+        crossed |= (rank < below[:, None]) | (rank > 1 - above[:, None])
+        found.append(crossed.mean(axis=1))
+    single = tails.sum(axis=1).T
+    return np.clip(
+        np.column_stack(found), np.maximum.accumulate(single, axis=1), np.minimum(single.cumsum(axis=1), 1)
+    )
+
+
+def random_walk_correlation(steps: int) -> Array:
+    """The correlation between the steps' errors in a random walk, for want of a measured one."""
+    ahead = np.arange(1, steps + 1)
+    return np.sqrt(np.minimum.outer(ahead, ahead) / np.maximum.outer(ahead, ahead))

@@ -1,1 +1,0 @@
-"""The first runs of a study, before there is any data."""

@@ -1,0 +1,80 @@
+"""Remarks on a run: rows that were left out, and how the other models did beside the saved one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fewfit._utils.arrays import consecutive_runs
+from fewfit._utils.formatting import some
+from fewfit.estimators.catalog import LINEAR, MODELS
+from fewfit.messages import Message
+from fewfit.runtime import note, repeat
+from fewfit.study.checks import CLEAR_GAIN, PERSISTENCE, SEASONAL
+from fewfit.study.evaluation import Evaluation
+from fewfit.study.scores import SIGNIFICANCE, paired_p_value
+
+
+def note_other_models(steps: Sequence[Evaluation]) -> None:
+    last = steps[-1]
+    repeat(mistyped(last), *(each.description.remark for each in last.results.values()))
+    if free := [name for name, each in last.results.items() if each.reversals and not MODELS[name].monotone]:
+        note("These models cannot be held to the stated directions: {names}.", names=free)
+    best = next(iter(last.results.values()))
+    if best.predictor and not last.saved.tied_with_best:
+        note(
+            "{best} did clearly better than the saved {saved}. It is kept too, among the run's models.",
+            best=best.name,
+            saved=last.saved.name,
+        )
+    _note_searches(last)
+    if len(steps) > 1:
+        _note_lost_steps(steps, PERSISTENCE, Message("persistence"))
+        if SEASONAL in last.results:
+            _note_lost_steps(steps, SEASONAL, Message("repeating the last cycle"))
+        _note_lost_steps(steps, LINEAR, Message("the linear autoregression"))
+
+
+def mistyped(step: Evaluation) -> Message | None:
+    if not len(step.mistyped):
+        return None
+    return Message(
+        "auto did not learn from these rows, whose “{target}” looks mistyped: {rows}. Check them in the "
+        "file.",
+        target=step.problem.dataset.schema.target,
+        rows=some(np.sort(step.problem.dataset.rows[step.mistyped])),
+    )
+
+
+def _note_searches(step: Evaluation) -> None:
+    """Each search beside its control. With several, the level is shared, so that none wins by luck."""
+    pairs = [
+        (step.results[name], step.results[entry.control])
+        for name, entry in MODELS.items()
+        if name in step.results and entry.control in step.results
+    ]
+    data = step.problem.dataset
+    paid: list[str] = []
+    idle: list[str] = []
+    for search, control in pairs:
+        errors = np.array([search.out_of_fold, control.out_of_fold]) - data.y
+        tested = np.flatnonzero(np.isfinite(errors[0]))
+        p = paired_p_value(errors[0, tested], errors[1, tested], data.splitter.take(tested))
+        won = p <= SIGNIFICANCE / len(pairs) and search.scores.rmse < control.scores.rmse
+        (paid if won else idle).append(f"{search.name} (p = {p:.2g})")
+    if paid:
+        note("The search paid: {names} beat as many random starts.", names=paid)
+    if idle:
+        note("The search showed no gain: {names} did not clearly beat as many random starts.", names=idle)
+
+
+def _note_lost_steps(steps: Sequence[Evaluation], yardstick: str, title: Message) -> None:
+    """The checks tell only of all steps together."""
+    name = steps[0].saved.name
+    errors = ((step.saved.scores.rmse, step.results[yardstick].scores.rmse) for step in steps)
+    lost = [ahead for ahead, (own, other) in enumerate(errors, 1) if own >= (1 - CLEAR_GAIN) * other]
+    if name != yardstick and 0 < len(lost) < len(steps):
+        runs = consecutive_runs(np.array(lost))
+        spans = [f"{run[0]}–{run[-1]}" if len(run) > 1 else run[0] for run in runs]
+        note(
+            "{name} does not beat {baseline} at these steps: {steps}.", name=name, baseline=title, steps=spans
+        )
