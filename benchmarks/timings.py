@@ -41,7 +41,7 @@ OTHERS = {
     "inspect 200,000 rows": "inspect ../200000.csv",
     "design, 8 inputs": "design --response y --out runs.xlsx"
     + "".join(f" --input x{at}=0:1" for at in range(8)),
-    "predict 200,000 rows into xlsx": "predict usual/model.fewfit ../200000.csv --out many.xlsx",
+    "write 200,000 rows as xlsx": "predict usual/model.fewfit ../200000.csv --out many.xlsx",
     "predict 3,000 rows by their model": "predict long/model.fewfit ../long.csv",
     "predict, horizon 200": "predict far/model.fewfit ../log.csv --above 0",
     "explain 300 rows of 50 inputs": "predict wide/model.fewfit ../wide.csv --explain",

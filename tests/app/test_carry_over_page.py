@@ -77,6 +77,7 @@ def test_an_open_question_on_commas_reaches_the_verdict(open_tab, server, tmp_pa
     expect(page.locator(".notice:visible")).to_contain_text("In “wear”, which number is")
     click(page, "Answer on the first step")
     page.locator(".question").get_by_role("button").last.click()
+    settle(page)
     train(page, "quadratic")
     expect(page.locator(".verdict")).to_contain_text("Good for prediction")
     np.testing.assert_allclose(

@@ -54,7 +54,8 @@ class _Graph:
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         output = f"{operator.lower()}{next(self._serial)}"
-        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        # Named, since onnxruntime 1.19 gives two fused nodes the same name otherwise.
+        self.nodes.append(helper.make_node(operator, inputs, [output], output, **attributes))
         return output
 
     def literal(self, numbers: ArrayLike) -> str:
