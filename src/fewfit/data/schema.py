@@ -149,7 +149,7 @@ class Schema:
         """Rows × these columns: −1 or 1 where a number is only a limit. None if none is."""
         pairs = zip(self.headings(raw, columns), columns, strict=True)
         found = np.column_stack(
-            [limit_sides(raw.cells(name)) * (not column.categories) for name, column in pairs]
+            [limit_sides(raw.columns[name]) * (not column.categories) for name, column in pairs]
         )
         return found if found.any() else None
 

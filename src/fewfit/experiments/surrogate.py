@@ -20,6 +20,7 @@ from fewfit.runtime import checkpoint
 _PARTICLES, _KEPT = 48, 16
 _MOVES = 3  # of each particle, at each temperature
 _TUNING_ROWS = 80
+_BLOCK_ROWS = 64
 _WAVES = np.arange(1, 5)  # the half-periods over an input's range, in its additive part
 _CATEGORY_SIZE = 0.85  # of a flag, where a number's range is 1
 # Normal priors, as mean and deviation, of the settings in the first columns of a particle.
@@ -154,6 +155,14 @@ def _sample_particles(rows: KernelInputs, u: Array, rng: np.random.Generator) ->
     return Particles(theta[:: count // _KEPT])
 
 
+def _lower_times(lower: Array, B: Array) -> Array:
+    """lower @ B, in place of B, for stacks of lower triangles. Block by block, most zeros are passed over."""
+    for stop in range(B.shape[1], 0, -_BLOCK_ROWS):
+        rows = slice(max(stop - _BLOCK_ROWS, 0), stop)
+        B[:, rows] = lower[:, rows, :stop] @ B[:, :stop]
+    return B
+
+
 class Surrogate:
     """Of one response, given its results `y` at `rows`."""
 
@@ -168,7 +177,7 @@ class Surrogate:
 
     def draws(self, points: KernelInputs, count: int, rng: np.random.Generator, joint: bool) -> Array:
         """Draws × points of the true response, without noise. Unless `joint`, each point is drawn alone."""
-        V = self._whitening @ self._particles.covariance(self._rows, points)
+        V = _lower_times(self._whitening, self._particles.covariance(self._rows, points))
         mean, each = self._white.mT @ V, count // len(V)
         if joint:
             left = self._particles.covariance(points, points) - V.mT @ V

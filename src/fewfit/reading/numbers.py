@@ -60,14 +60,17 @@ def parse_numbers(cells: pd.Series, decimal: str = ".") -> Numbers:
     return Numbers(np.array(numbers, float), np.array(stray, bool), recurring, bool(below & above - {None}))
 
 
-def limit_sides(cells: pd.Series) -> Indices:
+def limit_sides(cells: pd.Series | np.ndarray) -> Indices:
     """`limit_side` of each cell."""
-    text = "" if cells.dtype.kind in "fiu" else "".join(texts_among(cells))
-    if not any(sign in text for sign in "<＜≤≦>＞≥≧"):
+    if cells.dtype.kind == "T":  # a text file's cells have no space before their sign
+        signs = set(cells.astype("U1").tolist())
+    else:
+        signs = set() if cells.dtype.kind in "fiu" else {text.lstrip()[:1] for text in texts_among(cells)}
+    if signs.isdisjoint("<＜≤≦>＞≥≧"):
         return np.zeros(len(cells), np.intp)
     return np.array(list(map(limit_side, cells)), np.intp)
 
 
-def texts_among(cells: pd.Series) -> list[str]:
+def texts_among(cells: pd.Series | np.ndarray) -> list[str]:
     listed = cells.tolist()
     return listed if set(map(type, listed)) == {str} else [cell for cell in listed if isinstance(cell, str)]

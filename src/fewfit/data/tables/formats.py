@@ -133,7 +133,7 @@ def _read(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]
         _settle_mark(raw, name, cells, ",")
     elif mark is None and raw.delimiter == ";" and _HUNDREDS.search(joined):  # 950 beside 1.250
         _settle_mark(raw, name, cells, ".")
-    if (limited := (limit_sides(cells) != 0) & ~numbers.stray).any():
+    if (limited := (limit_sides(raw.columns[name]) != 0) & ~numbers.stray).any():
         note(
             "In column “{name}”, cells such as “{cell}” are read at their limits: {count}.",
             name=name,

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Collection, Iterator
 
+import numpy as np
 import pandas as pd
 
 from fewfit.data.tables.table import Table
@@ -49,10 +50,10 @@ def written_blocks(source: RawTable, numeric: Collection[str], rows: int) -> Ite
         block = others.iloc[start : start + rows]
         columns = dict(block.items())
         for name in plain:
-            texts = source.columns[name][start : start + rows].tolist()
-            columns[name] = pd.Series(
-                [Spelling(text) if text else None for text in texts], block.index, object
-            )
+            texts = source.columns[name][start : start + rows]
+            spelt = np.fromiter(map(Spelling, texts.tolist()), object, len(texts))
+            spelt[texts == ""] = None
+            columns[name] = pd.Series(spelt, block.index, object, copy=False)
         yield pd.DataFrame({name: columns[name] for name in source.columns}, block.index)
 
 
