@@ -105,3 +105,12 @@ def run_sheet(page):
         "rows => rows.map(row => [...row.cells].slice(0, -1).map(c => c.firstChild.value ?? c.innerText))"
     )
     return pd.DataFrame(rows, columns=headings).set_index(headings[0]).rename(index=int)
+
+
+def plan_temp_and_time(page, said=str):
+    """Fill in the form of first runs, whose labels are `said` in the page's language."""
+    click(page, said("Plan first runs"))
+    for at, (name, low, high) in enumerate([("temp", "60", "90"), ("time", "1", "5")]):
+        for label, text in (("Input", name), ("Lowest", low), ("Highest", high)):
+            fill(page, said(label), text, at)
+    fill(page, said("Response"), "gain")

@@ -21,6 +21,7 @@ from browsing import (
     field,
     fill,
     pick,
+    plan_temp_and_time,
     rows_of,
     run_only,
     settle,
@@ -189,11 +190,7 @@ def test_the_screen_is_what_is_used_and_old_answers_are_marked(open_tab, server,
 
 def test_a_study_from_its_design_to_its_next_runs(open_tab, server, tmp_path):
     page = open_tab(server)
-    click(page, "Plan first runs")
-    for at, (name, low, high) in enumerate([("temp", "60", "90"), ("time", "1", "5")]):
-        for label, text in (("Input", name), ("Lowest", low), ("Highest", high)):
-            fill(page, label, text, at)
-    fill(page, "Response", "gain")
+    plan_temp_and_time(page)
     click(page, "Add a response")
     fill(page, "Response", "purity")
     click(page, "Plan the runs")

@@ -10,7 +10,7 @@ from browsing import (
     click,
     download,
     enter,
-    fill,
+    plan_temp_and_time,
     rows_of,
     run_only,
     run_sheet,
@@ -66,11 +66,7 @@ def test_typed_results_need_no_saving_and_outlast_another_upload(
 
 def test_a_plan_is_filled_in_corrected_and_downloaded_by_its_own_run_numbers(open_tab, server, tmp_path):
     page = open_tab(server)
-    click(page, "Plan first runs")
-    for at, (name, low, high) in enumerate([("temp", "60", "90"), ("time", "1", "5")]):
-        for label, text in (("Input", name), ("Lowest", low), ("Highest", high)):
-            fill(page, label, text, at)
-    fill(page, "Response", "gain")
+    plan_temp_and_time(page)
     click(page, "Plan the runs")
     gains = run_sheet(page)["temp"].astype(float).round()
     enter(page, "gain", gains.to_dict() | {3: 850})
@@ -172,11 +168,7 @@ def test_from_a_blank_plan_through_two_rounds_with_a_reload_and_a_restart(
     gains = {}
     with start_app() as first:
         page = open_app(first)
-        click(page, said("Plan first runs"))
-        for at, (name, low, high) in enumerate([("temp", "60", "90"), ("time", "1", "5")]):
-            for label, text in (("Input", name), ("Lowest", low), ("Highest", high)):
-                fill(page, said(label), text, at)
-        fill(page, said("Response"), "gain")
+        plan_temp_and_time(page, said)
         click(page, said("Plan the runs"))
         do_runs(page)
         page.reload()

@@ -13,8 +13,8 @@ import pytest
 
 from fewfit import InputError, compare, demo, load
 from fewfit.data import make_dataset
-from fewfit.models import archive as model_archive
 from fewfit.models.response import Observed
+from fewfit.models.storage import archive as model_archive
 
 ADDED = ["prediction", "lower", "upper", "in_range"]
 

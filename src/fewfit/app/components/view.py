@@ -174,7 +174,6 @@ class View:
     def button(
         self, text: str, action: Callable[[], Any], icon: str | None = None, *, main: bool = False
     ) -> ui.button:
-
         def act() -> Any:
             self._check_refusal()
             return action()
