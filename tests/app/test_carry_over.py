@@ -2,6 +2,7 @@
 
 from fewfit.app.state.stored import Roles
 from fewfit.messages import Translated
+from fewfit.output.spreadsheets import table_bytes
 
 
 def dropped(work):
@@ -49,3 +50,14 @@ def test_a_closed_list_of_inputs_keeps_out_only_the_columns_that_it_has_seen(wor
     work.state.roles = Roles(targets=["moisture"], inputs=["heater", "dose"])
     work_on(dryer.rename(columns={"heater": "power"}), "other.csv", work)
     assert work.source().inputs == ["power", "dose"]
+
+
+def test_the_choice_of_a_sheet_does_not_follow_to_a_file_without_sheets(work_on, dryer, trials):
+    work = work_on(dryer)
+    workbook = work.keep("lines.xlsx", table_bytes(trials, ".xlsx"))
+    workbook.reading["sheet"] = work.read(workbook).contents.sheets[0]
+    work.state.pending = workbook
+    work.catch_up()
+    assert work.state.table.name == "lines.xlsx" and work.state.table.reading
+    work_on(dryer.head(20), "other.csv", work)
+    assert not work.state.table.reading and "Sheet" in dropped(work)

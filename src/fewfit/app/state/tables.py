@@ -46,12 +46,16 @@ class Tables:
 
     def read_like(self, upload: Upload, earlier: Upload | None) -> Upload:
         """Another version of a file is read as that was. Any other file takes only the choice of a sheet."""
-        if earlier:
-            is_version = upload.name == earlier.name or upload.file == earlier.file
-            options = {name: each for name, each in earlier.reading.items() if is_version or name in _PARTS}
-            if options and self.read(alike := upload.model_copy(update={"reading": options})).raw:
-                return alike
-        return upload
+        if not earlier:
+            return upload
+        is_version = upload.name == earlier.name or upload.file == earlier.file
+        options = {name: each for name, each in earlier.reading.items() if is_version or name in _PARTS}
+        if not options:
+            return upload
+        alike = upload.model_copy(update={"reading": options})
+        reading = self.read(alike)
+        # A file of text has no parts, and is read whichever is named.
+        return alike if reading.raw and (is_version or reading.raw.part) else upload
 
     def offer(self, upload: Upload) -> None:
         """It becomes the table once it can be read as one."""
