@@ -25,12 +25,7 @@ def show_question(view: View, model: Model) -> None:
                 fields.small_button(view, _("Remove this goal"), "delete", partial(goals.pop, at), bare=True)
     show_rules(view, scenario.rules, names)
     with box("line"):
-        fields.small_button(
-            view,
-            _("Add a spec or a constraint"),
-            "add",
-            lambda: scenario.rules.append(ConditionForm(terms=[Term()])),
-        )
+        add_rule_button(view, _("Add a spec or a constraint"), scenario.rules)
         fields.small_button(view, _("Add a goal"), "add", lambda: goals.append(GoalForm(terms=[Term()])))
     with fields.folded(view, _("More choices"), scenario.extrapolate), box("line"):
         fields.text(view, CONTROLS["min_chance"], scenario, "min_chance").classes("medium")
@@ -60,6 +55,10 @@ def show_rules(view: View, rules: list[ConditionForm], names: Sequence[str]) -> 
             ).classes("short")
             fields.text(view, _("Limit"), rule, "limit").classes("short")
             fields.small_button(view, _("Remove this condition"), "delete", partial(rules.pop, at), bare=True)
+
+
+def add_rule_button(view: View, label: str, rules: list[ConditionForm]) -> None:
+    fields.small_button(view, label, "add", lambda: rules.append(ConditionForm(terms=[Term()])))
 
 
 def _show_sum(view: View, terms: list[Term], names: Sequence[str], label: str) -> None:

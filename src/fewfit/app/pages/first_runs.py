@@ -5,11 +5,11 @@ from functools import partial
 from nicegui import ui
 
 from fewfit.app.components import fields
-from fewfit.app.components.conditions import show_rules
+from fewfit.app.components.conditions import add_rule_button, show_rules
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, hint
 from fewfit.app.state import typed
-from fewfit.app.state.stored import ConditionForm, FactorForm, Term
+from fewfit.app.state.stored import FactorForm
 from fewfit.app.wording import CONTROLS, DESIGNS
 from fewfit.experiments.first_runs import design as plan_runs
 from fewfit.messages import _
@@ -60,12 +60,7 @@ def show(view: View) -> None:
             ]
             show_rules(view, design.rules, names)
             with box("line"):
-                fields.small_button(
-                    view,
-                    _("Add a constraint"),
-                    "add",
-                    lambda: design.rules.append(ConditionForm(terms=[Term()])),
-                )
+                add_rule_button(view, _("Add a constraint"), design.rules)
         with box("line"):
             view.button(_("Plan the runs"), plan, "grid_on", main=True)
             if view.state.table:

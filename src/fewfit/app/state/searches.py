@@ -141,7 +141,7 @@ def add_proposed_runs(work: Work, model: Model) -> None:
     runs = pd.DataFrame(answer.settings).drop(columns=answer.added)
     # An input may have been renamed in the answer, to make way for `prediction` or `lower`.
     runs.columns = [name if name in sheet.names else name.removesuffix(" (input)") for name in runs]
-    numeric = {name for name, cells in sheet.table.frame.items() if cells.dtype.kind in "fi"}
+    numeric = sheet.table.numeric_names
 
     def as_cells(run: dict[str, float | str]) -> Cells:
         given = {name: cell for name, cell in run.items() if name in sheet.names and not pd.isna(cell)}

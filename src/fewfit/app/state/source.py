@@ -61,8 +61,7 @@ class Reading:
     @cached_property
     def as_written(self) -> pd.DataFrame:
         assert self.table
-        numbers = {name for name, cells in self.table.frame.items() if cells.dtype.kind in "fi"}
-        return as_written(self.table.raw, numbers)
+        return as_written(self.table.raw, self.table.numeric_names)
 
     @cached_property
     def flaw(self) -> Message | None:

@@ -54,6 +54,10 @@ class Table:
     def names(self) -> list[str]:
         return list(self.raw.columns)
 
+    @property
+    def numeric_names(self) -> set[str]:
+        return {name for name in self.frame if self.frame[name].dtype.kind in "fi"}
+
     def take(self, positions: Indices) -> "Table":
         frame = self.frame.iloc[positions].reset_index(drop=True)
         return replace(self, raw=self.raw.take(positions), frame=frame)
