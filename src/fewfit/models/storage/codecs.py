@@ -34,6 +34,11 @@ TRANSLATED = Codec(
 )
 
 
+def array_keys(keys: str) -> dict[str, Any]:
+    """Keys, apart by spaces, that each hold an array."""
+    return dict.fromkeys(keys.split(), ARRAY)
+
+
 def choice(*words: str) -> Codec:
     return Codec(TEXT.write, lambda node, _: words[words.index(node)])
 

@@ -1,0 +1,70 @@
+"""The file's keys for a predictor: its network, its distribution and its region."""
+
+from fewfit.data import Encoder
+from fewfit.models.network import (
+    Branch,
+    Cubic,
+    Envelope,
+    Factored,
+    Layered,
+    Network,
+    Quadratic,
+    Radial,
+    Scaling,
+)
+from fewfit.models.predictor import Predictor, Ranges
+from fewfit.models.storage.codecs import (
+    ARRAY,
+    FLAG,
+    NUMBER,
+    WHOLE,
+    Record,
+    array_keys,
+    by_kind,
+    choice,
+    many,
+    or_null,
+)
+from fewfit.models.uncertainty.interval import Difficulty, Interval
+from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, LinearLimits
+from fewfit.models.uncertainty.region import Region
+from fewfit.models.uncertainty.views import Projection
+
+_SCALING = Record(Scaling, **array_keys("low high centre spread bend"))
+_PART = by_kind(
+    layered=Record(Layered, weights=many(ARRAY), biases=many(ARRAY)),
+    radial=Record(Radial, shape=choice("gaussian", "matern"), **array_keys("centres widths weights")),
+    factored=Record(Factored, smooth=FLAG, **array_keys("centres widths depths weights")),
+    quadratic=Record(Quadratic, weights=ARRAY),
+    cubic=Record(Cubic, columns=ARRAY, weights=ARRAY),
+)
+_BRANCH = Record(
+    Branch, inputs=_SCALING, parts=many(_PART), target=_SCALING, weight=NUMBER, columns=or_null(ARRAY)
+)
+_ENVELOPE = Record(Envelope, column=WHOLE, sign=WHOLE, knots=ARRAY)
+_ANCHORS = array_keys("centre spread axes anchors predictions errors")
+_DIFFICULTY = Record(Difficulty, **_ANCHORS, width=NUMBER, spacing=NUMBER)
+_VIEW = Record(Projection, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
+_LIMITS = by_kind(
+    category=Record(CategoryLimits, **array_keys("flags values columns floors ceilings")),
+    linear=Record(LinearLimits, **array_keys("weights ceilings")),
+    diagonals=Record(Diagonals, **array_keys("columns lows highs heights middles"), tolerance=NUMBER),
+)
+PREDICTOR = Record(
+    Predictor,
+    encoder=Record(Encoder, **array_keys("source category fill")),
+    network=Record(Network, branches=many(_BRANCH), envelope=or_null(_ENVELOPE)),
+    interval=Record(Interval, difficulty=or_null(_DIFFICULTY), scores=ARRAY, slopes=or_null(ARRAY)),
+    region=Record(
+        Region,
+        **array_keys("low high floor ceiling centre spread"),
+        views=many(_VIEW),
+        limits=many(_LIMITS),
+        bend=or_null(ARRAY),
+    ),
+    ranges=Record(Ranges, **array_keys("low high typical complete")),
+    rmse=NUMBER,
+    swings=or_null(ARRAY),
+    bounds=many(NUMBER),
+    lasting=("block_mean_errors", or_null(ARRAY)),
+)
