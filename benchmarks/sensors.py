@@ -172,7 +172,7 @@ def vary_constants(logs: list[pd.DataFrame], text: str) -> None:
         for at, (log, train) in enumerate(cases):
             model, slots, errors, series = backtest(at)
             model = replace(model, drift=fit_drift(slots, errors, np.ones(len(errors))))
-            (found,) = model.predict_from(series, np.arange(len(train), len(log)))
+            (found,) = model.predict_from(series, np.arange(len(train), len(log)), [0])
             scores.append(final_fit.rmse(found.prediction - log.iloc[len(train) :, -1]))
         return relative(scores)
 

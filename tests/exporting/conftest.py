@@ -16,7 +16,7 @@ from fewfit.models.model import Model
 from fewfit.models.network import Branch, Cubic, Factored, Layered, Network, Quadratic, Radial
 from fewfit.models.predictor import Predictor, Ranges
 from fewfit.models.response import Observed, Response
-from fewfit.models.uncertainty.interval import Interval
+from fewfit.models.uncertainty.error_model import ErrorModel
 from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, LinearLimits
 from fewfit.models.uncertainty.region import Region
 from fewfit.models.verdict import Verdict
@@ -59,7 +59,7 @@ def fit():
         Z = encoder.transform(data.X)
         with serial_math():
             network = make_estimator(name, "quick", n_jobs=1, random_state=0).fit(Z, data.y).network_
-        interval, ranges = Interval.fit(Z, data.y, network.predict(Z)), Ranges.of(data)
+        interval, ranges = ErrorModel.fit(Z, data.y, network.predict(Z)), Ranges.of(data)
         predictor = Predictor(encoder, network, interval, Region.fit(Z), ranges, 1)
         predictor = replace(predictor, swings=swings(data, predictor.point))
         return Model(

@@ -40,7 +40,7 @@ def test_bounds_a_direction_and_a_trend_of_the_noise_agree(fitted, sign, to, tmp
     known = with_predictor(
         model,
         network=replace(model.predictor.network, envelope=envelope),
-        interval=replace(model.predictor.interval, slopes=np.linspace(0.3, 0, 6)),
+        errors=replace(model.predictor.errors, slopes=np.linspace(0.3, 0, 6)),
         bounds=(1.0, np.inf if sign > 0 else 4.0),
     )
     assert_agrees(known, to, tmp_path)

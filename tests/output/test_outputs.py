@@ -57,7 +57,7 @@ def test_a_saved_study_has_every_file_and_strict_json(trials, tmp_path, monkeypa
     assert results["notes"] == [str(note) for note in study.notes]
     ridge = load(tmp_path / "models/ridge.fewfit")
     assert ridge.rmse == results["models"]["ridge"]["rmse"]
-    assert not np.array_equal(ridge.predictor.interval.scores, study.model.predictor.interval.scores)
+    assert not np.array_equal(ridge.predictor.errors.shape.scores, study.model.predictor.errors.shape.scores)
 
 
 def test_the_data_hash_follows_the_values_and_not_the_file(trials, tmp_path):

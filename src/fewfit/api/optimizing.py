@@ -10,7 +10,7 @@ from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.network import in_bulk
-from fewfit.models.uncertainty.interval import LEVEL
+from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.optimizer.answer import Answer, best_observed, best_table, goal_values
 from fewfit.optimizer.conditions import held_inputs, make_space
 from fewfit.optimizer.goal import Sums, make_conditions, make_goals

@@ -14,7 +14,7 @@ from fewfit.exporting.lowering.window import window_rows
 from fewfit.exporting.source import WIDTH
 from fewfit.messages import _
 from fewfit.models import Forecaster, Model
-from fewfit.models.uncertainty.interval import LEVEL
+from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.version import __version__
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 from fewfit._utils.arrays import Array
 from fewfit.forecasting.plan import ForecastPlan, step_correlation
 from fewfit.models.uncertainty.alarm import Alarm, chance_so_far
-from fewfit.models.uncertainty.interval import LEVEL
 from fewfit.runtime import checkpoint
 from fewfit.study.evaluation import Result
 
@@ -87,12 +86,8 @@ def _chances(alarm: Alarm, plan: ForecastPlan, results: Sequence[Result], actual
     """For each origin, the chance of being past the limit at any step. NaN where a step was not tested."""
     tails = np.full((len(results), 2, len(actual)), np.nan)
     for at, (problem, result) in enumerate(zip(plan.problems, results, strict=True)):
-        for (_, test), interval in zip(problem.splits, result.earlier, strict=True):
-            if interval:
-                scale = (result.half_widths[test] + 1e-300) / (interval.multiplier(LEVEL) + 1e-300)
-                tails[at][:, problem.scored.origins[test]] = alarm.tails(
-                    interval, result.out_of_fold[test], scale, problem.dataset.bounds
-                )
+        for rows, distribution in result.tested:
+            tails[at][:, problem.scored.origins[rows]] = alarm.tails(distribution)
     errors = actual - plan.by_origin([result.out_of_fold for result in results])
     chances = np.full(len(actual), np.nan)
     for _, test in plan.problems[-1].splits:

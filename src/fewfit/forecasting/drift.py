@@ -6,7 +6,7 @@ import numpy as np
 
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.models.steps.drift import Drift
-from fewfit.models.uncertainty.interval import LEVEL
+from fewfit.models.uncertainty.shape import LEVEL
 
 # How old a lab value may be and still be used. These are choices, which bound the history that a model reads.
 _LAB_SPACINGS = 4  # usual spacings of the lab values

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data import Clock, Schema, Series, Source, Table, as_raw
 from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.data.time.calendar import part_named
@@ -21,7 +21,8 @@ from fewfit.models.steps.chronos import CONTEXT, Chronos
 from fewfit.models.steps.step import Step
 from fewfit.models.storage.file_format import write_model
 from fewfit.models.uncertainty.alarm import Alarm, chance_so_far, random_walk_correlation
-from fewfit.models.uncertainty.interval import LEVEL, Interval
+from fewfit.models.uncertainty.distribution import Distribution
+from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.models.verdict import Verdict
 from fewfit.reading import RawTable, name_key
 from fewfit.runtime import note, repeat, working
@@ -124,13 +125,18 @@ class Forecaster:
     def predict_from(
         self, series: Series, origins: Indices, steps: Sequence[int], level: float = LEVEL
     ) -> list[Prediction]:
-        """For each of these steps, the value so far ahead of each of these rows."""
+        return [Prediction.of(*each, level) for each in self.distributions(series, origins, steps)]
+
+    def distributions(
+        self, series: Series, origins: Indices, steps: Sequence[int]
+    ) -> list[tuple[Distribution, Flags]]:
+        """For each of these steps: the value so far ahead of each of these rows, and if it is in range."""
         asked = self.schema, self.known, self.horizon, self.stride
         pretrained = self.chronos.changes(series, origins, *asked) if self.chronos else None
         found = []
         for ahead in steps:
             step, factor = self.steps[ahead - 1], np.ones(len(origins))
-            own = step.predictor.predict(step.gather(series, origins), level)
+            own = step.predictor.distribution(X := step.gather(series, origins))
             change = own.prediction
             if step.others:
                 change = change + (1 - step.share) * np.nan_to_num(step.others(series, origins) - change)
@@ -138,7 +144,8 @@ class Forecaster:
                 change = change + self.chronos.shares[ahead - 1] * (pretrained[:, ahead - 1] - change)
             if self.adaptation:
                 change, factor = self.adaptation(change, series, origins, ahead)
-            found.append(own.moved((series.y[origins] + change).clip(*self.bounds), factor))
+            moved = own.moved(series.y[origins] + change, factor).within(self.bounds)
+            found.append((moved, step.predictor.in_range(X)))
         return found
 
     @working(Message("Forecasting"))
@@ -154,15 +161,13 @@ class Forecaster:
                 "forecast is a guess.",
                 count=self.least_history,
             )
-        predictions = self.predict_from(series, origin, steps, level)
-        frame = pd.concat([pd.DataFrame(each._asdict()) for each in predictions], ignore_index=True)
-        frame[["lower", "upper"]] = frame[["lower", "upper"]].clip(*self.bounds)
+        found = self.distributions(series, origin, steps)
+        frame = pd.concat(
+            [pd.DataFrame(Prediction.of(*each, level)._asdict()) for each in found], ignore_index=True
+        )
         frame.insert(0, "step", steps)
         if alarm:
-            pairs = zip(self.steps, predictions, strict=True)
-            tails = np.array(
-                [tails_of(alarm, step.predictor.interval, each, level, self.bounds) for step, each in pairs]
-            )
+            tails = np.array([alarm.tails(distribution) for distribution, _ in found])
             correlation = (
                 random_walk_correlation(self.horizon) if self.correlation is None else self.correlation
             )
@@ -215,16 +220,8 @@ class Forecaster:
 
     def cautions(self, level: float = LEVEL) -> list[Message]:
         """What must be said with each use of the model."""
-        shortfall = self.steps[-1].predictor.interval.shortfall(level)
+        shortfall = self.steps[-1].predictor.errors.shape.shortfall(level)
         return [caution for caution in (self.verdict.reminder, shortfall) if caution]
-
-
-def tails_of(alarm: Alarm, interval: Interval, predicted: Prediction, level: float, bounds: Bounds) -> Array:
-    """The chances of lying below and above the alarm's limits, for predictions that have their intervals."""
-    half = np.maximum(predicted.upper - predicted.prediction, predicted.prediction - predicted.lower)
-    return alarm.tails(
-        interval, predicted.prediction, (half + 1e-300) / (interval.multiplier(level) + 1e-300), bounds
-    )
 
 
 def read_history(

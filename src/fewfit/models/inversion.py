@@ -18,7 +18,7 @@ from fewfit.data.patterns import labels
 from fewfit.messages import InputError, Message, _
 from fewfit.models.calibration_band import CalibrationBand
 from fewfit.models.response import Response
-from fewfit.models.uncertainty.interval import check_level
+from fewfit.models.uncertainty.shape import check_level
 from fewfit.runtime import checkpoint, working
 
 # Both trade time for precision.
@@ -138,7 +138,7 @@ class Inversion:
         value, lower, upper, remark = found
         in_range = remark == Remark.NONE
         for response in self.responses:
-            in_range[in_range] = response.predictor.predict(self._at(X, value)[in_range]).in_range
+            in_range[in_range] = response.predictor.in_range(self._at(X, value)[in_range])
         texts = np.array([each.text for each in Remark], object)[remark.astype(int)]
         return {"prediction": value, "lower": lower, "upper": upper, "in_range": in_range, "remark": texts}
 
@@ -157,7 +157,7 @@ class Inversion:
             if band:
                 half = band.half_widths(curve.reshape(len(first), -1)[setting], level, repeats[:, None])
             else:
-                half = response.predictor.half_widths(points, curve, level).reshape(len(first), -1)[setting]
+                half = response.predictor.distribution(points)._reach(level).reshape(len(first), -1)[setting]
             curves.append(self._extended(curve.reshape(len(first), -1))[setting])
             halves.append(
                 np.maximum(np.pad(half, ((0, 0), (1, 1)), "edge"), 1e-12 * np.ptp(response.observed.y))

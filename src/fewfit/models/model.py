@@ -22,7 +22,7 @@ from fewfit.models.response import Response
 from fewfit.models.shapley import shapley
 from fewfit.models.storage.file_format import write_model
 from fewfit.models.uncertainty.alarm import Alarm
-from fewfit.models.uncertainty.interval import LEVEL
+from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.models.verdict import Verdict, worst
 from fewfit.reading import RawTable, category_codes, name_key
 from fewfit.reading.names import find_column
@@ -112,7 +112,7 @@ class Model:
     def cautions(self, level: float = LEVEL) -> list[Message]:
         """The warnings that go with each use of the model."""
         shortfall = min(
-            (each.predictor.interval for each in self.responses), key=lambda each: each.max_level
+            (each.predictor.errors.shape for each in self.responses), key=lambda each: each.max_level
         ).shortfall(level)
         return [*self.reminders, *filter(None, [shortfall])]
 
@@ -298,7 +298,9 @@ class Model:
             limits.append({find_column(names, name): value for name, value in by_name.items()})
         for target, response in zip(self.schema.targets, self.responses, strict=True):
             if alarm := Alarm.of(target, *(each.get(target.name) for each in limits)):
-                columns[self.prefix(target.name) + "chance"] = response.predictor.chance(X, alarm)
+                columns[self.prefix(target.name) + "chance"] = alarm.tails(
+                    response.predictor.distribution(X)
+                ).sum(axis=0)
         return columns
 
     def prefix(self, response: str) -> str:

@@ -1,6 +1,6 @@
 """One fitted network, with the interval and the range flag that come with each of its predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,10 @@ from fewfit.data import Dataset, Encoder
 from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.messages import Message
 from fewfit.models.network import Network
-from fewfit.models.uncertainty.alarm import Alarm
-from fewfit.models.uncertainty.interval import LEVEL, Interval
+from fewfit.models.uncertainty.distribution import Distribution
+from fewfit.models.uncertainty.error_model import ErrorModel
 from fewfit.models.uncertainty.region import Region
+from fewfit.models.uncertainty.shape import LEVEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +44,17 @@ class Prediction(NamedTuple):
     upper: Array
     in_range: Flags
 
-    def moved(self, prediction: Array, factor: Array) -> "Prediction":
-        """With the interval scaled by a factor, around another prediction."""
-        lower, upper = (prediction + factor * (end - self.prediction) for end in (self.lower, self.upper))
-        return Prediction(prediction, lower, upper, self.in_range)
+    @classmethod
+    def of(cls, distribution: Distribution, in_range: Flags, level: float = LEVEL) -> "Prediction":
+        lower, upper = distribution.interval(level)
+        return cls(distribution.prediction, lower, upper, in_range)
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
     encoder: Encoder
     network: Network
-    interval: Interval
+    errors: ErrorModel
     region: Region
     ranges: Ranges
     rmse: float  # cross-validated, in the target's units
@@ -72,30 +73,19 @@ class Predictor:
         return self.network.predict(self.encoder.transform(X)).clip(*self.bounds)
 
     def predict(self, X: Array, level: float = LEVEL) -> Prediction:
-        """Each row's prediction, interval and range flag.
+        return Prediction.of(self.distribution(X), self.in_range(X), level)
 
-        A row is out of range if it lies outside the region, has an unseen category, or lacks an input that
-        the training rows seldom lacked.
-        """
-        prediction = self.point(X)
-        guessed = (self.unseen(X) | (np.isnan(X) & self.ranges.complete)).any(axis=1)
-        half = self.half_widths(X, prediction, level)
-        lower, upper = np.clip([prediction - half, prediction + half], *self.bounds)
-        in_range = self.region.contains(self.encoder.transform(X)) & ~guessed
-        return Prediction(prediction, lower, upper, in_range)
-
-    def half_widths(self, X: Array, prediction: Array, level: float) -> Array:
-        """Each input that is missing or unseen widens the interval by its swing."""
-        half = self.interval.multiplier(level) * self.interval.scale(self.encoder.transform(X), prediction)
+    def distribution(self, X: Array) -> Distribution:
+        """Each input that is missing or unseen widens it by its swing."""
+        found = self.errors.around(self.encoder.transform(X), self.point(X)).within(self.bounds)
         if self.swings is None:
-            return half
-        return half + np.sqrt(((self.unseen(X) | np.isnan(X)) * self.swings**2).sum(axis=1))
+            return found
+        return replace(found, swing=np.sqrt(((self.unseen(X) | np.isnan(X)) * self.swings**2).sum(axis=1)))
 
-    def chance(self, X: Array, alarm: Alarm) -> Array:
-        """The chance that each row's true value is past the limit."""
-        prediction = self.point(X)
-        scale = (self.half_widths(X, prediction, LEVEL) + 1e-300) / (self.interval.multiplier(LEVEL) + 1e-300)
-        return alarm.tails(self.interval, prediction, scale, self.bounds).sum(axis=0)
+    def in_range(self, X: Array) -> Flags:
+        """Inside the region, with no unseen category, and with every input that was seldom missing."""
+        guessed = (self.unseen(X) | (np.isnan(X) & self.ranges.complete)).any(axis=1)
+        return self.region.contains(self.encoder.transform(X)) & ~guessed
 
     def axial_runs(self) -> Array:
         """Runs that tell which factor causes a curvature: each at either end, with the rest centred."""

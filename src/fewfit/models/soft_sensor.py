@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.time.series import Series
-from fewfit.models.forecaster import Forecaster, tails_of
+from fewfit.models.forecaster import Forecaster
 from fewfit.models.predictor import Prediction
 from fewfit.models.steps.drift import Drift, last_measured
 from fewfit.models.uncertainty.alarm import Alarm
-from fewfit.models.uncertainty.interval import LEVEL
+from fewfit.models.uncertainty.distribution import Distribution
+from fewfit.models.uncertainty.shape import LEVEL
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,31 +39,28 @@ class SoftSensor(Forecaster):
     def history(self) -> int:
         return self.least_history + len(self.drift.carry)
 
-    def predict_from(
-        self, series: Series, origins: Indices, steps: Sequence[int] = (0,), level: float = LEVEL
-    ) -> list[Prediction]:
+    def distributions(
+        self, series: Series, origins: Indices, steps: Sequence[int] = (0,)
+    ) -> list[tuple[Distribution, Flags]]:
         (step,), (labs, ages) = self.steps, last_measured(series, origins)
-        own = step.predictor.predict(step.gather(series, origins), level)
+        own = step.predictor.distribution(X := step.gather(series, origins))
         distinct, places = np.unique(labs, return_inverse=True)
         at_labs = step.gather(series, distinct)
         errors = series.y[distinct] - step.predictor.point(at_labs)
         errors[np.isnan(at_labs).any(axis=1)] = np.nan
         correction, factor = self.drift(ages, errors[places])
-        found = own.moved(own.prediction + correction, factor)
-        prediction, lower, upper = np.clip(found[:3], *step.predictor.bounds)
-        return [Prediction(prediction, lower, upper, found.in_range)]
+        moved = own.moved(own.prediction + correction, factor).within(own.bounds)
+        return [(moved, step.predictor.in_range(X))]
 
     def forecast(
         self, series: Series, level: float = LEVEL, spelt: bool = False, alarm: Alarm | None = None
     ) -> pd.DataFrame:
         """An estimate for each row that has enough rows before it. The last is the present."""
         rows = np.flatnonzero(series.slots + 1 >= min(self.least_history, series.slots[-1] + 1))
-        (found,) = self.predict_from(series, rows, level=level)
-        frame = pd.DataFrame({"step": 0, **found._asdict()}, rows)
+        ((found, in_range),) = self.distributions(series, rows)
+        frame = pd.DataFrame({"step": 0, **Prediction.of(found, in_range, level)._asdict()}, rows)
         if alarm:
-            predictor = self.steps[0].predictor
-            tails = tails_of(alarm, predictor.interval, found, level, predictor.bounds)
-            frame["chance"] = frame["chance_so_far"] = tails.sum(axis=0)
+            frame["chance"] = frame["chance_so_far"] = alarm.tails(found).sum(axis=0)
         self._doubt_set_aside(frame, series.set_aside, series.slots[rows], series.slots[rows], alarm)
         if self.clock and series.times is not None:
             self._insert_times(frame, series.times.iloc[rows].tolist(), series, spelt)

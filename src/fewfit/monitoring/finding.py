@@ -72,14 +72,14 @@ class Finding:
     @property
     def bias_limit(self) -> float:
         """The model's own level is uncertain too, since it was fitted on few rows."""
-        tested = len(self.predictor.interval.scores)
+        tested = len(self.predictor.errors.shape.scores)
         by_chance = _BIAS_Z * float(np.hypot(self._standard_error, tested**-0.5))
         return max(_BIAS_MATTERS, by_chance) * self.promised_rmse
 
     @property
     def rmse_limit(self) -> float:
         """From an F-test of the new errors' mean square against the tested rows'."""
-        new, tested = self._standard_error**-2, len(self.predictor.interval.scores)
+        new, tested = self._standard_error**-2, len(self.predictor.errors.shape.scores)
         ratio = fdtri(max(2, new / _ROWS_PER_DEGREE), tested / _ROWS_PER_DEGREE, 1 - _RATIO_SIGNIFICANCE)
         return max(_RATIO_MATTERS, float(np.sqrt(ratio))) * self.promised_rmse
 

@@ -43,12 +43,12 @@ class Confirmation:
         Z, prediction = predictor.encoder.transform(X), predictor.point(X)
         widening, exposure = self._leverages[response](Z)
         optimism = {sign: share * predictor.rmse * exposure for sign, share in self._shares[response].items()}
-        return prediction, widening * predictor.interval.scale(Z, prediction), optimism
+        return prediction, widening * predictor.errors.spread(Z, prediction), optimism
 
     def interval(self, response: int, X: Array, level: float) -> Array:
         """The lower ends, and the upper ends."""
         predictor, (prediction, scale, optimism) = self._predictors[response], self._errors(response, X)
-        half = predictor.interval.multiplier(level) * scale
+        half = predictor.errors.shape.multiplier(level) * scale
         return np.clip([prediction - half - optimism[1], prediction + half + optimism[-1]], *predictor.bounds)
 
     def chances(self, X: Array) -> Array:
@@ -60,7 +60,7 @@ class Confirmation:
             worst, best = sorted(spec.sign * np.array(predictor.bounds))
             needed = spec.sign * spec.threshold(X)
             margin = spec.sign * prediction - optimism[spec.sign] - needed
-            chance = predictor.interval.chance_under(margin / scale)
+            chance = predictor.errors.shape.chance_under(margin / scale)
             found.append(np.select([needed <= worst, needed > best], [1, 0], chance))
         return np.column_stack(found)
 

@@ -15,7 +15,7 @@ from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Forecaster
 from fewfit.models.uncertainty.alarm import Alarm
-from fewfit.models.uncertainty.interval import LEVEL
+from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.report import drawing
 from fewfit.report.accuracy import dates_along, hours_along, with_breaks
 from fewfit.report.drawing import Chart, label, legend, panels
@@ -84,8 +84,7 @@ def _draw(study: Forecast, recent: int, close: bool) -> Figure:
     series, (figure, (axes,)) = history.series, panels(WIDE, 2.7)
     x = _positions(axes, series, history.clock, history.horizon, history.stride)
     rows = _recent_rows(series, recent, history.stride)
-    at, predicted, half_width = with_breaks(x[rows], *_backtest(study, rows))
-    lower, upper = np.clip([predicted - half_width, predicted + half_width], *study.dataset.bounds)
+    at, predicted, lower, upper = with_breaks(x[rows], *_backtest(study, rows))
     axes.fill_between(at, lower, upper, color=PALE, lw=0)
     _draw_history(axes, x[rows], series.y[rows])
     if np.isfinite(predicted).any():
@@ -122,11 +121,10 @@ def from_fresh_history(
     return Chart("forecast", _("The forecast"), "", draw)
 
 
-def _backtest(study: Forecast, rows: Indices) -> tuple[Array, Array]:
-    """The last step's predictions of these rows of the series, and their intervals' half-widths."""
-    found = pd.DataFrame(np.c_[study.saved.out_of_fold, study.saved.half_widths], study.dataset.rows)
-    predicted, half_width = found.reindex(study.plan.history.series.rows[rows]).to_numpy().T
-    return predicted, half_width
+def _backtest(study: Forecast, rows: Indices) -> Array:
+    """The last step's predictions of these rows of the series, and the ends of their intervals."""
+    found = pd.DataFrame(np.c_[study.saved.out_of_fold, study.saved.intervals.T], study.dataset.rows)
+    return found.reindex(study.plan.history.series.rows[rows]).to_numpy().T
 
 
 def close_up(study: Forecast) -> Chart:

@@ -1,54 +1,47 @@
-"""A model's interval from its out-of-fold errors, and what each tested row's own interval would have been."""
+"""A model's errors from cross-validation, and what it would have said of each tested row."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit.data.dataset import Dataset
-from fewfit.models.uncertainty.interval import LEVEL, Interval
-from fewfit.runtime import checkpoint
-from fewfit.study.plan import Problem
+from fewfit.models.uncertainty.distribution import Distribution
+from fewfit.models.uncertainty.error_model import ErrorModel
 from fewfit.study.scores import rms
 
-_FEWEST_ROWS = 10  # a conformal interval at 90% needs nine errors, and one more is to spare
+
+class Tested(NamedTuple):
+    """Some rows of a problem, with their distribution as if they were new."""
+
+    rows: Indices
+    distribution: Distribution
 
 
-class Calibration(NamedTuple):
-    interval: Interval
-    half_widths: Array  # NaN for a row that has none
-    coverage: float = np.nan  # measured only in a backtest: elsewhere it is the level, by design
-    earlier: Sequence[Interval | None] = ()  # for each period of a backtest, as those before it set it
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    errors: ErrorModel
+    tested: Sequence[Tested]  # a table has one, and a backtest one for each period that follows others
+
+    def intervals(self, data: Dataset) -> Array:
+        """The lower and the upper end for each row. NaN for a row that has no distribution."""
+        found = np.full((2, len(data.y)), np.nan)
+        for rows, distribution in self.tested:
+            found[:, rows] = distribution.interval()
+        return found
+
+    def coverage(self, data: Dataset) -> float:
+        held = [each for rows, distribution in self.tested for each in distribution.holds(data.y[rows])]
+        return float(np.mean(held)) if held else np.nan
 
 
-def calibrate(problem: Problem, data: Dataset, Z: Array, out_of_fold: Array, factors: Array) -> Calibration:
-    """`factors` will scale each row's interval, so its error counts as so much smaller."""
-    checkpoint()
-    if not problem.lagged:
-        return Calibration(*Interval.calibrated(Z, data.y, out_of_fold, data.ordered, data.groups))
-    errors = data.y - out_of_fold
-
-    def interval(rows: Indices | slice) -> Interval:
-        if problem.step:
-            return Interval.of_errors((errors / factors)[rows])
-        return Interval.fit(Z[rows], data.y[rows], out_of_fold[rows], ordered=True)
-
-    # An interval covers its own calibration rows by design, so each period is given that of the earlier ones.
-    earlier = [
-        interval(train) if np.isfinite(errors[train]).sum() >= _FEWEST_ROWS else None
-        for train, _ in problem.splits
-    ]
-    half_widths = np.full(len(errors), np.nan)
-    for (_, test), known in zip(problem.splits, earlier, strict=True):
-        if known:
-            half_widths[test] = (
-                known.multiplier(LEVEL) * known.scale(Z[test], out_of_fold[test]) * factors[test]
-            )
-    covered = (np.abs(errors) <= half_widths)[np.isfinite(half_widths)]
-    return Calibration(
-        interval(slice(None)), half_widths, float(covered.mean()) if len(covered) else np.nan, earlier
-    )
+def calibrate(data: Dataset, Z: Array, out_of_fold: Array) -> Calibration:
+    errors, spread = ErrorModel.calibrated(Z, data.y, out_of_fold, data.ordered, data.groups)
+    rows = np.flatnonzero(np.isfinite(spread))
+    own = Distribution(out_of_fold[rows], spread[rows], errors.shape, bounds=data.bounds)
+    return Calibration(errors, [Tested(rows, own)])
 
 
 def block_mean_errors(errors: Array) -> Array:

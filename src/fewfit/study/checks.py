@@ -263,8 +263,8 @@ def curvature(model: Candidate) -> Check | None:
 @check
 def interval(model: Candidate) -> Check | None:
     title, predictor = Message("90% interval"), model.result.predictor
-    if predictor and (shortfall := predictor.interval.shortfall(LEVEL)):
-        evidence = Message("{rows} tested rows", rows=len(predictor.interval.scores))
+    if predictor and (shortfall := predictor.errors.shape.shortfall(LEVEL)):
+        evidence = Message("{rows} tested rows", rows=len(predictor.errors.shape.scores))
         use = Message("It was tested on too few rows to say how far it may miss.")
         return Check(title, "fail", shortfall, evidence).limiting("care", use)
     measured = [share for step in model.steps if np.isfinite(share := step.results[model.name].coverage)]

@@ -12,9 +12,9 @@ from fewfit.data import Dataset
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
 from fewfit.models.response import Observed
-from fewfit.models.uncertainty.interval import Interval
 from fewfit.runtime import Stage
-from fewfit.study.calibration import block_mean_errors, calibrate
+from fewfit.study.backtest_calibration import calibrate_backtest
+from fewfit.study.calibration import Tested, block_mean_errors, calibrate
 from fewfit.study.covered import covered_region
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem, Refined
 from fewfit.study.scores import SIGNIFICANCE, Scores, p_values_against_best, rms
@@ -45,12 +45,16 @@ class Result:
     holdout_scores: Scores | None
     predictor: Predictor | None  # None for a baseline that has no network
     reversals: dict[str, float]  # how far it moves against each stated direction, when left free to
-    half_widths: Array  # of each row's interval, as if the row were new; NaN where there is none
+    tested: Sequence[Tested]  # each row's distribution, as if the row were new
+    intervals: Array  # their lower and upper ends, by row; NaN where there is none
     coverage: float  # the share of a backtest's rows that those intervals held
     holdout_coverage: float
     extrapolated: Array | None  # its predictions for the problem's outer rows, from a fit without those rows
-    earlier: Sequence[Interval | None]  # for each period of a backtest, as those before it set it
     corrected: tuple[Scores, Scores] | None  # of a soft sensor given the lab values, and of the last alone
+
+    @property
+    def half_widths(self) -> Array:
+        return np.diff(self.intervals, axis=0)[0] / 2
 
     @property
     def rmse_sd(self) -> float:
@@ -150,7 +154,11 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
         outputs[name] = np.where(kept, data.censored(predicted[name]), np.nan)
         fold_rmse[name] = np.array([rms((data.censored(predicted[name]) - data.y)[test]) for test in folds])
         if stages[FINAL].network:
-            calibrations[name] = calibrate(problem, data, Z, outputs[name], factors)
+            calibrations[name] = (
+                calibrate_backtest(problem, features, Z, outputs[name], factors)
+                if problem.lagged
+                else calibrate(data, Z, outputs[name])
+            )
     # A run that its design cannot do without is not tested, but is part of the variation to be explained.
     whole = actual[kept if data.ordered else data.scored]
     scores = {name: Scores.of(actual[kept], (features.base + outputs[name])[kept], whole) for name in fits}
@@ -164,7 +172,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
         final, found, predictor = fits[name][FINAL], calibrations.get(name), None
         assert final.description
         if found and final.network:
-            parts = final.encoder, final.network, found.interval, *covered
+            parts = final.encoder, final.network, found.errors, *covered
             predictor = Predictor(
                 *parts, scores[name].rmse, None, data.bounds, block_mean_errors(data.y - outputs[name])
             )
@@ -190,11 +198,11 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             holdout_scores=holdout_scores,
             predictor=predictor,
             reversals=reversals(data, final.encoder, final.unconstrained) if final.unconstrained else {},
-            half_widths=found.half_widths if found else np.empty(0),
-            coverage=found.coverage if found else np.nan,
+            tested=found.tested if found else (),
+            intervals=found.intervals(problem.dataset) if found else np.empty((2, 0)),
+            coverage=found.coverage(problem.dataset) if found and problem.lagged else np.nan,
             holdout_coverage=holdout_coverage,
             extrapolated=fits[name][CHECK].predicted if CHECK in fits[name] else None,
-            earlier=found.earlier if found else (),
             corrected=others
             and (Scores.of(actual[kept], others[0][kept]), Scores.of(actual[kept], others[1][kept])),
         )
@@ -210,8 +218,8 @@ def _on_holdout(
     (data, base, *_), coverage = problem.features(holdout=True), np.nan
     predicted, factors = refined.predicted[FINAL], refined.factors[FINAL]
     if predictor:
-        _, lower, upper, _ = predictor.predict(data.X).moved(predicted, factors)
-        coverage = float(np.mean((data.censored(lower) <= data.y) & (data.y <= data.censored(upper))))
+        found = predictor.distribution(data.X).moved(predicted, factors)
+        coverage = float(found.holds(data.y, None if data.sides is None else data.sides[:, 0]).mean())
     return (
         base + predicted,
         Scores.of(problem.holdout.y, problem.holdout.censored(base + predicted)),

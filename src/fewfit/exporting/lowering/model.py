@@ -1,14 +1,15 @@
 """A model as a program. This mirrors models/predictor.py and the encoder."""
 
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
 
 from fewfit._utils.arrays import Array
-from fewfit.data.structure import UNBOUNDED
-from fewfit.exporting.lowering.interval import lower_difficulty, lower_trend
+from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.exporting.lowering.missing_codes import blank_missing_codes
 from fewfit.exporting.lowering.network import lower_network
 from fewfit.exporting.lowering.region import lower_region
+from fewfit.exporting.lowering.spread import lower_difficulty, lower_trend
 from fewfit.exporting.program import Function, Program, Value, apply, clip, isnan, join, sqrt, where
 from fewfit.models import Model, Predictor
 from fewfit.models.predictor import Prediction
@@ -20,12 +21,12 @@ def lower_model(model: Model, level: float) -> Program:
     given = f.parameter("given", len(model.schema.inputs))
     x = f.let("x", blank_missing_codes(program, model.schema.inputs)(given))
     if len(model.responses) == 1:
-        f.returns(*assess(f, model.predictor, x, level))
+        f.returns(*assess(f, model.predictor, x, level).outputs(f))
         return program
     found = []
     for position, response in enumerate(model.responses, 1):
         one = program.function("response", "One response's prediction, lower, upper and in_range.")
-        one.returns(figures(one, response.predictor, one.parameter("x", *x.shape), level))
+        one.returns(assess(one, response.predictor, one.parameter("x", *x.shape), level).figures(one))
         found.append(f.let(f"figures{position}", one(x)))
     f.returns(
         *(
@@ -37,32 +38,54 @@ def lower_model(model: Model, level: float) -> Program:
     return program
 
 
-def figures(f: Function, model: Predictor, x: Value, level: float) -> Value:
-    """The four outputs of `assess` as one vector, which a function can return."""
-    *numbers, in_range = assess(f, model, x, level)
-    return f.let("figures", join([*numbers, where(in_range, 1, 0)]))
+@dataclass(frozen=True)
+class Assessment:
+    """One row's `Distribution` at one level, and its range flag."""
+
+    prediction: Value
+    reach: Value  # from the prediction to either end of its interval
+    in_range: Value
+    bounds: Bounds
+
+    def moved(self, f: Function, prediction: Value, factor: Value | None, bounds: Bounds) -> "Assessment":
+        reach = self.reach if factor is None else f.let("scaled", factor * self.reach)
+        return replace(
+            self, prediction=f.let("moved", _bounded(prediction, bounds)), reach=reach, bounds=bounds
+        )
+
+    def outputs(self, f: Function) -> list[Value]:
+        """Those of `Predictor.predict`."""
+        lower = f.let("lower", _bounded(self.prediction - self.reach, self.bounds))
+        upper = f.let("upper", _bounded(self.prediction + self.reach, self.bounds))
+        return [self.prediction, lower, upper, self.in_range]
+
+    def figures(self, f: Function) -> Value:
+        """The same as one vector, which a function can return."""
+        *numbers, in_range = self.outputs(f)
+        return f.let("figures", join([*numbers, where(in_range, 1, 0)]))
 
 
-def assess(f: Function, model: Predictor, x: Value, level: float) -> list[Value]:
-    """Add the steps of `Predictor.predict` to a function, and return its four outputs."""
+def assess(f: Function, model: Predictor, x: Value, level: float) -> Assessment:
+    """Add the steps of `Predictor.distribution` and `in_range` to a function."""
     program = f.program
     z = f.let("z", _encode(program, model)(x))
-
-    def bounded(value: Value) -> Value:
-        return value if model.bounds == UNBOUNDED else clip(value, *model.bounds)
-
-    prediction = f.let("prediction", bounded(lower_network(program, model.network, *z.shape)(z)))
+    prediction = f.let(
+        "prediction", _bounded(lower_network(program, model.network, *z.shape)(z), model.bounds)
+    )
     difficulty = 0 * prediction + 1
-    if known := model.interval.difficulty:
+    if known := model.errors.difficulty:
         difficulty = lower_difficulty(program, known)(z, prediction)
-        if model.interval.slopes is not None:
-            difficulty *= lower_trend(program, known, model.interval.slopes)(z)
-    half = f.let("half", model.interval.multiplier(level) * difficulty)
+        if model.errors.slopes is not None:
+            difficulty *= lower_trend(program, known, model.errors.slopes)(z)
+    reach = f.let("reach", model.errors.shape.multiplier(level) * difficulty)
     if model.swings is not None:
-        half = f.let("widened", half + _swing(program, model, model.swings)(x))
-    lower, upper = f.let("lower", bounded(prediction - half)), f.let("upper", bounded(prediction + half))
+        reach = f.let("widened", reach + _swing(program, model, model.swings)(x))
     in_range = f.let("in_range", lower_region(program, model.region)(z) & _familiar(program, model)(x))
-    return [prediction, lower, upper, in_range]
+    return Assessment(prediction, reach, in_range, model.bounds)
+
+
+def _bounded(value: Value, bounds: Bounds) -> Value:
+    return value if bounds == UNBOUNDED else clip(value, *bounds)
 
 
 def point(program: Program, model: Predictor) -> Function:

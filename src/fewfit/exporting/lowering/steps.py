@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit._utils.arrays import Indices
-from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.exporting.lowering.model import assess, point
 from fewfit.exporting.program import Function, Program, Value, apply, clip, exp, isnan, join, square, where
 from fewfit.models.forecaster import Forecaster
@@ -139,7 +138,7 @@ class WindowLayout:
         f, window = self._function("step_ahead", "One step's prediction, lower, upper and in_range.")
         step, known = model.steps[ahead - 1], model.adaptation
         own = assess(f, step.predictor, self._gathered(f, window, step.gather), level)
-        change, factor = own[0], None
+        change, factor = own.prediction, None
         if step.others:
             others = f.let("linear_others", self._others(step.others)(window))
             change = f.let("combined", change + (1 - step.share) * _or_zero(others - change))
@@ -150,9 +149,8 @@ class WindowLayout:
                     window.item(self.cells[self.origin - known.week + steps, -1]) for steps in (ahead, 0)
                 )
                 change = f.let("pulled", change + recent.item(1) * _or_zero(after - before - change))
-        return _moved(
-            f, own, window.item(self.cells[self.origin, -1]) + change, factor, model.bounds, is_centred=True
-        )
+        prediction = window.item(self.cells[self.origin, -1]) + change
+        return f.returns(own.moved(f, prediction, factor, model.bounds).figures(f))
 
     def sensor(self, model: SoftSensor, level: float) -> Function:
         f, window = self._function(
@@ -181,21 +179,5 @@ class WindowLayout:
         )
         own = assess(f, step.predictor, self._gathered(f, window, step.gather), level)
         factor = f.let("factor", where(whole, spread, 1))
-        return _moved(f, own, own[0] + where(whole, carry * error, 0), factor, step.predictor.bounds)
-
-
-def _moved(
-    f: Function,
-    own: list[Value],
-    prediction: Value,
-    factor: Value | None,
-    bounds: Bounds,
-    is_centred: bool = False,
-) -> Function:
-    """Move the interval to a new prediction. If `is_centred`, that is first clipped to the bounds."""
-    prediction = f.let(
-        "moved", clip(prediction, *bounds) if bounds != UNBOUNDED and is_centred else prediction
-    )
-    ends = (prediction + (end - own[0]) * (factor or 1.0) for end in own[1:3])
-    numbers = [each if bounds == UNBOUNDED else clip(each, *bounds) for each in (prediction, *ends)]
-    return f.returns(f.let("figures", join([*numbers, where(own[3], 1, 0)])))
+        prediction = own.prediction + where(whole, carry * error, 0)
+        return f.returns(own.moved(f, prediction, factor, own.bounds).figures(f))

@@ -71,16 +71,26 @@ class Record:
     later version can add keys within one format.
     """
 
-    def __init__(self, make: type, /, **keys: "Codec | Record | tuple[str, Codec]") -> None:
+    def __init__(self, make: type, /, **keys: "Codec | Record | tuple[str, Codec | Record]") -> None:
         self.make = make
         self.keys: dict[str, Any] = {k: v if type(v) is tuple else (k, v) for k, v in keys.items()}
+        self.parts: dict[str, Record] = {}
+
+    def beside(self, **parts: "Record") -> "Record":
+        """These attributes have no key. Their own keys stand in this object, beside the others."""
+        self.parts = parts
+        return self
 
     def write(self, value: Any, arrays: Arrays) -> dict[str, Any]:
-        return {key: codec.write(getattr(value, name), arrays) for key, (name, codec) in self.keys.items()}
+        node = {key: codec.write(getattr(value, name), arrays) for key, (name, codec) in self.keys.items()}
+        for name, part in self.parts.items():
+            node |= part.write(getattr(value, name), arrays)
+        return node
 
     def read(self, node: Any, arrays: Arrays) -> Any:
         given = (key for key in self.keys if key in _checked(node, dict))
-        return self.make(**{self.keys[key][0]: self.keys[key][1].read(node[key], arrays) for key in given})
+        values = {self.keys[key][0]: self.keys[key][1].read(node[key], arrays) for key in given}
+        return self.make(**values, **{name: part.read(node, arrays) for name, part in self.parts.items()})
 
 
 def by_kind(**records: Record) -> Codec:

@@ -25,9 +25,10 @@ from fewfit.models.storage.codecs import (
     many,
     or_null,
 )
-from fewfit.models.uncertainty.interval import Difficulty, Interval
+from fewfit.models.uncertainty.error_model import Difficulty, ErrorModel
 from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, LinearLimits
 from fewfit.models.uncertainty.region import Region
+from fewfit.models.uncertainty.shape import Shape
 from fewfit.models.uncertainty.views import Projection
 
 _SCALING = Record(Scaling, **array_keys("low high centre spread bend"))
@@ -44,6 +45,8 @@ _BRANCH = Record(
 _ENVELOPE = Record(Envelope, column=WHOLE, sign=WHOLE, knots=ARRAY)
 _ANCHORS = array_keys("centre spread axes anchors predictions errors")
 _DIFFICULTY = Record(Difficulty, **_ANCHORS, width=NUMBER, spacing=NUMBER)
+_SHAPE = Record(Shape, scores=ARRAY, levels=many(NUMBER), tail_power=NUMBER)
+_ERRORS = Record(ErrorModel, difficulty=or_null(_DIFFICULTY), slopes=or_null(ARRAY)).beside(shape=_SHAPE)
 _VIEW = Record(Projection, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
 _LIMITS = by_kind(
     category=Record(CategoryLimits, **array_keys("flags values columns floors ceilings")),
@@ -54,7 +57,7 @@ PREDICTOR = Record(
     Predictor,
     encoder=Record(Encoder, **array_keys("source category fill")),
     network=Record(Network, branches=many(_BRANCH), envelope=or_null(_ENVELOPE)),
-    interval=Record(Interval, difficulty=or_null(_DIFFICULTY), scores=ARRAY, slopes=or_null(ARRAY)),
+    interval=("errors", _ERRORS),
     region=Record(
         Region,
         **array_keys("low high floor ceiling centre spread"),

@@ -7,10 +7,9 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import cell_text
 from fewfit.data.schema import Column
-from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.messages import InputError, Message
 from fewfit.models.uncertainty.copula import Copula
-from fewfit.models.uncertainty.interval import Interval
+from fewfit.models.uncertainty.distribution import Distribution
 
 
 @dataclass(frozen=True)
@@ -49,11 +48,9 @@ class Alarm:
     def is_past(self, values: Array) -> Flags:
         return (values > self.above) | (values < self.below)
 
-    def tails(self, interval: Interval, prediction: Array, scale: Array, bounds: Bounds = UNBOUNDED) -> Array:
-        """The chances of lying below, and of lying above. `scale` is what a score is multiplied by."""
-        margins = np.array([self.below - prediction, prediction - self.above])
-        possible = np.array([[bounds[0] < self.below], [bounds[1] > self.above]])
-        return possible * interval.chance_under(margins / scale)
+    def tails(self, distribution: Distribution) -> Array:
+        """The chances of lying below, and of lying above."""
+        return np.array([distribution.chance_under(self.below), distribution.chance_over(self.above)])
 
 
 def chance_so_far(tails: Array, correlation: Array) -> Array:

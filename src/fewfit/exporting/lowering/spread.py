@@ -3,7 +3,7 @@
 from fewfit._utils.arrays import Array
 from fewfit.exporting.lowering.region import squared_distances
 from fewfit.exporting.program import Function, Program, clip, exp, sqrt, square
-from fewfit.models.uncertainty.interval import (
+from fewfit.models.uncertainty.error_model import (
     FARTHEST,
     LOCAL_POWER,
     NOVELTY_POWER,

@@ -15,10 +15,10 @@ from scipy.spatial.distance import cdist
 from fewfit._utils.arrays import Array, Flags, Indices, evenly
 from fewfit._utils.threads import in_batches
 from fewfit.data import Splitter
-from fewfit.messages import InputError, Message
+from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.models.uncertainty.geometry import periods, spreads
+from fewfit.models.uncertainty.shape import MOST_SCORES, Shape
 
-LEVEL = 0.9  # of every interval, unless the user asks for another
 FARTHEST = 1e6  # in spreads; keeps squared distances finite
 
 # Saved models and exports predict with these, so they must not change.
@@ -27,8 +27,6 @@ PRIOR_ROWS = 3.0  # a local mean error is shrunk toward the overall mean, which 
 LOCAL_POWER = 0.5
 NOVELTY_POWER = 0.35
 TREND_REACH = 2.0  # in spreads; beyond this the trend stops growing
-_CHANCE_LEVELS = (0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)  # between these, a chance is interpolated
-_TAIL_POWER = 5.0  # beyond the last of them, a chance falls as this power of the error
 
 # These act only while fitting. Tuned: benchmarks/intervals.py --constants varies them.
 _INPUT_BANDWIDTH, _PREDICTION_BANDWIDTH = 0.5, 0.6  # in standard deviations, at `_BANDWIDTH_ROWS` rows
@@ -39,14 +37,8 @@ _STEEP_TREND = 0.3  # a slope from which a log's first period is not scored
 _PERIODS = 5  # of ordered rows. A row's difficulty comes from the earlier periods only.
 
 # These bound the size of a model file, and the time of a prediction.
-_MAX_SCORES = 4000
 _MAX_ANCHORS = 1000
 _MAX_AXES = 16
-
-
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise InputError("The level must lie between 0 and 1, such as 0.9, not {level}.", level=level)
 
 
 @dataclass(frozen=True)
@@ -145,7 +137,7 @@ def _calibration_rows(
 ) -> tuple[Indices, Indices, Flags]:
     """The rows that are scored, those of them that are anchors, and which anchors each row may see."""
     tested = np.flatnonzero(np.isfinite(out_of_fold))
-    tested = tested[evenly(len(tested), _MAX_SCORES)]
+    tested = tested[evenly(len(tested), MOST_SCORES)]
     kept = evenly(len(tested), _MAX_ANCHORS)
     # A row's repeats, its group and its neighbours in time share its error, so they are left out too.
     blocks = Splitter.of(Z[tested], None if groups is None else groups[tested], ordered).blocks
@@ -169,23 +161,17 @@ def _for_a_new_group(scores: Array, groups: Indices) -> Array:
 
 
 @dataclass(frozen=True)
-class Interval:
-    difficulty: Difficulty | None  # None for a forecast, whose recent errors give its scale
-    scores: Array  # ascending
+class ErrorModel:
+    shape: Shape
+    difficulty: Difficulty | None = None  # None for a forecast, whose recent errors give its spread
     slopes: Array | None = None  # of the trend, if there is one
 
     @classmethod
     def fit(
         cls, Z: Array, y: Array, out_of_fold: Array, ordered: bool = False, groups: Indices | None = None
-    ) -> "Interval":
+    ) -> "ErrorModel":
         """Calibrate on the rows that have an out-of-fold prediction. For the others, it is NaN."""
         return cls.calibrated(Z, y, out_of_fold, ordered, groups)[0]
-
-    @classmethod
-    def of_errors(cls, errors: Array) -> "Interval":
-        """An interval that is equally wide for every row. The error of an untested row is NaN."""
-        scores = np.sort(np.abs(errors[np.isfinite(errors)]))
-        return cls(None, scores[evenly(len(scores), _MAX_SCORES)])
 
     @classmethod
     def calibrated(
@@ -195,7 +181,7 @@ class Interval:
         out_of_fold: Array,
         ordered: bool,
         groups: Indices | None,
-    ) -> tuple["Interval", Array]:
+    ) -> tuple["ErrorModel", Array]:
         """The interval, and each row's half-width as if it were new. A row that was not scored has NaN."""
         tested, kept, visible = _calibration_rows(Z, out_of_fold, ordered, groups)
         Z, predictions, errors = Z[tested], out_of_fold[tested], np.abs(y - out_of_fold)[tested]
@@ -212,51 +198,14 @@ class Interval:
             scores = scores[visible.any(axis=1) | (np.abs(slopes).max() < _STEEP_TREND)]
         elif groups is not None:
             scores = _for_a_new_group(scores, groups[tested])
-        scores = np.sort(scores)[evenly(len(scores), _MAX_SCORES)]
-        interval = cls(difficulty, scores, slopes if slopes.any() else None)
-        half_widths = np.full(len(y), np.nan)
-        half_widths[tested] = interval.multiplier(LEVEL) * scale
-        return interval, half_widths
+        spread = np.full(len(y), np.nan)
+        spread[tested] = scale
+        return cls(Shape.of(scores), difficulty, slopes if slopes.any() else None), spread
 
-    @property
-    def max_level(self) -> float:
-        """The highest level that so many tested rows support."""
-        return len(self.scores) / (len(self.scores) + 1)
+    def around(self, Z: Array, prediction: Array) -> Distribution:
+        return Distribution(prediction, self.spread(Z, prediction), self.shape)
 
-    def shortfall(self, level: float) -> Message | None:
-        """What to tell the user when there are too few rows for this level."""
-        if level <= self.max_level:
-            return None
-        return Message(
-            "Too few rows for a {level:g}% interval: it needs {needed} tested rows and this model has "
-            "{rows}. The interval shown is the widest they support, and covers about {reached:g}%.",
-            level=100 * level,
-            needed=int(np.ceil(level / (1 - level) - 1e-9)),
-            rows=len(self.scores),
-            reached=np.floor(1000 * self.max_level) / 10,
-        )
-
-    def multiplier(self, level: float) -> float:
-        """The score of rank level·(n + 1), interpolated. A new row's score is smaller with that chance."""
-        check_level(level)
-        return float(np.quantile(self.scores, level, method="weibull"))
-
-    def chance_under(self, score: Array) -> Array:
-        """The chance that a signed error, divided by its `scale`, is under this. See also `multiplier`."""
-        levels = np.unique(np.minimum(_CHANCE_LEVELS, self.max_level))
-        sizes = np.quantile(self.scores, levels, method="weibull") + 1e-300
-        beyond = (1 - levels[-1]) * (sizes[-1] / np.maximum(np.abs(score), sizes[-1])) ** _TAIL_POWER
-        outside = np.where(
-            np.abs(score) > sizes[-1], beyond, 1 - np.interp(np.abs(score), [0, *sizes], [0, *levels])
-        )
-        return np.where(score < 0, outside / 2, 1 - outside / 2)
-
-    def bounds(self, Z: Array, prediction: Array, level: float) -> tuple[Array, Array]:
-        """Lower and upper bounds. Past `max_level` they widen no further: show `shortfall` with them."""
-        half = self.multiplier(level) * self.scale(Z, prediction)
-        return prediction - half, prediction + half
-
-    def scale(self, Z: Array, prediction: Array) -> Array:
+    def spread(self, Z: Array, prediction: Array) -> Array:
         """What a score is multiplied by to give an error in these rows."""
         if not (known := self.difficulty):
             return np.ones(len(Z))

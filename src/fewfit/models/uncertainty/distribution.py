@@ -1,0 +1,78 @@
+"""What the results of some rows may turn out to be. Every interval, chance and surprise is read from here.
+
+On the response's scale, a result is its prediction plus its spread times an error of the given shape.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit.data.structure import UNBOUNDED, Bounds
+from fewfit.models.uncertainty.scale import PLAIN, Scale
+from fewfit.models.uncertainty.shape import LEVEL, Shape
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    prediction: Array  # the median, in the response's units
+    spread: Array  # on the scale
+    shape: Shape
+    scale: Scale = PLAIN
+    bounds: Bounds = UNBOUNDED
+    swing: Array | float = 0.0  # on the scale: how far inputs that are missing could move the prediction
+
+    def __getitem__(self, rows: Indices | Flags) -> "Distribution":
+        swing = np.broadcast_to(self.swing, self.spread.shape)
+        return replace(self, prediction=self.prediction[rows], spread=self.spread[rows], swing=swing[rows])
+
+    def moved(self, prediction: Array, factor: Array | float = 1.0) -> "Distribution":
+        """Around another prediction, and so many times as wide."""
+        return replace(self, prediction=prediction, spread=factor * self.spread, swing=factor * self.swing)
+
+    def within(self, bounds: Bounds) -> "Distribution":
+        return replace(self, prediction=self.prediction.clip(*bounds), bounds=bounds)
+
+    def interval(self, level: float = LEVEL) -> Array:
+        """The lower ends, and the upper ends. Past the shape's `max_level`, they widen no further."""
+        centre, reach = self.scale.apply(self.prediction), self._reach(level)
+        return self.scale.restore(np.array([centre - reach, centre + reach])).clip(*self.bounds)
+
+    def chance_under(self, limit: Array | float) -> Array:
+        chance = self.shape.chance_under(self._score(limit))
+        return np.select([limit <= self.bounds[0], limit > self.bounds[1]], [0, 1], chance)
+
+    def chance_over(self, limit: Array | float) -> Array:
+        chance = self.shape.chance_under(-self._score(limit))
+        return np.select([limit >= self.bounds[1], limit < self.bounds[0]], [0, 1], chance)
+
+    def surprise(self, observed: Array, sides: Indices | None = None) -> Array:
+        """How far each value lies above its prediction, in standard deviations of its own row's error.
+
+        Where `sides` is 1 or −1, the value is only a limit, and counts as the mean of what lies beyond it.
+        """
+        found = self._score(observed) / (self.shape.deviation + 1e-300)
+        if sides is None:
+            return found
+        return np.where(sides, sides * mean_beyond(sides * found), found)
+
+    def holds(self, observed: Array, sides: Indices | None = None) -> Flags:
+        """Whether each value lies in its interval. A limit does if what lies beyond it reaches that."""
+        (lower, upper), sides = self.interval(), np.zeros(len(observed), int) if sides is None else sides
+        return ((lower <= observed) | (sides > 0)) & ((observed <= upper) | (sides < 0))
+
+    def _reach(self, level: float) -> Array:
+        return self.shape.multiplier(level) * self.spread + self.swing
+
+    def _score(self, value: Array | float) -> Array:
+        """The error that would give this value, in spreads."""
+        spread = (self._reach(LEVEL) + 1e-300) / (self.shape.multiplier(LEVEL) + 1e-300)
+        with np.errstate(over="ignore"):
+            return (self.scale.apply(np.asarray(value)) - self.scale.apply(self.prediction)) / spread
+
+
+def mean_beyond(limit: Array) -> Array:
+    """The mean of a standard normal variable that is above this limit: the inverse Mills ratio."""
+    near = np.clip(limit, -30, 30)  # further out, it is the limit itself or 0
+    return np.maximum(np.exp(-(near**2) / 2 - log_ndtr(-near)) / np.sqrt(2 * np.pi), limit)
