@@ -62,6 +62,14 @@ def test_the_inputs_that_are_shown_are_those_that_are_used(work_on, trials):
     assert (work.source().targets, work.source().inputs) == (["heat"], ["strength", "run", "strength_F"])
 
 
+def test_a_response_has_a_log_scale_for_as_long_as_it_is_one(work_on, trials):
+    work = work_on(trials.assign(strength=trials["strength"].abs() + 1))
+    choose(work.state.roles, work.source(), "log", ["strength"])
+    assert [(each.name, each.log) for each in work.source().dataset.schema.targets] == [("strength", True)]
+    choose(work.state.roles, work.source(), "target", ["heat"])
+    assert work.state.roles.log == []
+
+
 @pytest.mark.parametrize(
     ("job", "name"), [("target", "when"), ("inputs", "when"), ("group", "when"), ("time", "strength")]
 )

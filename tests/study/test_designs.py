@@ -181,6 +181,20 @@ def test_a_stated_log_scale_is_used_by_every_model(name):
         make_dataset(frame.assign(dose=np.r_[0, dose[1:]]), log=["dose"])
 
 
+def test_a_log_scale_does_not_decide_which_column_is_the_target(tmp_path):
+    x = np.linspace(1, 9, 20)
+    frame = pd.DataFrame({"x": x, "y": x**2.5})
+    for stated in ({}, {"target": "y"}, {"inputs": ["x"]}):
+        data = make_dataset(frame, log=["x", "y"], **stated)
+        assert (data.schema.names, data.structure.stated_logs) == (["x"], (0,))
+        assert [(each.name, each.log) for each in data.schema.targets] == [("y", True)]
+    assert not make_dataset(frame, log=["x"]).schema.targets[0].log
+    fewfit.compare(frame, models="ridge", log="y").model.save(tmp_path / "law.fewfit")
+    assert fewfit.load(tmp_path / "law.fewfit").schema.targets[0].log
+    with pytest.raises(fewfit.InputError, match=r"“y” is on a log scale.*row 1 has 0"):
+        make_dataset(frame.assign(y=x - 1), log=["y"])
+
+
 def factorial(curvature):
     coded = np.array([*product((-1, 1), repeat=3), *[(0, 0, 0)] * 4])
     y = 60 + coded @ [3, 2, 1.5] - curvature * coded[:, 1] ** 2 + np.random.default_rng(1).normal(0, 0.15, 12)

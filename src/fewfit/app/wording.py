@@ -22,7 +22,7 @@ CONTROLS = {
     "ungrouped": Message("The rows form no groups"),
     "category": Message("Numbers that are labels"),
     "block": Message("Blocks of a design"),
-    "log": Message("Inputs on a log scale"),
+    "log": Message("Columns on a log scale"),
     "terms": Message("Terms of the response surface"),
     "solve_for": Message("Find this input from measured responses"),
     "replicates": Message("Average the readings with the same"),

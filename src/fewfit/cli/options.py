@@ -109,7 +109,7 @@ structure_options = together(
         "--block COL...",
         Message("The column of a design's blocks, which shift the response and cannot be set."),
     ),
-    option("--log COL...", Message("An input that acts on a log scale.")),
+    option("--log COL...", Message("An input or a response that is on a log scale.")),
     option("--ordered", Message("Rows are in time order: test only on later rows.")),
     option("--unordered", Message("Rows are separate runs, whatever their order or dates.")),
     option("--group COL...", Message("Keep rows with the same values of these columns in one fold.")),

@@ -141,6 +141,9 @@ def _structure(draft: Draft, rows: Indices, grouping: Grouping | None) -> Struct
     is_ordered, logs = bool(stated.time or stated.ordered), positions(*stated.log)
     for at in logs:
         _check_positive(inputs.columns[at], inputs.X[:, at], draft.table.rows)
+    for target, y in zip(draft.targets, draft.Y.T, strict=True):
+        if target.log:
+            _check_positive(target, y, draft.table.rows)
     found = infer_structure(inputs.X[rows], draft.Y, is_ordered, categories, positions(*stated.block))
     structure = replace(
         found,

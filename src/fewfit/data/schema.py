@@ -64,6 +64,7 @@ class Column:
     bounds: tuple[float, ...] = ()
     rises: tuple[str, ...] = ()
     falls: tuple[str, ...] = ()
+    log: bool = False  # a response that is stated to be on a log scale. The structure lists such inputs.
 
     def values(self, raw: RawTable, heading: str | None = None) -> Array:
         """NaN where missing, a category as its index, and −1 for an unseen one."""

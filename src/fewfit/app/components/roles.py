@@ -48,7 +48,8 @@ def show(view: View, source: PreparedTable) -> None:
     logs = source.options.get("log", [])
     with fields.folded(view, _("Blocks and log scales"), bool(source.blocks or logs)):
         fields.several(view, CONTROLS["block"], free, source.blocks, partial(give, "block"))
-        fields.several(view, CONTROLS["log"], _numbers(source), logs, partial(give, "log"))
+        scaled = [*_numbers(source), *source.targets]
+        fields.several(view, CONTROLS["log"], scaled, logs, partial(give, "log"))
     with fields.folded(view, _("How rows are split")):
         _show_split(view, source)
     with fields.folded(view, CONTROLS["bounds"], bool(source.options.keys() & {"bounds", "rises", "falls"})):

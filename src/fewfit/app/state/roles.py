@@ -7,7 +7,7 @@ from fewfit.messages import InputError, Setting
 
 # A column that has the first job cannot be given the others.
 _CLASHES = {
-    "target": ("inputs", "time", "group", "category", "block", "log"),
+    "target": ("inputs", "time", "group", "category", "block"),
     "time": ("target", "inputs", "group"),
     "group": ("target", "inputs", "time"),
 }
@@ -38,8 +38,10 @@ def choose(roles: Roles, source: PreparedTable, job: str, names: list[str]) -> N
         roles.ignore, roles.log = _without(roles.ignore, names), _without(roles.log, names)
     # The columns of a recipe are inputs too.
     elif job not in ("category", "log") and (job != "group" or len(names) == 1):
-        for listed in ("inputs", "ignore", "settable", "measured", "category", "block", "log"):
+        for listed in ("inputs", "ignore", "settable", "measured", "category", "block"):
             setattr(roles, listed, _without(getattr(roles, listed), names))
+        # A former response that kept its scale would pass for an input of the user's own choice.
+        roles.log = _without(roles.log, _without(source.targets, names) if job == "target" else names)
     if job in ("time", "group") and roles.split == "independent":
         roles.split = "automatic"
     # Clearing what was only assumed is the user's word that there is none.

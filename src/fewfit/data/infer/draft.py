@@ -37,15 +37,18 @@ class Draft:
     @classmethod
     def of(cls, table: Table, stated: Stated) -> "Draft":
         table = table.with_missing_codes(stated.missing or {}).with_labels([*stated.category, *stated.block])
-        chosen = stated.chosen
-        taken = [*chosen, *stated.ignore, *stated.category, *_time_and_group(stated)]
+        taken = [*stated.chosen, *stated.ignore, *stated.category, *_time_and_group(stated)]
         targets, Y = _responses(table, stated.target, taken)
+        targets = tuple(replace(target, log=target.name in stated.log) for target in targets)
         responses = [target.name for target in targets]
+        chosen = list(
+            dict.fromkeys([*stated.chosen, *(name for name in stated.log if name not in responses)])
+        )
         if both := set(stated.category) & set(responses):
             raise InputError("“{name}” is the target, so it cannot be a category.", name=min(both))
         rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
         measured = table.take(rows)
-        kinds = free_columns(measured, {*taken, *responses})
+        kinds = free_columns(measured, {*taken, *chosen, *responses})
         if not stated.inputs:
             note_unused({name: kind for name, kind in kinds.items() if kind not in _USABLE})
             labels = set(stated.category) - {*stated.ignore, *_time_and_group(stated)}
@@ -70,7 +73,7 @@ class Draft:
     @cached_property
     def inputs(self) -> Inputs:
         said = self.stated
-        return self.candidates.without({*said.ignore, *_time_and_group(said)} - set(said.chosen))
+        return self.candidates.without({*said.ignore, *_time_and_group(said)} - {*said.chosen, *said.log})
 
     @cached_property
     def named(self) -> set[str]:
@@ -81,7 +84,7 @@ class Draft:
         ]
         keys = {name_key(part) for text in directions for part in (text, text.rpartition("=")[2])}
         followed = (name for name in self.candidates.names if name_key(name) in keys)
-        return {*said.chosen, *said.ignore, *said.category, *said.by, *followed}
+        return {*said.chosen, *said.log, *said.ignore, *said.category, *said.by, *followed}
 
     @cached_property
     def y(self) -> Array:

@@ -82,8 +82,8 @@ class Stated:
 
     @property
     def chosen(self) -> list[str]:
-        """The columns that are stated to be inputs."""
-        return list(dict.fromkeys([*self.inputs, *self.settable, *self.measured, *self.block, *self.log]))
+        """The columns that are stated to be inputs. A log scale may also be a response's."""
+        return list(dict.fromkeys([*self.inputs, *self.settable, *self.measured, *self.block]))
 
     @property
     def by(self) -> list[str]:

@@ -29,7 +29,7 @@ _FORMAT = Record(
     span=many(NUMBER),
     marks=or_null(many(NUMBER)),
 )
-_KNOWLEDGE = {"bounds": many(NUMBER), "rises": many(TEXT), "falls": many(TEXT)}
+_KNOWLEDGE = {"bounds": many(NUMBER), "rises": many(TEXT), "falls": many(TEXT), "log": FLAG}
 _COLUMN = Record(Column, name=TEXT, categories=many(TEXT), whole=FLAG, format=_FORMAT, **_KNOWLEDGE)
 SCHEMA = Record(Schema, inputs=many(_COLUMN), responses=("targets", many(_COLUMN)))
 STRUCTURE = Record(
