@@ -10,6 +10,7 @@ from fewfit.api.request import Folder, StudyRequest, make_settings
 from fewfit.data import Source
 from fewfit.data.preparation import prepare
 from fewfit.data.schema import Limits
+from fewfit.data.statements.flagged import Flagged
 from fewfit.data.statements.stated import Stated
 from fewfit.data.tables.table import MissingCodes
 from fewfit.estimators.catalog import default_models
@@ -38,6 +39,8 @@ def compare(
     block: str | Sequence[str] = (),
     log: str | Sequence[str] = (),
     missing: Mapping[str, MissingCodes] | None = None,
+    censored: Flagged | None = None,
+    undetected: Flagged | None = None,
     bounds: Mapping[str, Limits] | None = None,
     rises: str | Sequence[str] = (),
     falls: str | Sequence[str] = (),
@@ -70,6 +73,11 @@ def compare(
         The response, or several, which are fitted on the same folds into one model.
     missing : dict, optional
         Numbers that stand for no reading, such as {"temp": [999]}. An empty list says that all are real.
+    censored, undetected : dict or str, optional
+        A column of flags, and the flag of the rows whose true result lies above, or below, the number given.
+        Write {"status": 0} or "status=0". To name one of several responses, write {"life=status": 0}.
+    log : str or list of str, optional
+        The inputs and responses that are on a log scale.
     bounds : dict, optional
         Limits that a response cannot pass, such as {"conversion": (0, 100)}. None leaves an end open.
     terms : str or list of str, optional
@@ -107,6 +115,8 @@ def compare(
         ungrouped=ungrouped,
         independent=independent,
         missing=missing,
+        censored=censored,
+        undetected=undetected,
         bounds=bounds,
         rises=rises,
         falls=falls,

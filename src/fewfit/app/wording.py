@@ -31,6 +31,8 @@ CONTROLS = {
     "ordered": Message("The rows are in time order"),
     "independent": Message("The rows are independent"),
     "bounds": Message("What you know of the response"),
+    "censored": Message("Flags of results above the number given"),
+    "undetected": Message("Flags of results below the number given"),
     "rises": Message("It rises with"),
     "falls": Message("It falls with"),
     "models": Message("Model to save"),

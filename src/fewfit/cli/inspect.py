@@ -70,4 +70,6 @@ def _roles(dataset: "Dataset") -> dict[str | None, str]:
     inputs |= {dataset.schema.names[at]: _("block") for at in dataset.structure.blocks}
     groups: dict[str | None, str] = dict.fromkeys(dataset.group, _("group"))
     targets: dict[str | None, str] = dict.fromkeys(dataset.schema.responses, _("target"))
+    for target in dataset.schema.targets:
+        targets |= {flag.column: _("flags limits of {name}", name=target.name) for flag in target.flags}
     return groups | {dataset.structure.time: _("time")} | targets | inputs

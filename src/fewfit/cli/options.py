@@ -110,6 +110,14 @@ structure_options = together(
         Message("The column of a design's blocks, which shift the response and cannot be set."),
     ),
     option("--log COL...", Message("An input or a response that is on a log scale.")),
+    option(
+        "--censored COL=VALUE...",
+        Message("The flag of rows whose true result lies above the number given, such as status=runout."),
+    ),
+    option(
+        "--undetected COL=VALUE...",
+        Message("The flag of rows whose true result lies below the number given, such as remark=ND."),
+    ),
     option("--ordered", Message("Rows are in time order: test only on later rows.")),
     option("--unordered", Message("Rows are separate runs, whatever their order or dates.")),
     option("--group COL...", Message("Keep rows with the same values of these columns in one fold.")),

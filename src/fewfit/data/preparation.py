@@ -19,6 +19,7 @@ from fewfit.data.infer.roles import note_left_out
 from fewfit.data.infer.sideways import check_upright
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import Column, Schema
+from fewfit.data.statements.flagged import note_flags
 from fewfit.data.statements.knowledge import note_bounds, with_knowledge
 from fewfit.data.statements.planned import planned_columns, planned_responses, planned_structure, with_plan
 from fewfit.data.statements.stated import Stated
@@ -73,6 +74,8 @@ def prepare(data: Source, stated: Stated) -> Preparation:
     )
     inferred.inputs.note_categories()
     _note_rows(inferred, dataset)
+    for target in schema.targets:
+        note_flags(inferred.whole, target)
     _note_structure(dataset)
     doubts += doubt_commas(table, [column.name for column in schema.columns])
     return Preparation(dataset, doubts, draft)

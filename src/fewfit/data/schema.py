@@ -10,6 +10,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import some
+from fewfit.data.flags import LimitFlag
 from fewfit.data.tables.formats import Format, convert
 from fewfit.data.tables.table import Source, as_raw
 from fewfit.messages import InputError
@@ -65,6 +66,7 @@ class Column:
     rises: tuple[str, ...] = ()
     falls: tuple[str, ...] = ()
     log: bool = False  # a response that is stated to be on a log scale. The structure lists such inputs.
+    flags: tuple[LimitFlag, ...] = ()  # other columns, which say where a response is only a limit
 
     def values(self, raw: RawTable, heading: str | None = None) -> Array:
         """NaN where missing, a category as its index, and −1 for an unseen one."""
@@ -73,6 +75,13 @@ class Column:
         if self.categories:
             return np.array(category_codes(raw.cells(heading).tolist(), self.categories), float)
         return finite_numbers(self.name, convert(raw, heading, self.format)[0], raw.rows)
+
+    def sides(self, raw: RawTable, heading: str) -> Indices:
+        """−1 or 1 where the number is only a limit, by its own sign or else by a flag."""
+        found = limit_sides(raw.columns[heading]) * (not self.categories)
+        for flag in self.flags:
+            found[flag.marks(raw) & (found == 0)] = flag.side
+        return found
 
     def value(self, given: object) -> float:
         """One value that the user typed, as `values` would give it."""
@@ -149,9 +158,7 @@ class Schema:
     def sides(self, raw: RawTable, columns: Sequence[Column]) -> Indices | None:
         """Rows × these columns: −1 or 1 where a number is only a limit. None if none is."""
         pairs = zip(self.headings(raw, columns), columns, strict=True)
-        found = np.column_stack(
-            [limit_sides(raw.columns[name]) * (not column.categories) for name, column in pairs]
-        )
+        found = np.column_stack([column.sides(raw, name) for name, column in pairs])
         return found if found.any() else None
 
     def quantities(self, raw: RawTable) -> set[str]:

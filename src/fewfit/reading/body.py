@@ -89,7 +89,7 @@ def fill_down(column: np.ndarray) -> bool:
     starts = np.flatnonzero(column != "")
     lengths = np.diff(starts, append=len(column))
     if (
-        len(starts) < 2
+        len(set(column[starts].tolist())) < 2  # one text here and there is a flag, such as <
         or starts[0]
         or lengths.min() < 2
         or CellType.NUMBER in map(cell_type, column[starts].tolist())

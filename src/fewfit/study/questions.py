@@ -49,7 +49,8 @@ def ask(
     worth_asking = [
         each for each in weighed if len(each.scores) > 1 and (each.loses_data or each.weight >= MATTERS)
     ]
-    asked = sorted(worth_asking, key=lambda each: (not each.loses_data, -each.weight))[:MOST_QUESTIONS]
+    worth_asking.sort(key=lambda each: (not each.doubt.is_evident, not each.loses_data, -each.weight))
+    asked = worth_asking[: max(MOST_QUESTIONS, sum(each.doubt.is_evident for each in worth_asking))]
     return tuple(
         _worded(each, assumed.schema.responses) for each in sorted(asked, key=lambda each: -each.weight)
     )
@@ -59,7 +60,7 @@ def _weigh(
     doubt: Doubt, assumed: Dataset, usual: list[QuickScore], if_answered: Callable[[Choice], Dataset]
 ) -> _Weighed:
     by_case: dict[str, list[QuickScore] | None] = {str(doubt.likelier.case): usual}
-    loses_data = doubt.changes_cells
+    loses_data = doubt.changes_cells or doubt.is_evident
     for choice in doubt.choices:
         if str(choice.case) not in by_case:
             try:
@@ -89,6 +90,7 @@ def _worded(weighed: _Weighed, responses: list[str]) -> OpenQuestion:
                 "{question} {case}: ±{rmse}.", question=text, case=choice.case, rmse=number(rmse, 2)
             )
     others = [scores for choice, scores in weighed.scores if choice.case != doubt.likelier.case]
+    others = [] if doubt.is_evident else others
     unpredictable = (name for at, name in enumerate(responses) if any(each[at].is_useless for each in others))
     return OpenQuestion(
         doubt.about,

@@ -67,7 +67,10 @@ def _score(data: Dataset) -> QuickScore | None:
     tested = np.concatenate([test for _, test in folds])
     with config_context(skip_parameter_validation=True, assume_finite=True):
         predicted = np.hstack([_predictions(Z, factors, data.y, train, test) for train, test in folds])
-    return QuickScore(min(rms(each - data.y[tested]) for each in predicted), float(data.y[tested].std()))
+    errors = predicted - data.y[tested]
+    if data.sides is not None:  # a prediction on the stated side of a limit is right
+        errors[errors * data.sides[tested, 0] > 0] = 0
+    return QuickScore(min(map(rms, errors)), float(data.y[tested].std()))
 
 
 def _predictions(Z: Array, factors: Indices, y: Array, train: Indices, test: Indices) -> Array:

@@ -7,6 +7,7 @@ from fewfit.app.state import typed
 from fewfit.app.state.stored import Ahead, ConditionForm, GoalForm, NewRows, Roles, Run, Scenario, State
 from fewfit.app.wording import CONTROLS, PRESENT
 from fewfit.data import Table
+from fewfit.data.statements.flagged import OPTIONS
 from fewfit.data.statements.planned import planned_responses
 from fewfit.data.structure import NEAR_REPEATS
 from fewfit.messages import Message
@@ -71,6 +72,12 @@ def _follow_columns(roles: Roles, sieve: _Sieve, before: list[str], now: list[st
         roles.group = sieve.names(CONTROLS["group"], roles.group) if is_whole else []
     roles.missing = sieve.keys(CONTROLS["missing"], roles.missing)
     roles.bounds = sieve.keys(CONTROLS["bounds"], roles.bounds)
+    for job in OPTIONS.values():
+        flags = {}
+        for response, chosen in sieve.keys(CONTROLS[job], getattr(roles, job)).items():
+            for column in sieve.names(CONTROLS[job], [chosen.column]):
+                flags[response] = chosen.model_copy(update={"column": column})
+        setattr(roles, job, flags)
     for way in ("rises", "falls"):
         by_response = sieve.keys(CONTROLS[way], getattr(roles, way))
         setattr(roles, way, {name: sieve.names(CONTROLS[way], each) for name, each in by_response.items()})

@@ -1,7 +1,11 @@
 """Giving a column a job, and what that does to the other choices."""
 
+from collections import Counter
+
 from fewfit.app.state.source import PreparedTable
-from fewfit.app.state.stored import Roles, State
+from fewfit.app.state.stored import FlagChoice, Roles, State
+from fewfit.data.flags import flag_cells
+from fewfit.data.statements.flagged import OPTIONS, matched_flags, owner_and_column
 from fewfit.data.statements.stated import Keywords
 from fewfit.messages import InputError, Setting
 
@@ -28,6 +32,8 @@ def choose(roles: Roles, source: PreparedTable, job: str, names: list[str]) -> N
                 name=name,
                 role=Setting(other),
             )
+    if job != "category":
+        _forget_flags(roles, _without(names, held.get(job, [])))
     if job == "inputs":
         _choose_inputs(roles, source, names)
         return
@@ -67,6 +73,25 @@ def _choose_inputs(roles: Roles, source: PreparedTable, names: list[str]) -> Non
         setattr(roles, listed, _without(getattr(roles, listed), removed))
 
 
+def choose_flags(roles: Roles, source: PreparedTable, job: str, response: str, column: str | None) -> None:
+    """The column stops being an input. Its rarest value is ticked, since most results are exact."""
+    roles.targets = source.targets  # or another column could become the last measured one
+    if column is None:
+        getattr(roles, job).pop(response, None)
+        return
+    for listed in ("inputs", "settable", "measured", "category", "block", "log"):
+        setattr(roles, listed, _without(getattr(roles, listed), [column]))
+    keys, spelling = flag_cells(source.table.raw, column)
+    rarest = Counter(keys).most_common()[-1][0]
+    getattr(roles, job)[response] = FlagChoice(column=column, values=[spelling[rarest]])
+
+
+def _forget_flags(roles: Roles, columns: list[str]) -> None:
+    for job in OPTIONS.values():
+        chosen = getattr(roles, job).items()
+        setattr(roles, job, {response: each for response, each in chosen if each.column not in columns})
+
+
 def _without(names: list[str], others: list[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in others]
 
@@ -80,6 +105,10 @@ def give_answer(state: State, source: PreparedTable, keywords: Keywords) -> None
             state.table.reading |= value
         elif job == "missing":
             roles.missing |= value
+        elif job in OPTIONS.values():
+            for key, values in matched_flags(source.table.names, value, job).items():
+                response, column = owner_and_column(source.table.names, key)
+                getattr(roles, job)[response or source.targets[0]] = FlagChoice(column=column, values=values)
         elif job in ("ordered", "unordered"):
             roles.split = "ordered" if job == "ordered" else "unordered"
         elif isinstance(value, list) and job != "group":

@@ -15,6 +15,7 @@ from fewfit.data import Dataset, Table
 from fewfit.data.infer.draft import MIN_ROWS
 from fewfit.data.infer.roles import choose_target
 from fewfit.data.preparation import Preparation, prepare
+from fewfit.data.statements.flagged import OPTIONS, flag_keywords
 from fewfit.data.statements.planned import planned_inputs
 from fewfit.data.statements.stated import Stated
 from fewfit.data.tables.spelling import as_written
@@ -82,6 +83,18 @@ class Reading:
         return None
 
 
+def _flag_options(roles: Roles) -> Question:
+    options: Question = {}
+    for side, job in OPTIONS.items():
+        for response, chosen in getattr(roles, job).items():
+            if response in roles.targets and chosen.values:
+                owner = response if len(roles.targets) > 1 else None
+                options.setdefault(job, {}).update(
+                    flag_keywords(chosen.column, chosen.values, side, owner)[job]
+                )
+    return options
+
+
 class PreparedTable:
     """The user's choices for a table, and what `compare` will decide of the rest."""
 
@@ -90,9 +103,10 @@ class PreparedTable:
         self.dataset: Dataset | None = None
         self.problem: Message | None = None
         self._found: Preparation | None = None
-        given = roles.model_dump(exclude={"split", "bounds", "rises", "falls"})
+        given = roles.model_dump(exclude={"split", "bounds", "rises", "falls", *OPTIONS.values()})
         given["target"] = given.pop("targets")
         self.options: Question = {job: value for job, value in given.items() if value}
+        self.options |= _flag_options(roles)
         self.options |= {} if roles.split == "automatic" else {roles.split: True}
         with collecting_notes() as self.notes:
             try:

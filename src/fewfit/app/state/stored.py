@@ -35,6 +35,11 @@ class Edits(BaseModel):
     confirmed: list[tuple[int, str, str]] = []  # entries that are far out, but right: run, column and text
 
 
+class FlagChoice(BaseModel):
+    column: str
+    values: list[str] = []  # those that mark a limit
+
+
 class Roles(BaseModel):
     """What is left empty is assumed, and asked about if it matters."""
 
@@ -54,6 +59,8 @@ class Roles(BaseModel):
     bounds: dict[str, list[str]] = {}  # the rest are by response
     rises: dict[str, list[str]] = {}
     falls: dict[str, list[str]] = {}
+    censored: dict[str, FlagChoice] = {}
+    undetected: dict[str, FlagChoice] = {}
 
 
 class Training(BaseModel):

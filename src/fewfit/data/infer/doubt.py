@@ -28,3 +28,6 @@ class Doubt:
     choices: Sequence[Choice]
     likelier: Choice  # it is assumed until the user answers
     changes_cells: bool = False  # whether the likelier answer may change the value of a cell
+    # Whether the cells themselves point to the likelier answer. Such a doubt is always asked, and a poor
+    # score under another answer is only what one would expect of a wrong answer.
+    is_evident: bool = False

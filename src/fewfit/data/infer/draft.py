@@ -12,6 +12,7 @@ from fewfit.data.infer.kinds import Kind
 from fewfit.data.infer.roles import Inputs, choose_target, free_columns, named_inputs, note_unused
 from fewfit.data.patterns import filled
 from fewfit.data.schema import Column, finite_numbers
+from fewfit.data.statements.flagged import OPTIONS, owner_and_column, with_flags
 from fewfit.data.statements.stated import Keywords, Stated
 from fewfit.data.tables.table import Table
 from fewfit.data.time.timeline import Timeline, find_timeline
@@ -37,9 +38,11 @@ class Draft:
     @classmethod
     def of(cls, table: Table, stated: Stated) -> "Draft":
         table = table.with_missing_codes(stated.missing or {}).with_labels([*stated.category, *stated.block])
-        taken = [*stated.chosen, *stated.ignore, *stated.category, *_time_and_group(stated)]
+        flags = {owner_and_column(table.names, key)[1] for each in stated.flags.values() for key in each}
+        taken = [*stated.chosen, *stated.ignore, *stated.category, *flags, *_time_and_group(stated)]
         targets, Y = _responses(table, stated.target, taken)
         targets = tuple(replace(target, log=target.name in stated.log) for target in targets)
+        targets = with_flags(table, targets, Y, stated.flags)
         responses = [target.name for target in targets]
         chosen = list(
             dict.fromkeys([*stated.chosen, *(name for name in stated.log if name not in responses)])
@@ -51,7 +54,7 @@ class Draft:
         kinds = free_columns(measured, {*taken, *chosen, *responses})
         if not stated.inputs:
             note_unused({name: kind for name, kind in kinds.items() if kind not in _USABLE})
-            labels = set(stated.category) - {*stated.ignore, *_time_and_group(stated)}
+            labels = set(stated.category) - {*stated.ignore, *flags, *_time_and_group(stated)}
             chosen = [
                 name for name in table.names if name in chosen or name in labels or kinds.get(name) in _USABLE
             ]
@@ -61,7 +64,11 @@ class Draft:
     def assuming(self, keywords: Keywords) -> "Draft":
         stated = self.stated.adding(keywords)
         labels = [name for name in keywords.get("category", ()) if self.kinds[name] != Kind.CATEGORY]
-        if labels or keywords.keys() & {"missing", "block"}:  # these change how cells are read
+        if labels or keywords.keys() & {
+            "missing",
+            "block",
+            *OPTIONS.values(),
+        }:  # these change how cells are read
             with collecting_notes():
                 return Draft.of(self.whole, replace(stated, target=[each.name for each in self.targets]))
         return replace(self, stated=stated)

@@ -13,6 +13,7 @@ from fewfit.data.infer.identifiers import (
 )
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.infer.leakage import doubt_likely_results, doubt_possible_results
+from fewfit.data.infer.limit_flags import doubt_limit_flags
 from fewfit.data.infer.order import doubt_row_order, doubt_timestamps
 from fewfit.data.infer.roles import note_left_out
 from fewfit.messages import Message
@@ -39,6 +40,9 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
     assume(
         *doubt_missing_codes(draft.whole, [column.name for column in (*draft.inputs.columns, *draft.targets)])
     )
+    flags, copies = doubt_limit_flags(draft)
+    assume(*flags)
+    leave_out(copies, Message("flags of results that are already read as limits"))
     leave_out(bookkeeping_columns(draft), Message("a design's run order, point type or pattern"))
     leave_out(coded_copies(draft), Message("coded copies of other inputs"))
     if blocks := block_columns(draft):

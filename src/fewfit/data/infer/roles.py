@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import some
 from fewfit.data.infer.design import is_count
 from fewfit.data.infer.estimates import estimates, is_estimate_name
+from fewfit.data.infer.flag_signs import flag_signs
 from fewfit.data.infer.kinds import MAX_CATEGORIES, Kind, column_kind, column_kinds
 from fewfit.data.schema import Column, categories_of, finite_numbers
 from fewfit.data.tables.own_columns import own_outputs
@@ -75,6 +76,7 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None])
     measured = (name for name in reversed(table.names) if name not in taken and _is_measured(table, name))
     last = {name: parse_numbers(table.frame[name]).values for name in islice(measured, _LAST_COLUMNS)}
     derived = {name for source in last if not is_estimate_name(source) for name in estimates(last, source)}
+    derived |= {name for name, before in pairwise(last) if flag_signs(table, name, before, last[before])}
     for name in last:
         if name not in derived:
             table.raw.check_calculated(name)

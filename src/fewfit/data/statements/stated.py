@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from fewfit.data.schema import Limits
+from fewfit.data.statements.flagged import OPTIONS, Flagged, matched_flags, owner_and_column
 from fewfit.data.structure import NEAR_REPEATS
 from fewfit.data.tables.table import MissingCodes
 from fewfit.messages import InputError, Setting
@@ -18,6 +19,7 @@ _LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log"
 _EXCLUSIVE = (
     *(("inputs", "ignore"), *combinations(("ignore", "settable", "measured"), 2)),
     *(("block", "ignore"), ("block", "settable"), ("log", "ignore"), ("log", "category"), ("log", "block")),
+    *product(("inputs", "settable", "measured", "block", "log"), OPTIONS.values()),
 )
 
 
@@ -40,6 +42,8 @@ class Stated:
     ungrouped: bool = False
     independent: bool = False
     missing: Mapping[str, MissingCodes] | None = None
+    censored: Flagged | None = None
+    undetected: Flagged | None = None
     bounds: Mapping[str, Limits] | None = None
     rises: Names = ()
     falls: Names = ()
@@ -47,8 +51,12 @@ class Stated:
     def matched(self, names: Sequence[str]) -> "Stated":
         """With each column spelt as in the table. Statements that contradict each other are refused."""
         lists: dict[str, Any] = {job: find_columns(names, getattr(self, job)) for job in _LISTS}
+        flags: dict[str, Any] = {
+            job: matched_flags(names, getattr(self, job), job) for job in OPTIONS.values()
+        }
+        named = lists | {job: [owner_and_column(names, key)[1] for key in flags[job]] for job in flags}
         for first, second in _EXCLUSIVE:
-            if both := set(lists[first]) & set(lists[second]):
+            if both := set(named[first]) & set(named[second]):
                 raise InputError(
                     "“{name}” is named by both {first} and {second}.",
                     name=min(both),
@@ -65,6 +73,7 @@ class Stated:
         return replace(
             self,
             **lists,
+            **flags,
             time=None if self.time is None else find_column(names, self.time),
             group=find_columns([*names, NEAR_REPEATS], self.group or ()),
             missing={find_column(names, name): marks for name, marks in (self.missing or {}).items()},
@@ -84,6 +93,11 @@ class Stated:
     def chosen(self) -> list[str]:
         """The columns that are stated to be inputs. A log scale may also be a response's."""
         return list(dict.fromkeys([*self.inputs, *self.settable, *self.measured, *self.block]))
+
+    @property
+    def flags(self) -> dict[int, Any]:
+        """By side, once they are `matched`."""
+        return {side: getattr(self, job) or {} for side, job in OPTIONS.items()}
 
     @property
     def by(self) -> list[str]:

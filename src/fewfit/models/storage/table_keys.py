@@ -1,6 +1,7 @@
 """The file's keys for what is known of the table: its columns, its structure and the verdict."""
 
 from fewfit.data import Column, Schema
+from fewfit.data.flags import LimitFlag
 from fewfit.data.run_sheet import Heading, RunSheet
 from fewfit.data.structure import Grouping, Mixture, PlannedRange, Structure
 from fewfit.data.tables.formats import Format
@@ -30,7 +31,10 @@ _FORMAT = Record(
     marks=or_null(many(NUMBER)),
 )
 _KNOWLEDGE = {"bounds": many(NUMBER), "rises": many(TEXT), "falls": many(TEXT), "log": FLAG}
-_COLUMN = Record(Column, name=TEXT, categories=many(TEXT), whole=FLAG, format=_FORMAT, **_KNOWLEDGE)
+_FLAGS = many(Record(LimitFlag, column=TEXT, values=many(TEXT), side=WHOLE, others=many(TEXT)))
+_COLUMN = Record(
+    Column, name=TEXT, categories=many(TEXT), whole=FLAG, format=_FORMAT, flags=_FLAGS, **_KNOWLEDGE
+)
 SCHEMA = Record(Schema, inputs=many(_COLUMN), responses=("targets", many(_COLUMN)))
 STRUCTURE = Record(
     Structure,
