@@ -17,6 +17,7 @@ import constants
 import joblib
 import numpy as np
 import pandas as pd
+from fewfit.models.uncertainty.interval import Interval
 from scipy.signal import lfilter
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import PredefinedSplit
@@ -24,7 +25,6 @@ from tables import FOLDS, fold_of_each_row, geometric_mean, load
 
 from fewfit.data.splits import Splitter
 from fewfit.estimators.catalog import make_estimator
-from fewfit.models.uncertainty.interval import Interval
 from fewfit.models.uncertainty.region import Region
 
 LEVEL = 0.9

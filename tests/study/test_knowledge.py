@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from designs import box_behnken, composite
+from fewfit.models.uncertainty.interval import Interval
 
 import fewfit
 from fewfit.data import make_dataset
 from fewfit.data.infer.bounds import natural_bounds
 from fewfit.estimators.catalog import MODELS
-from fewfit.models.uncertainty.interval import Interval
 
 pytestmark = [pytest.mark.usefixtures("few_trees"), pytest.mark.filterwarnings("ignore::UserWarning")]
 

@@ -51,7 +51,9 @@ def extent(values: Iterable[float]) -> str:
 
 
 def with_interval(prediction: float, lower: float, upper: float) -> list[str]:
-    return [number(value, 3, spread=upper - lower) for value in (prediction, lower, upper)]
+    """A lopsided interval may be far wider than its lower end, which must not then be shown as 0."""
+    width, values = upper - lower, (prediction, lower, upper)
+    return [number(value, 3, spread=min(width, 10 * value) if lower > 0 else width) for value in values]
 
 
 def cell_text(cell: object, longest: int = 80) -> str:

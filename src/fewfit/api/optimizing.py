@@ -68,7 +68,7 @@ def optimize(
             "A forecasting model has no settings to optimize: its inputs are past values. "
             "Give a model that was fitted to a table."
         )
-    goals = make_goals(model.schema, maximize, minimize, match)
+    goals = make_goals(model, maximize, minimize, match)
     constraints, specs = make_conditions(model.schema, require)
     if not (goals or specs):
         raise InputError(

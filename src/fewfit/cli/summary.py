@@ -12,6 +12,7 @@ from fewfit.report.alarms import alarm_grid
 from fewfit.report.content import Grid, grid_of
 from fewfit.report.forecast import dead_time_grid, forecast_grid, steps_grid, uses_grid
 from fewfit.report.opening import Opening
+from fewfit.report.sections import log_cells
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
 
@@ -100,6 +101,7 @@ def _cells(result: Result, rank: int) -> dict[str, str]:
         "MAE": number(scores.mae),
         "R2": fixed(scores.r2, ".4f"),
         "MAPE": fixed(scores.mape / 100, ".1%"),
+        **{name.replace("²", "2"): cell for name, cell in log_cells(result).items()},
         _("holdout RMSE"): number(holdout.rmse if holdout else None),
         _("seconds"): f"{result.seconds:.1f}",
     }

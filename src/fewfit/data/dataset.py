@@ -35,6 +35,11 @@ class Dataset:
         return self.Y[:, 0]
 
     @property
+    def limit_sides(self) -> Indices:
+        """Of the first response: 1 where the true value lies above y, −1 where below, and else 0."""
+        return np.zeros(len(self.Y), np.intp) if self.sides is None else self.sides[:, 0]
+
+    @property
     def ordered(self) -> bool:
         return self.structure.ordered
 
@@ -82,9 +87,7 @@ class Dataset:
 
     def censored(self, predicted: Array) -> Array:
         """For scoring: a prediction on the stated side of a limit is as good as the limit itself."""
-        if self.sides is None:
-            return predicted
-        return np.where((predicted - self.y) * self.sides[:, 0] > 0, self.y, predicted)
+        return np.where((predicted - self.y) * self.limit_sides > 0, self.y, predicted)
 
     def take(self, rows: Indices | Flags) -> "Dataset":
         by_row = {name: getattr(self, name) for name in ("X", "Y", "rows", "groups", "times", "sides")}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 from fewfit.messages import InputError, Message
 
@@ -14,6 +14,7 @@ FOR_SPECTRA = "pls"  # the baseline that runs unasked when inputs outnumber rows
 
 # Called with `ordered`, `random_state` and `n_jobs`. The result has `fit(Z, y, groups)` and `predict(Z)`.
 Maker = Callable[..., Any]
+Form = Literal["line", "surface", "flexible"]  # the functions that a model can follow
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Entry:
     blends: bool = False  # whether it is fewfit's own blend, which for a forecast has members of its own
     pretrained: bool = False  # whether Chronos-2 is one of them
     control: str = ""  # the model that spends as much without its search
+    form: Form = "flexible"
 
 
 def _lazily(name: str, **fixed: Any) -> Callable[..., Any]:
@@ -90,8 +92,9 @@ MODELS = {
         _lazily("quadratic:QuadraticRegressor"),
         Message("A response surface, with its equation and ANOVA."),
         compiles=False,
+        form="surface",
     ),
-    LINEAR: Entry(_lazily("ridge:RidgeRegressor"), Message("A linear model."), compiles=False),
+    LINEAR: Entry(_lazily("ridge:RidgeRegressor"), Message("A linear model."), compiles=False, form="line"),
 }
 # Those that only forecast.
 FORECASTERS = {
@@ -116,6 +119,10 @@ BASELINES = {
 def entry_of(name: str) -> Entry | None:
     """None for a baseline."""
     return MODELS.get(name) or FORECASTERS.get(name)
+
+
+def form_of(name: str) -> Form:
+    return entry.form if (entry := entry_of(name)) else "line" if name == FOR_SPECTRA else "flexible"
 
 
 def default_models(effort: str, designed: bool = False) -> list[str]:

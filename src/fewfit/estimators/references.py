@@ -36,6 +36,12 @@ def citing() -> Iterator[list[Reference]]:
         _cited.reset(token)
 
 
+BOX_COX = Reference(
+    "Box GEP, Cox DR (1964)", "An analysis of transformations", "10.1111/j.2517-6161.1964.tb00553.x"
+)
+TOBIT = Reference(
+    "Tobin J (1958)", "Estimation of relationships for limited dependent variables", "10.2307/1907382"
+)
 STACKING = Reference("Breiman L (1996)", "Stacked regressions", "10.1007/BF00117832")
 LEVENBERG_MARQUARDT = Reference(
     "Hagan MT, Menhaj MB (1994)",

@@ -61,7 +61,8 @@ class _Posteriors:
         self._surrogates = {}
         for response in np.flatnonzero(self.wanted):
             rows = self.rows[np.isfinite(runs.Y[self.rows, response])]
-            self._surrogates[response] = Surrogate(self._features(runs.X[rows]), runs.Y[rows, response], rng)
+            results = question.model.responses[response].predictor.network.scale.apply(runs.Y[rows, response])
+            self._surrogates[response] = Surrogate(self._features(runs.X[rows]), results, rng)
 
     def _features(self, X: Array) -> KernelInputs:
         box = self._box
@@ -74,10 +75,10 @@ class _Posteriors:
         predicted, Y = self._question.predict(X, self.wanted), np.zeros((count, len(X), len(self.wanted)))
         for response, surrogate in self._surrogates.items():
             found = surrogate.draws(self._features(X), count, np.random.default_rng(response), joint)
-            found += (
-                len(self.rows) / (len(self.rows) + _EVEN_ROWS) * (predicted[:, response] - found.mean(axis=0))
-            )
-            Y[:, :, response] = found.clip(*self._question.model.responses[response].predictor.bounds)
+            predictor = self._question.model.responses[response].predictor
+            scale, say = predictor.network.scale, len(self.rows) / (len(self.rows) + _EVEN_ROWS)
+            found += say * (scale.apply(predicted[:, response]) - found.mean(axis=0))
+            Y[:, :, response] = scale.restore(found).clip(*predictor.bounds)
         return Y
 
 

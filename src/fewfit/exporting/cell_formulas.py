@@ -121,6 +121,7 @@ class _Scope(Printer):
         "square": "POWER({},2)",
         "power": "POWER({},{})",
         "floor": "INT({})",
+        "log": "LN({})",
         "log1p": "LN(1+{})",
         "expm1": "(EXP({})-1)",
     } | {op: op.upper() + "({})" for op in ("abs", "sqrt", "exp", "tanh")}

@@ -36,6 +36,7 @@ _OPERATORS = {
     "floor": "Floor",
     "sqrt": "Sqrt",
     "exp": "Exp",
+    "log": "Log",
     "tanh": "Tanh",
     "minimum": "Min",
     "where": "Where",

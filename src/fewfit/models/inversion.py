@@ -18,6 +18,7 @@ from fewfit.data.patterns import labels
 from fewfit.messages import InputError, Message, _
 from fewfit.models.calibration_band import CalibrationBand
 from fewfit.models.response import Response
+from fewfit.models.uncertainty.scale import MOST_LOG, Scale
 from fewfit.models.uncertainty.shape import check_level
 from fewfit.runtime import checkpoint, working
 
@@ -145,24 +146,38 @@ class Inversion:
     def _at(self, X: Array, values: Array) -> Array:
         return np.where(np.arange(X.shape[1]) == self.column, values[:, None], X)
 
+    @cached_property
+    def scales(self) -> list[Scale]:
+        pairs = zip(self.bands, self.responses, strict=True)
+        return [(band or response.predictor.errors).scale for band, response in pairs]
+
+    def _on_scales(self, Y: Array) -> Array:
+        """A reading of zero, which a log scale has no place for, lies far below every curve."""
+        columns = [scale.apply(y) for scale, y in zip(self.scales, Y.T, strict=True)]
+        return np.nan_to_num(np.column_stack(columns), nan=np.nan, neginf=-MOST_LOG)
+
     def _curves(self, X: Array, repeats: Array) -> tuple[Array, Array]:
-        """Rows × grid × responses: the curves, which go on straight at their ends, and the half-widths."""
+        """Rows × grid × responses, on their scales: the curves, which go on straight at their ends.
+
+        And for each, how far its band reaches down, and how far up.
+        """
         first, setting = np.unique(labels(X), return_index=True, return_inverse=True)[1:]
         inner = self.grid[1:-1]
         points = self._at(X[first].repeat(len(inner), axis=0), np.tile(inner, len(first)))
         level = self.level ** (1 / len(self.responses))  # so that all bands together have the level
-        curves, halves = [], []
-        for response, band in zip(self.responses, self.bands, strict=True):
-            curve = response.predictor.point(points)
+        curves, reaches = [], []
+        for response, band, scale in zip(self.responses, self.bands, self.scales, strict=True):
             if band:
-                half = band.half_widths(curve.reshape(len(first), -1)[setting], level, repeats[:, None])
+                curve = response.predictor.point(points).reshape(len(first), -1)
+                reach = band.around(curve[setting], repeats[:, None]).reaches(level)
             else:
-                half = response.predictor.distribution(points)._reach(level).reshape(len(first), -1)[setting]
-            curves.append(self._extended(curve.reshape(len(first), -1))[setting])
-            halves.append(
-                np.maximum(np.pad(half, ((0, 0), (1, 1)), "edge"), 1e-12 * np.ptp(response.observed.y))
-            )
-        return np.stack(curves, axis=-1), np.stack(halves, axis=-1)
+                found = response.predictor.distribution(points)
+                curve = found.prediction.reshape(len(first), -1)
+                reach = found.reaches(level).reshape(2, len(first), -1)[:, setting]
+            curves.append(self._extended(scale.apply(curve))[setting])
+            least = 1e-12 * np.ptp(scale.apply(response.observed.y))
+            reaches.append(np.maximum(np.pad(np.abs(reach), ((0, 0), (0, 0), (1, 1)), "edge"), least))
+        return np.stack(curves, axis=-1), np.stack(reaches, axis=-1)
 
     def _extended(self, curves: Array) -> Array:
         grid, inner = self.grid, self.grid[1:-1]
@@ -175,8 +190,9 @@ class Inversion:
 
     def _solve(self, X: Array, Y: Array, repeats: Array) -> Array:
         """The value, its limits, and the position of any remark."""
-        grid, widths, (curves, halves) = self.grid, np.diff(self.grid), self._curves(X, repeats)
-        rounding = 1e-9 * widths[0]
+        grid, widths, (curves, reaches) = self.grid, np.diff(self.grid), self._curves(X, repeats)
+        Y, rounding = self._on_scales(Y), 1e-9 * widths[0]
+        halves = np.where(Y[:, None] < curves, reaches[0], reaches[1])
         misses = np.nan_to_num((Y[:, None] - curves) / halves)
         overlap = _Overlap.of(misses)
         lower, upper = overlap.limits(grid)
@@ -216,7 +232,7 @@ class Inversion:
         is_inside = (step > 0) & (step < len(grid) - 2)
         for _round in range(_REFINEMENTS):
             predicted = np.column_stack([each.predictor.point(self._at(X, value)) for each in self.responses])
-            gradient = np.nansum((Y - predicted) / half * slopes, axis=1)
+            gradient = np.nansum((Y - self._on_scales(predicted)) / half * slopes, axis=1)
             move = gradient / np.maximum(np.sum(slopes**2, axis=1), 1e-300)
             value = np.clip(value + move * is_inside, grid[step], grid[step + 1])
         return value

@@ -2,7 +2,8 @@
 
     prediction = Σ branch.weight · branch.target.restore(Σ part(branch.inputs.apply(x)))
 
-An envelope may then make it monotone along one input. Prediction, model files and exporters are
+An envelope may then make it monotone along one input, and a network that learned logarithms ends with an
+exponential. Prediction, model files and exporters are
 written against this form alone. A few rows need only NumPy and SciPy. For many, it pays to load the compiled
 units, which are ten times as fast and agree with those here to about 1e-14.
 """
@@ -20,6 +21,7 @@ from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.threads import in_batches
+from fewfit.models.uncertainty.scale import LOGARITHMIC, PLAIN, Scale
 
 MAX_EXPONENT = 50.0  # keeps an exponential finite
 _CANCELLING = 1e5  # weights this large, from data with no noise, would lose digits in a plain sum
@@ -253,9 +255,16 @@ class Network:
 
     branches: tuple[Branch, ...]
     envelope: Envelope | None = None
+    exponential: bool = False  # whether the sum is the target's logarithm
 
     def predict(self, X: Array) -> Array:
-        return self.envelope(self._sum, X) if self.envelope else self._sum(X)
+        total = self.envelope(self._sum, X) if self.envelope else self._sum(X)
+        return self.scale.restore(total)
+
+    @property
+    def scale(self) -> Scale:
+        """That of its sum."""
+        return LOGARITHMIC if self.exponential else PLAIN
 
     @property
     def sizes(self) -> dict[str, Any]:

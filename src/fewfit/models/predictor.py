@@ -70,7 +70,7 @@ class Predictor:
 
     def point(self, X: Array) -> Array:
         """The prediction alone, from rows as `Schema.values` gives them."""
-        return self.network.predict(self.encoder.transform(X)).clip(*self.bounds)
+        return self.errors.scale.admitted(self.network.predict(self.encoder.transform(X))).clip(*self.bounds)
 
     def predict(self, X: Array, level: float = LEVEL) -> Prediction:
         return Prediction.of(self.distribution(X), self.in_range(X), level)

@@ -14,6 +14,13 @@ _MAX_OBSERVED_ROWS, _MIN_OBSERVED_ROWS = 2000, 100
 _MAX_OBSERVED_CELLS = 200_000
 _EXTREME_SHARE = 0.05  # a choice: of the sample, at each end, so that the best observed row is in it
 
+# Tuned: benchmarks/calibration.py --constants varies these three.
+# Shares of the noise's variance that may grow with the signal's square, as in Rocke and Lorenzato's model.
+_PROPORTIONAL = (0, 0.3, 0.6, 0.8, 0.9, 0.97, 0.99, 0.997)
+# Leaving a standard out doubles a gap, and an interpolation's error grows with the gap's square.
+_GAP_FACTOR = 4.0
+_MOST_PARAMETERS = 0.6  # for each row, so that some degrees of freedom are left for the noise
+
 
 @dataclass(frozen=True, eq=False)
 class Observed:
@@ -24,6 +31,7 @@ class Observed:
     rows: Indices  # their numbers in the user's file; negative for those of a test table
     errors: Array | None = None  # actual less predicted, out of fold; NaN for a row that was not tested
     learned: Array | None = None  # the fingerprints of all rows, if some were dropped
+    sides: Indices | None = None  # 1 or −1 where y is only a limit, if any is
 
     @property
     def fingerprints(self) -> Array:
@@ -40,7 +48,8 @@ class Observed:
             return self
         kept = np.delete(np.arange(len(self.y)), left_out)
         errors = None if self.errors is None else self.errors[kept]
-        return Observed(self.X[kept], self.y[kept], self.rows[kept], errors, self.fingerprints)
+        sides = None if self.sides is None else self.sides[kept]
+        return Observed(self.X[kept], self.y[kept], self.rows[kept], errors, self.fingerprints, sides)
 
     def sampled(self) -> "Observed":
         most = min(_MAX_OBSERVED_ROWS, max(_MIN_OBSERVED_ROWS, _MAX_OBSERVED_CELLS // self.X.shape[1]))
@@ -51,8 +60,22 @@ class Observed:
         return self.without(np.delete(order[ends:-ends], middle - ends))
 
 
+@dataclass(frozen=True)
+class BandTuning:
+    """The constants of a `CalibrationBand`. The defaults are those of a file of 0.3.0."""
+
+    proportional: tuple[float, ...] = (0, 0.3, 0.6, 0.8, 0.9, 0.97, 0.99, 0.997)
+    gap_factor: float = 4.0
+    most_parameters: float = 0.6
+
+    @classmethod
+    def current(cls) -> "BandTuning":
+        return cls(_PROPORTIONAL, _GAP_FACTOR, _MOST_PARAMETERS)
+
+
 @dataclass(frozen=True, eq=False)
 class Response:
     predictor: Predictor
     observed: Observed
     verdict: Verdict
+    band: BandTuning = BandTuning()

@@ -118,14 +118,15 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
         if name_key(target.name) not in listed and len(model.responses) > 1:
             continue
         y, sides = model.schema.values(raw, [target])[:, 0], model.schema.sides(raw, [target])
-        is_old, predicted = response.observed.includes(X, y), response.predictor.predict(X)
+        is_old, predictor = response.observed.includes(X, y), response.predictor
         learned |= is_old
-        known = np.isfinite(y) & ~is_old
-        if sides is not None:  # a prediction on the stated side of a limit such as <0.01 is right
-            y = np.where((predicted.prediction - y) * sides[:, 0] > 0, predicted.prediction, y)
-        if known.any():
-            found = Prediction._make(values[known] for values in predicted)
-            findings.append(Finding(target.name, raw.rows[known], y[known], found, response.predictor))
+        if (known := np.isfinite(y) & ~is_old).any():
+            expected = predictor.distribution(X[known])
+            predicted = Prediction.of(expected, predictor.in_range(X[known]))
+            limits = np.zeros(known.sum(), np.intp) if sides is None else sides[known, 0]
+            findings.append(
+                Finding(target.name, raw.rows[known], y[known], limits, predicted, expected, predictor)
+            )
     new = np.isin(raw.rows, [row for each in findings for row in each.rows])
     moved = _moves(model.responses[0].predictor, X[new], model.schema.names) if findings else []
     return _Scored(findings, moved, int(learned.sum()))
@@ -151,7 +152,9 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
         model.predict_from(series, origins, [model.horizon])[0] if ahead else step.predictor.predict(X)
     )
     names = [model.schema.columns[column].name for column in step.gather.columns]
-    found = Finding(model.schema.target, series.rows[targets], series.y[targets], predicted, step.predictor)
+    expected = step.predictor.distribution(X).moved(predicted.prediction)
+    rows, y, sides = series.rows[targets], series.y[targets], np.zeros(len(targets), np.intp)
+    found = Finding(model.schema.target, rows, y, sides, predicted, expected, step.predictor)
     return _Scored([found], _moves(step.predictor, X, names), learned)
 
 

@@ -1,31 +1,37 @@
 """One response's errors on new rows, beside the error that is expected from cross-validation.
 
-A refit is needed for a bias or an RMSE that is large enough to matter, and that chance does not explain.
+Each error counts in standard deviations of its own row, so a row with small errors can show a fault too.
+A refit is needed for a bias or a scatter that is large enough to matter, and that chance does not explain.
 If the training errors were autocorrelated, as in a log, consecutive rows count as fewer independent ones.
 The latest rows are also judged by themselves, since a long good past would hide a fault that has just begun.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import fdtri
+from scipy.special import bdtr, fdtri
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import number
 from fewfit.messages import Message
 from fewfit.models.predictor import Prediction, Predictor
+from fewfit.models.uncertainty.distribution import Distribution, holds
+from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.study.scores import rms
 
-# Choices: the least bias and the least RMSE that matter, in expected RMSEs.
+# Choices: the least bias and the least RMSE that matter, in standard deviations.
 _BIAS_MATTERS, _RATIO_MATTERS = 0.75, 1.4
 # Both tests are at the 1% level, which is a choice. A normal variable passes ±2.6 with about that chance.
 _BIAS_Z, _RATIO_SIGNIFICANCE = 2.6, 0.01
+_MOST_SURPRISE = 1e6  # a zero on a log scale would be infinitely far off
 
 # Tuned: benchmarks/checkup.py --constants varies these.
-_LATEST_ROWS, _FAR_OFF = 7, 3.5  # a median error of so many rows is far off at so many expected RMSEs
+_LATEST_ROWS, _FAR_OFF = 7, 3.5  # a median error of so many rows is far off at so many deviations
 _MEDIAN_SHARE = 0.5  # of the bias's limit, which the median error must pass too
 _ROWS_PER_DEGREE = 2  # of freedom in the F-test, since real errors have heavier tails than normal ones
+_LEAST_HELD, _HELD_SIGNIFICANCE = 0.5, 0.001  # of the rows, by their 90% intervals
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +39,20 @@ class Finding:
     name: str  # of the response
     rows: Indices  # their numbers in the file
     actual: Array
+    sides: Indices  # 1 or −1 where that is only a limit
     predicted: Prediction
+    expected: Distribution  # the same, without any widening after large errors, which would hide them
     predictor: Predictor
 
     @property
     def errors(self) -> Array:
-        return self.actual - self.predicted.prediction
+        """A prediction on the stated side of a limit has none."""
+        errors = self.actual - self.predicted.prediction
+        return np.where(errors * self.sides < 0, 0, errors)
+
+    @cached_property
+    def _surprises(self) -> Array:
+        return self.expected.surprise(self.actual, self.sides).clip(-_MOST_SURPRISE, _MOST_SURPRISE)
 
     @property
     def rmse(self) -> float:
@@ -56,11 +70,11 @@ class Finding:
 
     @property
     def coverage(self) -> float:
-        return float(np.mean((self.predicted.lower <= self.actual) & (self.actual <= self.predicted.upper)))
+        return float(holds(self.predicted.lower, self.predicted.upper, self.actual, self.sides).mean())
 
     @property
     def _standard_error(self) -> float:
-        """Of the mean of so many consecutive errors, in expected RMSEs."""
+        """Of the mean of so many consecutive errors, in standard deviations."""
         count, measured = len(self.rows), self.predictor.block_mean_errors
         if measured is None:
             return count**-0.5
@@ -70,46 +84,65 @@ class Finding:
         return max(count**-0.5, within * min(1.0, longest / count) ** 0.5)
 
     @property
-    def bias_limit(self) -> float:
+    def _bias_limit(self) -> float:
         """The model's own level is uncertain too, since it was fitted on few rows."""
         tested = len(self.predictor.errors.shape.scores)
         by_chance = _BIAS_Z * float(np.hypot(self._standard_error, tested**-0.5))
-        return max(_BIAS_MATTERS, by_chance) * self.promised_rmse
+        return max(_BIAS_MATTERS, by_chance)
 
     @property
-    def rmse_limit(self) -> float:
+    def _scatter_limit(self) -> float:
         """From an F-test of the new errors' mean square against the tested rows'."""
         new, tested = self._standard_error**-2, len(self.predictor.errors.shape.scores)
         ratio = fdtri(max(2, new / _ROWS_PER_DEGREE), tested / _ROWS_PER_DEGREE, 1 - _RATIO_SIGNIFICANCE)
-        return max(_RATIO_MATTERS, float(np.sqrt(ratio))) * self.promised_rmse
+        return max(_RATIO_MATTERS, float(np.sqrt(ratio)))
 
     @property
     def fault(self) -> Message | None:
         """Why the model needs a refit. One outlier is no reason."""
-        errors, limit = self.errors, self.bias_limit
-        others = np.delete(errors, np.abs(errors).argmax())
+        surprises, limit = self._surprises, self._bias_limit
+        others = np.delete(surprises, np.abs(surprises).argmax())
         if not len(others):
             return None
-        if abs(self.bias) > limit and abs(np.median(errors)) > _MEDIAN_SHARE * limit:
-            return Message("“{name}” is off by {bias} on average", name=self.name, bias=number(self.bias, 3))
-        latest = np.median(np.abs(errors[-_LATEST_ROWS:]))
-        if len(others) >= _LATEST_ROWS and latest > _FAR_OFF * self.promised_rmse:
+        if abs(surprises.mean()) > limit and abs(np.median(surprises)) > _MEDIAN_SHARE * limit:
+            return self._offset
+        latest = np.median(np.abs(surprises[-_LATEST_ROWS:]))
+        if len(others) >= _LATEST_ROWS and latest > _FAR_OFF:
             return Message("the latest values of “{name}” are far from their predictions", name=self.name)
-        if rms(others) > self.rmse_limit:
+        if rms(others) > self._scatter_limit:
             return Message(
-                "the RMSE of “{name}” is {ratio:.1f} times the expected RMSE",
+                "the errors of “{name}” are {ratio:.1f} times as large as expected",
                 name=self.name,
-                ratio=self.rmse / (self.promised_rmse or 1e-300),
+                ratio=rms(surprises),
+            )
+        independent = round(self._standard_error**-2)
+        by_chance = bdtr(round(self.coverage * independent), independent, LEVEL)
+        if self.coverage < _LEAST_HELD and by_chance < _HELD_SIGNIFICANCE:
+            return Message(
+                "only {share:.0%} of the values of “{name}” lie inside their 90% intervals",
+                share=self.coverage,
+                name=self.name,
             )
         return None
 
     @property
+    def _offset(self) -> Message:
+        if self.expected.scale.power:
+            return Message("“{name}” is off by {bias} on average", name=self.name, bias=number(self.bias, 3))
+        factor = np.median(1 + self.errors / self.predicted.prediction)
+        return Message(
+            "“{name}” is about {factor} times its prediction", name=self.name, factor=number(factor, 3)
+        )
+
+    @property
     def outlier(self) -> int | None:
-        """The one row without which the RMSE would be within its limit."""
-        is_too_large = not self.fault and self.rmse > self.rmse_limit
-        return int(self.rows[np.abs(self.errors).argmax()]) if is_too_large else None
+        """The one row without which the scatter would be within its limit."""
+        is_too_large = not self.fault and rms(self._surprises) > self._scatter_limit
+        return int(self.rows[np.abs(self._surprises).argmax()]) if is_too_large else None
 
     def figures(self) -> dict[str, Any]:
+        """The limits are in the response's units, for a row with the RMS deviation of these."""
+        deviation = rms(self.expected.shifted(np.ones(len(self.rows))).prediction - self.expected.prediction)
         return {
             "holds": not self.fault,
             "rows": len(self.rows),
@@ -118,7 +151,7 @@ class Finding:
             "promised_rmse": self.promised_rmse,
             "bias": self.bias,
             "coverage": self.coverage,
-            "bias_limit": self.bias_limit,
-            "rmse_limit": self.rmse_limit,
+            "bias_limit": self._bias_limit * deviation,
+            "rmse_limit": self._scatter_limit * deviation,
             "in_range": float(self.predicted.in_range.mean()),
         }

@@ -49,7 +49,7 @@ def _best_for_one_goal(
 ) -> Array:
     (goal,), runs = question.goals, question.runs
     centre = np.nanmean(question.losses(runs.X, runs.Y))
-    unit = float(np.nanstd(goal.value(runs.X, runs.Y))) or 1.0
+    unit = float(np.nanstd(goal.scaled(goal.value(runs.X, runs.Y)))) or 1.0
 
     def loss(X: Array) -> Array:
         found = question.losses(X)[:, 0]

@@ -5,7 +5,9 @@ Among many settings it also picks one that the model overrates, which is the win
 Both grow with the setting's leverage h, which is large where few rows must determine many slopes.
 With h₀ the leverage of a usual new row:
 
-    widening = sqrt((1 + h) / (1 + h₀)),   optimism = share · RMSE · sqrt((inputs − 1)·h / (1 + h₀))
+    widening = sqrt((1 + h) / (1 + h₀)),   optimism = share · sqrt((inputs − 1)·h / (1 + h₀))
+
+The optimism is in standard deviations of the setting's own error.
 """
 
 from collections.abc import Sequence
@@ -16,6 +18,7 @@ from fewfit._utils.arrays import Array
 from fewfit.models.model import Model
 from fewfit.models.predictor import Predictor
 from fewfit.models.uncertainty.copula import Copula, copula_correlation
+from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.optimizer.goal import Goal, Spec
 from fewfit.optimizer.runs import Runs
 
@@ -37,32 +40,30 @@ class Confirmation:
         correlation = copula_correlation(runs.errors)[np.ix_(responses, responses)]
         self._copula = Copula(correlation * np.outer(signs, signs))
 
-    def _errors(self, response: int, X: Array) -> tuple[Array, Array, dict[int, Array]]:
-        """The prediction, the scale of its error, and its optimism as a high value (1) or a low one (−1)."""
+    def _distributions(self, response: int, X: Array) -> dict[int, Distribution]:
+        """For one who hopes for a high value (1), and for one who hopes for a low one (−1)."""
         predictor = self._predictors[response]
-        Z, prediction = predictor.encoder.transform(X), predictor.point(X)
-        widening, exposure = self._leverages[response](Z)
-        optimism = {sign: share * predictor.rmse * exposure for sign, share in self._shares[response].items()}
-        return prediction, widening * predictor.errors.spread(Z, prediction), optimism
+        widening, exposure = self._leverages[response](Z := predictor.encoder.transform(X))
+        found = predictor.errors.around(Z, predictor.point(X)).within(predictor.bounds)
+        shifted = {
+            sign: found.shifted(-sign * share * exposure) for sign, share in self._shares[response].items()
+        }
+        return {sign: each.moved(each.prediction, widening) for sign, each in shifted.items()}
 
     def interval(self, response: int, X: Array, level: float) -> Array:
         """The lower ends, and the upper ends."""
-        predictor, (prediction, scale, optimism) = self._predictors[response], self._errors(response, X)
-        half = predictor.errors.shape.multiplier(level) * scale
-        return np.clip([prediction - half - optimism[1], prediction + half + optimism[-1]], *predictor.bounds)
+        found = self._distributions(response, X)
+        return np.array([found[1].interval(level)[0], found[-1].interval(level)[1]])
 
     def chances(self, X: Array) -> Array:
         """Rows × specs: the chance of meeting each spec by itself."""
-        errors = {response: self._errors(response, X) for response in {spec.response for spec in self._specs}}
-        found = []
+        found = {at: self._distributions(at, X) for at in {spec.response for spec in self._specs}}
+        chances = []
         for spec in self._specs:
-            predictor, (prediction, scale, optimism) = self._predictors[spec.response], errors[spec.response]
-            worst, best = sorted(spec.sign * np.array(predictor.bounds))
-            needed = spec.sign * spec.threshold(X)
-            margin = spec.sign * prediction - optimism[spec.sign] - needed
-            chance = predictor.errors.shape.chance_under(margin / scale)
-            found.append(np.select([needed <= worst, needed > best], [1, 0], chance))
-        return np.column_stack(found)
+            own = found[spec.response][spec.sign]
+            limit = np.nextafter(spec.threshold(X), -spec.sign * np.inf)  # a value on the limit meets it
+            chances.append(own.chance_over(limit) if spec.sign > 0 else own.chance_under(limit))
+        return np.column_stack(chances)
 
     def chance(self, X: Array) -> Array:
         """The chance of meeting all specs together."""

@@ -9,6 +9,8 @@ from fewfit._utils.arrays import Array
 from fewfit.data.schema import Schema
 from fewfit.data.statements.constraints import Constraint, parse, parse_sum
 from fewfit.messages import InputError
+from fewfit.models.model import Model
+from fewfit.models.uncertainty.scale import PLAIN, Scale
 
 Sums = bool | str | Sequence[str]  # True or "" stands for the model's only response
 
@@ -25,15 +27,20 @@ class Goal:
     constant: float
     sign: int  # 1 to maximise and −1 to minimise
     match: float | None = None
+    scale: Scale = PLAIN  # on which it is sought, so that gains count alike in every decade
 
     def value(self, X: Array, Y: Array) -> Array:
         """Y is rows × responses, or draws of that. A response that is not in the sum may be NaN."""
         used = self.responses != 0
         return X @ self.inputs + Y[..., used] @ self.responses[used] + self.constant
 
+    def scaled(self, value: Array | float) -> Array:
+        return self.scale.apply(self.scale.admitted(np.asarray(value)))
+
     def loss(self, X: Array, Y: Array) -> Array:
-        """Lower is better, in the sum's units."""
-        return -self.sign * self.value(X, Y) if self.match is None else np.abs(self.value(X, Y) - self.match)
+        """Lower is better, on the goal's scale."""
+        value = self.scaled(self.value(X, Y))
+        return -self.sign * value if self.match is None else np.abs(value - self.scaled(self.match))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +61,8 @@ class Spec:
         return self.sign * (Y[..., self.response] - self.threshold(X))
 
 
-def make_goals(schema: Schema, maximize: Sums, minimize: Sums, match: float | None) -> list[Goal]:
-    goals = []
+def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None) -> list[Goal]:
+    schema, goals = model.schema, []
     for sign, given in ((1, maximize), (-1, minimize)):
         texts = [] if not given else [given] if isinstance(given, bool | str) else given
         goals += [_goal(schema, "" if text is True else str(text).strip(), sign) for text in texts]
@@ -75,7 +82,9 @@ def make_goals(schema: Schema, maximize: Sums, minimize: Sums, match: float | No
         )
     if len(goals) > MOST_GOALS:
         raise InputError("Give at most {most} goals, and the rest as specs.", most=MOST_GOALS)
-    return goals
+    pairs = zip(schema.responses, model.responses, strict=True)
+    scales = {name: response.predictor.network.scale for name, response in pairs}
+    return [replace(goal, scale=scales.get(goal.name, PLAIN)) for goal in goals]
 
 
 def _goal(schema: Schema, text: str, sign: int) -> Goal:

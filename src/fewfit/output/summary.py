@@ -82,6 +82,8 @@ def _of_response(study: Study) -> dict[str, Any]:
         "models": {
             name: {
                 **_figures(result),
+                "learned_logarithms": result.learned_logs,
+                "scale_power": result.predictor and result.predictor.errors.scale.power,
                 "training_fit": result.training,
                 "structure": result.structure,
                 "settings": result.settings,

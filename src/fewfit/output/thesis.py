@@ -61,6 +61,7 @@ def _accuracy(study: Study, result: Result) -> dict[str, Any]:
     return (
         _scores(_("Training (fit, not accuracy)"), result.training)
         | _scores(_("Cross-validated"), result.scores)
+        | ({"RMSE (ln)": result.judged.rmse, "R² (ln)": result.judged.r2} if result.log_scores else {})
         | {_("Fold SD"): result.rmse_sd, _("p against the best"): result.p_value}
         | _scores(study.plan.settings.holdout_title, result.holdout_scores)
         | {_("Seconds"): round(result.seconds, 2)}

@@ -1,7 +1,7 @@
 """Figures of how well the models predict rows that they had not seen."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from fewfit._utils.formatting import fixed, number
 from fewfit.data import Dataset
 from fewfit.data.time.spelling import TimeSpelling
 from fewfit.messages import _
+from fewfit.models.uncertainty.distribution import holds
 from fewfit.report import drawing
 from fewfit.report.drawing import Chart, label, legend, panels
 from fewfit.report.style import BLUE, INK, NARROW, ORANGE, PALE, SILVER, SKY, WIDE
@@ -36,16 +37,20 @@ def _colour(study: Study, result: Result) -> str:
     return BLUE if result is study.saved else SILVER if result.baseline else SKY
 
 
-def _errors(data: Dataset, result: Result) -> Array:
-    errors = data.y - result.out_of_fold
+def _tested(errors: Array) -> Array:
     return errors[np.isfinite(errors)]
 
 
-def _points(actual: Array, predicted: Array, most: int = _MOST_POINTS) -> Indices:
+def _points(errors: Array, most: int = _MOST_POINTS) -> Indices:
     """The tested rows to plot. A sample of a long table always includes its worst rows."""
-    tested = np.flatnonzero(np.isfinite(predicted))
-    worst = np.argsort(np.abs(actual - predicted)[tested])[-_WORST_ALWAYS_SHOWN:]
+    tested = np.flatnonzero(np.isfinite(errors))
+    worst = np.argsort(np.abs(errors[tested]))[-_WORST_ALWAYS_SHOWN:]
     return tested[np.union1d(evenly(len(tested), most), worst)]
+
+
+def _drawable(step: Evaluation, predicted: Array) -> Array:
+    """A log axis has no place for the zero that another model may predict."""
+    return step.scale.restore(step.scale.of_tested(predicted))
 
 
 def _sampled(caption: str, result: Result, shown: int, worst: bool = True) -> str:
@@ -61,9 +66,9 @@ def _sampled(caption: str, result: Result, shown: int, worst: bool = True) -> st
     return _("{caption} The figure shows {shown:,} of the {rows:,} tested rows.", **values)
 
 
-def _dots(axes: Axes, x: Array, y: Array, name: str = "") -> None:
+def _dots(axes: Axes, x: Array, y: Array, sides: Indices, along_x: bool = False, name: str = "") -> None:
     size, alpha = (4, 0.75) if len(x) <= 200 else (3, 0.55) if len(x) <= 600 else (2.4, 0.4)
-    axes.plot(x, y, "o", color=BLUE, ms=size, mew=0, alpha=alpha, label=name)
+    drawing.with_limits(axes, x, y, sides, along_x, color=BLUE, ms=size, alpha=alpha, label=name)
 
 
 def _diamonds(axes: Axes, study: Study, x: ArrayLike, y: ArrayLike, size: float) -> None:
@@ -71,8 +76,8 @@ def _diamonds(axes: Axes, study: Study, x: ArrayLike, y: ArrayLike, size: float)
     axes.plot(x, y, "D", color=ORANGE, mec="w", mew=0.4, ms=size, label=study.plan.settings.holdout_title)
 
 
-def _error_label(data: Dataset) -> str:
-    named = _("Error in {target}", target=data.schema.target)
+def _error_label(step: Evaluation) -> str:
+    named = _("Error in {target}", target=step.scaled_name)
     return named if drawing.inches(named) < 2.2 else _("Error")
 
 
@@ -129,14 +134,14 @@ def leaderboard(study: Study) -> Chart:
         figure, axes = drawing.named_rows([model_label(result) for result in results], WIDE)
         places = np.arange(len(results))
         colours = [_colour(study, result) for result in results]
-        axes.barh(places, [result.scores.rmse for result in results], 0.62, color=colours)
-        folds = np.array([result.fold_rmse for result in results])
+        axes.barh(places, [result.judged.rmse for result in results], 0.62, color=colours)
+        folds = np.array([study.evaluation.fold_errors(result.name) for result in results])
         rows = np.repeat(places, folds.shape[1])
         axes.plot(folds.ravel(), rows, "o", mfc="white", mec=INK, mew=0.7, label=_("One fold"))
-        if study.holdout:
+        if study.holdout and study.evaluation.scale.is_plain:
             unseen = [result.holdout_scores.rmse for result in results if result.holdout_scores]
             _diamonds(axes, study, unseen, places, 4.5)
-        label(axes, _("RMSE of {target}", target=study.dataset.schema.target))
+        label(axes, _("RMSE of {target}", target=study.evaluation.scaled_name))
         legend(axes)
         return figure
 
@@ -153,17 +158,18 @@ def predicted_against_actual(study: Study) -> Chart:
     def draw() -> Figure:
         figure, (axes,) = panels(NARROW, 3.2)
         _scatter(axes, study, study.saved, _MOST_POINTS)
-        _diagonal([axes])
-        if study.holdout:
+        _diagonal([axes], study.evaluation)
+        if study.holdout or study.dataset.limit_sides.any():
             axes.legend(loc="lower right", frameon=True, edgecolor="none")
-        scores = study.saved.scores
+        scores = study.saved.judged
         summary = f"{study.model.name}: RMSE = {number(scores.rmse, 3)}, R² = {fixed(scores.r2, '.3f')}"
         summary = summary.rpartition(",")[0] if shows_r2_once(study) else summary
+        summary += "" if study.evaluation.scale.is_plain else " (ln)"
         axes.set_title(summary, size="medium", pad=5, loc="right")
         label(axes, _("Actual {target}", target=target), _("Predicted {target}", target=target))
         return figure
 
-    shown = len(_points(study.dataset.y, study.saved.out_of_fold))
+    shown = len(_points(study.saved.errors))
     caption = _sampled(_("Points on the dashed line are predicted exactly."), study.saved, shown)
     return Chart("predicted-actual", _("Predicted against actual"), caption, draw, wide=False)
 
@@ -177,7 +183,7 @@ def every_model(study: Study) -> Chart:
         for at, (axes, result) in enumerate(zip(found, results, strict=True)):
             _scatter(axes, study, result, most)
             name = drawing.shorten(model_label(result), 0.9)
-            figures = result.scores
+            figures = result.judged
             score = (
                 f"RMSE {number(figures.rmse, 3)}"
                 if shows_r2_once(study)
@@ -185,10 +191,10 @@ def every_model(study: Study) -> Chart:
             )
             axes.set_title(f"{name}  {score}", size="medium", pad=4)
             label(axes, _("Actual"), "" if at % columns else _("Predicted"))
-        _diagonal(found)
+        _diagonal(found, study.evaluation)
         return figure
 
-    shown = len(_points(study.dataset.y, study.saved.out_of_fold, most))
+    shown = len(_points(study.saved.errors, most))
     caption = _sampled(
         _(
             "The best model comes first, and all panels have the same scales. Blue dots are out-of-fold "
@@ -201,20 +207,26 @@ def every_model(study: Study) -> Chart:
 
 
 def _scatter(axes: Axes, study: Study, result: Result, most: int) -> None:
-    shown = _points(study.dataset.y, result.out_of_fold, most)
-    _dots(axes, study.dataset.y[shown], result.out_of_fold[shown], _("Out of fold"))
+    shown, data, step = _points(result.errors, most), study.dataset, study.evaluation
+    predicted = _drawable(step, result.predicted[shown])
+    _dots(axes, data.y[shown], predicted, data.limit_sides[shown], along_x=True, name=_("Out of fold"))
     if study.holdout:
-        some = _points(study.holdout.y, result.holdout, most // 5)
-        _diamonds(axes, study, study.holdout.y[some], result.holdout[some], 4.5 if len(some) <= 50 else 3)
+        some = _points(study.holdout.y - result.holdout, most // 5)
+        predicted = _drawable(step, result.holdout[some])
+        _diamonds(axes, study, study.holdout.y[some], predicted, 4.5 if len(some) <= 50 else 3)
 
 
-def _diagonal(found: list[Axes]) -> None:
+def _diagonal(found: list[Axes], step: Evaluation) -> None:
+    for axes in found:
+        if step.scale.is_plain:
+            axes.locator_params(nbins=6 if len(found) == 1 else 4)
+        else:
+            drawing.log_along(axes, "xy")
     limits = [limit for axes in found for limit in (*axes.get_xlim(), *axes.get_ylim())]
     ends = min(limits), max(limits)
     for axes in found:
         axes.plot(ends, ends, "--", color=INK, lw=0.7, zorder=1)
         axes.set(xlim=ends, ylim=ends)
-        axes.locator_params(nbins=6 if len(found) == 1 else 4)
 
 
 def errors_by_model(study: Study) -> Chart:
@@ -222,7 +234,7 @@ def errors_by_model(study: Study) -> Chart:
 
     def draw() -> Figure:
         figure, axes = drawing.named_rows([model_label(result) for result in results], NARROW, 3.2)
-        errors = (_errors(study.dataset, result) for result in results)
+        errors = (_tested(result.errors) for result in results)
         spreads = np.array([np.percentile(each, [5, 25, 50, 75, 95]) for each in errors])
         low, first, median, third, high = spreads.T
         places, thickness = np.arange(len(results)), min(0.5, 0.1 * len(results))
@@ -232,7 +244,7 @@ def errors_by_model(study: Study) -> Chart:
         axes.barh(places, third - first, thickness, first, color=colours)
         axes.vlines(median, places - thickness / 2, places + thickness / 2, INK, lw=1.2)
         axes.use_sticky_edges = False
-        label(axes, _error_label(study.dataset))
+        label(axes, _error_label(study.evaluation))
         return figure
 
     caption = _(
@@ -242,22 +254,32 @@ def errors_by_model(study: Study) -> Chart:
     return Chart("errors", _("The models' errors"), caption, draw, wide=False)
 
 
+class _Rows(NamedTuple):
+    actual: Array
+    predicted: Array
+    lower: Array
+    upper: Array
+
+
 def by_row(study: Study) -> Chart:
-    data = study.dataset
-    rows = np.flatnonzero(np.isfinite(study.saved.half_widths))
+    data, scale, saved = study.dataset, study.evaluation.scale, study.saved
+    rows = np.flatnonzero(np.isfinite(saved.intervals[0]))
     rows = rows[evenly(len(rows), _MOST_POINTS if data.ordered else _MOST_BARS)]
-    half = study.saved.half_widths[rows]
-    actual, predicted = data.y[rows], study.saved.out_of_fold[rows]
+    values = _drawable(study.evaluation, np.array([data.y, saved.predicted, *saved.intervals])[:, rows])
+    errors = _Rows(*(scale.apply(values) - scale.apply(values[1])))
     # Intervals too narrow to see against the target's range get a second panel, of the errors alone.
-    close_up = np.median(half) < 0.04 * np.ptp(actual)
+    close_up = np.median(errors.upper - errors.lower) < 0.08 * np.ptp(study.evaluation.actual[rows])
 
     def draw() -> Figure:
         figure, found = panels(WIDE, 2.1 if close_up else 2.7, 2 if close_up else 1, columns=1)
-        views = [(actual, predicted, data.schema.target), (actual - predicted, 0 * predicted, _("Error"))]
-        for axes, (real, middle, name) in zip(found, views, strict=False):
-            (_band if data.ordered else _bars)(axes, _position(axes, data, rows), real, middle, half)
+        views = [(_Rows(*values), data.schema.target), (errors, _error_label(study.evaluation))]
+        for axes, (shown, name) in zip(found, views, strict=False):
+            (_band if data.ordered else _bars)(
+                axes, _position(axes, data, rows), shown, data.limit_sides[rows]
+            )
             axes.margins(x=0.01)
             label(axes, axes.get_xlabel(), name)
+        drawing.log_along(found[0], "" if scale.is_plain else "y")
         legend(found[0])
         return figure
 
@@ -271,42 +293,49 @@ def by_row(study: Study) -> Chart:
     return Chart("by-row", _("Actual and predicted by row"), caption, draw)
 
 
-def _band(axes: Axes, x: np.ndarray, actual: Array, predicted: Array, half: Array) -> None:
-    x, actual, predicted, half = with_breaks(x, actual, predicted, half)
-    axes.fill_between(x, predicted - half, predicted + half, color=PALE, lw=0, label=_("90% interval"))
-    axes.plot(x, predicted, color=BLUE, lw=1 if len(x) <= 500 else 0.6, label=_("Predicted"))
-    axes.plot(x, actual, "o", color=INK, ms=3 if len(x) <= 200 else 1.6, mew=0, label=_("Actual"))
+def _band(axes: Axes, x: np.ndarray, rows: _Rows, sides: Indices) -> None:
+    broken, predicted, lower, upper = with_breaks(x, rows.predicted, rows.lower, rows.upper)
+    axes.fill_between(broken, lower, upper, color=PALE, lw=0, label=_("90% interval"))
+    axes.plot(broken, predicted, color=BLUE, lw=1 if len(x) <= 500 else 0.6, label=_("Predicted"))
+    drawing.with_limits(
+        axes, x, rows.actual, sides, color=INK, ms=3 if len(x) <= 200 else 1.6, label=_("Actual")
+    )
 
 
-def _bars(axes: Axes, x: np.ndarray, actual: Array, predicted: Array, half: Array) -> None:
-    thickness, missed = min(6, 320 / len(x)), np.abs(actual - predicted) > half
-    axes.vlines(x, predicted - half, predicted + half, "#a9d3ee", lw=thickness, label=_("90% interval"))
-    axes.plot(x, predicted, "_", color=BLUE, ms=thickness + 1, mew=1.3, label=_("Predicted"))
-    axes.plot(x[~missed], actual[~missed], "o", color=INK, ms=2.4, mew=0, label=_("Actual"))
-    axes.plot(x[missed], actual[missed], "x", color=ORANGE, mew=1, label=_("Actual, outside the interval"))
+def _bars(axes: Axes, x: np.ndarray, rows: _Rows, sides: Indices) -> None:
+    thickness = min(6, 320 / len(x))
+    missed = ~holds(rows.lower, rows.upper, rows.actual, sides) & (sides == 0)
+    axes.vlines(x, rows.lower, rows.upper, "#a9d3ee", lw=thickness, label=_("90% interval"))
+    axes.plot(x, rows.predicted, "_", color=BLUE, ms=thickness + 1, mew=1.3, label=_("Predicted"))
+    drawing.with_limits(
+        axes, x[~missed], rows.actual[~missed], sides[~missed], color=INK, ms=2.4, label=_("Actual")
+    )
+    axes.plot(
+        x[missed], rows.actual[missed], "x", color=ORANGE, mew=1, label=_("Actual, outside the interval")
+    )
 
 
 def residuals(step: Evaluation) -> Chart:
-    data = step.problem.dataset
-    y, predicted = data.y, step.saved.out_of_fold
-    shown = _points(y, predicted)
+    data, shown = step.problem.dataset, _points(step.saved.errors)
+    predicted, sides = _drawable(step, step.saved.predicted[shown]), data.limit_sides[shown]
 
     def draw() -> Figure:
         figure, (scatter, histogram) = panels(WIDE, 2.5, 2)
         scatter.axhline(0, color=INK, lw=0.7, ls="--")
-        _dots(scatter, predicted[shown], (y - predicted)[shown])
-        label(scatter, _("Predicted {target}", target=data.schema.target), _("Error"))
-        errors = _errors(data, step.saved)
+        _dots(scatter, predicted, step.actual[shown] - step.scale.apply(predicted), sides)
+        drawing.log_along(scatter, "" if step.scale.is_plain else "x")
+        label(scatter, _("Predicted {target}", target=data.schema.target), _error_label(step))
+        errors = _tested(step.saved.errors[data.limit_sides == 0])
         counts, edges = np.histogram(errors, int(np.clip(1.5 * len(errors) ** 0.5, 5, 50)))
         histogram.stairs(counts, edges, fill=True, color=SKY)
         histogram.axvline(0, color=INK, lw=0.7, ls="--")
         histogram.locator_params(axis="y", integer=True)
-        label(histogram, _error_label(data), _("Rows"))
+        label(histogram, _error_label(step), _("Rows"))
         return figure
 
     caption = _(
-        "The residuals should form an even band around zero. A curve means that the model has missed an "
-        "effect. A funnel means that the errors grow with the prediction."
+        "The residuals should form a band around zero. A curve means that the model has missed an effect. A "
+        "funnel means that the errors grow with the prediction, and the intervals then grow too."
     )
     return Chart("residuals", _("Residuals"), _sampled(caption, step.saved, len(shown)), draw)
 
@@ -316,13 +345,12 @@ def autocorrelation(step: Evaluation, figures: dict[str, Any]) -> Chart | None:
     if not (correlations := figures.get("autocorrelation")):
         return None
     data = step.problem.dataset
-    y, predicted, chance = data.y, step.saved.out_of_fold, figures["noise_band"]
-    shown = _points(y, predicted)
+    chance, shown = figures["noise_band"], _points(step.saved.errors)
 
     def draw() -> Figure:
         figure, (history, lags) = panels(WIDE, 2.5, 2)
         history.axhline(0, color=INK, lw=0.7, ls="--")
-        x, errors = with_breaks(_position(history, data, shown), (y - predicted)[shown])
+        x, errors = with_breaks(_position(history, data, shown), step.saved.errors[shown])
         history.plot(x, errors, color=BLUE, lw=0.7)
         history.set_ylabel(_("Error"))
         lags.axhspan(-chance, chance, color=PALE, lw=0, label=_("95% band for independent errors"))

@@ -9,7 +9,7 @@ from fewfit.messages import _
 from fewfit.monitoring.checkup import Checkup
 from fewfit.monitoring.finding import Finding
 from fewfit.report.content import Grid, Section, charts_in, grid_of, section
-from fewfit.report.drawing import Chart, count_along, label, legend, panels
+from fewfit.report.drawing import Chart, count_along, label, legend, log_along, panels, with_limits
 from fewfit.report.opening import Opening
 from fewfit.report.page import render_page
 from fewfit.report.style import BLUE, INK, ORANGE, PALE, WIDE
@@ -89,23 +89,27 @@ def _errors(found: Finding, position: int) -> Chart:
     def draw() -> Figure:
         figure, (axes,) = panels(WIDE, 2.5)
         prediction, lower, upper, _in_range = (values[shown] for values in found.predicted)
-        axes.fill_between(
-            found.rows[shown],
-            lower - prediction,
-            upper - prediction,
-            color=PALE,
-            lw=0,
-            label=_("90% interval"),
+        rows, actual, is_log = found.rows[shown], found.actual[shown], not found.expected.scale.power
+        low, high, misses = (
+            each / prediction if is_log else each - prediction for each in (lower, upper, actual)
         )
-        axes.plot(
-            found.rows[shown], found.errors[shown], "o", color=INK, ms=3 if len(shown) < 200 else 1.6, mew=0
-        )
-        axes.axhline(found.bias, color=ORANGE, ls="--", label=_("Bias"))
-        axes.axhline(0, color=BLUE, lw=0.7)
+        axes.fill_between(rows, low, high, color=PALE, lw=0, label=_("90% interval"))
+        with_limits(axes, rows, misses, found.sides[shown], color=INK, ms=3 if len(shown) < 200 else 1.6)
+        axes.axhline(float(is_log), color=BLUE, lw=0.7)
+        if is_log:
+            log_along(axes, "y")
+        else:
+            axes.axhline(found.bias, color=ORANGE, ls="--", label=_("Bias"))
         count_along(axes)
-        label(axes, _("Row in the file"), _("Error in {target}", target=found.name))
+        label(
+            axes,
+            _("Row in the file"),
+            _("Actual / predicted") if is_log else _("Error in {target}", target=found.name),
+        )
         legend(axes)
         return figure
 
-    caption = _("If the model still holds, about nine in ten errors lie in the band, on both sides of zero.")
+    caption = _(
+        "If the model still holds, about nine in ten errors lie in the band, on both sides of its line."
+    )
     return Chart(f"check-errors-{position}", _("Errors on the new rows"), caption, draw)

@@ -17,13 +17,17 @@ from threading import Lock
 from typing import Any, ClassVar
 
 import matplotlib
+import numpy as np
+from matplotlib import path as paths
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Affine2D
 
+from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import printable
-from fewfit.messages import current_language, language
+from fewfit.messages import _, current_language, language
 from fewfit.report import fonts
 from fewfit.report.style import INK
 from fewfit.runtime import checkpoint
@@ -33,6 +37,7 @@ _DPI = 300
 _POINTS = 8  # the size of text
 _LEFT, _RIGHT, _TOP, _BOTTOM = 0.62, 0.2, 0.26, 0.44  # margins, in inches
 _LABEL = 0.3  # of the left margin, what the axis's name and the gaps take
+_ARROW = paths.Path([(0, 0), (1, 0), (0.6, 0.3), (1, 0), (0.6, -0.3)])
 
 _STYLE: dict[Any, Any] = {
     "font.size": _POINTS,
@@ -222,6 +227,38 @@ def legend(axes: Axes) -> None:
 
 def count_along(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+
+
+def log_along(axes: Axes, names: str) -> None:
+    """Make the axis "x", "y" or "xy" logarithmic, once its data are drawn."""
+    for name in names:
+        axes.set(**{f"{name}scale": "log"})
+        axis = getattr(axes, f"{name}axis")
+        low, high = sorted(axis.get_view_interval())
+        if high < 5 * low:
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        else:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,), numticks=7))
+        axis.set_major_formatter(_log_label)  # the usual labels are mathematical text, which is turned off
+        axis.set_minor_locator(NullLocator())
+
+
+def _log_label(value: float, position: int) -> str:
+    return (
+        f"{value:g}" if 1e-3 <= value < 1e5 else np.format_float_scientific(value, 2, trim="-", exp_digits=1)
+    )
+
+
+def with_limits(
+    axes: Axes, x: np.ndarray, y: Array, sides: Indices, along_x: bool = False, **style: Any
+) -> None:
+    """Dots for exact results. A limit is an arrow that starts there, and points to where the truth lies."""
+    axes.plot(x[sides == 0], y[sides == 0], "o", mew=0, **style)
+    for side in np.unique(sides[sides != 0]):
+        arrow = _ARROW.transformed(Affine2D().rotate_deg(90 * (side - along_x)))
+        name = _("Above a limit") if side > 0 else _("Below a limit")
+        own: dict[str, Any] = style | {"ms": 3.2 * style["ms"], "label": name}
+        axes.plot(x[sides == side], y[sides == side], ls="", marker=arrow, mfc="none", mew=0.7, **own)
 
 
 def inches(text: str) -> float:

@@ -159,7 +159,7 @@ def _sensor_backtest(study: Forecast) -> Section:
         "{count}.",
         count=len(study.splits),
     )
-    charts = accuracy.by_row(study) if np.isfinite(study.saved.half_widths).any() else None
+    charts = accuracy.by_row(study) if np.isfinite(study.saved.intervals).any() else None
     return section(_("Backtest"), method, uses_grid(study), charts, dead_time_grid(study.model))
 
 

@@ -63,6 +63,8 @@ def responses(study: Study) -> Chart | None:
             else:
                 _curve(axes, curve, data.X[:, place])
             label(axes, curve.name, "" if index % columns else data.schema.target, data.schema.names)
+        if min(min(curve.low) for curve in curves) > 0 and not study.evaluation.scale.is_plain:
+            drawing.log_along(found[0], "y")
         return figure
 
     caption = _(

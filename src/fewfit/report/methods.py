@@ -1,14 +1,18 @@
 """The methods paragraph, written from what was run, with its references."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fewfit._utils.formatting import some
 from fewfit.estimators.catalog import FORECASTERS
 from fewfit.estimators.references import (
+    BOX_COX,
     CHRONOS,
     CONFORMAL_PREDICTION,
     CORRECTED_T_TEST,
     SHAPLEY_VALUES,
+    TOBIT,
     VOLATILITY_UPDATING,
     citing,
 )
@@ -32,6 +36,7 @@ def _sentences(study: Study) -> list[str]:
     sentences = [
         _data(study),
         _validation(study),
+        *_results(study),
         *(str(result.description.method) for result in results),
         _(
             "Models were compared by their RMSE over all tested rows. The ratio of two models' errors was "
@@ -97,6 +102,29 @@ def _data(study: Study) -> str:
         inputs=len(study.dataset.schema.inputs),
         **values,
     )
+
+
+def _results(study: Study) -> Iterator[str]:
+    """How they were learned, if not as exact numbers on a plain scale."""
+    for each in () if isinstance(study, Forecast) else study.each():
+        data, predictor = each.dataset, each.saved.predictor
+        if each.saved.learned_logs:
+            yield _("“{target}” was learned and scored as its natural logarithm.", target=data.schema.target)
+        if count := np.count_nonzero(data.limit_sides):
+            yield _(
+                "{count} values of “{target}” were censored. In each fold, they were replaced by their "
+                "conditional means under a Bayesian Tobit model {ref}.",
+                count=count,
+                target=data.schema.target,
+                ref=TOBIT,
+            )
+        if predictor and not (scale := predictor.errors.scale).is_plain:
+            yield _(
+                "The errors of “{target}” were modelled on a Box-Cox scale {ref} with the power {power:g}.",
+                target=data.schema.target,
+                ref=BOX_COX,
+                power=scale.power,
+            )
 
 
 def methods_section(study: Study) -> Section:

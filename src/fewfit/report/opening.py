@@ -17,6 +17,7 @@ from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.judging import Check
+from fewfit.study.precision import precision
 from fewfit.study.remarks import mistyped
 from fewfit.study.results import Study
 
@@ -94,10 +95,21 @@ def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
         target=data.schema.target,
         rmse=number(scores.rmse, 3),
     )
+    if logs := study.saved.log_scores:
+        headline = _(
+            "The model {name} predicts the logarithm of “{target}” for {cases} with an expected error (RMSE) "
+            "of {rmse}, which is a factor of {factor}.",
+            name=study.model.name,
+            cases=data.new_cases,
+            target=data.schema.target,
+            rmse=number(logs.rmse, 3),
+            factor=number(np.exp(logs.rmse), 3),
+        )
+    explained = _("Variation explained (R²)") + (" (ln)" if logs else "")
     figures = [
         (_("Mean absolute error"), number(scores.mae, 3)),
-        *[(_("Variation explained (R²)"), fixed(scores.r2, ".3f"))] * (not shows_r2_once(study)),
-        (_("Typical 90% interval"), "±" + number(float(np.nanmedian(study.saved.half_widths)), 3)),
+        *[(explained, fixed(study.saved.judged.r2, ".3f"))] * (not shows_r2_once(study)),
+        (_("Typical 90% interval"), str(precision(data, study.saved))),
     ]
     rows = int(np.isfinite(study.saved.out_of_fold).sum())
     if data.ordered:
@@ -175,7 +187,10 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
 def _standing(study: Study) -> str:
     best, *others = study.results.values()
     if best is not study.saved:
-        values = {"best": best.name, "rmse": number(best.scores.rmse, 3)}
+        values = {
+            "best": best.name,
+            "rmse": number(best.judged.rmse, 3) + (" (ln)" if best.log_scores else ""),
+        }
         if study.saved.tied_with_best:
             return _(
                 "{best} had an RMSE of {rmse}, but its lead over the saved model may be chance.", **values

@@ -9,6 +9,7 @@ from fewfit.messages import _
 from fewfit.report import accuracy, explanation, inputs, training
 from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.equations import equations_section
+from fewfit.report.life import life_section
 from fewfit.report.methods import methods_section
 from fewfit.report.surface import surface_section
 from fewfit.report.surface_tables import shows_r2_once
@@ -26,6 +27,7 @@ def fit_sections(study: Study) -> list[Section]:
         leaderboard_section,
         surface_section,
         _predictions,
+        life_section,
         checks_section,
         _inputs,
         equations_section,
@@ -78,6 +80,12 @@ def _scores(study: Study, scores: Scores) -> dict[str, str]:
     return {"RMSE": number(scores.rmse), "MAE": number(scores.mae), "R²": r2, "MAPE": mape}
 
 
+def log_cells(result: Result) -> dict[str, str]:
+    """The scores that rank it, if they are those of the logarithms."""
+    scores = result.log_scores
+    return {"RMSE (ln)": number(scores.rmse, 3), "R² (ln)": fixed(scores.r2, ".4f")} if scores else {}
+
+
 def _standing(study: Study, result: Result) -> dict[str, str]:
     marks = (
         [_("best")]
@@ -92,6 +100,7 @@ def _standing(study: Study, result: Result) -> dict[str, str]:
     return (
         first
         | _scores(study, result.scores)
+        | log_cells(result)
         | {_("Seconds"): f"{result.seconds:.1f}", _("Standing"): " · ".join(marks)}
     )
 

@@ -28,7 +28,7 @@ def surface_section(study: Study) -> Section:
             "This section describes the model {name}, fitted to all training rows by least squares.",
             name=surface.result.name,
         ),
-        _remarks(surface) + list(filter(None, [disagreement(study)])),
+        _remarks(study, surface) + list(filter(None, [disagreement(study)])),
         _("In real units:"),
         Command(str(equation.lines[-1])),
         _("In coded units:"),
@@ -41,8 +41,15 @@ def surface_section(study: Study) -> Section:
     )
 
 
-def _remarks(surface: Surface) -> list[str]:
+def _remarks(study: Study, surface: Surface) -> list[str]:
     remarks = []
+    if study.dataset.limit_sides.any():
+        remarks.append(
+            _(
+                "Each result that is only a limit stands here with its expected value. Those values have no "
+                "scatter, so the p-values and R² are optimistic."
+            )
+        )
     if surface.printout.selection == "forward":
         remarks.append(
             _(
@@ -80,7 +87,7 @@ def disagreement(study: Study) -> str:
     surface = Surface.of(study)
     if not surface or (predicted := surface.printout.statistics.predicted_r2) is None:
         return ""
-    own, saved = surface.result.scores, study.saved.scores
+    own, saved = surface.result.judged, study.saved.judged
     is_same_grade = (predicted >= LEAST_EXPLAINED) == (saved.r2 >= LEAST_EXPLAINED)
     if is_same_grade and abs(predicted - saved.r2) < _CONTRADICTING:
         return ""

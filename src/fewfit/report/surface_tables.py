@@ -83,7 +83,8 @@ class Surface:
         shares = self.printout.shares
         names = [self._column(row, "*", ("^2", "^3")) for row in shares]
         polynomial: Polynomial = {(at,): row.coefficient for at, row in enumerate(shares)}
-        return f"{self.schema.target} = {polynomial_text(polynomial, names, digits)}"
+        target = self.predictor.network.scale.name_of(self.schema.target)
+        return f"{target} = {polynomial_text(polynomial, names, digits)}"
 
     def coding(self) -> Titled:
         rows = []

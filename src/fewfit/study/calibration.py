@@ -8,9 +8,16 @@ import numpy as np
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit.data.dataset import Dataset
+from fewfit.estimators.scaling import fit_log_scaling
+from fewfit.models.network import Scaling
+from fewfit.models.uncertainty.difficulty import FARTHEST
 from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.models.uncertainty.error_model import ErrorModel
+from fewfit.models.uncertainty.scale import Scale, likeliest_scale
+from fewfit.study.pilot import Pilot
 from fewfit.study.scores import rms
+
+_MOST_ADDED = 100  # bounds the time
 
 
 class Tested(NamedTuple):
@@ -23,7 +30,7 @@ class Tested(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Calibration:
     errors: ErrorModel
-    tested: Sequence[Tested]  # a table has one, and a backtest one for each period that follows others
+    tested: Sequence[Tested]  # a backtest has one for each period that follows others
 
     def intervals(self, data: Dataset) -> Array:
         """The lower and the upper end for each row. NaN for a row that has no distribution."""
@@ -37,11 +44,45 @@ class Calibration:
         return float(np.mean(held)) if held else np.nan
 
 
-def calibrate(data: Dataset, Z: Array, out_of_fold: Array) -> Calibration:
-    errors, spread = ErrorModel.calibrated(Z, data.y, out_of_fold, data.ordered, data.groups)
-    rows = np.flatnonzero(np.isfinite(spread))
-    own = Distribution(out_of_fold[rows], spread[rows], errors.shape, bounds=data.bounds)
-    return Calibration(errors, [Tested(rows, own)])
+def surprises(data: Dataset, tested: Sequence[Tested]) -> Array:
+    """Each row's error in its own standard deviations. NaN for a row that has no distribution."""
+    found = np.full(len(data.y), np.nan)
+    for rows, distribution in tested:
+        found[rows] = distribution.surprise(data.y[rows], data.limit_sides[rows])
+    return found
+
+
+def calibrate(data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot) -> Calibration:
+    """A limit counts as one value beyond it, which the pilot of the final fit draws."""
+    y = np.where(pilot.sides, pilot.drawn.clip(*data.bounds), data.y)
+    is_tested, learned_logs = np.isfinite(out_of_fold), not pilot.scale.is_plain
+    if data.schema.targets[0].log or (learned_logs and pilot.sides.any()):
+        scale = Scale.of(0.0, y)
+    else:
+        scale = likeliest_scale(Z[is_tested], y[is_tested], out_of_fold[is_tested], learned_logs)
+    errors, spread = ErrorModel.calibrated(Z, y, out_of_fold, data.ordered, data.groups, scale, _units(Z))
+    predicted = scale.restore(centres := scale.of_tested(out_of_fold))
+    # Of a long table only a sample was scored. The worst of the other rows are added, as possible outliers.
+    rows, others = np.flatnonzero(np.isfinite(spread)), np.flatnonzero(is_tested & np.isnan(spread))
+    others = others[np.argsort(-np.abs(scale.apply(y) - centres)[others])[:_MOST_ADDED]]
+    spread[others] = errors.spread(Z[others], predicted[others])
+    own = Distribution(predicted, spread, errors.shape, scale, data.bounds)
+    return Calibration(errors, [Tested(rows, own[rows]), Tested(others, own[others])])
+
+
+def _units(Z: Array) -> Scaling | None:
+    """With the logarithms of skewed inputs. Other inputs stay as they are."""
+    found = fit_log_scaling(Z)
+    if not (is_logged := found.bend != 0).any():
+        return None
+    far = FARTHEST * found.spread
+    return Scaling(
+        low=np.where(is_logged, found.low, found.centre - far),
+        high=found.centre + far,
+        centre=found.centre * is_logged,
+        spread=np.where(is_logged, found.spread, 1),
+        bend=found.bend,
+    )
 
 
 def block_mean_errors(errors: Array) -> Array:

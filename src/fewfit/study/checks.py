@@ -11,6 +11,7 @@ from fewfit._utils.formatting import fixed, number, some
 from fewfit.estimators.catalog import LINEAR, MODELS
 from fewfit.messages import Message
 from fewfit.models import LEVEL
+from fewfit.study.calibration import surprises
 from fewfit.study.diagnostics import NEGLIGIBLE, fold_spread, ljung_box, outlying_rows
 from fewfit.study.judging import Candidate, Check, Checks
 from fewfit.study.scores import LEAST_GAIN_OVER_MEAN, SIGNIFICANCE, rms
@@ -26,6 +27,7 @@ _STEEP = 0.5  # the change, for 5% of an input, at which the published method wa
 _FLAT = 0.05  # of the target's deviation
 _REVERSAL_IN_ERRORS = 0.6  # in RMSEs: a smaller reversal is not worth acting on, however many rows show it
 _FEWEST_ROWS = 15  # the smallest table that fewfit is meant for
+_FEWEST_IN_FOLD = 3  # rows
 _LEAST_COVERAGE = 0.82  # two standard errors under 90%, for a backtest worth 60 independent values
 
 # Tuned: benchmarks/checks.py measures the false alarms and the power, and --constants varies these.
@@ -54,7 +56,13 @@ def _rounded(figures: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _against_baseline(
-    title: Message, baseline: Message, fix: Message, rmse: float, baseline_rmse: float, gain: float
+    model: Candidate,
+    title: Message,
+    baseline: Message,
+    fix: Message,
+    rmse: float,
+    baseline_rmse: float,
+    gain: float,
 ) -> Check:
     figures, won = {"rmse": rmse, "baseline_rmse": baseline_rmse}, rmse < (1 - gain) * baseline_rmse
     evidence = Message("RMSE {rmse} against {baseline_rmse}", **_rounded(figures))
@@ -65,7 +73,7 @@ def _against_baseline(
             gain=1 - rmse / baseline_rmse,
             baseline=baseline,
         )
-    return Check.of(title, won, advice, evidence, figures)
+    return Check.of(title, won, advice, model.on_scale(evidence), figures)
 
 
 @check
@@ -73,18 +81,18 @@ def beats_mean(model: Candidate) -> Check | None:
     """A drifting target can beat the mean of its past and still not be followed, so its own counts too."""
     if model.problem.step:
         return None
-    y, splits = model.problem.dataset.y, model.problem.splits
+    y, splits = model.steps[-1].actual, model.problem.splits
     baseline_rmse = float(y.std())
     if model.problem.dataset.ordered:
         misses = np.concatenate([y[test] - y[train].mean() for train, test in splits])
-        baseline_rmse = min(rms(misses), float(model.tested()[0].y.std()) or np.inf)
+        baseline_rmse = min(rms(misses), float(model.tested()[0].std()) or np.inf)
     title, baseline = Message("Against the mean"), Message("guessing the mean")
     fix = Message("do not rely on it, and look for inputs that are missing or add rows.")
     use = Message(
         "For {cases}, it does no better than guessing the mean.", cases=model.problem.dataset.new_cases
     )
     found = _against_baseline(
-        title, baseline, fix, model.result.scores.rmse, baseline_rmse, LEAST_GAIN_OVER_MEAN
+        model, title, baseline, fix, model.result.judged.rmse, baseline_rmse, LEAST_GAIN_OVER_MEAN
     )
     if (
         (with_lab := lab_values(model))
@@ -103,7 +111,7 @@ def beats_persistence(model: Candidate) -> Check | None:
     fix = Message("over all steps, it has found nothing to forecast from.")
     use = Message("It does no better than repeating the last value.")
     found = _against_baseline(
-        title, baseline, fix, model.pooled_rmse(model.name), model.pooled_rmse(PERSISTENCE), CLEAR_GAIN
+        model, title, baseline, fix, model.pooled_rmse(model.name), model.pooled_rmse(PERSISTENCE), CLEAR_GAIN
     )
     return found.limiting("unreliable", use)
 
@@ -117,7 +125,7 @@ def beats_seasonal(model: Candidate) -> Check | None:
     fix = Message("over all steps, it adds nothing to the cycle.")
     use = Message("It does no better than repeating the last cycle.")
     found = _against_baseline(
-        title, baseline, fix, model.pooled_rmse(model.name), model.pooled_rmse(SEASONAL), CLEAR_GAIN
+        model, title, baseline, fix, model.pooled_rmse(model.name), model.pooled_rmse(SEASONAL), CLEAR_GAIN
     )
     return found.limiting("care", use)
 
@@ -143,6 +151,7 @@ def lab_values(model: Candidate) -> Check | None:
     own, last = model.result.corrected
     fix = Message("at the next lab sample, the inputs have added nothing to it.")
     return _against_baseline(
+        model,
         Message("With lab values"),
         Message("repeating the last lab value"),
         fix,
@@ -221,10 +230,10 @@ def directions(model: Candidate) -> Check | None:
 
 @check
 def explains(model: Candidate) -> Check:
-    r2 = float(np.mean([step.results[model.name].scores.r2 for step in model.steps]))
-    evidence = Message("R² is {r2}", r2=fixed(r2, ".2f"))
+    shares = [step.results[model.name].judged.r2 for step in model.steps]
+    evidence = Message("R² is {r2}", r2=fixed(r2 := float(np.mean(shares)), ".2f"))
     if model.problem.dataset.is_designed:  # whose report has other kinds of R²
-        figures = {"rmse": model.result.scores.rmse, "spread": float(model.problem.dataset.y.std())}
+        figures = {"rmse": model.result.judged.rmse, "spread": float(model.steps[-1].actual.std())}
         evidence = Message(
             "RMSE {rmse}, where the response has a standard deviation of {spread}", **_rounded(figures)
         )
@@ -238,9 +247,18 @@ def explains(model: Candidate) -> Check:
         "predict a single result.",
         cases=model.problem.dataset.new_cases,
     )
-    return Check.of(Message("Variation explained"), enough, advice, evidence, {"r2": r2}).limiting(
-        "care", use
+    found = Check.of(Message("Variation explained"), enough, advice, model.on_scale(evidence), {"r2": r2})
+    least = 1 - (1 - LEAST_GAIN_OVER_MEAN) ** 2
+    if not model.problem.step or r2 >= least:  # a table has its own check against the mean
+        return found.limiting("care", use)
+    if max(shares) < least:
+        return found.limiting(
+            "unreliable", Message("At every step, it does no better than guessing the mean.")
+        )
+    use = Message(
+        "Its first steps are of some use. Over all steps, it does no better than guessing the mean."
     )
+    return found.limiting("care", use)
 
 
 @check
@@ -291,31 +309,33 @@ def extrapolation(model: Candidate) -> Check:
     train, test = model.problem.extrapolation
     refitted = model.result.extrapolated
     # A late change would raise the usual error too, and so hide itself, if the last rows counted in both.
-    errors = np.abs(data.y - model.result.out_of_fold)
-    usual, outer = errors[train], errors[test] if refitted is None else np.abs(data.y[test] - refitted)
+    errors, (scale, actual) = np.abs(model.result.errors), (model.steps[-1].scale, model.steps[-1].actual)
+    usual, outer = errors[train], errors[test]
+    if refitted is not None:
+        outer = np.abs(actual[test] - scale.of_tested(data.take(test).censored(refitted)))
     if np.isnan(usual).all() or np.isnan(outer).all():
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
     mae, usual_mae = float(np.nanmean(outer)), float(np.nanmean(usual))
-    ratio = mae / (max(usual_mae, NEGLIGIBLE * float(data.y.std())) or 1.0)
+    ratio = mae / (max(usual_mae, NEGLIGIBLE * float(actual.std())) or 1.0)
     figures = {"rows": len(test), "mae": mae, "usual_mae": usual_mae, "ratio": ratio}
     evidence = Message("MAE {mae} on {rows} rows, against the usual {usual_mae}", **_rounded(figures))
     advice = Message("Errors are larger on the latest rows: the process may be drifting, so refit often.")
     if steady := ratio <= _MOST_LATE_ERROR:
         advice = Message("The model is about as accurate on the latest rows, so nothing is needed.")
     use = Message("It followed the earlier rows better than the latest, so expect larger errors from now on.")
-    return Check.of(title, steady, advice, evidence, figures).limiting("care", use)
+    return Check.of(title, steady, advice, model.on_scale(evidence), figures).limiting("care", use)
 
 
 @check
 def residuals(model: Candidate) -> Check:
     """Errors further than one step ahead overlap, so this uses the first step."""
-    title, (data, predicted) = Message("Residuals"), model.tested(0)
-    if not data.ordered:
+    title, (_, errors) = Message("Residuals"), model.tested(0)
+    if not model.problem.dataset.ordered:
         advice = Message("The rows have no order. For a log, give {setting.time} or {setting.ordered}.")
         return Check(title, "not-applicable", advice)
-    if len(predicted) < _FEWEST_ROWS:
+    if len(errors) < _FEWEST_ROWS:
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
-    figures = ljung_box(data.y - predicted)
+    figures = ljung_box(errors)
     p = "p\xa0<\xa00.001" if figures["p_value"] < 0.001 else f"p\xa0=\xa0{figures['p_value']:.3f}"
     evidence = Message("Ljung-Box Q = {statistic} at lag {lags}, {p}", **_rounded(figures), p=p)
     if independent := figures["p_value"] > SIGNIFICANCE:
@@ -339,10 +359,12 @@ def residuals(model: Candidate) -> Check:
 
 @check
 def folds(model: Candidate) -> Check:
-    title = Message("Agreement of folds")
-    if len(model.result.fold_rmse) < 2:
+    """A fold of a row or two is no sample. Single rows are for the check of outliers."""
+    title, (actual, _) = Message("Agreement of folds"), model.tested()
+    errors = model.steps[-1].fold_errors(model.name)
+    if len(errors) < 2 or len(actual) < _FEWEST_IN_FOLD * len(errors):
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
-    disagree, figures = fold_spread(model.result.fold_rmse, model.tested()[0].y)
+    disagree, figures = fold_spread(errors, actual)
     evidence = Message("RMSE from {best} to {worst}", **_rounded(figures))
     advice = Message("The folds agree, so the reported error is a fair guide.")
     if disagree:
@@ -350,20 +372,21 @@ def folds(model: Candidate) -> Check:
             "The folds disagree widely: treat the reported error as rough, and look for outliers or for "
             "conditions that have few rows."
         )
-    found = Check.of(title, not disagree, advice, evidence, figures)
+    found = Check.of(title, not disagree, advice, model.on_scale(evidence), figures)
     use = Message("It predicts some of the data well, and some hardly at all.")
-    useless = figures["worst"] ** 2 > (1 - LEAST_EXPLAINED) * model.tested()[0].y.var()
+    useless = figures["worst"] ** 2 > (1 - LEAST_EXPLAINED) * actual.var()
     return found.limiting("care", use) if useless else found
 
 
 @check
 def outliers(model: Candidate) -> Check:
-    title, (data, predicted) = Message("Outliers"), model.tested(0)
-    if len(predicted) < _FEWEST_ROWS:
+    title, step = Message("Outliers"), model.steps[0]
+    data, result = step.problem.dataset, step.results[model.name]
+    if sum(len(each.rows) for each in result.tested) < _FEWEST_ROWS:
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
-    found, limit = outlying_rows(data.y, predicted)
+    found, limit = outlying_rows(surprises(data, result.tested), result.errors, step.actual)
     figures: dict[str, Any] = {"count": len(found), "limit": limit}
-    for key, values in {"rows": data.rows, "actual": data.y, "predicted": predicted}.items():
+    for key, values in {"rows": data.rows, "actual": data.y, "predicted": result.out_of_fold}.items():
         figures[key] = values[found[:100]].tolist()
     evidence = Message("{count} beyond {limit} standard deviations", **_rounded(figures))
     advice = Message("No row stands out from the rest, so nothing is needed.")
@@ -409,5 +432,5 @@ def beats_ridge(model: Candidate) -> Check:
         return Check(title, "not-applicable", Message("This model is the linear one."))
     fix = Message("{setting.models:ridge} is simpler, and does at least as well.")
     return _against_baseline(
-        title, baseline, fix, model.pooled_rmse(model.name), model.pooled_rmse(LINEAR), CLEAR_GAIN
+        model, title, baseline, fix, model.pooled_rmse(model.name), model.pooled_rmse(LINEAR), CLEAR_GAIN
     )

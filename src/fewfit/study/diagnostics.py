@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
-from scipy.ndimage import percentile_filter
 
 from fewfit._utils.arrays import Array, Indices
 
 # Errors under this share of the target's deviation are of no practical weight, whatever their pattern.
 NEGLIGIBLE = 1e-3
+
+_LEAST_UNIT = 1e-3  # of the surprises, where most rows have no error at all
 
 # A choice: folds whose RMSEs differ by less are not worth acting on, however many rows show it.
 _WORST_OVER_TYPICAL, _WORST_OVER_BEST = 2.0, 5.0
@@ -55,16 +56,15 @@ def fold_spread(fold_rmse: Array, y: Array) -> tuple[bool, dict[str, Any]]:
     return bool(ratio > limit or spread > spread_limit), figures
 
 
-def outlying_rows(y: Array, predicted: Array) -> tuple[Indices, float]:
-    """Rows whose error is far beyond both the usual one and that of rows with a similar prediction.
+def outlying_rows(surprises: Array, errors: Array, actual: Array) -> tuple[Indices, float]:
+    """Rows that lie far outside their own distribution, the worst first, and the deviations that they exceed.
 
-    They come worst first, with the number of deviations that they exceed.
+    A row that has none has a surprise of NaN.
     """
-    sizes = np.abs(y - predicted - np.median(y - predicted))
-    order = np.argsort(predicted)
-    local = np.empty(len(y))
-    local[order] = percentile_filter(sizes[order], 75, size=15 if len(y) < 100 else 31, mode="mirror")
-    least = max(float(np.percentile(sizes, 75)), NEGLIGIBLE * float(y.std())) or 1.0
-    deviations = sizes * 1.15 / np.maximum(local, least)  # 75% of normal errors are under 1.15 deviations
-    limit = float(stats.t.isf(0.05 / (2 * len(y)), _OUTLIER_DEGREES))  # Bonferroni's, at 5% for the table
+    sizes = np.abs(surprises - np.nanmedian(surprises))
+    # Outliers raise the RMS, so the unit is taken again. 75% of normal errors are under 1.15 deviations.
+    deviations = np.nan_to_num(sizes * 1.15 / max(float(np.nanpercentile(sizes, 75)), _LEAST_UNIT))
+    deviations[np.abs(errors) < 4 * NEGLIGIBLE * actual.std()] = 0
+    rows = int(np.isfinite(errors).sum())
+    limit = float(stats.t.isf(0.05 / (2 * rows), _OUTLIER_DEGREES))  # Bonferroni's, at 5% for the table
     return np.argsort(-deviations)[: np.sum(deviations > limit)], limit

@@ -92,7 +92,7 @@ def _fit_all(plan: Plan) -> tuple[list[Fits], dict[str, Message]]:
 def _judge(name: str, steps: Sequence[Evaluation], plan: Plan) -> Findings:
     problem, predictor = steps[-1].problem, steps[-1].results[name].predictor
     assert predictor
-    found = influences(problem, predictor.point)
+    found = influences(problem, predictor.point, steps[-1].scale)
     candidate = Candidate(name, steps, found, plan.settings.holdout_title, plan.questions)
     checks = run_checks(candidate)
     with collecting_notes() as remarks:

@@ -12,6 +12,7 @@ from fewfit.data import Dataset
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
 from fewfit.models.response import Observed
+from fewfit.models.uncertainty.scale import PLAIN, Scale
 from fewfit.runtime import Stage
 from fewfit.study.backtest_calibration import calibrate_backtest
 from fewfit.study.calibration import Tested, block_mean_errors, calibrate
@@ -35,6 +36,9 @@ class Result:
     out_of_fold: Array  # the same for scoring: see `Dataset.censored` and `Dataset.scored`
     scores: Scores  # of all tested rows together
     fold_rmse: Array
+    errors: Array  # actual less predicted, on the evaluation's scale; NaN for rows that are not scored
+    log_scores: Scores | None  # of the logarithms, if that is the scale
+    learned_logs: bool  # whether its final fit did
     p_value: float  # that it is as good as the best model
     seconds: float  # of all its fits together
     history: dict[str, Any]  # of its final fit
@@ -53,8 +57,9 @@ class Result:
     corrected: tuple[Scores, Scores] | None  # of a soft sensor given the lab values, and of the last alone
 
     @property
-    def half_widths(self) -> Array:
-        return np.diff(self.intervals, axis=0)[0] / 2
+    def judged(self) -> Scores:
+        """The scores by which it is ranked and checked."""
+        return self.log_scores or self.scores
 
     @property
     def rmse_sd(self) -> float:
@@ -73,10 +78,12 @@ class Result:
         """Its row of the leaderboard."""
         holdout = asdict(self.holdout_scores) if self.holdout_scores else {}
         corrected = asdict(self.corrected[0]) if self.corrected else {}
+        logs = {"log_rmse": self.judged.rmse, "log_r2": self.judged.r2} if self.log_scores else {}
         return {
             "rmse": self.scores.rmse,
             "rmse_sd": self.rmse_sd,
             **asdict(self.scores),
+            **logs,
             "seconds": self.seconds,
             "p_value": self.p_value,
             "tied_with_best": self.tied_with_best,
@@ -91,6 +98,23 @@ class Evaluation:
     problem: Problem
     results: dict[str, Result]  # the best first
     saved: Result
+    scale: Scale  # on which models are compared: logarithmic if the saved one learned logarithms
+
+    @property
+    def actual(self) -> Array:
+        return self.scale.apply(self.problem.dataset.y)
+
+    @property
+    def scaled_name(self) -> str:
+        return self.scale.name_of(self.problem.dataset.schema.target)
+
+    def fold_errors(self, name: str) -> Array:
+        """Each fold's RMSE on that scale."""
+        result = self.results[name]
+        if self.scale.is_plain:
+            return result.fold_rmse
+        errors = self.actual - self.scale.of_tested(self.problem.dataset.censored(result.predicted))
+        return np.array([rms(errors[test]) for _, test in self.problem.splits])
 
     @property
     def mistyped(self) -> Indices:
@@ -101,12 +125,20 @@ class Evaluation:
     def learned(self, name: str, set_aside: bool) -> Learned:
         """If not `set_aside`, a holdout came from another file."""
         data, unseen, result = self.problem.dataset, self.problem.holdout, self.results[name]
-        columns: list[Any] = [data.X, data.y, data.rows, data.y - result.out_of_fold]
+        columns: list[Any] = [data.X, data.y, data.rows, data.y - result.out_of_fold, data.limit_sides]
         if unseen:
-            later = unseen.X, unseen.y, unseen.rows * (1 if set_aside else -1), unseen.y - result.holdout
+            later = (
+                unseen.X,
+                unseen.y,
+                unseen.rows * (1 if set_aside else -1),
+                unseen.y - result.holdout,
+                unseen.limit_sides,
+            )
             columns = list(map(np.concatenate, zip(columns, later, strict=True)))
         assert result.predictor
-        observed = Observed(*columns).without(self.mistyped).sampled()
+        X, y, rows, errors, sides = columns
+        observed = Observed(X, y, rows, errors, sides=sides if sides.any() else None)
+        observed = observed.without(self.mistyped).sampled()
         return Learned(result.predictor, result.history, data.y - result.out_of_fold, observed)
 
     @property
@@ -157,28 +189,31 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             calibrations[name] = (
                 calibrate_backtest(problem, features, Z, outputs[name], factors)
                 if problem.lagged
-                else calibrate(data, Z, outputs[name])
+                else calibrate(data, Z, np.where(kept, predicted[name], np.nan), stages[FINAL].pilot)
             )
     # A run that its design cannot do without is not tested, but is part of the variation to be explained.
     whole = actual[kept if data.ordered else data.scored]
     scores = {name: Scores.of(actual[kept], (features.base + outputs[name])[kept], whole) for name in fits}
-    ranked = sorted(fits, key=lambda name: scores[name].rmse)
-    errors = np.array([features.base + outputs[name] - actual for name in ranked])[:, kept]
-    p_values = dict(
-        zip(ranked, p_values_against_best(errors, data.splitter.take(np.flatnonzero(kept))), strict=True)
+    scale = PLAIN if fits[settings.saved][FINAL].pilot.scale.is_plain else Scale.of(0.0, actual)
+    on_scale = {name: scale.of_tested(features.base + outputs[name]) for name in fits}
+    errors = {name: scale.apply(actual) - on_scale[name] for name in fits}
+    judged = {
+        name: Scores.of(scale.apply(actual[kept]), on_scale[name][kept], scale.apply(whole)) for name in fits
+    }
+    ranked = sorted(fits, key=lambda name: judged[name].rmse)
+    p_values = p_values_against_best(
+        np.array([errors[name][kept] for name in ranked]), data.splitter.take(np.flatnonzero(kept))
     )
     results = {}
-    for name in ranked:
+    for name, p_value in zip(ranked, p_values, strict=True):
         final, found, predictor = fits[name][FINAL], calibrations.get(name), None
         assert final.description
         if found and final.network:
             parts = final.encoder, final.network, found.errors, *covered
             predictor = Predictor(
-                *parts, scores[name].rmse, None, data.bounds, block_mean_errors(data.y - outputs[name])
+                *parts, scores[name].rmse, None, data.bounds, block_mean_errors(errors[name])
             )
-            predictor = (
-                predictor if problem.lagged else replace(predictor, swings=swings(data, predictor.point))
-            )
+            predictor = predictor if problem.lagged else replace(predictor, swings=swings(data, predictor))
         holdout, holdout_scores, holdout_coverage = _on_holdout(problem, refined[name], predictor)
         others = problem.corrected(outputs[name])
         results[name] = Result(
@@ -188,7 +223,10 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             out_of_fold=features.base + outputs[name],
             scores=scores[name],
             fold_rmse=fold_rmse[name],
-            p_value=p_values[name],
+            errors=errors[name],
+            log_scores=None if scale.is_plain else judged[name],
+            learned_logs=not final.pilot.scale.is_plain,
+            p_value=p_value,
             seconds=sum(fit.seconds for stage, fit in fits[name].items() if stage != CHECK),
             history=final.history | dict(refined[name].history),
             settings=final.settings,
@@ -206,7 +244,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             corrected=others
             and (Scores.of(actual[kept], others[0][kept]), Scores.of(actual[kept], others[1][kept])),
         )
-    return Evaluation(problem, results, results[settings.saved])
+    return Evaluation(problem, results, results[settings.saved], scale)
 
 
 def _on_holdout(
@@ -218,8 +256,8 @@ def _on_holdout(
     (data, base, *_), coverage = problem.features(holdout=True), np.nan
     predicted, factors = refined.predicted[FINAL], refined.factors[FINAL]
     if predictor:
-        found = predictor.distribution(data.X).moved(predicted, factors)
-        coverage = float(found.holds(data.y, None if data.sides is None else data.sides[:, 0]).mean())
+        found = predictor.distribution(data.X).moved(predictor.errors.scale.admitted(predicted), factors)
+        coverage = float(found.holds(data.y, data.limit_sides).mean())
     return (
         base + predicted,
         Scores.of(problem.holdout.y, problem.holdout.censored(base + predicted)),

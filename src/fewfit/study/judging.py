@@ -8,14 +8,13 @@ from typing import Any, Literal
 import numpy as np
 
 from fewfit._utils.arrays import Array
-from fewfit._utils.formatting import number
-from fewfit.data import Dataset
 from fewfit.messages import Message, Translated
 from fewfit.models import Grade, Verdict
 from fewfit.models.questions import OpenQuestion
 from fewfit.models.verdict import worst
 from fewfit.study.evaluation import Evaluation, Result
 from fewfit.study.plan import Problem
+from fewfit.study.precision import precision
 from fewfit.study.sensitivity import Influence
 
 Status = Literal["pass", "fail", "not-applicable"]
@@ -40,14 +39,18 @@ class Candidate:
         return self.steps[-1].results[self.name]
 
     def pooled_rmse(self, name: str) -> float:
-        """Of any model or baseline, over all steps."""
-        return float(np.sqrt(np.mean([step.results[name].scores.rmse ** 2 for step in self.steps])))
+        """Of any model or baseline, over all steps, on the scale on which they are compared."""
+        return float(np.sqrt(np.mean([step.results[name].judged.rmse ** 2 for step in self.steps])))
 
-    def tested(self, position: int = -1) -> tuple[Dataset, Array]:
-        """One step's tested rows, and their predictions."""
-        predicted = self.steps[position].results[self.name].out_of_fold
-        tested = np.isfinite(predicted)
-        return self.steps[position].problem.dataset.take(tested), predicted[tested]
+    def tested(self, position: int = -1) -> tuple[Array, Array]:
+        """The results of one step's tested rows, and their errors, on that scale."""
+        errors = self.steps[position].results[self.name].errors
+        return self.steps[position].actual[np.isfinite(errors)], errors[np.isfinite(errors)]
+
+    def on_scale(self, evidence: Message) -> Message:
+        if self.steps[-1].scale.is_plain:
+            return evidence
+        return Message("{evidence}, for the logarithms", evidence=evidence)
 
 
 @dataclass(frozen=True)
@@ -92,27 +95,26 @@ class Checks(SimpleNamespace):
 
 
 def _full_use(model: Candidate) -> Message:
-    def usual_half(result: Result) -> float:
-        widths = result.half_widths
-        return np.nanmedian(widths) if np.isfinite(widths).any() else 1.645 * result.scores.rmse
-
-    half, data = usual_half(model.result), model.problem.dataset
-    values = {"target": data.schema.target, "step": model.problem.step, "half": number(float(half), 2)}
-    if model.problem.step > 1:
+    data, step = model.problem.dataset, model.problem.step
+    values = {"target": data.schema.target, "within": precision(data, model.result)}
+    if step > 1:
+        first = precision(model.steps[0].problem.dataset, model.steps[0].results[model.name])
         return Message(
-            "It forecasts “{target}” to within about ±{first} at step 1 and ±{half} at step {step}, "
-            "nine times in ten.",
-            first=number(float(usual_half(model.steps[0].results[model.name])), 2),
+            "Nine times in ten, it forecasts “{target}” at step 1 to within about {first}, and at step "
+            "{step} to within about {within}.",
+            first=first,
+            step=step,
             **values,
         )
-    if model.problem.step:
+    if step:
         return Message(
-            "It forecasts “{target}” at step {step} to within about ±{half}, nine times in ten.", **values
+            "It forecasts “{target}” at step {step} to within about {within}, nine times in ten.",
+            step=step,
+            **values,
         )
     return Message(
-        "It predicts “{target}” for {cases} to within about ±{half}, nine times in ten, where they are in "
+        "It predicts “{target}” for {cases} to within about {within}, nine times in ten, where they are in "
         "range.",
-        target=data.schema.target,
         cases=data.new_cases,
-        half=number(float(half), 2),
+        **values,
     )

@@ -18,7 +18,7 @@ from fewfit.estimators.catalog import Maker
 from fewfit.messages import Message
 from fewfit.models import Forecaster, Model, Predictor, Verdict
 from fewfit.models.questions import OpenQuestion
-from fewfit.models.response import Observed, Response
+from fewfit.models.response import BandTuning, Observed, Response
 from fewfit.runtime import Stage
 from fewfit.study.settings import Settings
 from fewfit.version import __version__
@@ -139,5 +139,7 @@ class Plan:
     ) -> Model | Forecaster:
         """From what it learned of each problem, and each response's verdict."""
         pairs = zip(learned, verdicts, strict=True)
-        responses = tuple(Response(each.predictor, each.observed, verdict) for each, verdict in pairs)
+        responses = tuple(
+            Response(each.predictor, each.observed, verdict, BandTuning.current()) for each, verdict in pairs
+        )
         return Model(name, self.dataset.schema, responses, self.dataset.sheet, self.dataset.structure)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewfit._utils.arrays import consecutive_runs
 from fewfit._utils.formatting import some
-from fewfit.estimators.catalog import LINEAR, MODELS
+from fewfit.estimators.catalog import LINEAR, MODELS, SURFACE
 from fewfit.messages import Message
 from fewfit.runtime import note, repeat
 from fewfit.study.checks import CLEAR_GAIN, PERSISTENCE, SEASONAL
@@ -17,6 +17,7 @@ from fewfit.study.scores import SIGNIFICANCE, paired_p_value
 def note_other_models(steps: Sequence[Evaluation]) -> None:
     last = steps[-1]
     repeat(mistyped(last), *(each.description.remark for each in last.results.values()))
+    _note_results(last)
     if free := [name for name, each in last.results.items() if each.reversals and not MODELS[name].monotone]:
         note("These models cannot be made to obey the stated directions: {names}.", names=free)
     best = next(iter(last.results.values()))
@@ -45,6 +46,22 @@ def mistyped(step: Evaluation) -> Message | None:
     )
 
 
+def _note_results(step: Evaluation) -> None:
+    """How the results were learned, if not as exact numbers on a plain scale."""
+    data = step.problem.dataset
+    target, logs = data.schema.target, [name for name, each in step.results.items() if each.learned_logs]
+    if step.saved.learned_logs:
+        note(
+            "“{target}” is learned on a log scale. Models are ranked by the errors of its logarithm, and a "
+            "prediction is a median.",
+            target=target,
+        )
+    elif logs and step.saved.name == SURFACE:
+        note("“{target}” suits a log scale. To fit its logarithm, name it in {setting.log}.", target=target)
+    elif logs:
+        note("These models learned the logarithm of “{target}”: {names}.", target=target, names=logs)
+
+
 def _note_searches(step: Evaluation) -> None:
     """Each search beside its control. With several, the level is shared, so that none wins by luck."""
     pairs = [
@@ -56,10 +73,10 @@ def _note_searches(step: Evaluation) -> None:
     paid: list[str] = []
     idle: list[str] = []
     for search, control in pairs:
-        errors = np.array([search.out_of_fold, control.out_of_fold]) - data.y
+        errors = np.array([search.errors, control.errors])
         tested = np.flatnonzero(np.isfinite(errors[0]))
         p = paired_p_value(errors[0, tested], errors[1, tested], data.splitter.take(tested))
-        won = p <= SIGNIFICANCE / len(pairs) and search.scores.rmse < control.scores.rmse
+        won = p <= SIGNIFICANCE / len(pairs) and search.judged.rmse < control.judged.rmse
         (paid if won else idle).append(f"{search.name} (p = {p:.2g})")
     if paid:
         note("The search paid: {names} beat the same number of random starts.", names=paid)

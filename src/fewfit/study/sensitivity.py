@@ -9,6 +9,8 @@ from fewfit._utils.arrays import Array
 from fewfit.data import Dataset
 from fewfit.data.encoder import Encoder
 from fewfit.models.network import Network
+from fewfit.models.predictor import Predictor
+from fewfit.models.uncertainty.scale import PLAIN, Scale
 from fewfit.runtime import checkpoint
 from fewfit.study.plan import Problem
 from fewfit.study.scores import rms
@@ -55,14 +57,14 @@ def _predict_each(predict: Predict, versions: list[Array]) -> Array:
     return predict(np.vstack(versions)).reshape(len(versions), -1)
 
 
-def influences(problem: Problem, predict: Predict) -> tuple[Influence, ...]:
+def influences(problem: Problem, predict: Predict, scale: Scale = PLAIN) -> tuple[Influence, ...]:
     """The most important first. All the lags of a column move together, since one alone never does."""
     data, _base, sources, levels = problem.features()
     columns, values = problem.dataset.schema.inputs, problem.dataset.X
     X = _sample(data.X, min(max(_CELLS // len(columns), 16), 500))
     base = predict(X)
     # Means of the change and of the prediction are taken apart, so no prediction near zero is a divisor.
-    size, deviation = float(np.abs(base).mean()) or 1.0, float(problem.dataset.y.std()) or 1.0
+    size, deviation = float(np.abs(base).mean()) or 1.0, float(scale.apply(problem.dataset.y).std()) or 1.0
     found = []
     for index, column in enumerate(columns):
         own, donors = sources == index, np.random.default_rng(index).choice(len(data.X), len(X))
@@ -76,13 +78,16 @@ def influences(problem: Problem, predict: Predict) -> tuple[Influence, ...]:
                 step = _STEP * (high - low) * (own & levels)
                 versions += [X - step, X + step]
             versions += [X * (1 - _STEP * own), X * (1 + _STEP * own)]
-        changes = np.abs(_predict_each(predict, versions) - base)
+        moved = _predict_each(predict, versions)
+        changes = np.abs(scale.of_tested(moved[:3]) - scale.of_tested(base))
         found.append(
             Influence(
                 column.name,
-                importance=rms(changes[0]) / 2**0.5 / (float(data.y.std()) or 1.0),
-                relative_change=float(changes[3:].mean()) / size if numeric and not problem.lagged else None,
-                steepness=float(changes[1:3].mean()) / deviation if numeric else None,
+                importance=rms(changes[0]) / 2**0.5 / (float(scale.apply(data.y).std()) or 1.0),
+                relative_change=float(np.abs(moved[3:] - base).mean()) / size
+                if numeric and not problem.lagged
+                else None,
+                steepness=float(changes[1:].mean()) / deviation if numeric else None,
             )
         )
     return tuple(sorted(found, key=lambda influence: -influence.importance))
@@ -111,8 +116,11 @@ def response_curves(dataset: Dataset, predict: Predict, found: tuple[Influence, 
     return tuple(curves)
 
 
-def swings(dataset: Dataset, predict: Predict) -> Array:
-    """How far each input's values move the prediction from that without the input, in nearly any row."""
+def swings(dataset: Dataset, predictor: Predictor) -> Array:
+    """How far each input's values move the prediction from that without the input, in nearly any row.
+
+    This is on the response's scale.
+    """
     columns = np.arange(dataset.X.shape[1])
     X, found = _sample(dataset.X, int(np.clip(_CELLS // 4 // len(columns), 3, _CURVE_ROWS))), []
     for index, column in enumerate(dataset.schema.inputs):
@@ -122,7 +130,8 @@ def swings(dataset: Dataset, predict: Predict) -> Array:
             if column.categories or not len(seen)
             else np.quantile(seen, [0.02, 0.25, 0.75, 0.98])
         )
-        predicted = _predict_each(predict, [np.where(columns == index, x, X) for x in (np.nan, *values)])
+        versions = [np.where(columns == index, x, X) for x in (np.nan, *values)]
+        predicted = predictor.errors.scale.apply(_predict_each(predictor.point, versions))
         found.append(np.quantile(np.abs(predicted - predicted[0]).max(axis=0), 0.9))
     return np.array(found)
 

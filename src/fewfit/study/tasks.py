@@ -1,6 +1,6 @@
 """The unit of work: one model, fitted on some rows with everything learned from those rows alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,12 @@ from fewfit._utils.threads import serial_math, using_threads
 from fewfit.data import Encoder
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.base import NetworkRegressor
-from fewfit.estimators.catalog import MODELS, entry_of
+from fewfit.estimators.catalog import MODELS, entry_of, form_of
 from fewfit.estimators.description import Description, Names
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
 from fewfit.runtime import Stage
+from fewfit.study.pilot import Pilot
 from fewfit.study.plan import FINAL, Plan, Problem
 from fewfit.study.scores import Scores
 from fewfit.study.settings import SHARED_PARAMS
@@ -34,6 +35,7 @@ class Fit:
     settings: dict[str, Any]
     training: Scores | None  # of a final fit to a table, on the rows that it learned from
     description: Description | None  # of a final fit
+    pilot: Pilot
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,20 +68,25 @@ class Task:
 
         def predict(X: Array) -> Array:
             found = estimator.predict(encoder.transform(X)) if len(X) else np.empty(0)
-            return np.where(np.isfinite(found), found.clip(*data.bounds), np.nan)
+            return np.where(np.isfinite(found), pilot.scale.restore(found).clip(*data.bounds), np.nan)
 
         with timing() as stopwatch:
             encoder = Encoder.fit(data.schema.inputs, data.X)
-            _train(estimator, data, encoder)
+            form = form_of(self.model)
+            pilot = Pilot.plain(data.y) if self.problem.lagged else Pilot.fit(data, encoder, form)
+            _train(estimator, data, encoder, pilot)
             predicted = predict(unseen)
         seconds, history, training = stopwatch.seconds, getattr(estimator, "history_", {}), None
         kept = estimator if self.stage == FINAL else None
-        names = Names(self.model, encoder.names(data.schema.inputs), data.schema.target)
+        names = Names(self.model, encoder.names(data.schema.inputs), pilot.scale.name_of(data.schema.target))
         if kept is not None and not self.problem.lagged:
             rows = data.take(evenly(len(data.y), _MOST_FITTED_ROWS))
             training = Scores.of(rows.y, rows.censored(predict(rows.X)))
         network = getattr(kept, "network_", None)
-        unconstrained = getattr(kept, "unconstrained_", network)
+        network, unconstrained = (
+            each and replace(each, exponential=not pilot.scale.is_plain)
+            for each in (network, getattr(kept, "unconstrained_", network))
+        )
         return Fit(
             predicted,
             encoder,
@@ -90,19 +97,24 @@ class Task:
             _settings(estimator, history),
             training,
             None if kept is None else kept.describe(names),
+            pilot,
         )
 
 
-def _train(estimator: Any, data: Dataset, encoder: Encoder) -> None:
+def _train(estimator: Any, data: Dataset, encoder: Encoder, pilot: Pilot) -> None:
     """One of ours is told what it can use of all that is known about the columns."""
-    Z = encoder.transform(data.X)
+    Z, bounds = encoder.transform(data.X), pilot.scale.apply(np.array(data.bounds))
+    target = np.where(pilot.sides, pilot.expected.clip(*bounds), pilot.results)
     if not isinstance(estimator, NetworkRegressor):
-        estimator.fit(Z, data.y, groups=data.groups)
+        estimator.fit(Z, target, groups=data.groups)
         return
     directions = np.array([data.schema.targets[0].direction(name) for name in data.schema.names])
     if "monotone" in estimator.get_params():
         estimator.set_params(monotone=directions[encoder.source].tolist())
-    estimator.fit(Z, data.y, groups=data.groups, structure=data.structure.encoded(encoder.source))
+    if own := estimator.get_params().get("bounds"):
+        estimator.set_params(bounds=tuple(pilot.scale.apply(np.array(own, float)).tolist()))
+    structure = replace(data.structure.encoded(encoder.source), bounds=(tuple(bounds.tolist()),))
+    estimator.fit(Z, target, groups=data.groups, structure=structure)
 
 
 def _settings(estimator: Any, history: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from fewfit.models.uncertainty.interval import Interval
 
 from fewfit.messages import InputError
-from fewfit.models.uncertainty.interval import Interval
 
 
 def draw(rng, rows, noise=lambda Z: 1.0):

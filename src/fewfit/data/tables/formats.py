@@ -91,7 +91,8 @@ def _read(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]
         _check_decimal_mark(raw, name, cells, ".")
     if (limited := (limit_sides(raw.columns[name]) != 0) & ~numbers.stray).any():
         note(
-            "In column “{name}”, a cell such as “{cell}” is read as the limit itself. Such cells: {count}.",
+            "In column “{name}”, a cell such as “{cell}” is only a limit. A result is known to lie beyond "
+            "it, and an input is read as the limit itself. Such cells: {count}.",
             name=name,
             cell=cells[limited].iloc[0],
             count=int(limited.sum()),

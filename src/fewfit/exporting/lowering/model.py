@@ -9,10 +9,12 @@ from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.exporting.lowering.missing_codes import blank_missing_codes
 from fewfit.exporting.lowering.network import lower_network
 from fewfit.exporting.lowering.region import lower_region
-from fewfit.exporting.lowering.spread import lower_difficulty, lower_trend
+from fewfit.exporting.lowering.scale import on_scale, restored
+from fewfit.exporting.lowering.spread import lower_spread
 from fewfit.exporting.program import Function, Program, Value, apply, clip, isnan, join, sqrt, where
 from fewfit.models import Model, Predictor
 from fewfit.models.predictor import Prediction
+from fewfit.models.uncertainty.error_model import ErrorModel
 
 
 def lower_model(model: Model, level: float) -> Program:
@@ -43,21 +45,25 @@ class Assessment:
     """One row's `Distribution` at one level, and its range flag."""
 
     prediction: Value
-    reach: Value  # from the prediction to either end of its interval
+    centre: Value  # the same, on the response's scale
+    reach: Value  # on that scale: half of the interval's width
     in_range: Value
     bounds: Bounds
+    errors: ErrorModel
 
     def moved(self, f: Function, prediction: Value, factor: Value | None, bounds: Bounds) -> "Assessment":
         reach = self.reach if factor is None else f.let("scaled", factor * self.reach)
-        return replace(
-            self, prediction=f.let("moved", _bounded(prediction, bounds)), reach=reach, bounds=bounds
-        )
+        moved = f.let("moved", _bounded(prediction, bounds))
+        centre = on_scale(f, self.errors.scale, moved)
+        return replace(self, prediction=moved, centre=centre, reach=reach, bounds=bounds)
 
     def outputs(self, f: Function) -> list[Value]:
         """Those of `Predictor.predict`."""
-        lower = f.let("lower", _bounded(self.prediction - self.reach, self.bounds))
-        upper = f.let("upper", _bounded(self.prediction + self.reach, self.bounds))
-        return [self.prediction, lower, upper, self.in_range]
+        skew, ends = self.errors.shape.skew, []
+        for name, side in (("lower", -1), ("upper", 1)):
+            end = restored(self.errors.scale, self.centre + (skew + side) * self.reach)
+            ends.append(f.let(name, _bounded(end, self.bounds)))
+        return [self.prediction, *ends, self.in_range]
 
     def figures(self, f: Function) -> Value:
         """The same as one vector, which a function can return."""
@@ -69,19 +75,23 @@ def assess(f: Function, model: Predictor, x: Value, level: float) -> Assessment:
     """Add the steps of `Predictor.distribution` and `in_range` to a function."""
     program = f.program
     z = f.let("z", _encode(program, model)(x))
-    prediction = f.let(
-        "prediction", _bounded(lower_network(program, model.network, *z.shape)(z), model.bounds)
-    )
-    difficulty = 0 * prediction + 1
+    prediction = f.let("prediction", _predicted(program, model, z))
+    centre = on_scale(f, model.errors.scale, prediction)
+    spread = 0 * prediction + 1
     if known := model.errors.difficulty:
-        difficulty = lower_difficulty(program, known)(z, prediction)
-        if model.errors.slopes is not None:
-            difficulty *= lower_trend(program, known, model.errors.slopes)(z)
-    reach = f.let("reach", model.errors.shape.multiplier(level) * difficulty)
+        spread = lower_spread(program, model.errors, known)(z, centre)
+    reach = f.let("reach", model.errors.shape.multiplier(level) * spread)
     if model.swings is not None:
         reach = f.let("widened", reach + _swing(program, model, model.swings)(x))
     in_range = f.let("in_range", lower_region(program, model.region)(z) & _familiar(program, model)(x))
-    return Assessment(prediction, reach, in_range, model.bounds)
+    return Assessment(prediction, centre, reach, in_range, model.bounds, model.errors)
+
+
+def _predicted(program: Program, model: Predictor, z: Value) -> Value:
+    low, high = model.bounds
+    return _bounded(
+        lower_network(program, model.network, *z.shape)(z), (max(low, model.errors.scale.floor), high)
+    )
 
 
 def _bounded(value: Value, bounds: Bounds) -> Value:
@@ -91,7 +101,7 @@ def _bounded(value: Value, bounds: Bounds) -> Value:
 def point(program: Program, model: Predictor) -> Function:
     f = program.function("point", "The prediction alone.")
     z = f.let("z", _encode(program, model)(f.parameter("x", len(model.ranges.typical))))
-    return f.returns(f.let("y", clip(lower_network(program, model.network, *z.shape)(z), *model.bounds)))
+    return f.returns(f.let("y", _predicted(program, model, z)))
 
 
 def _is_code(x: Value, counts: Value) -> Value:

@@ -7,6 +7,7 @@ from operator import add
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit.exporting.lowering.scale import restored
 from fewfit.exporting.program import Function, Program, Value, apply, clip, exp, sqrt, square, where
 from fewfit.models import Network
 from fewfit.models.network import (
@@ -19,16 +20,21 @@ from fewfit.models.network import (
     Part,
     Quadratic,
     Radial,
+    Scaling,
     summing_grid,
 )
 
 
 def lower_network(program: Program, network: Network, inputs: int) -> Function:
-    f = program.function("blend", "The weighted sum of the branches, in the target's units.")
+    f = program.function("blend", "The weighted sum of the branches.")
     z = f.parameter("z", inputs)
     terms = [branch.weight * _branch(program, branch, inputs)(z) for branch in network.branches]
     f.returns(f.let("y", reduce(add, terms)))
-    return _envelope(program, network.envelope, f, inputs) if network.envelope else f
+    total = _envelope(program, network.envelope, f, inputs) if network.envelope else f
+    if not network.exponential:
+        return total
+    f = program.function("exponential", "The branches learned the target's logarithm.")
+    return f.returns(f.let("y", restored(network.scale, total(f.parameter("z", inputs)))))
 
 
 def _envelope(program: Program, envelope: Envelope, blend: Function, inputs: int) -> Function:
@@ -53,12 +59,9 @@ def _envelope(program: Program, envelope: Envelope, blend: Function, inputs: int
 
 def _branch(program: Program, branch: Branch, width: int) -> Function:
     f = program.function("branch", "Scale the inputs, add up the parts, and return to the target's units.")
-    inputs = branch.inputs
     z = f.parameter("z", width)
     z = z if branch.columns is None else f.let("taken", f.take(z, "columns", branch.columns))
-    limited = f.let("limited", clip(z, f.constant("low", inputs.low), f.constant("high", inputs.high)))
-    u = f.let("u", (limited - f.constant("centre", inputs.centre)) / f.constant("spread", inputs.spread))
-    u = log_scaled(f, u, inputs.bend) if inputs.bend.any() else u
+    u = scaled(f, z, branch.inputs)
     parts = [part for part in branch.parts if len(part.weights)]
     t = f.let("total", reduce(add, [_part(program, part, *u.shape)(u) for part in parts]))
     target = branch.target
@@ -66,6 +69,12 @@ def _branch(program: Program, branch: Branch, width: int) -> Function:
         t = f.let("unlogged", apply("expm1", apply("minimum", bend * t, MAX_EXPONENT)) / bend)
     y = f.let("restored", target.centre.item() + target.spread.item() * t)
     return f.returns(f.let("y", clip(y, target.low.item(), target.high.item())))
+
+
+def scaled(f: Function, z: Value, scaling: Scaling) -> Value:
+    limited = f.let("limited", clip(z, f.constant("low", scaling.low), f.constant("high", scaling.high)))
+    u = f.let("u", (limited - f.constant("centre", scaling.centre)) / f.constant("spread", scaling.spread))
+    return log_scaled(f, u, scaling.bend) if scaling.bend.any() else u
 
 
 def log_scaled(f: Function, u: Value, bend: Array) -> Value:

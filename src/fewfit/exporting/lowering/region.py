@@ -13,7 +13,7 @@ from fewfit.exporting.program import (
     square,
 )
 from fewfit.models import Region
-from fewfit.models.uncertainty.error_model import (
+from fewfit.models.uncertainty.difficulty import (
     Difficulty,
 )
 from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, Limits, LinearLimits

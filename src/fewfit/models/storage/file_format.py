@@ -7,10 +7,11 @@ import os
 from functools import partial
 from typing import Any
 
-from fewfit.models.response import Observed, Response
+from fewfit.models.response import BandTuning, Observed, Response
 from fewfit.models.storage.archive import read_archive, write_archive
 from fewfit.models.storage.codecs import (
     ARRAY,
+    NUMBER,
     TEXT,
     Record,
     array_keys,
@@ -22,8 +23,11 @@ from fewfit.models.storage.predictor_keys import PREDICTOR
 from fewfit.models.storage.series_keys import FORECAST, SENSOR
 from fewfit.models.storage.table_keys import SCHEMA, SHEET, STRUCTURE, VERDICT
 
-_OBSERVED = Record(Observed, **array_keys("X y rows"), errors=or_null(ARRAY), learned=or_null(ARRAY))
-_RESPONSE = Record(Response, predictor=PREDICTOR, observed=_OBSERVED, verdict=VERDICT)
+_OBSERVED = Record(
+    Observed, **array_keys("X y rows"), errors=or_null(ARRAY), learned=or_null(ARRAY), sides=or_null(ARRAY)
+)
+_BAND = Record(BandTuning, proportional=many(NUMBER), gap_factor=NUMBER, most_parameters=NUMBER)
+_RESPONSE = Record(Response, predictor=PREDICTOR, observed=_OBSERVED, verdict=VERDICT, band=_BAND)
 _MODELS: dict[str, dict[str, Any]] = {
     "table": {
         "name": TEXT,

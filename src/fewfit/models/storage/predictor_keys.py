@@ -25,9 +25,11 @@ from fewfit.models.storage.codecs import (
     many,
     or_null,
 )
-from fewfit.models.uncertainty.error_model import Difficulty, ErrorModel
+from fewfit.models.uncertainty.difficulty import Difficulty
+from fewfit.models.uncertainty.error_model import ErrorModel
 from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, LinearLimits
 from fewfit.models.uncertainty.region import Region
+from fewfit.models.uncertainty.scale import Scale
 from fewfit.models.uncertainty.shape import Shape
 from fewfit.models.uncertainty.views import Projection
 
@@ -44,9 +46,24 @@ _BRANCH = Record(
 )
 _ENVELOPE = Record(Envelope, column=WHOLE, sign=WHOLE, knots=ARRAY)
 _ANCHORS = array_keys("centre spread axes anchors predictions errors")
-_DIFFICULTY = Record(Difficulty, **_ANCHORS, width=NUMBER, spacing=NUMBER)
-_SHAPE = Record(Shape, scores=ARRAY, levels=many(NUMBER), tail_power=NUMBER)
-_ERRORS = Record(ErrorModel, difficulty=or_null(_DIFFICULTY), slopes=or_null(ARRAY)).beside(shape=_SHAPE)
+_DIFFICULTY = Record(
+    Difficulty,
+    **_ANCHORS,
+    width=NUMBER,
+    spacing=NUMBER,
+    prior_rows=NUMBER,
+    local_power=NUMBER,
+    novelty_power=NUMBER,
+)
+_SHAPE = Record(Shape, scores=ARRAY, levels=many(NUMBER), tail_power=NUMBER, skew=NUMBER)
+_ERRORS = Record(
+    ErrorModel,
+    difficulty=or_null(_DIFFICULTY),
+    slopes=or_null(ARRAY),
+    trend_reach=NUMBER,
+    scale=Record(Scale, power=NUMBER, knee=NUMBER),
+    units=or_null(_SCALING),
+).beside(shape=_SHAPE)
 _VIEW = Record(Projection, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
 _LIMITS = by_kind(
     category=Record(CategoryLimits, **array_keys("flags values columns floors ceilings")),
@@ -56,7 +73,7 @@ _LIMITS = by_kind(
 PREDICTOR = Record(
     Predictor,
     encoder=Record(Encoder, **array_keys("source category fill")),
-    network=Record(Network, branches=many(_BRANCH), envelope=or_null(_ENVELOPE)),
+    network=Record(Network, branches=many(_BRANCH), envelope=or_null(_ENVELOPE), exponential=FLAG),
     interval=("errors", _ERRORS),
     region=Record(
         Region,

@@ -16,7 +16,7 @@ from fewfit.models.uncertainty.shape import LEVEL, Shape
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
-    prediction: Array  # the median, in the response's units
+    prediction: Array  # in the response's units
     spread: Array  # on the scale
     shape: Shape
     scale: Scale = PLAIN
@@ -31,13 +31,22 @@ class Distribution:
         """Around another prediction, and so many times as wide."""
         return replace(self, prediction=prediction, spread=factor * self.spread, swing=factor * self.swing)
 
+    def shifted(self, deviations: Array) -> "Distribution":
+        """Higher by so many standard deviations of each row's own error."""
+        shift = deviations * self.shape.deviation * self.spread
+        return replace(self, prediction=self.scale.restore(self.scale.apply(self.prediction) + shift))
+
     def within(self, bounds: Bounds) -> "Distribution":
         return replace(self, prediction=self.prediction.clip(*bounds), bounds=bounds)
 
     def interval(self, level: float = LEVEL) -> Array:
         """The lower ends, and the upper ends. Past the shape's `max_level`, they widen no further."""
-        centre, reach = self.scale.apply(self.prediction), self._reach(level)
-        return self.scale.restore(np.array([centre - reach, centre + reach])).clip(*self.bounds)
+        return self.scale.restore(self.scale.apply(self.prediction) + self.reaches(level)).clip(*self.bounds)
+
+    def reaches(self, level: float = LEVEL) -> Array:
+        """On the scale: from the prediction down to the interval's lower end, and up to its upper end."""
+        reach = self.shape.multiplier(level) * self.spread + self.swing
+        return np.array([(self.shape.skew - 1) * reach, (self.shape.skew + 1) * reach])
 
     def chance_under(self, limit: Array | float) -> Array:
         chance = self.shape.chance_under(self._score(limit))
@@ -55,21 +64,24 @@ class Distribution:
         found = self._score(observed) / (self.shape.deviation + 1e-300)
         if sides is None:
             return found
-        return np.where(sides, sides * mean_beyond(sides * found), found)
+        with np.errstate(invalid="ignore"):
+            return np.where(sides, sides * mean_beyond(sides * found), found)
 
-    def holds(self, observed: Array, sides: Indices | None = None) -> Flags:
-        """Whether each value lies in its interval. A limit does if what lies beyond it reaches that."""
-        (lower, upper), sides = self.interval(), np.zeros(len(observed), int) if sides is None else sides
-        return ((lower <= observed) | (sides > 0)) & ((observed <= upper) | (sides < 0))
-
-    def _reach(self, level: float) -> Array:
-        return self.shape.multiplier(level) * self.spread + self.swing
+    def holds(self, observed: Array, sides: Indices | int = 0) -> Flags:
+        lower, upper = self.interval()
+        return holds(lower, upper, observed, sides)
 
     def _score(self, value: Array | float) -> Array:
-        """The error that would give this value, in spreads."""
-        spread = (self._reach(LEVEL) + 1e-300) / (self.shape.multiplier(LEVEL) + 1e-300)
+        """The signed score that would give this value."""
+        units = (np.abs(self.reaches()) + 1e-300) / (self.shape.multiplier(LEVEL) + 1e-300)
+        error = self.scale.apply(np.asarray(value)) - self.scale.apply(self.prediction)
         with np.errstate(over="ignore"):
-            return (self.scale.apply(np.asarray(value)) - self.scale.apply(self.prediction)) / spread
+            return error / np.where(error < 0, *units)
+
+
+def holds(lower: Array, upper: Array, observed: Array, sides: Indices | int) -> Flags:
+    """Whether each value lies in its interval. A limit does if what lies beyond it reaches that."""
+    return ((lower <= observed) | (sides > 0)) & ((observed <= upper) | (sides < 0))
 
 
 def mean_beyond(limit: Array) -> Array:

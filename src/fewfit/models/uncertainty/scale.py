@@ -1,4 +1,4 @@
-"""The scale of a response: plain, logarithmic, or between. Its errors are symmetric on that scale.
+"""The scale of a response: plain, logarithmic, or between. Its errors are about even on that scale.
 
 With r = y / knee, it is Box and Cox's (1964) power above the knee, and a logarithm below it:
 
@@ -10,10 +10,17 @@ So every t stands for a y above zero. The plain scale is t = y.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
+from fewfit.models.uncertainty.trend import by_category
 from fewfit._utils.arrays import Array
 
 MOST_LOG = 200.0  # of r, either way; keeps a value and its square finite and above zero
+_KNEE = 0.1  # a choice: of the least result, so that every tested row lies well above it
+
+# Tuned: benchmarks/intervals.py --constants varies these.
+_POWERS = np.array([1, 0.75, 0.5, 0.25, 0])
+_LEAN = 1.0  # in log likelihood: by so much another scale must beat the plain one
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,27 @@ class Scale:
     @property
     def is_plain(self) -> bool:
         return self.power == 1
+
+    @classmethod
+    def of(cls, power: float, y: Array) -> "Scale":
+        """For results above zero."""
+        return PLAIN if power == 1 else cls(power, _KNEE * float(y.min()))
+
+    @property
+    def floor(self) -> float:
+        """The least prediction. A network that learned plain values can fall to zero, which has no place."""
+        return -np.inf if self.is_plain else self.knee * (1 if self.power else np.exp(-MOST_LOG))
+
+    def name_of(self, response: str) -> str:
+        """For a plain or a log scale."""
+        return response if self.is_plain else f"ln({response})"
+
+    def admitted(self, prediction: Array) -> Array:
+        return np.maximum(prediction, self.floor)
+
+    def of_tested(self, predicted: Array) -> Array:
+        """On this scale. A fold may have learned plain values, so here even a logarithm has a floor."""
+        return predicted if self.is_plain else self.apply(np.maximum(predicted, self.knee))
 
     def apply(self, y: Array) -> Array:
         """Unless the scale is plain, zero and less lie infinitely far below."""
@@ -48,3 +76,25 @@ class Scale:
 
 
 PLAIN, LOGARITHMIC = Scale(), Scale(power=0.0)
+
+
+def likeliest_scale(Z: Array, y: Array, out_of_fold: Array, learned_logs: bool) -> Scale:
+    """By Laplace's likelihood of the errors, which one wild row does not decide.
+
+    Only a network that learned logarithms can have a log scale, since another may predict zero. A noisy
+    category is allowed for, or its rows alone would choose.
+    """
+    if y.min() <= 0 or np.array_equal(y, out_of_fold):
+        return PLAIN
+    powers = _POWERS if learned_logs else _POWERS[_POWERS > 0]
+
+    def log_likelihood(scale: Scale) -> float:
+        sizes = np.abs(scale.apply(y) - scale.of_tested(out_of_fold))
+        sizes /= by_category(Z, sizes)
+        return float(scale.log_slope(y).sum() - len(y) * np.log(sizes.mean() + 1e-300))
+
+    found = np.array([log_likelihood(Scale.of(power, y)) for power in powers])
+    if not learned_logs and found.max() < found[0] + _LEAN:
+        return PLAIN
+    mean = softmax(found) @ powers
+    return Scale.of(float(powers[np.abs(powers - mean).argmin()]), y)

@@ -1,0 +1,160 @@
+"""What a model is given to learn: the results or their logarithms, with a likely value for each limit.
+
+A quick regression of the model's own form decides both, from the rows of one fit alone. For a linear model,
+to learn from those values is the same as to fit the limits as censored.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import log_ndtr, ndtri_exp, softmax
+
+from fewfit._utils.arrays import Array, Indices, evenly
+from fewfit.data import Dataset, Encoder
+from fewfit.data.patterns import labels, level_counts, logged
+from fewfit.estimators.catalog import Form
+from fewfit.estimators.column_order import order_by_values
+from fewfit.messages import InputError
+from fewfit.models.uncertainty.distribution import mean_beyond
+from fewfit.models.uncertainty.scale import LOGARITHMIC, PLAIN, Scale
+from fewfit.study.tobit import Tobit, exact_evidence
+
+# These bound the time.
+_MOST_CENTRES = 100
+_MOST_ROWS, _MOST_ROWS_WITH_LIMITS = 300, 2000
+
+_FEWEST_EXACT = 3  # results, without which the noise is unknown
+# Of the greatest value to the least. Under these, a logarithm changes too little to be worth having.
+_WIDE_RESPONSE, _WIDE_INPUT = 5.0, 2.0
+_LEVEL = 3.0  # the prior variance of the intercept, beside that of all slopes together
+
+# Tuned: benchmarks/intervals.py and censored.py vary these, with --constants.
+_CLEAR_EVIDENCE = 12.0  # in log likelihood: by so much logarithms must win
+_CLEAR_WITH_LIMITS = 0.0  # lives and traces are seldom even on a plain scale
+_WIDTHS = (2.0, 6.0)  # of a flexible model's kernels, in standardised inputs
+_CURVATURE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    scale: Scale  # plain or logarithmic
+    results: Array  # on that scale, with limits as they were written
+    sides: Indices
+    # Of each row that is a limit: its result on that scale, as the other rows suggest it.
+    means: Array
+    deviations: Array
+
+    @classmethod
+    def plain(cls, y: Array) -> "Pilot":
+        return cls(PLAIN, y, np.zeros(len(y), np.intp), np.empty(0), np.empty(0))
+
+    @classmethod
+    def fit(cls, data: Dataset, encoder: Encoder, form: Form) -> "Pilot":
+        y, sides = data.y, data.limit_sides
+        Z = logged(encoder.transform(data.X), data.structure.encoded(encoder.source).stated_logs)
+        Z = Z[:, order_by_values(Z)]
+        scales = [PLAIN]
+        if data.schema.targets[0].log:
+            scales = [LOGARITHMIC]
+        elif (
+            form != "surface" and 0 < _WIDE_RESPONSE * y.min() < y.max()
+        ):  # whose ANOVA is in the user's units
+            scales.append(LOGARITHMIC)
+        if sides.any():
+            return cls._with_limits(Z, y, sides, scales, form)
+        scale = scales[0] if len(scales) == 1 else _likelier(Z, y, form)
+        return cls(scale, scale.apply(y), sides, np.empty(0), np.empty(0))
+
+    @classmethod
+    def _with_limits(cls, Z: Array, y: Array, sides: Indices, scales: list[Scale], form: Form) -> "Pilot":
+        rows, is_limit = _sample(y, _MOST_ROWS_WITH_LIMITS), sides != 0
+        exact = y[rows][~is_limit[rows]]
+        if len(np.unique(exact)) < _FEWEST_EXACT:
+            raise InputError(
+                "Nearly all results are only limits. At least {least} different ones must be exact.",
+                least=_FEWEST_EXACT,
+            )
+        bases, found = list(_bases(Z[rows], Z[is_limit], form)), []
+        for scale in scales:
+            t = scale.apply(y)
+            fits = [Tobit.fit(own, (t[rows] - t.mean()) / t.std(), sides[rows]) for own, _ in bases]
+            evidence = np.array([fit.evidence for fit in fits])
+            predicted = [fit.predict(limits) for fit, (_, limits) in zip(fits, bases, strict=True)]
+            means, variances = np.stack(predicted, axis=1)
+            mean = (weights := softmax(evidence)) @ means
+            deviation = np.sqrt(weights @ (variances + (means - mean) ** 2))
+            pilot = cls(scale, t, sides, t.mean() + t.std() * mean, t.std() * deviation)
+            lean = _CLEAR_WITH_LIMITS * scale.is_plain
+            found.append((evidence.max() + _change_of_units(scale, exact, t.std()) + lean, pilot))
+        return max(found, key=lambda each: each[0])[1]
+
+    @property
+    def expected(self) -> Array:
+        """On the scale. A limit is replaced by the mean of what lies beyond it."""
+        return self._with(mean_beyond(self._margins))
+
+    @property
+    def drawn(self) -> Array:
+        """In the user's units. Each limit is replaced by one value beyond it, as if drawn by chance."""
+        ranks = np.argsort(np.argsort(self._margins, kind="stable"))
+        shares = (0.5 + ranks * (np.sqrt(5) - 1) / 2) % 1  # evenly spread among any rows that are alike
+        return self.scale.restore(self._with(-ndtri_exp(np.log(shares) + log_ndtr(-self._margins))))
+
+    @property
+    def _margins(self) -> Array:
+        is_limit = self.sides != 0
+        return self.sides[is_limit] * (self.results[is_limit] - self.means) / self.deviations
+
+    def _with(self, beyond: Array) -> Array:
+        results, is_limit = self.results.copy(), self.sides != 0
+        results[is_limit] = self.means + self.sides[is_limit] * self.deviations * beyond
+        return results
+
+
+def _sample(y: Array, most: int) -> Indices:
+    return np.argsort(y, kind="stable")[evenly(len(y), most)]
+
+
+def _change_of_units(scale: Scale, exact: Array, deviation: float) -> float:
+    """From the log likelihood of standardised results on this scale, to that in the user's units."""
+    return float(scale.log_slope(exact).sum() - len(exact) * np.log(deviation))
+
+
+def _likelier(Z: Array, y: Array, form: Form) -> Scale:
+    rows = _sample(y, _MOST_ROWS)
+    both = np.c_[y[rows], np.log(y[rows])]
+    standard = (both - both.mean(axis=0)) / both.std(axis=0)
+    plain, log = np.max([exact_evidence(own, standard) for own, _ in _bases(Z[rows], Z[:0], form)], axis=0)
+    plain += _change_of_units(PLAIN, y[rows], both[:, 0].std())
+    log += _change_of_units(LOGARITHMIC, y[rows], both[:, 1].std())
+    return LOGARITHMIC if log > plain + _CLEAR_EVIDENCE else PLAIN
+
+
+def _bases(Z: Array, others: Array, form: Form) -> Iterator[tuple[Array, Array]]:
+    """Each set of features that suits the form: of the rows that are fitted, and of the others."""
+    both = np.r_[Z, others]
+    wide = np.flatnonzero((both.min(axis=0) > 0) & (Z.max(axis=0) > _WIDE_INPUT * Z.min(axis=0)))
+    wide = wide[level_counts(Z[:, wide]) > 2]
+    at = np.sort(np.unique(labels(Z), return_index=True)[1])
+    at = at[evenly(len(at), _MOST_CENTRES)]
+    for inputs in [both, logged(both, wide)] if form == "flexible" and len(wide) else [both]:
+        own = inputs[: len(Z)]
+        deviations = np.where(np.ptp(own, axis=0), own.std(axis=0), 1)
+        U = (inputs - own.mean(axis=0)) / deviations / Z.shape[1] ** 0.5
+        line = U @ U[at].T
+        bends = {"line": [], "surface": [_CURVATURE * line**2], "flexible": _radial(U, U[at])}[form]
+        for kernel in (line + _LEVEL + bend for bend in (0, *bends)):
+            values, vectors = np.linalg.eigh(kernel[at])
+            kept = values > 1e-9 * values[-1]
+            features = kernel @ (vectors[:, kept] / np.sqrt(values[kept]))  # Nyström's
+            yield features[: len(Z)], features[len(Z) :]
+
+
+def _radial(U: Array, centres: Array) -> Iterator[Array]:
+    """Matérn kernels. A wider one is larger, so that it can bend as much."""
+    distances = np.sqrt(5) * cdist(U, centres)
+    for width in _WIDTHS:
+        r = distances / width
+        yield (width / 2) ** 2 * (1 + r + r**2 / 3) * np.exp(-r)
