@@ -28,9 +28,9 @@ STANDARDS = {
 NOISES = {"constant": lambda signal: 0.3, "proportional": lambda signal: 0.05 + 0.02 * signal}
 UNKNOWNS = 200
 VARIATIONS = {
-    "models.calibration_band._PROPORTIONAL": [(0,)],
-    "models.calibration_band._GAP_FACTOR": [1.0, np.inf],
-    "models.calibration_band._MOST_PARAMETERS": [0.3],
+    "models.response._PROPORTIONAL": [(0,)],
+    "models.response._GAP_FACTOR": [1.0, np.inf],
+    "models.response._MOST_PARAMETERS": [0.3],
 }
 
 

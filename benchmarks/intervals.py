@@ -2,7 +2,8 @@
 
     python benchmarks/intervals.py --data DIR [--model auto] [--effort normal] [--constants] [--cache DIR]
 
-Whole tables are scored on outer folds. Samples of 60 rows are scored on the rest of their table.
+Whole tables are scored on outer folds. Samples of 60 rows are scored on the rest of their table. Both are on
+a plain scale, and by_row.py judges the choice of scale.
 
 With --constants, each model is fitted once, and only the calibration is done again. Simulated errors join the
 real ones: with growing noise, with rare categories, in groups and in a log. An interval score is relative to
@@ -17,7 +18,6 @@ import constants
 import joblib
 import numpy as np
 import pandas as pd
-from fewfit.models.uncertainty.interval import Interval
 from scipy.signal import lfilter
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import PredefinedSplit
@@ -25,29 +25,32 @@ from tables import FOLDS, fold_of_each_row, geometric_mean, load
 
 from fewfit.data.splits import Splitter
 from fewfit.estimators.catalog import make_estimator
+from fewfit.models.uncertainty.error_model import ErrorModel
 from fewfit.models.uncertainty.region import Region
+from fewfit.models.uncertainty.shape import Shape
 
 LEVEL = 0.9
 SAMPLE_ROWS = 60
 HEADINGS = ("coverage", "MAPIE's", "width/MAPIE", "score/MAPIE", "in range")
 VARIATIONS = {
-    f"models.uncertainty.interval.{name}": values
-    for name, values in {
-        "PRIOR_ROWS": [1.0, 10.0],
-        "LOCAL_POWER": [0.0, 1.0],
-        "NOVELTY_POWER": [0.0, 0.7],
-        "TREND_REACH": [1e6],
-        "_CHANCE_LEVELS": [(0.9,)],
-        "_TAIL_POWER": [2.0, 20.0],
-        "_INPUT_BANDWIDTH": [0.25, 1000.0],
-        "_PREDICTION_BANDWIDTH": [0.3, 1000.0],
-        "_BANDWIDTH_ROWS": [200],
-        "_STEEPEST_SLOPE": [0.0, 100.0],
-        "_LEAST_INPUT_VARIANCE": [1e-9],
-        "_STEEP_TREND": [0.0, 100.0],
-        "_PERIODS": [2, 1000],
-    }.items()
-} | {"models.uncertainty.geometry._MOST_SPREADS": [np.inf]}
+    "models.uncertainty.difficulty._PRIOR_ROWS": [1.0, 10.0],
+    "models.uncertainty.difficulty._LOCAL_POWER": [0.0, 1.0],
+    "models.uncertainty.difficulty._NOVELTY_POWER": [0.0, 0.7],
+    "models.uncertainty.difficulty._INPUT_BANDWIDTH": [0.25, 1000.0],
+    "models.uncertainty.difficulty._PREDICTION_BANDWIDTH": [0.3, 1000.0],
+    "models.uncertainty.difficulty._BANDWIDTH_ROWS": [200],
+    "models.uncertainty.error_model._TREND_REACH": [1e6],
+    "models.uncertainty.error_model._STEEP_TREND": [0.0, 100.0],
+    "models.uncertainty.error_model._PERIODS": [2, 20],
+    "models.uncertainty.trend._ROUNDS": [0, 1],
+    "models.uncertainty.trend._BY_CHANCE": [0.5, 4.0],
+    "models.uncertainty.trend._STEEPEST": [0.4, 100.0],
+    "models.uncertainty.trend._LEAST_INPUT_VARIANCE": [1e-9],
+    "models.uncertainty.shape._USUAL_ROWS": [0, 200],
+    "models.uncertainty.shape._USUAL_DEGREES": [4, 100],
+    "models.uncertainty.shape._SKEW_BY_CHANCE": [0.0, 1e9],
+    "models.uncertainty.geometry._MOST_SPREADS": [np.inf],
+}
 
 fitted = {}
 
@@ -97,7 +100,7 @@ def measure(estimator, X, y, train, test):
     from mapie.regression import CrossConformalRegressor  # --constants runs without it
 
     (X, y, out_of_fold), (new, truth, predicted), fold_of = predictions(estimator, X, y, train, test)
-    ours = Interval.fit(X, y, out_of_fold).bounds(new, predicted, LEVEL)
+    ours = ErrorModel.fit(X, y, out_of_fold).around(new, predicted).interval(LEVEL)
     mapie = CrossConformalRegressor(estimator, LEVEL, method="plus", cv=PredefinedSplit(fold_of))
     theirs = mapie.fit_conformalize(X, y).predict_interval(new)[1][:, :, 0].T
     return *judge(*ours, truth), *judge(*theirs, truth), Region.fit(X).contains(new).mean()
@@ -141,12 +144,11 @@ def simulated_cases(repeats=60):
 
 def calibration_figures(case):
     (_, y, out_of_fold), (new, truth, predicted) = case.tested, case.new
-    interval, plain = Interval.fit(*case.tested, **case.options), Interval.of_errors(y - out_of_fold)
-    (coverage, _, score), (*_, plain_score) = (
-        judge(*each.bounds(new, predicted, LEVEL), truth) for each in (interval, plain)
-    )
+    models = ErrorModel.fit(*case.tested, **case.options), ErrorModel(Shape.of(y - out_of_fold))
+    found, plain = (each.around(new, predicted) for each in models)
+    (coverage, _, score), (*_, plain_score) = (judge(*each.interval(LEVEL), truth) for each in (found, plain))
     limits = np.std(y - out_of_fold) * np.array([-4, -2, -1, 1, 2, 4])[:, None]
-    under = interval.chance_under(limits / interval.scale(new, predicted))
+    under = found.chance_under(predicted + limits)
     log_loss = -np.log(np.where(truth - predicted < limits, under, 1 - under).clip(1e-12)).mean()
     return case.kind, coverage, np.log(score / plain_score), log_loss
 

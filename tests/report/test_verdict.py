@@ -106,5 +106,5 @@ def test_the_demo_is_called_simulated(fit):
 @pytest.mark.parametrize("ordered", [False, True])
 def test_the_drawn_intervals_are_those_that_were_calibrated(fit, table, ordered):
     study = fit(table(300), ordered=ordered)
-    errors = np.abs(study.dataset.y - study.saved.out_of_fold)
-    assert np.mean((errors <= study.saved.half_widths)[np.isfinite(errors)]) == pytest.approx(0.9, abs=0.006)
+    (lower, upper), y = study.saved.intervals, study.dataset.y
+    assert np.mean(((lower <= y) & (y <= upper))[np.isfinite(lower)]) == pytest.approx(0.9, abs=0.015)

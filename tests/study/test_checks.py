@@ -10,7 +10,7 @@ from statsmodels.tsa.stattools import acf
 import fewfit
 from fewfit.data import make_dataset
 from fewfit.study import checks
-from fewfit.study.diagnostics import fold_spread, ljung_box, outlying_rows
+from fewfit.study.diagnostics import fold_spread, ljung_box
 from fewfit.study.judging import Candidate
 from fewfit.study.plan import Problem
 from fewfit.study.sensitivity import influences, response_curves
@@ -91,13 +91,14 @@ def test_outliers_are_named_by_their_row_in_the_file(tmp_path):
 @pytest.mark.parametrize("rows", [40, 1000])
 def test_honest_errors_rarely_fail_the_outliers_or_the_folds(rows):
     rng, statuses = np.random.default_rng(0), []
-    for _ in range(100):
+    for _ in range(50):
         predicted = rng.uniform(1, 10, rows)
         errors = 0.05 * predicted * rng.normal(size=rows)
         fold_rmse = np.sqrt((errors.reshape(5, -1) ** 2).mean(axis=1))
-        statuses.append(len(outlying_rows(predicted + errors, predicted)[0]) > 0)
+        table = pd.DataFrame({"x": predicted, "y": predicted + errors})
+        statuses.append(fewfit.compare(table, "y", models="ridge").checks.outliers.status == "fail")
         statuses.append(fold_spread(fold_rmse, predicted + errors)[0])
-    assert sum(statuses) <= 12
+    assert sum(statuses) <= 6
 
 
 def test_sensitivity_figures_match_the_formula_and_ignore_the_zero():

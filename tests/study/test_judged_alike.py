@@ -33,7 +33,7 @@ def test_each_forecaster_has_its_own_intervals():
     feed = rng.normal(size=300) * np.geomspace(0.3, 3, 300)
     log = pd.DataFrame({"feed": feed, "level": np.tanh(np.roll(feed, 1)) + rng.normal(0, 0.02, 300)})
     first, second = (forecast(log, horizon=1, models=models) for models in ("rbf,ridge", "ridge,rbf"))
-    widths = {name: np.nanmean(first.results[name].half_widths) for name in ("rbf", "ridge")}
+    widths = {name: np.nanmean(np.diff(first.results[name].intervals, axis=0)) for name in ("rbf", "ridge")}
     assert widths["rbf"] < 0.7 * widths["ridge"]
     for name in ("rbf", "ridge"):
         pd.testing.assert_frame_equal(first.models[name].predict(log), second.models[name].predict(log))

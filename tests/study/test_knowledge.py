@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from designs import box_behnken, composite
-from fewfit.models.uncertainty.interval import Interval
 
 import fewfit
 from fewfit.data import make_dataset
@@ -90,7 +89,7 @@ def test_a_bound_is_found_where_values_pile_up(values, expected):
 
 @pytest.mark.parametrize("bounds", [None, {"Y": (0, 12)}])
 def test_no_model_passes_a_bound(bounds, tmp_path):
-    frame = saturating().eval("y = exp(2.4 - age)")
+    frame = saturating().eval("y = exp(2.4 - age)").round({"y": 0})
     study = fewfit.compare(frame, models="rbf,ridge,quadratic", bounds=bounds)
     assert (study.predictions[["rbf", "ridge"]] >= 0).all(axis=None)
     assert any("kept at or above 0" in str(note) for note in study.notes) == (not bounds)
@@ -142,7 +141,9 @@ def test_intervals_follow_noise_that_grows_along_an_input():
         Z = rng.uniform(size=(2200, 6))
         truth = 5 * Z[:, 1] + 3 * Z[:, 2]
         y = truth + (0.05 + Z[:, 0]) * rng.normal(size=len(Z))
-        lower, upper = Interval.fit(Z[:200], y[:200], truth[:200]).bounds(Z[200:], truth[200:], 0.9)
+        frame = pd.DataFrame(Z).add_prefix("x").assign(y=y)
+        found = fewfit.compare(frame[:200], "y", models="ridge").model.predict(frame[200:])
+        lower, upper = found["lower"], found["upper"]
         inside = (lower <= y[200:]) & (y[200:] <= upper)
         held.append([inside.mean(), inside[Z[200:, 0] > 0.8].mean()])
     overall, noisiest = np.mean(held, axis=0)

@@ -30,11 +30,12 @@ _FEWEST_EXACT = 3  # results, without which the noise is unknown
 _WIDE_RESPONSE, _WIDE_INPUT = 5.0, 2.0
 _LEVEL = 3.0  # the prior variance of the intercept, beside that of all slopes together
 
-# Tuned: benchmarks/intervals.py and censored.py vary these, with --constants.
-_CLEAR_EVIDENCE = 12.0  # in log likelihood: by so much logarithms must win
-_CLEAR_WITH_LIMITS = 0.0  # lives and traces are seldom even on a plain scale
+# Tuned: benchmarks/by_row.py --constants varies these.
+# In log likelihood: by so much logarithms must win, since they bend a sum of effects. Where there are limits,
+# the likelier scale is taken, because lives and traces are seldom even on a plain one.
+_CLEAR_EVIDENCE = 12.0
 _WIDTHS = (2.0, 6.0)  # of a flexible model's kernels, in standardised inputs
-_CURVATURE = 0.25
+_CURVATURE = 0.25  # the prior variance of second-order terms, over that of first-order ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +87,7 @@ class Pilot:
             mean = (weights := softmax(evidence)) @ means
             deviation = np.sqrt(weights @ (variances + (means - mean) ** 2))
             pilot = cls(scale, t, sides, t.mean() + t.std() * mean, t.std() * deviation)
-            lean = _CLEAR_WITH_LIMITS * scale.is_plain
-            found.append((evidence.max() + _change_of_units(scale, exact, t.std()) + lean, pilot))
+            found.append((evidence.max() + _change_of_units(scale, exact, t.std()), pilot))
         return max(found, key=lambda each: each[0])[1]
 
     @property

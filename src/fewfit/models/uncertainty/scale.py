@@ -12,14 +12,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from fewfit.models.uncertainty.trend import by_category
 from fewfit._utils.arrays import Array
+from fewfit.models.uncertainty.trend import by_category
 
 MOST_LOG = 200.0  # of r, either way; keeps a value and its square finite and above zero
 _KNEE = 0.1  # a choice: of the least result, so that every tested row lies well above it
 
-# Tuned: benchmarks/intervals.py --constants varies these.
-_POWERS = np.array([1, 0.75, 0.5, 0.25, 0])
+# Tuned: benchmarks/by_row.py --constants varies these.
+_POWERS = np.array([1, 0.75, 0.5, 0.25, 0.1, 0])
 _LEAN = 1.0  # in log likelihood: by so much another scale must beat the plain one
 
 
