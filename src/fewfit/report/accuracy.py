@@ -217,16 +217,16 @@ def _scatter(axes: Axes, study: Study, result: Result, most: int) -> None:
 
 
 def _diagonal(found: list[Axes], step: Evaluation) -> None:
+    shown = step.scale.apply(np.array([axes.dataLim.get_points() for axes in found]))
+    margin = 0.06 * np.ptp(shown) or 1.0
+    ends = tuple(step.scale.restore(np.array([shown.min() - margin, shown.max() + margin])))
     for axes in found:
+        axes.plot(ends, ends, "--", color=INK, lw=0.7, zorder=1)
+        axes.set(xlim=ends, ylim=ends)
         if step.scale.is_plain:
             axes.locator_params(nbins=6 if len(found) == 1 else 4)
         else:
             drawing.log_along(axes, "xy")
-    limits = [limit for axes in found for limit in (*axes.get_xlim(), *axes.get_ylim())]
-    ends = min(limits), max(limits)
-    for axes in found:
-        axes.plot(ends, ends, "--", color=INK, lw=0.7, zorder=1)
-        axes.set(xlim=ends, ylim=ends)
 
 
 def errors_by_model(study: Study) -> Chart:

@@ -230,15 +230,19 @@ def count_along(axes: Axes) -> None:
 
 
 def log_along(axes: Axes, names: str) -> None:
-    """Make the axis "x", "y" or "xy" logarithmic, once its data are drawn."""
+    """Make the axis "x", "y" or "xy" logarithmic, once its data are drawn and its limits are set."""
     for name in names:
         axes.set(**{f"{name}scale": "log"})
         axis = getattr(axes, f"{name}axis")
         low, high = sorted(axis.get_view_interval())
+        inches_long = axes.bbox.size["xy".index(name)] / axes.figure.dpi
+        most = max(2, int(inches_long / (0.5 if name == "x" else 0.22)))  # ticks
         if high < 5 * low:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(min(most, 5), steps=[1, 2, 5, 10]))
         else:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,), numticks=7))
+            kinds = ((1, 2, 5), (1, 3))
+            subs = next((each for each in kinds if len(each) * np.log10(high / low) <= most), (1,))
+            axis.set_major_locator(LogLocator(subs=subs, numticks=most + 1))
         axis.set_major_formatter(_log_label)  # the usual labels are mathematical text, which is turned off
         axis.set_minor_locator(NullLocator())
 

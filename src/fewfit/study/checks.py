@@ -359,10 +359,11 @@ def residuals(model: Candidate) -> Check:
 
 @check
 def folds(model: Candidate) -> Check:
-    """A fold of a row or two is no sample. Single rows are for the check of outliers."""
+    """A fold with only an exact row or two is no sample. Single rows are for the check of outliers."""
     title, (actual, _) = Message("Agreement of folds"), model.tested()
-    errors = model.steps[-1].fold_errors(model.name)
-    if len(errors) < 2 or len(actual) < _FEWEST_IN_FOLD * len(errors):
+    is_exact = model.problem.dataset.limit_sides == 0
+    counts = np.array([is_exact[test].sum() for _, test in model.problem.splits])
+    if len(errors := model.steps[-1].fold_errors(model.name)[counts >= _FEWEST_IN_FOLD]) < 2:
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
     disagree, figures = fold_spread(errors, actual)
     evidence = Message("RMSE from {best} to {worst}", **_rounded(figures))
