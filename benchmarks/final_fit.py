@@ -8,6 +8,7 @@ from tables import geometric_mean
 
 from fewfit.data import Encoder, as_raw
 from fewfit.forecasting.backtest import Period
+from fewfit.forecasting.hindsight import in_hindsight
 from fewfit.forecasting.history import StatedLog, make_history
 from fewfit.runtime import collecting_notes
 from fewfit.study.settings import Settings
@@ -30,7 +31,7 @@ def final_period(history, series):
 def later_errors(history, period, step, model):
     """Of one step, on the rows after the history."""
     fold = period.fold(history, Settings(models=(model,)), step)
-    train, test = fold.train.features(), fold.test.features()
+    train, test = in_hindsight(fold.train, fold.season).features(), fold.test.features()
     encoder = Encoder.fit(train.data.schema.inputs, train.data.X)
     fitted = fold.learners[model](random_state=0).fit(encoder.transform(train.data.X), train.data.y)
     predicted = test.base + fitted.predict(encoder.transform(test.data.X))

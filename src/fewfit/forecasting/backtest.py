@@ -75,7 +75,14 @@ class Period(NamedTuple):
         learners = makers(settings, linear, history.horizon, step) | {PERSISTENCE: Naive, SEASONAL: Naive}
         places = self.origins.searchsorted(test.origins)
         pretrained = None if self.pretrained is None else self.pretrained[places, step - 1]
-        return StepFold(train, test, learners, self.adaptation, pretrained)
+        return StepFold(
+            train,
+            self.lags.season if isinstance(self.lags, Lags) else 0,
+            test,
+            learners,
+            self.adaptation,
+            pretrained,
+        )
 
 
 @working(Message("Choosing the lags"))
@@ -145,7 +152,7 @@ def _problem(
     history: History, settings: Settings, periods: list[Period], has_unseen: bool, step: int
 ) -> StepProblem:
     checkpoint()
-    final, lags = periods[-1].fold(history, settings, step), periods[-1].lags
+    final = periods[-1].fold(history, settings, step)
     if has_unseen and not len(final.test.origins):
         raise InputError(
             "The holdout or test table is too short. Scoring needs at least {count} rows without a gap.",
@@ -171,11 +178,10 @@ def _problem(
         for fold in folds
     ]
     by_stage: dict[Stage, StepFold] = {**dict(enumerate(folds, 1)), FINAL: final}
-    season = lags.season if isinstance(lags, Lags) else 0
     learners = dict(final.learners)
     if not step:
         del learners[PERSISTENCE]
-    if not season:
+    if not final.season:
         del learners[SEASONAL]
     data = scored.actual()
     return StepProblem(
@@ -188,5 +194,5 @@ def _problem(
         lagged=True,
         scored=scored,
         folds=by_stage,
-        season=season,
+        season=final.season,
     )

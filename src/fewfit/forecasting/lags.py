@@ -16,7 +16,6 @@ from fewfit.models.steps.cycle import Cycle
 _KNOWN_LAGS = 6
 
 # Tuned: benchmarks/logs.py --constants varies these. They are the features of the seasonal members.
-_RECENT_LAGS = (1, 3)  # steps back at which the target itself is read
 _DEVIATION_LAGS = (1, 2, 3, 6, 12)  # steps back at which its deviation from the seasonal profile is read
 _MOST_SEASONAL_INPUTS = 12  # inputs whose deviation from their own profile is read too
 
@@ -102,9 +101,13 @@ class Lags:
             order.name: member(list(self._lagged_cells(order, schema, known, ahead)), [], {})
             for order in self.orders
         }
-        profile = Cell(ahead, len(schema.inputs), in_cycle=True)
+        profile, start = (Cell(offset, len(schema.inputs), in_cycle=True) for offset in (ahead, 0))
         for name, (taken, sums) in self._seasonal_members(schema, known, ahead).items():
             found[name] = member(taken, sums, {profile: 1})
+            # With few rows a member stays near its prior. Far ahead, as from Sunday to Monday, the earlier
+            # cycles' level is a better one than their change.
+            if name == "cycle":
+                found["cycle-level"] = member(taken, sums, {profile: 1, start: 1})
         return found
 
     def _cells(self, schema: Schema, known: tuple[str, ...], ahead: int) -> list[Cell]:
@@ -152,7 +155,6 @@ class Lags:
 
         profile = Cell(ahead, target, in_cycle=True)
         taken = [profile, Cell(0, target, in_cycle=True)]
-        taken += [Cell(-back * stride, target) for back in _RECENT_LAGS]
         furthest = max(self.season / 2, stride)
         sums = [deviation(-back * stride, target) for back in _DEVIATION_LAGS if back * stride <= furthest]
         # The mean of its two neighbours smooths a noisy profile. A whole period ahead, one is not yet known.

@@ -19,10 +19,8 @@ from fewfit.messages import Message
 from fewfit.models.network import Network, Scaling
 from fewfit.study.checks import PERSISTENCE
 
-# Tuned: benchmarks/logs.py --constants varies these.
-_CLIP_MARGIN = 1.0  # how far an input may leave its training range, in widths of that range
-# Multiplies a seasonal member's errors. Its profile improves with more history than the folds have.
-_SEASONAL_DISCOUNT = 0.9
+# How far an input may leave its training range, in widths of that range.
+_CLIP_MARGIN = 1.0  # Tuned: benchmarks/logs.py --constants varies it.
 
 
 class ValidatedLagSet(NamedTuple):
@@ -86,11 +84,21 @@ class LinearBlend:
 
 
 def _member_weights(trials: list[ValidatedLagSet], y: Array) -> Array:
-    """Persistence comes last. It has all the weight if no row could be tested."""
-    discounts = [_SEASONAL_DISCOUNT if trial.prior.any() else 1 for trial in trials]
+    """Persistence comes last. It has all the weight if no row could be tested.
+
+    A blend leans to equal weights, so the many autoregressions would outvote the seasonal members by their
+    number. Each family is therefore blended first, and then the two blends.
+    """
     errors = np.column_stack([*(trial.validated.errors for trial in trials), -y])
-    errors = errors[np.isfinite(errors).all(axis=1)] * [*discounts, 1]
-    return blend_weights(errors) if len(errors) else np.eye(len(trials) + 1)[-1]
+    errors = errors[np.isfinite(errors).all(axis=1)]
+    if not len(errors):
+        return np.eye(len(trials) + 1)[-1]
+    is_seasonal = np.array([*(trial.prior.any() for trial in trials), False])
+    families = np.unique(is_seasonal)[:, None] == is_seasonal
+    weights = np.zeros(families.shape)
+    for own, family in zip(weights, families, strict=True):
+        own[family] = blend_weights(errors[:, family])
+    return blend_weights(errors @ weights.T) @ weights
 
 
 def _linear_network(Z: Array, slopes: Array, bias: float) -> Network:

@@ -11,6 +11,7 @@ from fewfit.data import Dataset
 from fewfit.estimators.catalog import FORECASTERS, Maker
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.forecasting.drift import fit_drift
+from fewfit.forecasting.hindsight import in_hindsight
 from fewfit.forecasting.lagged import Lagged
 from fewfit.forecasting.learners import Naive
 from fewfit.models.steps.adaptation import Adaptation
@@ -28,6 +29,7 @@ class StepFold(NamedTuple):
     """One step's rows and estimators, in one period of the backtest or in the final fit."""
 
     train: Lagged
+    season: int  # in rows, or 0
     test: Lagged
     learners: Mapping[str, Maker]
     adaptation: Adaptation | None
@@ -47,7 +49,7 @@ class StepProblem(Problem):
         fold = self.folds[stage]
         if fold.learners[name] is Naive:  # it reads no lags, so none are gathered
             return fold.train.actual(), fold.test.actual().X
-        return fold.train.features().data, fold.test.X
+        return in_hindsight(fold.train, fold.season).features().data, fold.test.X
 
     def features(self, holdout: bool = False) -> Features:
         return (self.folds[FINAL].test if holdout else self.scored).features()

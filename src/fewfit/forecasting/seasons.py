@@ -1,8 +1,11 @@
 """Finds the period of a series' cycle: one that the clock suggests, or a peak in the autocorrelation."""
 
+from functools import partial
+
 import numpy as np
 import scipy  # which loads scipy.signal on first use: a fit never needs it
 
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Series
 from fewfit.data.patterns import correlations, residuals, standardised
 from fewfit.forecasting.history import History
@@ -18,12 +21,11 @@ _FEWEST_CYCLES = 3
 
 # Tuned: benchmarks/logs.py --constants varies these.
 _LEAST_CORRELATION = 0.3  # of the seasonal profile with the change that followed
-_STANDARD_ERRORS = 3.5  # the same, for a period that the clock does not suggest
+_STANDARD_ERRORS = 3.5  # from which that correlation is beyond chance
 # A longer period has fewer cycles to learn from, so its unexplained variance must fall to this share.
 _LONGER_SEASON_RATIO = 0.7
 # A period is also tested this share of itself ahead. At a few steps alone, a week can beat its day by chance.
 _PROBE_SHARE = 1 / 8
-_PAIRS_EXPONENT = 0.9  # 1 would correct the autocorrelation fully for the fewer pairs at long lags
 
 
 def choose_season(history: History, series: Series, aheads: list[int]) -> int:
@@ -38,14 +40,17 @@ def choose_season(history: History, series: Series, aheads: list[int]) -> int:
             continue
         probe = max(1, int(_PROBE_SHARE * season / stride))
         steps = np.unique([*(ahead // stride for ahead in aheads), probe])
-        found = np.clip(
-            [_profile_correlation(history, series, season, stride * step) for step in steps], 0, None
-        )
-        # A period that the clock does not suggest was picked among many, so it must be far beyond chance.
+        found = _profile_correlations(history, series, season, steps, calendar=False)
+        strongest = found
+        if is_daily(history, series, season):  # in a few days, a weekend can hide the working days' cycle
+            strongest = np.maximum(
+                found, _profile_correlations(history, series, season, steps, calendar=True)
+            )
         # Changes over k steps overlap, so k of them count as one.
-        standard_errors = np.sqrt(steps / np.isfinite(series.y).sum())
-        by_chance = 0 if season in suggested else _STANDARD_ERRORS * standard_errors
-        is_real = (found > np.maximum(_LEAST_CORRELATION, by_chance)).any()
+        is_certain = strongest > _STANDARD_ERRORS * np.sqrt(steps / np.isfinite(series.y).sum())
+        is_strong = strongest > _LEAST_CORRELATION
+        # A period that the clock does not suggest was picked among many, so it must be both.
+        is_real = (is_strong | is_certain if season in suggested else is_strong & is_certain).any()
         unexplained = 1 - np.mean(found**2)
         if is_real and unexplained < _LONGER_SEASON_RATIO * least_unexplained:
             best, least_unexplained = season, unexplained
@@ -57,7 +62,16 @@ def is_daily(history: History, series: Series, season: int) -> bool:
     return bool(season and history.clock and series.week_hours is not None and season == history.clock.day)
 
 
-def _profile_correlation(history: History, series: Series, season: int, ahead: int) -> float:
+def _profile_correlations(
+    history: History, series: Series, season: int, steps: Indices, calendar: bool
+) -> Array:
+    """For each step ahead, from 0 to 1. With the `calendar`, only days of the same kind are compared."""
+    aheads = history.stride * steps
+    cycles = (Cycle.of(season, ahead, history.stride, calendar) for ahead in aheads)
+    return np.clip(list(map(partial(_profile_correlation, series), cycles, aheads)), 0, None)
+
+
+def _profile_correlation(series: Series, cycle: Cycle, ahead: int) -> float:
     """The correlation of the earlier cycles' mean change with the change that followed.
 
     The mean is not weighted, since cycles that are picked for a similar start go on alike without any season.
@@ -67,8 +81,8 @@ def _profile_correlation(history: History, series: Series, season: int, ahead: i
     origins = origins[np.isfinite(change)]
     if len(origins) <= 2:  # two points always correlate
         return 0.0
-    starts = Cycle.of(season, ahead, history.stride, calendar=False).starts
-    earlier = np.diff(series.cycles_before(origins, starts, np.array([0, ahead]), np.array([-1])))[..., 0]
+    earlier = np.diff(cycle.values(series, origins, np.array([0, ahead]), np.array([-1])))[..., 0]
+    earlier[cycle.is_other_day(series, origins)] = np.nan
     # Where a long season has no earlier cycle yet, the profile is zero.
     profile = np.nansum(earlier, axis=1) / np.maximum(np.isfinite(earlier).sum(axis=1), 1)
     return correlations(profile[:, None], change[origins]).item()
@@ -93,6 +107,6 @@ def _autocorrelation_peaks(series: Series) -> set[int]:
         if len(peaks):
             heights = shape["peak_heights"]
             # Long lags have fewer pairs. Correcting for that lets a week stand out among its days.
-            corrected = heights / (1 - peaks / len(values)) ** _PAIRS_EXPONENT
+            corrected = heights / (1 - peaks / len(values))
             found |= {int(peaks[heights.argmax()]), int(peaks[corrected.argmax()])}
     return found

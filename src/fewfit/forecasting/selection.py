@@ -36,8 +36,6 @@ _ORDERS = (
     Order(24, 24, level=True),
 )
 _LEAST_SAVING = 0.01  # the share of the RMSE that more lags, or a cycle, must save
-# A daily cycle is kept up to this times the RMSE without it, since it gains as the history grows.
-_DAILY_TOLERANCE = 1.05
 _ROWS_PER_FEATURE = 3  # it acts only on short logs
 
 
@@ -51,8 +49,9 @@ def choose_lags(history: History, series: Series) -> Lags:
     lags = replace(lags, season=season, calendar=is_daily(history, series, season))
     errors = [_member_errors(history, series, lags, ahead) for ahead in aheads]
     orders = [order for order in lags.orders if any(_beats_nested(order, lags, each) for each in errors)]
-    if not any(_cycle_helps(lags, each) for each in errors):
-        lags = replace(lags, season=0, calendar=False)
+    # A day that was found is kept. The blend weighs it, and a few days are too few to show its worth here.
+    if not lags.calendar and not any(_cycle_helps(lags, each) for each in errors):
+        lags = replace(lags, season=0)
     return replace(lags, orders=tuple(orders))
 
 
@@ -119,4 +118,4 @@ def _cycle_helps(lags: Lags, errors: dict[str, float]) -> bool:
     plain = {order.name for order in lags.orders}
     with_cycle = min((errors[name] for name in errors.keys() - plain), default=np.inf)
     without = min(errors[name] for name in plain) or 1e-300
-    return with_cycle / without < (_DAILY_TOLERANCE if lags.calendar else 1 - _LEAST_SAVING)
+    return with_cycle / without < 1 - _LEAST_SAVING

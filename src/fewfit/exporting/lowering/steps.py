@@ -10,7 +10,7 @@ from fewfit.exporting.program import Function, Program, Value, apply, clip, exp,
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.soft_sensor import SoftSensor
 from fewfit.models.steps.adaptation import PRIOR, WEEK_PRIOR, Adaptation
-from fewfit.models.steps.cycle import LEVEL_DISCOUNT, OTHER_DAY, SHARPNESS, Cycle
+from fewfit.models.steps.cycle import Cycle
 from fewfit.models.steps.step import Filter, Gather
 
 
@@ -63,7 +63,7 @@ class WindowLayout:
         seen = f.let("seen", where(total.equals(0), 0, 1))
         level = f.let("level", (fading * _or_zero(misses)).reduce("sum") / _or_one(total))
         squares = f.let("squares", (fading * square(_or_zero(misses))).reduce("sum") / _or_one(total))
-        distances = f.let("distances", squares - LEVEL_DISCOUNT * square(level))
+        distances = f.let("distances", squares - cycle.level_discount * square(level))
         usual = f.let("usual", distances.reduce("sum") / clip(f.let("count", seen.reduce("sum")), 1, np.inf))
         unlike = distances / _or_one(usual)
         if cycle.days is not None and self.hour is not None:
@@ -72,8 +72,8 @@ class WindowLayout:
                 apply("floor", (each - 7 * apply("floor", each / 7)) / 5)
                 for each in (day, day - f.constant("days", cycle.days))
             )
-            unlike += OTHER_DAY * f.let("other", _or_zero(apply("abs", today - then)))
-        weights = f.let("weights", seen * f.constant("priors", cycle.priors) * exp(-SHARPNESS * unlike))
+            unlike += cycle.other_day * f.let("other", _or_zero(apply("abs", today - then)))
+        weights = f.let("weights", seen * f.constant("priors", cycle.priors) * exp(-cycle.sharpness * unlike))
         bases = self.cells[np.where(offsets == 0, self.origin, starts[:, None]), columns]
         moves = f.take(window, "then", self.cells[starts[:, None] + offsets, columns]) - f.take(
             window, "bases", bases

@@ -76,14 +76,14 @@ class Gather:
         return tuple(columns)
 
     def is_whole(self, series: Series, origins: Indices) -> Flags:
-        """Whether no value lies in a gap. An input that has had no reading yet is left to the encoder.
+        """For a cycle there need only be enough history, since its means pass over a gap."""
+        return self.has_lags(series, origins) & (series.slots[origins] - series.slots[0] + 1 >= self.reach)
 
-        For a cycle there need only be enough history, since its means pass over a gap.
-        """
+    def has_lags(self, series: Series, origins: Indices) -> Flags:
+        """Whether no single value lies in a gap. An input without a reading yet is left to the encoder."""
         rows = series.find(origins[:, None], self.offsets[self.plain])
         own = self.columns[self.plain] == series.values.shape[1] - 1
-        is_long = series.slots[origins] - series.slots[0] + 1 >= self.reach
-        return np.asarray(((rows >= 0) & ~(own & np.isnan(series.y[rows]))).all(axis=1) & is_long)
+        return np.asarray(((rows >= 0) & ~(own & np.isnan(series.y[rows]))).all(axis=1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,15 @@ _CLOCK = Record(
     local=FLAG,
     every=or_null(NUMBER),
 )
-_CYCLE = Record(Cycle, **array_keys("starts priors recent fading"), days=or_null(ARRAY), lead=NUMBER)
+_CYCLE = Record(
+    Cycle,
+    **array_keys("starts priors recent fading"),
+    days=or_null(ARRAY),
+    lead=NUMBER,
+    sharpness=NUMBER,
+    other_day=NUMBER,
+    level_discount=NUMBER,
+)
 _GATHER = Record(Gather, **array_keys("offsets columns relative"), cycle=or_null(_CYCLE), in_cycle=WHOLE)
 _FILTER = Record(Filter, gather=_GATHER, bias=NUMBER, **array_keys("weights low high centre"))
 _STEP = Record(Step, gather=_GATHER, predictor=PREDICTOR, others=or_null(_FILTER), share=NUMBER)
