@@ -57,6 +57,28 @@ def test_known_inputs_and_blank_readings(planned, log, to, tmp_path):
     assert not assert_agrees(planned, table, planned.history + HORIZON, to, tmp_path).in_range.any()
 
 
+@pytest.mark.parametrize(("name", "row"), [("level", 148), ("feed", 149), ("level", 130), ("setting", 130)])
+def test_a_missing_value_code_is_no_reading(planned, log, name, row, to, tmp_path):
+    table, columns = history(log), planned.schema.columns
+    X = planned.schema.values(table, columns)
+    table.loc[row, name] = X[row, [each.name for each in columns].index(name)] = -9999
+    with warnings.catch_warnings(action="ignore"):
+        expected = Prediction(*planned.predict(table)[list(Prediction._fields)].to_numpy(float).T)
+    got = run_exported(planned, to, X[-planned.history - HORIZON :], tmp_path)
+    assert disagreement(got, expected, 1) < 1e-9
+    assert np.abs([got.lower, got.upper]).max() < 20
+    assert got.in_range.any() == (row == 130)
+
+
+def test_the_python_file_doubts_a_code_in_a_frame_too(planned, log):
+    module, table = {}, history(log)
+    exec(export_bytes(planned, to="python"), module)
+    table.loc[149, "feed"] = -9999
+    prediction, *_, in_range = module["predict"](table)
+    assert np.abs(prediction).max() < 20
+    assert not in_range.any()
+
+
 @pytest.fixture(scope="module")
 def alone(log):
     return log[["level"]], forecast(log[["level"]], horizon=1, models="ridge", folds=2, jobs=1).model
@@ -116,3 +138,16 @@ def test_a_soft_sensor_agrees_with_and_without_lab_values(sensor, every, to, tmp
         expected = Prediction(*model.predict(table)[list(Prediction._fields)][-1:].to_numpy(float).T)
     X = model.schema.values(table, model.schema.columns)[-model.history :]
     assert disagreement(run_exported(model, to, X, tmp_path), expected, 1) < 1e-9
+
+
+@pytest.mark.parametrize(("name", "row"), [("level", 196), ("setting", 199), ("feed", 195)])
+def test_a_soft_sensor_takes_no_code_for_a_reading(sensor, name, row, to, tmp_path):
+    drifting, model = sensor
+    table = drifting.assign(level=drifting["level"].where(drifting.index % 7 == 0))
+    X = model.schema.values(table, model.schema.columns)
+    table.loc[row, name] = X[row, [each.name for each in model.schema.columns].index(name)] = -9999
+    with warnings.catch_warnings(action="ignore"):
+        expected = Prediction(*model.predict(table)[list(Prediction._fields)][-1:].to_numpy(float).T)
+    got = run_exported(model, to, X[-model.history :], tmp_path)
+    assert disagreement(got, expected, 1) < 1e-9
+    assert np.abs(got.prediction).max() < 20

@@ -10,7 +10,7 @@ from fewfit._utils.arrays import Array
 from fewfit._utils.formatting import cell_text, number, printable
 from fewfit.data import Column
 from fewfit.data.statements.knowledge import statements
-from fewfit.exporting.lowering.window import window_rows
+from fewfit.exporting.lowering.window import window_columns, window_rows
 from fewfit.exporting.source import WIDTH
 from fewfit.messages import _
 from fewfit.models import Forecaster, Model
@@ -110,7 +110,7 @@ def describe_forecaster(forecaster: Forecaster, level: float) -> Interface:
         *_columns(columns, [_span_in_history(forecaster, index) for index in range(len(columns))]),
     ]
     if forecaster.reads_calendar:
-        columns = (*columns, Column("hour of the week"))
+        columns = window_columns(forecaster)
         summary.append(
             _(
                 "Column {number} is the local time in hours since Monday's midnight, from 0 to under 168. "

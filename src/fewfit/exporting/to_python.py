@@ -14,7 +14,7 @@ from fewfit.exporting.program import REDUCTIONS, Function, Program, Value
 from fewfit.exporting.source import OPERATORS, WIDTH, Printer, wrap
 from fewfit.reading import cells
 
-_FORMAT = attrgetter("unit", "decimal", "thousands", "span", "marks")
+_FORMAT = attrgetter("unit", "decimal", "thousands")
 
 _PREDICT_ROWS = '''
 def predict(X):
@@ -69,7 +69,7 @@ def _headings(present):
 
 
 def _read_numbers(column, cells, marks):
-    unit, decimal, thousands, span, codes = FORMATS.get(column, ("", "", "", (), None))
+    unit, decimal, thousands = FORMATS.get(column, ("", "", ""))
     split = [split_unit(cell, unit) for cell in cells]
     units = {found for _, found in split} - {""}
     if len(units | {unit} - {""}) > 1:
@@ -80,7 +80,7 @@ def _read_numbers(column, cells, marks):
         number = np.nan if is_missing(cell) else to_number(cell, mark or ".")
         if number is None or (not mark and is_doubtful(cell) and "," in cell):
             raise ValueError("%r cannot be read as a number of %r" % (cell, INPUTS[column]))
-        yield np.nan if is_missing_code(number, span, codes) else number
+        yield number
 
 
 def _numbers(kind, shape, text):
@@ -139,7 +139,7 @@ def _names(interface: Interface) -> str:
             "]",
             f"RESPONSES = {[column.name for column in interface.responses]!a}",
             table("CATEGORIES", {index: list(column.categories) for index, column in columns.items()}),
-            "# The unit, decimal mark, thousands separator, range and missing-value codes in training.",
+            "# The unit, decimal mark and thousands separator in training.",
             table("FORMATS", {index: _FORMAT(column.format) for index, column in columns.items()}),
         ]
     )

@@ -11,6 +11,7 @@ from fewfit.data.time.series import Series
 from fewfit.forecasting.history import History
 from fewfit.forecasting.lags import Lags
 from fewfit.forecasting.sensor_lags import SensorLags
+from fewfit.models.steps.cycle import Precedents
 from fewfit.models.steps.step import Gather
 from fewfit.study.plan import Features
 
@@ -39,6 +40,10 @@ class Lagged:
     @property
     def X(self) -> Array:
         return self.gather(self.series, self.origins)
+
+    def precedents(self) -> Precedents | None:
+        cycle = self.gather.cycle
+        return cycle.precedents(self.series, self.origins, self.ahead) if cycle else None
 
     def take(self, kept: Flags) -> "Lagged":
         return replace(self, origins=self.origins[kept])

@@ -17,7 +17,7 @@ from fewfit.models import Forecaster, Step, Verdict
 from fewfit.models.soft_sensor import SoftSensor
 from fewfit.models.steps.chronos import Chronos
 from fewfit.models.uncertainty.alarm import random_walk_correlation
-from fewfit.models.uncertainty.copula import FEWEST_ROWS, copula_correlation
+from fewfit.models.uncertainty.copula import FEWEST_ROWS, PATHS, copula_correlation
 from fewfit.study.plan import FINAL, Learned, Plan
 
 
@@ -31,7 +31,7 @@ class ForecastPlan(Plan):
     def make_model(self, name: str, learned: Sequence[Learned], verdicts: Sequence[Verdict]) -> Forecaster:
         history, first = self.history, self.problems[0]
         steps = tuple(
-            Step(problem.scored.gather, each.predictor)
+            Step(problem.scored.gather, each.predictor, spread=problem.final_spread(each.errors))
             for problem, each in zip(self.problems, learned, strict=True)
         )
         shared: dict[str, Any] = {
@@ -63,6 +63,7 @@ class ForecastPlan(Plan):
             correlation=correlation,
             bounds=history.structure.bounds[0],
             chronos=chronos,
+            paths=PATHS,
         )
 
     def by_origin(self, columns: Sequence[Array]) -> Array:

@@ -1,12 +1,13 @@
 """One step ahead as a problem for the engine, with its own rows and estimators in each period."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewfit._utils.arrays import Array
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Dataset
 from fewfit.estimators.catalog import FORECASTERS, Maker
 from fewfit.estimators.members.blending import blend_weights
@@ -14,8 +15,11 @@ from fewfit.forecasting.drift import fit_drift
 from fewfit.forecasting.hindsight import in_hindsight
 from fewfit.forecasting.lagged import Lagged
 from fewfit.forecasting.learners import Naive
+from fewfit.forecasting.spread import fit_spread
 from fewfit.models.steps.adaptation import Adaptation
+from fewfit.models.steps.cycle import Precedents
 from fewfit.models.steps.drift import last_measured
+from fewfit.models.steps.spread import Spread
 from fewfit.runtime import Stage
 from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.plan import FINAL, Features, Problem, Refined
@@ -59,21 +63,64 @@ class StepProblem(Problem):
         if name in FORECASTERS:
             predicted, history["pretrained_share"] = self._with_pretrained(predicted)
         low, high = self.dataset.bounds
-        changes, factors = {}, {}
+        changes = {}
         for stage, fold in self.folds.items():
             rows, change = fold.test, predicted[stage]
-            factors[stage] = np.ones(len(rows.origins))
             last = rows.series.y[rows.origins] * bool(self.step)
             if name == SEASONAL:
                 cycles_back = -(-rows.ahead // self.season)
                 earlier = rows.series.at(rows.origins, rows.ahead - cycles_back * self.season, -1)
                 change = np.nan_to_num(earlier - last)
-            elif fold.adaptation and name != PERSISTENCE:
-                # In the units of the final filter, whose usual error differs from an earlier period's.
-                units = fold.adaptation.usual / (self.folds[FINAL].adaptation or fold.adaptation).usual
-                factors[stage] = units * fold.adaptation(change, rows.series, rows.origins, self.step)[1]
             changes[stage] = np.clip(change, low - last, high - last)
-        return Refined(changes, factors, history)
+        if self.step and name not in (PERSISTENCE, SEASONAL):
+            return Refined(changes, self._factors(changes), history)
+        return Refined(changes, {stage: np.ones(len(each)) for stage, each in changes.items()}, history)
+
+    def _factors(self, changes: Mapping[Stage, Array]) -> dict[Stage, Array]:
+        """On the intervals of each stage's test rows, from the errors before them."""
+        out_of_fold, factors = np.full(len(self.dataset.y), np.nan), {}
+        for stage, (_train, test) in self.stages(is_judged=False).items():
+            fold, change = self.folds[stage], changes[stage]
+            rows = fold.test
+            if stage != FINAL:
+                out_of_fold[test] = change
+            precedents = rows.precedents() if stage == FINAL else self._precedents(stage, test)
+            factors[stage] = self.spread(out_of_fold, stage)(rows.series.y[rows.origins] + change, precedents)
+            if fold.adaptation and len(change):
+                factors[stage] *= fold.adaptation(change, rows.series, rows.origins, self.step)[1]
+        return factors
+
+    def spread(self, out_of_fold: Array, stage: Stage) -> Spread:
+        """From the errors that are known by this stage."""
+        rows = self.stages(is_judged=False)[stage][0]
+        rows = rows[np.isfinite(out_of_fold[rows])]
+        forecasts = self._last[rows] + out_of_fold[rows]
+        return fit_spread(self.dataset.y[rows] - forecasts, forecasts, self._precedents(stage, rows))
+
+    def final_spread(self, errors: Array) -> Spread:
+        return self.spread(self.dataset.y - self._last - errors, FINAL) if self.step else Spread()
+
+    def spreads(self, out_of_fold: Array, stage: Stage) -> Array:
+        return self.spread(out_of_fold, stage)(self._last + out_of_fold, self._precedents(stage, slice(None)))
+
+    @property
+    def _last(self) -> Array:
+        return self.scored.series.y[self.scored.origins]
+
+    def _precedents(self, stage: Stage, rows: Indices | slice) -> Precedents | None:
+        """In the cycle that this stage chose."""
+        found = self._precedents_by_season.get(self.folds[stage].season)
+        return found.take(rows) if found else None
+
+    @cached_property
+    def _precedents_by_season(self) -> dict[int, Precedents]:
+        """Most stages share one. The rows before the first test are never read, and have NaN."""
+        is_tested = np.arange(len(self.dataset.y)) >= self.splits[0][1][0]
+        gathers = {fold.season: fold.test.gather for fold in self.folds.values() if fold.season}
+        found = {season: np.full((2, 2, len(is_tested)), np.nan) for season in gathers}
+        for season, gather in gathers.items():
+            found[season][..., is_tested] = replace(self.scored.take(is_tested), gather=gather).precedents()
+        return {season: Precedents(*each) for season, each in found.items()}
 
     def _with_pretrained(self, own: Mapping[Stage, Array]) -> tuple[dict[Stage, Array], float]:
         """The blended changes, and Chronos-2's share in the final fit.

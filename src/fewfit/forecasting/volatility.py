@@ -1,4 +1,4 @@
-"""Fits the simple one-step filter whose latest errors scale a forecast's interval."""
+"""Fits the simple one-step filter whose latest errors widen a forecast's interval."""
 
 import numpy as np
 
@@ -12,17 +12,20 @@ from fewfit.models.steps.step import Filter, Gather
 
 # Tuned: benchmarks/logs.py --constants varies these.
 _FILTER_ORDER = Order(own=4, inputs=2, level=False)
-_DECAY_ROWS = 32.0  # over which an error's weight falls to 1/e, as with RiskMetrics' slower decay of 0.97
-_POWER = 1.3  # errors several steps ahead grow faster than the filter's
-_LEAST_FACTOR = 0.9  # a calm period may end within the horizon
+_DECAY_ROWS = 16.0  # over which an error's weight falls to 1/e, as with RiskMetrics' decay of 0.94
 
 _WINDOW = 3  # in decay times; older errors would have under 5% of the weight
+_ROUNDING = 1e-9  # a smaller share of the usual change is no error
 _MOST_FILTER_ROWS = 2500  # bounds the time
 _FEWEST_FILTER_ROWS = 20  # a choice: the mean of fewer errors is too uncertain to scale by
 
 
 def fit_volatility(history: History, series: Series) -> Adaptation | None:
-    """None if the target is not in every row, or is forecast without error."""
+    """None if the target is not in every row, or is forecast without error.
+
+    The usual error is that in the later half, where the backtest sets the intervals' width. Calmer rows never
+    narrow them: a quiet Sunday says little about Monday.
+    """
     if history.stride > 1:
         return None
     schema, origins = history.schema, np.arange(len(series.y))[-_MOST_FILTER_ROWS:]
@@ -36,13 +39,15 @@ def fit_volatility(history: History, series: Series) -> Adaptation | None:
         return None
     X, change = X[usable], change[usable]
     sizes = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
-    penalty, errors = forward_ridge(X / sizes, change)
-    usual_error = float(np.nanmean(np.abs(errors)))
-    if not usual_error:
-        return None
-    weights, bias = fit_ridge(X / sizes, change, penalty)
+    weights, bias = fit_ridge(X / sizes, change, forward_ridge(X / sizes, change).penalty)
     margin = np.where(gather.columns < len(schema.inputs), np.ptp(X, axis=0), np.inf)
     low, high = X.min(axis=0) - margin, X.max(axis=0) + margin
     one_step = Filter(gather, weights / sizes, bias, low, high, np.zeros(len(sizes)))
+    measured = np.arange(len(series.y))
+    errors = np.abs(series.at(measured, 1, -1) - series.y - one_step(series, measured))
+    errors = errors[np.isfinite(errors)]
+    usual_error = float(errors[len(errors) // 2 :].mean())
+    if usual_error <= _ROUNDING * np.abs(change).mean():
+        return None
     rows = round(_WINDOW * _DECAY_ROWS)
-    return Adaptation(one_step, usual_error, rows, memories=(_DECAY_ROWS,), power=_POWER, least=_LEAST_FACTOR)
+    return Adaptation(one_step, usual_error, rows, memories=(_DECAY_ROWS,), power=1, least=1)

@@ -17,7 +17,7 @@ from fewfit.data.time.slotting import make_series
 from fewfit.messages import InputError, Message
 from fewfit.models.predictor import Prediction
 from fewfit.models.steps.adaptation import Adaptation
-from fewfit.models.steps.chronos import CONTEXT, Chronos
+from fewfit.models.steps.chronos import Chronos
 from fewfit.models.steps.step import Step
 from fewfit.models.storage.file_format import write_model
 from fewfit.models.uncertainty.alarm import Alarm, chance_so_far, random_walk_correlation
@@ -50,6 +50,7 @@ class Forecaster:
     fillings: Mapping[str, Filling] = field(default_factory=dict)  # by column, as a historian keeps it
     learned: Array | None = None  # the fingerprints of its training rows
     chronos: Chronos | None = None
+    paths: int = 2048  # that are sampled for `chance_so_far`; the default is that of a file of 0.3.0
 
     def __post_init__(self) -> None:
         # Parts that do not fit together, as in a damaged file, fail here and not on the user's rows.
@@ -79,7 +80,7 @@ class Forecaster:
         if self.adaptation:
             reaches.append(self.adaptation.reach)
         if self.chronos:
-            reaches.append(CONTEXT * self.stride)
+            reaches.append(self.chronos.context * self.stride)
         return max(self.least_history, *reaches)
 
     @property
@@ -144,7 +145,9 @@ class Forecaster:
                 change = change + self.chronos.shares[ahead - 1] * (pretrained[:, ahead - 1] - change)
             if self.adaptation:
                 change, factor = self.adaptation(change, series, origins, ahead)
-            moved = own.moved(series.y[origins] + change, factor).within(self.bounds)
+            forecast, cycle = (series.y[origins] + change).clip(*self.bounds), step.gather.cycle
+            precedents = cycle.precedents(series, origins, ahead * self.stride) if cycle else None
+            moved = own.moved(forecast, factor * step.spread(forecast, precedents)).within(self.bounds)
             found.append((moved, step.predictor.in_range(X)))
         return found
 
@@ -172,7 +175,7 @@ class Forecaster:
                 random_walk_correlation(self.horizon) if self.correlation is None else self.correlation
             )
             frame = frame.assign(
-                chance=tails.sum(axis=(1, 2)), chance_so_far=chance_so_far(tails, correlation)[0]
+                chance=tails.sum(axis=(1, 2)), chance_so_far=chance_so_far(tails, correlation, self.paths)[0]
             )
         first = series.slots[series.origin] + 1 - self.least_history
         self._doubt_set_aside(frame, series.set_aside, np.full(len(frame), first), np.inf, alarm)

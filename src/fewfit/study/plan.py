@@ -82,6 +82,10 @@ class Problem:
         """From what a model's fits predicted, to what the saved model would have given."""
         return Refined(predicted, {stage: np.ones(len(each)) for stage, each in predicted.items()})
 
+    def spreads(self, out_of_fold: Array, stage: Stage) -> Array:
+        """Of a forecast: the relative size of each row's error, as the errors known by this stage suggest."""
+        return np.ones(len(out_of_fold))
+
     def corrected(self, out_of_fold: Array) -> tuple[Array, Array] | None:
         """Of a soft sensor: its predictions given the earlier lab values, and the last of those values."""
         return None

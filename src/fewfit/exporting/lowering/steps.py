@@ -6,10 +6,22 @@ import numpy as np
 
 from fewfit._utils.arrays import Indices
 from fewfit.exporting.lowering.model import assess, point
-from fewfit.exporting.program import Function, Program, Value, apply, clip, exp, isnan, join, square, where
+from fewfit.exporting.program import (
+    Function,
+    Program,
+    Value,
+    apply,
+    clip,
+    exp,
+    isnan,
+    join,
+    sqrt,
+    square,
+    where,
+)
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.soft_sensor import SoftSensor
-from fewfit.models.steps.adaptation import PRIOR, WEEK_PRIOR, Adaptation
+from fewfit.models.steps.adaptation import Adaptation
 from fewfit.models.steps.cycle import Cycle
 from fewfit.models.steps.step import Filter, Gather
 
@@ -35,7 +47,8 @@ class WindowLayout:
         f = self.program.function(name, about)
         return f, f.parameter("window", self.size)
 
-    def _gathered(self, f: Function, window: Value, gather: Gather) -> Value:
+    def _gathered(self, f: Function, window: Value, gather: Gather, *likeness: Value) -> Value:
+        """A gather with a cycle needs the `likeness` of its earlier cycles."""
         # An input of the seasonal profile is read at the origin here, and replaced below.
         is_profile = np.arange(len(gather.offsets)) >= gather.plain.stop
         offsets = np.where(is_profile, 0, gather.offsets)
@@ -46,14 +59,16 @@ class WindowLayout:
             return x
         profile = f.let(
             "earlier",
-            self._profile(gather.cycle, gather.offsets[is_profile], gather.columns[is_profile])(window),
+            self._profile(gather.cycle, gather.offsets[is_profile], gather.columns[is_profile])(
+                window, *likeness
+            ),
         )
         placed = f.let("placed", f.take(profile, "places", np.maximum(np.cumsum(is_profile) - 1, 0)))
         return f.let("with_profile", where(f.constant("in_cycle", is_profile).equals(1), placed, x))
 
-    def _profile(self, cycle: Cycle, offsets: Indices, columns: Indices) -> Function:
+    def _likeness(self, cycle: Cycle) -> Function:
         f, window = self._function(
-            "profile", "The seasonal profile: a mean of earlier cycles, weighted by similarity."
+            "likeness", "The weight of each earlier cycle, by how like this one it is."
         )
         starts = self.origin + cycle.starts
         now = f.let("now", f.take(window, "now", self.cells[self.origin + cycle.recent, -1]))
@@ -73,7 +88,13 @@ class WindowLayout:
                 for each in (day, day - f.constant("days", cycle.days))
             )
             unlike += cycle.other_day * f.let("other", _or_zero(apply("abs", today - then)))
-        weights = f.let("weights", seen * f.constant("priors", cycle.priors) * exp(-cycle.sharpness * unlike))
+        return f.returns(
+            f.let("weights", seen * f.constant("priors", cycle.priors) * exp(-cycle.sharpness * unlike))
+        )
+
+    def _profile(self, cycle: Cycle, offsets: Indices, columns: Indices) -> Function:
+        f, window = self._function("profile", "The seasonal profile: a weighted mean of earlier cycles.")
+        weights, starts = f.parameter("weights", len(cycle.starts)), self.origin + cycle.starts
         bases = self.cells[np.where(offsets == 0, self.origin, starts[:, None]), columns]
         moves = f.take(window, "then", self.cells[starts[:, None] + offsets, columns]) - f.take(
             window, "bases", bases
@@ -82,6 +103,22 @@ class WindowLayout:
         return f.returns(
             f.let("means", moved / f.let("weight", where(isnan(moves), 0, weights.column()).reduce("sum")))
         )
+
+    def _scatter(self, cycle: Cycle, ahead: int, usual: float) -> Function:
+        f, window = self._function(
+            "scatter", "How far from the forecast the earlier cycles lay at that time."
+        )
+        likeness, forecast = f.parameter("likeness", len(cycle.starts)), f.parameter("forecast")
+        starts, now = self.origin + cycle.starts, window.item(self.cells[self.origin, -1])
+        ends = f.let("ends", f.take(window, "ends", self.cells[starts + ahead, -1]))
+        changes = f.let("changes", ends - f.take(window, "starts", self.cells[starts, -1]))
+        weights = f.let("weights", where(isnan(changes), 0, likeness))
+        total = f.let("total", weights.reduce("sum"))
+        by_value, by_change = (
+            sqrt(f.let(name, (weights * square(_or_zero(values - forecast))).reduce("sum")) / _or_one(total))
+            for name, values in (("by_value", ends), ("by_change", now + changes))
+        )
+        return f.returns(f.let("distance", where(total.equals(0), usual, sqrt(by_value * by_change))))
 
     def _others(self, others: Filter) -> Function:
         f, window = self._function(
@@ -127,8 +164,10 @@ class WindowLayout:
             gains = f.each("gains", change("week", -known.week) - filtered + 0 * errors)
             along = f.each("along", _or_zero(gains * errors).reduce("sum"))
             squares = f.each("squares", _or_zero(square(gains)).reduce("sum"))
-            pull = clip(along / (squares + WEEK_PRIOR * known.usual**2), 0, 1)
-        largest, *others = ((size / known.usual + PRIOR) / (count + PRIOR) for size, count in sums)
+            pull = clip(along / (squares + known.week_prior * known.usual**2), 0, 1)
+        largest, *others = (
+            (size / known.usual + known.prior) / (count + known.prior) for size, count in sums
+        )
         for other in others:
             largest = clip(largest, other, np.inf)
         factor = f.let("factor", clip(largest**known.power, known.least, np.inf))
@@ -137,19 +176,26 @@ class WindowLayout:
     def step(self, model: Forecaster, ahead: int, level: float) -> Function:
         f, window = self._function("step_ahead", "One step's prediction, lower, upper and in_range.")
         step, known = model.steps[ahead - 1], model.adaptation
-        own = assess(f, step.predictor, self._gathered(f, window, step.gather), level)
-        change, factor = own.prediction, None
+        cycle, spread = step.gather.cycle, step.spread
+        likeness = [f.let("alike", self._likeness(cycle)(window))] if cycle else []
+        own = assess(f, step.predictor, self._gathered(f, window, step.gather, *likeness), level)
+        change = own.prediction
         if step.others:
             others = f.let("linear_others", self._others(step.others)(window))
             change = f.let("combined", change + (1 - step.share) * _or_zero(others - change))
         if known:
-            factor = (recent := f.parameter("recent", 2)).item(0)
+            recent = f.parameter("recent", 2)
             if ahead <= known.week:
                 after, before = (
                     window.item(self.cells[self.origin - known.week + steps, -1]) for steps in (ahead, 0)
                 )
                 change = f.let("pulled", change + recent.item(1) * _or_zero(after - before - change))
-        prediction = window.item(self.cells[self.origin, -1]) + change
+        prediction = f.let("forecast", clip(window.item(self.cells[self.origin, -1]) + change, *model.bounds))
+        factor = spread.constant + spread.per_level * (clip(prediction, spread.low, spread.high) - spread.low)
+        if cycle and spread.per_scatter:
+            scatter = self._scatter(cycle, ahead * model.stride, spread.usual)
+            factor += spread.per_scatter * f.let("scattered", scatter(window, *likeness, prediction))
+        factor = f.let("factor", factor * recent.item(0) if known else factor)
         return f.returns(own.moved(f, prediction, factor, model.bounds).figures(f))
 
     def sensor(self, model: SoftSensor, level: float) -> Function:

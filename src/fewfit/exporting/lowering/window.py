@@ -6,6 +6,8 @@ from operator import and_
 import numpy as np
 
 from fewfit._utils.arrays import Indices
+from fewfit.data import Column
+from fewfit.exporting.lowering.missing_codes import blank_missing_codes
 from fewfit.exporting.lowering.steps import WindowLayout
 from fewfit.exporting.program import Function, Program, isnan, join, where
 from fewfit.models import Forecaster
@@ -18,15 +20,20 @@ def window_rows(forecaster: Forecaster) -> int:
     return forecaster.history + (forecaster.horizon * forecaster.stride if forecaster.known else 0)
 
 
+def window_columns(forecaster: Forecaster) -> tuple[Column, ...]:
+    return forecaster.schema.columns + (Column("hour of the week"),) * forecaster.reads_calendar
+
+
 def lower_forecaster(forecaster: Forecaster, level: float) -> Program:
     program, origin = Program(), forecaster.history - 1
-    rows, columns = window_rows(forecaster), len(forecaster.schema.columns) + forecaster.reads_calendar
+    rows, columns = window_rows(forecaster), len(window_columns(forecaster))
     cells = np.arange(rows * columns).reshape(rows, columns)  # where each lies in the flattened window
     f = program.function("forecast_window", "Each step's prediction, its interval and its in-range flag.")
-    window, own = f.parameter("window", cells.size), cells[:, : len(forecaster.schema.columns)]
-    usable = (
-        [f.let("usable", _usable(program, forecaster, own, cells.size)(window))] if forecaster.horizon else []
-    )
+    given, own = f.parameter("given", cells.size), cells[:, : len(forecaster.schema.columns)]
+    window = f.let("window", blank_missing_codes(program, window_columns(forecaster) * rows)(given))
+    usable = [f.let("trusted", _without_codes(program, forecaster, own, cells.size)(given, window))]
+    if forecaster.horizon:
+        usable.append(f.let("usable", _usable(program, forecaster, own, cells.size)(window)))
     if origin and (inputs := len(forecaster.schema.inputs)):
         window = f.let("filled", _carry_forward(program, cells, origin, inputs)(window))
     layout = WindowLayout(
@@ -52,6 +59,18 @@ def lower_forecaster(forecaster: Forecaster, level: float) -> Program:
         f.let("in_range", join([reduce(and_, usable, step.item(3).equals(1)) for step in steps])),
     )
     return program
+
+
+def _without_codes(program: Program, forecaster: Forecaster, cells: Indices, size: int) -> Function:
+    f = program.function(
+        "without_codes", "False after a recent missing-value code, which may be a sensor at its limit."
+    )
+    given, window = f.parameter("given", size), f.parameter("window", size)
+    end, count = forecaster.history, forecaster.least_history if forecaster.horizon else 1
+    recent = np.append(cells[end - count : end], cells[end:, -1])
+    before = f.let("before", f.take(given, "recent", recent))
+    after = f.let("after", f.take(window, "recent", recent))
+    return f.returns(f.let("trusted", (isnan(before) | ~isnan(after)).reduce("all")))
 
 
 def _usable(program: Program, forecaster: Forecaster, cells: Indices, size: int) -> Function:

@@ -1,13 +1,13 @@
-"""Scales a forecast's interval by the size of recent errors: Hull and White's (1998) volatility updating.
+"""Widens a forecast's interval by the size of recent errors, after Hull and White (1998).
 
 With e the errors of a simple one-step filter at the latest `rows` origins that the history has:
 
-    factor = max(least, ((Σ fading·|e| / usual + PRIOR) / (Σ fading + PRIOR)) ^ power)
+    factor = max(least, ((Σ fading·|e| / usual + prior) / (Σ fading + prior)) ^ power)
 
 A file of 0.2.0 takes the larger factor of two `memories`. With a `week`, it also moves the forecast toward
 last week's change, by
 
-    pull = Σ g·e / (Σ g² + WEEK_PRIOR·usual²), from 0 to 1, where g is last week's change less the filter's
+    pull = Σ g·e / (Σ g² + week_prior·usual²), from 0 to 1, where g is last week's change less the filter's
 """
 
 from dataclasses import dataclass
@@ -17,10 +17,6 @@ import numpy as np
 from fewfit._utils.arrays import Array, Indices
 from fewfit.data.time.series import Series
 from fewfit.models.steps.step import Filter
-
-# Saved models read these when they predict, so a change to them needs a new file format.
-PRIOR = 1.0  # rows with the usual error, so that a history without any errors has the factor 1
-WEEK_PRIOR = 30.0  # only for a file of 0.2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +29,8 @@ class Adaptation:
     memories: tuple[float, ...] = (4.0, 24.0)  # rows over which an error's weight falls to 1/e
     power: float = 1.1
     least: float = 0.8
+    prior: float = 1.0  # rows with the usual error, so that a history without any errors has the factor 1
+    week_prior: float = 30.0
 
     @property
     def reach(self) -> int:
@@ -52,11 +50,11 @@ class Adaptation:
         errors[rows] = _change(series, rows, 0, 1) - filtered
         e = errors[recent]
         weighted = np.abs(np.nan_to_num(e)) @ self.fadings.T / self.usual
-        ratio = (weighted + PRIOR) / (np.isfinite(e) @ self.fadings.T + PRIOR)
+        ratio = (weighted + self.prior) / (np.isfinite(e) @ self.fadings.T + self.prior)
         if ahead <= self.week:
             gains[rows] = _change(series, rows, -self.week, 1) - filtered
             g = np.where(np.isfinite(e), gains[recent], np.nan)
-            pull = np.nansum(g * e, axis=1) / (np.nansum(g * g, axis=1) + WEEK_PRIOR * self.usual**2)
+            pull = np.nansum(g * e, axis=1) / (np.nansum(g * g, axis=1) + self.week_prior * self.usual**2)
             last_week = _change(series, origins, -self.week, ahead)
             change = change + pull.clip(0, 1) * np.nan_to_num(last_week - change)
         return change, np.maximum(ratio.max(axis=1) ** self.power, self.least)

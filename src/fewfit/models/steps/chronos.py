@@ -21,7 +21,7 @@ REPOSITORY = "amazon/chronos-2"
 _FILES = ("config.json", "model.safetensors")
 
 # Limits chosen to bound the time, since each forecast takes a good part of a second.
-CONTEXT = 512  # steps of history
+_CONTEXT = 512
 MOST_ORIGINS = 120  # that a backtest or a check forecasts from
 _MOST_COVARIATES = 8
 _AT_ONCE = 8  # origins between two chances to cancel
@@ -36,12 +36,15 @@ class Chronos:
     folder: str  # of the weights, or "" for the hub's
     revision: str  # the hub's commit, or the SHA-256 of a folder's weights
     shares: Array  # for each step
+    # The defaults are those of a file of 0.3.0.
+    context: int = 512  # steps of history
+    covariates: int = 8  # the most inputs that it reads
 
     @classmethod
     def find(cls, folder: str | None) -> "Chronos":
         """The weights in a folder or, without one, the hub's. It has no shares yet."""
         folder = str(Path(folder).expanduser().resolve()) if folder else ""
-        return cls(folder, _locate(folder, None)[1], np.empty(0))
+        return cls(folder, _locate(folder, None)[1], np.empty(0), _CONTEXT, _MOST_COVARIATES)
 
     def changes(
         self,
@@ -55,8 +58,8 @@ class Chronos:
         """Origins × steps: the median's change from the last value. Later rows give only known inputs."""
         pipeline = _load(self.folder, self.revision)
         numbers = [at for at, column in enumerate(schema.inputs) if not column.categories]
-        columns = sorted(numbers, key=lambda at: schema.names[at] not in known)[:_MOST_COVARIATES]
-        past, future = stride * np.arange(1 - CONTEXT, 1), stride * np.arange(1, steps + 1)
+        columns = sorted(numbers, key=lambda at: schema.names[at] not in known)[: self.covariates]
+        past, future = stride * np.arange(1 - self.context, 1), stride * np.arange(1, steps + 1)
 
         def task(origin: Indices) -> dict[str, Any]:
             y = series.at(origin, past, -1)

@@ -7,9 +7,14 @@ For a cycle that starts at the offset s, with v(offset) the target and e = v(rec
 
 So a difference in level counts for less. `other` is 1 if, at the time to be forecast, one of the two days
 is a weekend and the other is not. A value that the history lacks is left out of each mean.
+
+Each earlier cycle also suggests two values for the time to be forecast: its own value then, and the present
+value plus its change until then. The scatter is the geometric mean of the two RMS distances from the
+forecast. It is near 0 where either kind settles the value, as at night for solar power.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +31,19 @@ _MOST_RECENT = 12  # values by which cycles are compared
 
 _MOST_SPANNED_ROWS = 1500  # by more than two cycles: a choice that bounds the history that a model reads
 _SATURDAY = 5  # counted from Monday
+
+
+class Precedents(NamedTuple):
+    """The two kinds of value that earlier cycles suggest × origins. NaN where all those cycles have a gap."""
+
+    means: Array
+    variances: Array
+
+    def take(self, origins: Indices | slice) -> "Precedents":
+        return Precedents(self.means[:, origins], self.variances[:, origins])
+
+    def scatter(self, forecast: Array) -> Array:
+        return np.sqrt(np.sqrt(self.variances + (self.means - forecast) ** 2).prod(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +105,15 @@ class Cycle:
         usual = distances.sum(axis=1, keepdims=True) / np.maximum(is_seen.sum(axis=1, keepdims=True), 1)
         unlike = distances / (usual + 1e-300) + self.other_day * self.is_other_day(series, origins)
         return is_seen * self.priors * np.exp(-self.sharpness * unlike)
+
+    def precedents(self, series: Series, origins: Indices, ahead: int) -> Precedents:
+        start, end = self.values(series, origins, np.array([0, ahead]), np.array([-1])).transpose(2, 0, 1)
+        suggested = np.nan_to_num([end, series.y[origins, None] + (end - start)])
+        weights = np.isfinite(end - start) * self.weights(series, origins)
+        with np.errstate(invalid="ignore"):
+            weights /= weights.sum(axis=1, keepdims=True)
+        means = np.vecdot(weights, suggested)
+        return Precedents(means, np.vecdot(weights, (suggested - means[..., None]) ** 2))
 
     def profile(self, series: Series, origins: Indices, offsets: Indices, columns: Indices) -> Array:
         """Origins × cells: how far a column moved from a cycle's start to an offset.

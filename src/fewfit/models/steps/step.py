@@ -11,7 +11,7 @@ In a file of 0.2.0, the predictor has only a `share`. The rest goes to `others`,
 longer lags, wherever the history holds them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data import Column, Schema, Series
 from fewfit.models.predictor import Predictor
 from fewfit.models.steps.cycle import Cycle
+from fewfit.models.steps.spread import Spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,3 +109,4 @@ class Step:
     predictor: Predictor  # of the target's change from its last value or, in a soft sensor, of the target
     others: Filter | None = None
     share: float = 1.0
+    spread: Spread = field(default_factory=Spread)

@@ -6,6 +6,7 @@ from fewfit.models.steps.adaptation import Adaptation
 from fewfit.models.steps.chronos import Chronos
 from fewfit.models.steps.cycle import Cycle
 from fewfit.models.steps.drift import Drift
+from fewfit.models.steps.spread import Spread
 from fewfit.models.steps.step import Filter, Gather, Step
 from fewfit.models.storage.codecs import (
     ARRAY,
@@ -47,7 +48,18 @@ _CYCLE = Record(
 )
 _GATHER = Record(Gather, **array_keys("offsets columns relative"), cycle=or_null(_CYCLE), in_cycle=WHOLE)
 _FILTER = Record(Filter, gather=_GATHER, bias=NUMBER, **array_keys("weights low high centre"))
-_STEP = Record(Step, gather=_GATHER, predictor=PREDICTOR, others=or_null(_FILTER), share=NUMBER)
+_SPREAD = Record(
+    Spread,
+    constant=NUMBER,
+    per_scatter=NUMBER,
+    usual=NUMBER,
+    per_level=NUMBER,
+    low=NUMBER,
+    high=NUMBER,
+)
+_STEP = Record(
+    Step, gather=_GATHER, predictor=PREDICTOR, others=or_null(_FILTER), share=NUMBER, spread=_SPREAD
+)
 _ADAPTATION = Record(
     Adaptation,
     filter=_FILTER,
@@ -57,8 +69,10 @@ _ADAPTATION = Record(
     memories=many(NUMBER),
     power=NUMBER,
     least=NUMBER,
+    prior=NUMBER,
+    week_prior=NUMBER,
 )
-_CHRONOS = Record(Chronos, folder=TEXT, revision=TEXT, shares=ARRAY)
+_CHRONOS = Record(Chronos, folder=TEXT, revision=TEXT, shares=ARRAY, context=WHOLE, covariates=WHOLE)
 _SERIES = {
     "name": TEXT,
     "schema": SCHEMA,
@@ -77,5 +91,6 @@ FORECAST = _SERIES | {
     "correlation": or_null(ARRAY),
     "bounds": many(NUMBER),
     "chronos": or_null(_CHRONOS),
+    "paths": WHOLE,
 }
 SENSOR = _SERIES | {"drift": Record(Drift, **array_keys("carry spread")), "dead_times": ARRAY}

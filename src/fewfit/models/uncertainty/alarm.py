@@ -8,7 +8,7 @@ from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import cell_text
 from fewfit.data.schema import Column
 from fewfit.messages import InputError, Message
-from fewfit.models.uncertainty.copula import Copula
+from fewfit.models.uncertainty.copula import PATHS, Copula
 from fewfit.models.uncertainty.distribution import Distribution
 
 
@@ -53,12 +53,12 @@ class Alarm:
         return np.array([distribution.chance_under(self.below), distribution.chance_over(self.above)])
 
 
-def chance_so_far(tails: Array, correlation: Array) -> Array:
+def chance_so_far(tails: Array, correlation: Array, paths: int = PATHS) -> Array:
     """Origins × steps, from steps × 2 × origins of `tails`. A Gaussian copula joins the steps' errors."""
     single = tails.sum(axis=1).T
     # The Fréchet bounds of a union, which the copula's sampling error could pass.
     least, most = np.maximum.accumulate(single, axis=1), np.minimum(single.cumsum(axis=1), 1)
-    return np.clip(Copula(correlation).chance_of_any_so_far(tails), least, most)
+    return np.clip(Copula(correlation).chance_of_any_so_far(tails, paths), least, most)
 
 
 def random_walk_correlation(steps: int) -> Array:

@@ -20,7 +20,7 @@ from fewfit._utils.arrays import Array
 FEWEST_ROWS = 10  # a choice: a correlation from fewer rows is mostly noise
 # Both trade time for precision. A count of paths has a standard error of at most 0.011.
 _POINTS = 64
-_PATHS = 2048  # a saved forecaster's chances depend on it, so it must not change
+PATHS = 2048
 # Two limits on one response have the same error. A little independence keeps their integral smooth.
 _INDEPENDENT_SHARE = 0.01
 
@@ -64,14 +64,14 @@ class Copula:
                 drawn[:, :, at] = ndtri(np.maximum(conditional * self._sobol_points[:, at], 1e-300))
         return total.mean(axis=1)
 
-    def chance_of_any_so_far(self, tails: Array) -> Array:
+    def chance_of_any_so_far(self, tails: Array, count: int = PATHS) -> Array:
         """Rows × errors: the chance that this error or an earlier one falls in a tail.
 
         `tails` is errors × 2 × rows: each one's chance of its lower tail, and of its upper tail.
         """
-        paths = np.random.default_rng(0).normal(size=(_PATHS, len(self.correlation))) @ self._root
-        ranks = (paths.argsort(axis=0).argsort(axis=0) + 0.5) / _PATHS  # so that each error alone is exact
-        crossed, found = np.zeros((tails.shape[2], _PATHS), bool), []
+        paths = np.random.default_rng(0).normal(size=(count, len(self.correlation))) @ self._root
+        ranks = (paths.argsort(axis=0).argsort(axis=0) + 0.5) / count  # so that each error alone is exact
+        crossed, found = np.zeros((tails.shape[2], count), bool), []
         for (below, above), rank in zip(tails, ranks.T, strict=True):
             crossed |= (rank < below[:, None]) | (rank > 1 - above[:, None])
             found.append(crossed.mean(axis=1))
