@@ -1,5 +1,7 @@
 """Cycles, the calendar, and the baseline that goes with them."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,6 +28,36 @@ def works():
 def test_a_weekend_is_told_from_a_working_day(works, day, level):
     log, study = works
     assert study.model.predict(log[: 24 * day + 1])["prediction"].iloc[-1] == pytest.approx(level, abs=9)
+
+
+@pytest.mark.parametrize("first", ["2024-01-01", "2024-01-04"])
+def test_eight_days_are_enough_to_forecast_a_day_ahead(first):
+    log = load(pd.date_range(first, periods=24 * 15, freq="h"))
+    model, origins = forecast(log[: 24 * 8], 24).model, np.arange(24 * 8, 24 * 14)
+    for ahead, found in zip((6, 24), model.predict_from(model.read(log), origins, [6, 24]), strict=True):
+        actual = log["load"].to_numpy()[origins + ahead]
+        assert np.sqrt(np.mean((found.prediction - actual) ** 2)) < 4  # the day before is off by 14
+        assert np.mean((found.lower <= actual) & (actual <= found.upper)) > 0.85
+
+
+def test_a_weekend_that_the_history_lacks_is_named(works):
+    log, study = works
+    with pytest.warns(UserWarning, match="how weekends differ"):
+        study.model.predict(log[: 24 * 5])
+    with warnings.catch_warnings(record=True, action="always") as said:
+        study.model.predict(log[: 24 * 4])
+        study.model.predict(log[: 24 * 12])
+    assert not any("weekends" in str(each.message) for each in said)
+
+
+def test_a_backtest_with_a_cycle_knows_no_row_after_its_origin():
+    log = load(pd.date_range("2024-01-01", periods=24 * 10, freq="h"))
+    changed = log.assign(load=log["load"].where(log.index < 205, 1.1 * log["load"]))
+    before, after = (forecast(each, 3, folds=3).findings.steps[-1] for each in (log, changed))
+    is_earlier = before.problem.scored.origins < 205
+    assert before.problem.season == 24
+    assert np.isfinite(before.saved.intervals[0, is_earlier]).sum() > 30
+    np.testing.assert_allclose(after.saved.intervals[:, is_earlier], before.saved.intervals[:, is_earlier])
 
 
 def test_the_seasonal_naive_forecast_is_the_value_a_day_before(works):

@@ -1,7 +1,7 @@
 """One step ahead as a problem for the engine, with its own rows and estimators in each period."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ from fewfit.study.plan import FINAL, Features, Problem, Refined
 # Shares of a soft sensor's tested rows at which its drift is fitted again. They are a choice: each about
 # doubles the errors to learn from, so that few rows go uncorrected. A `Splitter` has only equal periods.
 _DRIFT_REFITS = np.array([0.04, 0.1, 0.25, 0.5])
+_MOST_KEPT_CELLS = 25_000  # of one fit. It bounds the memory: a long horizon has hundreds of fits.
 
 
 class StepFold(NamedTuple):
@@ -45,6 +46,7 @@ class StepProblem(Problem):
     scored: Lagged
     folds: Mapping[Stage, StepFold]  # the periods in order, and then the final fit
     season: int  # in rows, or 0
+    _small_samples: dict[Stage, tuple[Dataset, Array]] = field(default_factory=dict)  # which the models share
 
     def maker(self, name: str, stage: Stage) -> Maker:
         return self.folds[stage].learners[name]
@@ -53,7 +55,12 @@ class StepProblem(Problem):
         fold = self.folds[stage]
         if fold.learners[name] is Naive:  # it reads no lags, so none are gathered
             return fold.train.actual(), fold.test.actual().X
-        return in_hindsight(fold.train, fold.season).features().data, fold.test.X
+        if stage in self._small_samples:
+            return self._small_samples[stage]
+        data, unseen = in_hindsight(fold.train, fold.season).features().data, fold.test.X
+        if data.X.size + unseen.size <= _MOST_KEPT_CELLS:
+            self._small_samples[stage] = data, unseen
+        return data, unseen
 
     def features(self, holdout: bool = False) -> Features:
         return (self.folds[FINAL].test if holdout else self.scored).features()

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import scipy  # which loads scipy.signal on first use
 from scipy.optimize import nnls
 
 from fewfit._utils.arrays import Array
@@ -46,7 +45,7 @@ def fit_spread(errors: Array, forecasts: Array, precedents: Precedents | None) -
 
 def _independent_count(values: Array) -> float:
     """How many independent values these are worth. The autocorrelation is summed until it turns negative."""
-    centred = values - values.mean()
-    products = scipy.signal.correlate(centred, centred)[len(values) - 1 :]
+    power = np.abs(np.fft.rfft(values - values.mean(), 2 * len(values))) ** 2
+    products = np.fft.irfft(power)[: len(values)]
     positive = products[: np.argmax(np.r_[products, 0] <= 0)]
     return float(len(values) / (2 * positive.sum() / products[0] - 1)) if len(positive) else len(values)

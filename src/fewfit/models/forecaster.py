@@ -18,6 +18,7 @@ from fewfit.messages import InputError, Message
 from fewfit.models.predictor import Prediction
 from fewfit.models.steps.adaptation import Adaptation
 from fewfit.models.steps.chronos import Chronos
+from fewfit.models.steps.cycle import Cycle
 from fewfit.models.steps.step import Step
 from fewfit.models.storage.file_format import write_model
 from fewfit.models.uncertainty.alarm import Alarm, chance_so_far, random_walk_correlation
@@ -91,7 +92,11 @@ class Forecaster:
     @property
     def reads_calendar(self) -> bool:
         """Whether it tells weekends from working days."""
-        return any(step.gather.cycle and step.gather.cycle.days is not None for step in self.steps)
+        return any(cycle.days is not None for cycle in self._cycles)
+
+    @property
+    def _cycles(self) -> list[Cycle]:
+        return [step.gather.cycle for step in self.steps if step.gather.cycle]
 
     def predict(
         self,
@@ -163,6 +168,11 @@ class Forecaster:
                 "The last {count} steps of history have a gap. It was filled with typical values, so the "
                 "forecast is a guess.",
                 count=self.least_history,
+            )
+        if any(cycle.lacks_like_day(series, origin)[0] for cycle in self._cycles):
+            note(
+                "The history is too short to show how weekends differ from working days. The forecast and "
+                "its interval may miss that difference."
             )
         found = self.distributions(series, origin, steps)
         frame = pd.concat(

@@ -93,6 +93,12 @@ class Cycle:
         day = (series.week_hours[origins, None] + self.lead) // 24
         return np.asarray((day % 7 >= _SATURDAY) != ((day - self.days) % 7 >= _SATURDAY))
 
+    def lacks_like_day(self, series: Series, origins: Indices) -> Flags:
+        """Whether the history reaches back to no day of the kind that is to be forecast."""
+        is_reached = series.slots[origins, None] + self.starts >= series.slots[0]
+        is_other = self.is_other_day(series, origins)
+        return np.asarray(is_other.any(axis=1) & ~(is_reached & ~is_other).any(axis=1))
+
     def weights(self, series: Series, origins: Indices) -> Array:
         """Origins × cycles."""
         now = series.at(origins[:, None, None], self.recent, -1)
