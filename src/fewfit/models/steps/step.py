@@ -11,7 +11,7 @@ In a file of 0.2.0, the predictor has only a `share`. The rest goes to `others`,
 longer lags, wherever the history holds them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data import Column, Schema, Series
 from fewfit.models.predictor import Predictor
 from fewfit.models.steps.cycle import Cycle
+from fewfit.models.steps.spread import Spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +77,14 @@ class Gather:
         return tuple(columns)
 
     def is_whole(self, series: Series, origins: Indices) -> Flags:
-        """Whether no value lies in a gap. An input that has had no reading yet is left to the encoder.
+        """For a cycle there need only be enough history, since its means pass over a gap."""
+        return self.has_lags(series, origins) & (series.slots[origins] - series.slots[0] + 1 >= self.reach)
 
-        For a cycle there need only be enough history, since its means pass over a gap.
-        """
+    def has_lags(self, series: Series, origins: Indices) -> Flags:
+        """Whether no single value lies in a gap. An input without a reading yet is left to the encoder."""
         rows = series.find(origins[:, None], self.offsets[self.plain])
         own = self.columns[self.plain] == series.values.shape[1] - 1
-        is_long = series.slots[origins] - series.slots[0] + 1 >= self.reach
-        return np.asarray(((rows >= 0) & ~(own & np.isnan(series.y[rows]))).all(axis=1) & is_long)
+        return np.asarray(((rows >= 0) & ~(own & np.isnan(series.y[rows]))).all(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,3 +109,4 @@ class Step:
     predictor: Predictor  # of the target's change from its last value or, in a soft sensor, of the target
     others: Filter | None = None
     share: float = 1.0
+    spread: Spread = field(default_factory=Spread)
