@@ -55,7 +55,11 @@ def test_the_chance_at_noon_is_near_the_truth(solar):
 
 def test_the_backtest_has_a_width_for_each_row(solar):
     *_, study = solar
-    by_hour = pd.Series(study.saved.half_widths).groupby(pd.DatetimeIndex(study.dataset.times).hour).median()
+    by_hour = (
+        pd.Series(np.diff(study.saved.intervals, axis=0)[0] / 2)
+        .groupby(pd.DatetimeIndex(study.dataset.times).hour)
+        .median()
+    )
     assert by_hour[2] < 0.05 * by_hour[12]
 
 

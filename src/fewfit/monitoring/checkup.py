@@ -1,6 +1,6 @@
 """`fewfit.check`, as data: a finding on each response, and the inputs that have drifted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -148,11 +148,14 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
     if not len(origins):
         return _Scored([], [], learned)
     X, targets = step.gather(series, origins), series.find(origins, ahead)
-    predicted = (
-        model.predict_from(series, origins, [model.horizon])[0] if ahead else step.predictor.predict(X)
-    )
+    expected, in_range = step.predictor.distribution(X), step.predictor.in_range(X)
+    predicted = Prediction.of(expected, in_range)
+    if ahead:
+        (predicted,) = model.predict_from(series, origins, [model.horizon])
+        unwidened = replace(model, adaptation=None, chronos=None)
+        ((expected, _),) = unwidened.distributions(series, origins, [model.horizon])
+        expected = expected.moved(predicted.prediction)
     names = [model.schema.columns[column].name for column in step.gather.columns]
-    expected = step.predictor.distribution(X).moved(predicted.prediction)
     rows, y, sides = series.rows[targets], series.y[targets], np.zeros(len(targets), np.intp)
     found = Finding(model.schema.target, rows, y, sides, predicted, expected, step.predictor)
     return _Scored([found], _moves(step.predictor, X, names), learned)
