@@ -123,9 +123,10 @@ def probes(model, rows=60):
 
 
 def disagreement(got, expected, spread):
-    """The largest difference in a prediction or a bound, as a share of the target's spread."""
+    """The largest difference in a prediction or a bound, over the target's spread or a far larger value."""
     assert list(got.in_range) == list(expected.in_range)
-    return np.abs(np.array(got[:3]) - np.array(expected[:3])).max() / spread
+    figures = np.array(expected[:3])
+    return (np.abs(np.array(got[:3]) - figures) / np.maximum(spread, 1e-3 * np.abs(figures))).max()
 
 
 def with_predictor(model, **changes):

@@ -4,8 +4,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from exported import probes
+from exported import probes, with_predictor
 
+from fewfit import compare
 from fewfit._utils.threads import serial_math
 from fewfit.data import make_dataset
 from fewfit.data.encoder import Encoder
@@ -19,6 +20,7 @@ from fewfit.models.response import Observed, Response
 from fewfit.models.uncertainty.error_model import ErrorModel
 from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, LinearLimits
 from fewfit.models.uncertainty.region import Region
+from fewfit.models.uncertainty.scale import Scale
 from fewfit.models.verdict import Verdict
 from fewfit.runtime import collecting_notes
 from fewfit.study.sensitivity import swings
@@ -61,7 +63,7 @@ def fit():
             network = make_estimator(name, "quick", n_jobs=1, random_state=0).fit(Z, data.y).network_
         interval, ranges = ErrorModel.fit(Z, data.y, network.predict(Z)), Ranges.of(data)
         predictor = Predictor(encoder, network, interval, Region.fit(Z), ranges, 1)
-        predictor = replace(predictor, swings=swings(data, predictor.point))
+        predictor = replace(predictor, swings=swings(data, predictor))
         return Model(
             name, data.schema, (Response(predictor, Observed(data.X, data.y, data.rows), Verdict("good")),)
         )
@@ -77,6 +79,18 @@ def fitted(fit, awkward):
 @pytest.fixture(scope="session")
 def model(fit, awkward):
     return fit(awkward)
+
+
+@pytest.fixture(scope="session")
+def scaled(awkward):
+    """By scale: a model of logarithms, whose spread has logged inputs, a trend and a skew."""
+    with collecting_notes():
+        model = compare(awkward, models="ridge", log="wear").model
+    errors = model.predictor.errors
+    assert model.predictor.network.exponential and errors.units
+    errors = replace(errors, slopes=np.linspace(0.3, 0, 6), shape=replace(errors.shape, skew=0.3))
+    scales = {"logarithmic": errors.scale, "between": Scale(0.25, 0.6)}
+    return {name: with_predictor(model, errors=replace(errors, scale=each)) for name, each in scales.items()}
 
 
 @pytest.fixture(scope="session")

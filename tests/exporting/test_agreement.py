@@ -46,6 +46,11 @@ def test_bounds_a_direction_and_a_trend_of_the_noise_agree(fitted, sign, to, tmp
     assert_agrees(known, to, tmp_path)
 
 
+@pytest.mark.parametrize("scale", ["logarithmic", "between"])
+def test_a_scale_and_a_skew_agree(scaled, scale, to, tmp_path):
+    assert_agrees(scaled[scale], to, tmp_path)
+
+
 def test_a_single_input_agrees(fit, to, tmp_path):
     x = np.random.default_rng(0).uniform(0, 1e-6, 40)
     assert_agrees(fit(pd.DataFrame({"x": x, "y": np.sin(4e6 * x)}), "rbf"), to, tmp_path)

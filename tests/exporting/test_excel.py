@@ -39,7 +39,7 @@ def read_cases(path, count):
 
 
 @pytest.fixture(scope="module")
-def models(fit, fitted, awkward, model, every_part, limited):
+def models(fit, fitted, awkward, model, every_part, limited, scaled):
     names = ["auto", "rbf", "pso-rbf", "bayes-issa-bp", "quadratic"]
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.uniform(0, 1e-6, 40), "kind": rng.choice(LABELS, 40)})
@@ -50,6 +50,7 @@ def models(fit, fitted, awkward, model, every_part, limited):
     return {name: fitted(name) for name in names} | {
         "ridge": model,
         "parts": every_part,
+        **scaled,
         **limited,
         "labels": fit(frame, "bp"),
         "switch": fit(
