@@ -97,5 +97,5 @@ def test_a_row_that_looked_mistyped_is_still_a_training_row():
     table = measured(np.random.default_rng(0), 70)
     table.iloc[7, -1] += 100
     study = fewfit.compare(table[:50], models="auto", folds=2)
-    assert study.evaluation.mistyped.tolist() == [7]
+    assert [cell.row for cell in study.dataset.mistyped] == [8]
     assert fewfit.check(study.model, table).findings[0].rows.tolist() == list(range(51, 71))

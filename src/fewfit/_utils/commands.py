@@ -38,12 +38,12 @@ def as_options(**options: object) -> list[str]:
 
 
 def _spelt(keyword: str, values: Any) -> str:
-    """A column's limits, its flags, or the numbers that mark it as missing."""
+    """A column's limits, its flags, or the numbers that mark it as missing or mistyped."""
     listed = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
     texts = ["" if value is None else str(value).removesuffix(".0") for value in listed]
     if keyword in ("censored", "undetected"):
         return ",".join(texts)
-    return (",".join(texts) or "none") if keyword == "missing" else ":".join(texts)
+    return (",".join(texts) or "none") if keyword in ("missing", "typo") else ":".join(texts)
 
 
 def command_line(words: Iterable[str], windows: bool = os.name == "nt") -> str:

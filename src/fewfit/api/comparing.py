@@ -39,6 +39,7 @@ def compare(
     block: str | Sequence[str] = (),
     log: str | Sequence[str] = (),
     missing: Mapping[str, MissingCodes] | None = None,
+    typo: Mapping[str, MissingCodes] | None = None,
     censored: Flagged | None = None,
     undetected: Flagged | None = None,
     bounds: Mapping[str, Limits] | None = None,
@@ -73,6 +74,8 @@ def compare(
         The response, or several, which are fitted on the same folds into one model.
     missing : dict, optional
         Numbers that stand for no reading, such as {"temp": [999]}. An empty list says that all are real.
+    typo : dict, optional
+        Mistyped values to leave out, such as {"yield": [853]}. An empty list says that all are real.
     censored, undetected : dict or str, optional
         A column of flags, and the flag of the rows whose true result lies above, or below, the number given.
         Write {"status": 0} or "status=0". To name one of several responses, write {"life=status": 0}.
@@ -115,6 +118,7 @@ def compare(
         ungrouped=ungrouped,
         independent=independent,
         missing=missing,
+        typo=typo,
         censored=censored,
         undetected=undetected,
         bounds=bounds,

@@ -17,6 +17,7 @@ CONTROLS = {
     "settable": Message("Inputs"),
     "measured": Message("Known beforehand, not settable"),
     "missing": Message("Missing-value codes"),
+    "typo": Message("Mistyped values"),
     "fix": Message("Lock"),
     "unordered": Message("The rows are separate runs"),
     "ungrouped": Message("The rows form no groups"),

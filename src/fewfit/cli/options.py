@@ -111,6 +111,11 @@ structure_options = together(
     ),
     option("--log COL...", Message("An input or a response that is on a log scale.")),
     option(
+        "--typo COL=V...",
+        Message("A mistyped value to leave out, such as yield=853. Write yield=none if every value is real."),
+        callback=by_column,
+    ),
+    option(
         "--censored COL=VALUE...",
         Message("The flag of rows whose true result lies above the number given, such as status=runout."),
     ),

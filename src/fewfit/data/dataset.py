@@ -1,5 +1,6 @@
 """What models learn from: the inputs and responses as numbers, and how the rows depend on each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,17 @@ _FEWEST_MISSING, _RARE = 10, 10  # rows, and one row in so many
 
 
 @dataclass(frozen=True, eq=False)
+class MistypedCell:
+    """A cell that was left out, with its row as the file has it."""
+
+    row: int
+    column: str
+    value: float
+    x: Array
+    results: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     schema: Schema
     X: Array  # as `Schema.values` gives it
@@ -29,6 +41,7 @@ class Dataset:
     time_spelling: TimeSpelling | None = None
     sides: Indices | None = None  # like Y: −1 or 1 where the value is only a limit, as in <0.01
     sheet: RunSheet | None = None
+    mistyped: Sequence[MistypedCell] = ()
 
     @property
     def y(self) -> Array:
@@ -79,6 +92,20 @@ class Dataset:
         """The rows that count in scores. A few that lack an input do not: new ones would be out of range."""
         whole = (np.isnan(self.X) & self.seldom_missing).sum(axis=1) == 0
         return whole if whole.mean() >= 1 - 1 / _RARE else np.ones(len(whole), bool)
+
+    @property
+    def mistyped_rows(self) -> "Dataset":
+        """The rows that the first response lost to a typo, as the file has them."""
+        target = self.schema.target
+        cells = {
+            each.row: each
+            for each in self.mistyped
+            if each.column in (target, *self.schema.names) and not np.isnan(each.results[target])
+        }
+        X = np.reshape([each.x for each in cells.values()], (len(cells), self.X.shape[1]))
+        Y = np.reshape([each.results[target] for each in cells.values()], (-1, 1))
+        schema = replace(self.schema, targets=self.schema.targets[:1])
+        return Dataset(schema, X, Y, np.array(list(cells), np.intp), self.structure)
 
     def censored(self, predicted: Array) -> Array:
         """For scoring: a prediction on the stated side of a limit is as good as the limit itself."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewfit._utils.arrays import Indices
 from fewfit._utils.formatting import cell_text, some
+from fewfit._utils.threads import serial_math
 from fewfit.data.dataset import Dataset
 from fewfit.data.infer.ambiguous_cells import doubt_commas
 from fewfit.data.infer.arrays import infer_structure
@@ -15,12 +16,14 @@ from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import MIN_ROWS, Draft
 from fewfit.data.infer.groups import codes_of, group_rows
 from fewfit.data.infer.inference import infer
+from fewfit.data.infer.mistyped_cells import doubt_typos
 from fewfit.data.infer.roles import note_left_out
 from fewfit.data.infer.sideways import check_upright
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import Column, Schema
 from fewfit.data.statements.flagged import note_flags
 from fewfit.data.statements.knowledge import note_bounds, with_knowledge
+from fewfit.data.statements.mistyped import mistyped_cells, note_absent_typos
 from fewfit.data.statements.planned import planned_columns, planned_responses, planned_structure, with_plan
 from fewfit.data.statements.stated import Stated
 from fewfit.data.structure import Bounds, Grouping, Structure
@@ -35,7 +38,7 @@ _SEARCHED_ROWS = 1000  # for a % sign, which bounds the time
 class Preparation:
     dataset: Dataset  # with the likelier answer to each doubt
     doubts: list[Doubt]
-    draft: Draft  # with the user's words alone
+    draft: Draft  # with the user's words, and no assumption but the typos
 
     def if_answered(self, choice: Choice) -> Dataset:
         """The dataset that the user would get by giving this answer."""
@@ -60,17 +63,27 @@ def prepare(data: Source, stated: Stated) -> Preparation:
         draft = draft.assuming({"ignore": results})
     _check_inputs(draft)
     _check_groups(draft)
-    inferred, doubts = infer(draft)
+    with collecting_notes() as notes:
+        inferred, doubts = infer(draft)
+    dataset = _dataset(inferred)
+    if typos := _doubt_typos(inferred, dataset):
+        # A typo hides what the detectors look for, so they look again without it.
+        for doubt in typos:
+            draft = draft.assuming(doubt.likelier.keywords)
+        inferred, doubts = infer(draft)
+        dataset = _dataset(inferred)
+    else:
+        repeat(*notes)
     assumed = [name for doubt in doubts for name in doubt.likelier.keywords.get("ignore", ())]
     note_left_out(Message("in doubt"), [name for name in assumed if name in draft.inputs.names])
-    dataset = _dataset(inferred)
     schema = with_knowledge(dataset.schema, stated.bounds or {}, stated.rises, stated.falls)
     bounds = (_bounds(inferred.whole, *each) for each in zip(schema.targets, dataset.Y.T, strict=True))
     dataset = replace(
         dataset,
         schema=schema,
         structure=replace(dataset.structure, bounds=tuple(bounds)),
-        sheet=RunSheet.of(inferred.whole, schema, inferred.rows),
+        sheet=RunSheet.of(inferred.whole, schema, _measured(inferred)),
+        mistyped=mistyped_cells(inferred.whole, schema, inferred.typos),
     )
     inferred.inputs.note_categories()
     _note_rows(inferred, dataset)
@@ -78,12 +91,24 @@ def prepare(data: Source, stated: Stated) -> Preparation:
         note_flags(inferred.whole, target)
     _note_structure(dataset)
     doubts += doubt_commas(table, [column.name for column in schema.columns])
-    return Preparation(dataset, doubts, draft)
+    return Preparation(dataset, typos + doubts, draft)
 
 
 def make_dataset(data: Source, **stated: Any) -> Dataset:
     """With the likelier answer to every doubt. The keywords are the fields of `Stated`."""
     return prepare(data, Stated(**stated)).dataset
+
+
+def _doubt_typos(draft: Draft, dataset: Dataset) -> list[Doubt]:
+    # To say that a column has no missing-value code is to say that every value in it is real.
+    real = (name for name, each in draft.whole.formats.items() if each.marks == ())
+    with serial_math():
+        return doubt_typos(dataset, {*draft.typos, *real})
+
+
+def _measured(draft: Draft) -> Indices:
+    """The rows that have a result, if only a mistyped one."""
+    return np.unique(np.concatenate([draft.rows, *map(np.flatnonzero, draft.typos.values())]))
 
 
 def _check_inputs(draft: Draft) -> None:
@@ -185,11 +210,19 @@ def _bounds(table: Table, target: Column, y: np.ndarray) -> Bounds:
 
 
 def _note_rows(draft: Draft, dataset: Dataset) -> None:
-    if len(unknown := np.delete(draft.whole.rows, draft.rows)):
+    if len(unknown := np.delete(draft.whole.rows, _measured(draft))):
         note(
             "Rows left out because they have no target: {count} (rows {rows}).",
             count=len(unknown),
             rows=some(unknown, 8),
+        )
+    note_absent_typos(draft.whole, draft.stated.typo)
+    for cell in dataset.mistyped:
+        note(
+            "In “{name}”, {value} (row {row}) is left out as a typo.",
+            name=cell.column,
+            value=cell_text(cell.value),
+            row=cell.row,
         )
     if len(bare := np.setdiff1d(draft.table.rows, dataset.rows)):
         note("Rows left out because they have no input: {rows}.", rows=some(bare, 8))

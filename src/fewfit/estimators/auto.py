@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.arrays import Array
 from fewfit._utils.threads import thread_map
 from fewfit.data.infer.design import indispensable_rows
+from fewfit.data.infer.typos import find_typos
 from fewfit.data.patterns import level_counts
 from fewfit.data.structure import Bounds, Structure
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.column_order import in_table_order
 from fewfit.estimators.description import Description
-from fewfit.estimators.members.blending import blend_weights, leaving_out_helps, suspect_rows
+from fewfit.estimators.members.blending import blend_weights, prefer_simplest
 from fewfit.estimators.members.committee import Committee
 from fewfit.estimators.members.monotone import made_monotone
 from fewfit.estimators.members.process import MOST_CENTRES, KernelModel
@@ -33,7 +34,6 @@ _FEWEST_COMMITTEE_ROWS = 60
 _MOST_COMMITTEE_INPUTS = 20  # among more, one row often lies far out, where a network only levels off
 _MOST_SQUARED = 30  # inputs
 _SURFACE_ERROR_FACTOR = 0.6  # favours the quadratic, on a design that was laid out for one
-_SCREENINGS = 3  # for mistyped rows, since a gross error can hide smaller ones
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ MEMBERS = {
     "quadratic": Member(KernelModel(None, degree=2), log_inputs=False),
     "linear": Member(KernelModel(None, degree=1), log_inputs=False),
 }
+_LAWS = ("linear", "quadratic")  # the members that may stand alone when rows are few, the simplest first
 
 
 def _members_for(X: Array, structure: Structure) -> dict[str, Member]:
@@ -83,79 +84,49 @@ def _members_for(X: Array, structure: Structure) -> dict[str, Member]:
 
 
 @dataclass(frozen=True)
-class _Trial:
-    """Every member's errors on rows that it did not learn from."""
-
-    kept: Indices  # the rows that may be learned from
-    errors: Array  # all rows × members
-    scored: Indices  # the rows whose errors set the weights
-    networks: list[Network | None]  # those that already learned from every kept row
-
-
-@dataclass(frozen=True)
 class _Blender:
     rows: Rows
-    members: list[Member]
+    members: dict[str, Member]
     n_folds: int
     seed: int
     threads: int
 
-    def fit(self) -> tuple[Network, Array, Indices]:
-        """The blend, its weights, and the rows that it learned from."""
-        trial = self._try(np.arange(len(self.rows)))
-        for _ in range(_SCREENINGS if len(trial.scored) else 0):
-            fewer = np.delete(trial.kept, suspect_rows(trial.errors[trial.kept], self.rows.take(trial.kept)))
-            if len(fewer) == len(trial.kept):
-                break
-            again, judged = self._try(fewer), np.union1d(trial.scored, np.setdiff1d(trial.kept, fewer))
-            if not leaving_out_helps(trial.errors[judged], again.errors[judged], np.isin(judged, fewer)):
-                break
-            trial = again
-        factors = [member.error_factor for member in self.members]
-        weights = np.eye(len(self.members))[-1]
-        if len(trial.scored):
-            weights = blend_weights(trial.errors[trial.scored] * factors)
-        kept, chosen = self.rows.take(trial.kept), np.flatnonzero(weights)
+    def fit(self) -> tuple[Network, Array]:
+        """The blend, and its weights."""
+        members, (errors, networks) = list(self.members.values()), self._try()
+        weights = np.eye(len(members))[-1]
+        if len(errors):
+            laws = [list(self.members).index(name) for name in _LAWS if name in self.members]
+            weights = blend_weights(errors * [member.error_factor for member in members])
+            weights = prefer_simplest(weights, errors, laws, self.rows)
+        chosen = np.flatnonzero(weights)
 
         def final(index: int) -> Network:
-            member, rng = self.members[index], np.random.default_rng([self.seed, index, 1])
-            return trial.networks[index] or member.learner(kept, member.scaler(kept), rng)
+            member, rng = members[index], np.random.default_rng([self.seed, index, 1])
+            return networks[index] or member.learner(self.rows, member.scaler(self.rows), rng)
 
-        return (
-            Network.blend(thread_map(final, chosen.tolist(), self.threads), weights[chosen]),
-            weights,
-            trial.kept,
-        )
+        return Network.blend(thread_map(final, chosen.tolist(), self.threads), weights[chosen]), weights
 
-    def _try(self, kept: Indices) -> _Trial:
-        rng = np.random.default_rng(self.seed)
-        used = kept[self.rows.take(kept).sampled(MOST_CENTRES, rng)]
-        rows, others = self.rows.take(used), np.delete(np.arange(len(self.rows)), used)
+    def _try(self) -> tuple[Array, Sequence[Network | None]]:
+        """Each member's errors on rows that it did not learn from, and its fit to all rows if it made one."""
+        rng, members = np.random.default_rng(self.seed), list(self.members.values())
+        rows = self.rows.sample(MOST_CENTRES, rng)
         folds = rows.splitter.folds(self.n_folds, rng)
         if not folds:
-            return _Trial(
-                kept, np.zeros((len(self.rows), len(self.members))), kept[:0], [None] * len(self.members)
-            )
+            return np.empty((0, len(members))), [None] * len(members)
         while sum(len(test) for _, test in folds[1:]) >= _ENOUGH_ROWS:
             del folds[0]
 
         def run(index: int) -> tuple[Network | None, Array]:
-            member, predicted = self.members[index], np.full(len(self.rows), np.nan)
-            scaler, rng = member.scaler(rows), np.random.default_rng([self.seed, index])
-            network, predicted[used] = member.learner.validate(rows, scaler, folds, rng)
-            predicted[others] = network.predict(self.rows.X[others]) if network else np.nan
-            return network if len(used) == len(kept) else None, predicted - self.rows.y
+            member, rng = members[index], np.random.default_rng([self.seed, index])
+            network, predicted = member.learner.validate(rows, member.scaler(rows), folds, rng)
+            return network if len(rows) == len(self.rows) else None, predicted - rows.y
 
-        networks, found = zip(*thread_map(run, range(len(self.members)), self.threads), strict=True)
+        networks, found = zip(*thread_map(run, range(len(members)), self.threads), strict=True)
         errors = np.column_stack(found)
         errors = np.where(np.isnan(errors), np.nanmedian(errors, axis=1, keepdims=True), errors)
         tested = np.concatenate([test for _, test in folds])
-        return _Trial(
-            kept,
-            errors,
-            used[np.sort(tested[~indispensable_rows(rows.X, rows.structure)[tested]])],
-            list(networks),
-        )
+        return errors[np.sort(tested[~indispensable_rows(rows.X, rows.structure)[tested]])], networks
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -163,8 +134,9 @@ class AutoRegressor(NetworkRegressor):
     """Predict with a blend of Gaussian processes, regularised BP committees and polynomials.
 
     Each member predicts rows that it did not learn from: a Gaussian process by leaving out one setting at a
-    time, in closed form, and a committee on inner folds. Those errors set non-negative weights. A row whose
-    target looks mistyped is left out of the fit, if this clearly helps to predict the others.
+    time, in closed form, and a committee on inner folds. Those errors set non-negative weights. With few
+    rows, a straight line or a quadratic stands alone if it fits. A row with a cell that looks mistyped is
+    left out, unless `fit` is given a `structure`: `compare` asks about such cells itself.
 
     Parameters
     ----------
@@ -212,8 +184,9 @@ class AutoRegressor(NetworkRegressor):
     random_state: Seed = None
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        sample = rows.sampled(_MOST_ROWS, rng)
-        rows, inputs = rows.take(sample), rows.X.shape[1]
+        left_out = [] if rows.is_checked else sorted(typo.row for typo in find_typos(rows.X, rows.y))
+        rows = rows.take(np.delete(np.arange(len(rows)), left_out)).sample(_MOST_ROWS, rng)
+        inputs = rows.X.shape[1]
         if self.monotone is not None and len(self.monotone) != inputs:
             raise InputError(
                 "{name} needs one entry for each of the {count} inputs.", name="monotone", count=inputs
@@ -221,14 +194,12 @@ class AutoRegressor(NetworkRegressor):
         if self.bounds:
             rows = replace(rows, structure=replace(rows.structure, bounds=(self.bounds,)))
         members = _members_for(rows.X, rows.structure)
-        blender = _Blender(
-            rows, list(members.values()), self.n_folds, int(rng.integers(2**63)), self._threads()
-        )
-        network, weights, kept = blender.fit()
+        network, weights = _Blender(
+            rows, members, self.n_folds, int(rng.integers(2**63)), self._threads()
+        ).fit()
         self.unconstrained_ = in_table_order(network, self._order)
         if np.any(self.monotone):
-            network = made_monotone(np.array(self.monotone)[self._order], network, rows.take(kept), rng)
-        left_out = np.delete(sample, kept).tolist()
+            network = made_monotone(np.array(self.monotone)[self._order], network, rows, rng)
         shares = [{"name": name, "weight": w} for name, w in zip(members, weights.tolist(), strict=True)]
         return network, {"members": shares, "rows_left_out": len(left_out), "left_out": left_out}
 

@@ -42,10 +42,11 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         inputs, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
         check_consistent_length(target, groups)
         target = target.astype(np.float64)
+        is_checked = structure is not None
         structure = structure or infer_structure(inputs, target[:, None], self.ordered)
         self._order = order = self._column_order(inputs)
         splitter = Splitter.of(inputs, groups, self.ordered)
-        rows = Rows(inputs.take(order, axis=1), target, splitter, structure.encoded(order))
+        rows = Rows(inputs.take(order, axis=1), target, splitter, structure.encoded(order), is_checked)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         with serial_math(), using_threads(self._threads()):
             network, self.history_ = self._fit(rows, rng)

@@ -16,6 +16,7 @@ class Rows:
     y: Array
     splitter: Splitter
     structure: Structure = field(default_factory=Structure)  # of the whole table, in the columns of X
+    is_checked: bool = False  # whether the user's table was searched for typos, so these rows are all real
 
     def __len__(self) -> int:
         return len(self.y)

@@ -1,6 +1,6 @@
 """What a model holds for each quantity that it predicts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +41,10 @@ class Observed:
         kept = np.delete(np.arange(len(self.y)), left_out)
         errors = None if self.errors is None else self.errors[kept]
         return Observed(self.X[kept], self.y[kept], self.rows[kept], errors, self.fingerprints)
+
+    def knowing(self, X: Array, y: Array) -> "Observed":
+        """These rows of the training table were never used, but `includes` knows them."""
+        return replace(self, learned=np.r_[self.fingerprints, fingerprints(np.c_[X, y])]) if len(y) else self
 
     def sampled(self) -> "Observed":
         most = min(_MAX_OBSERVED_ROWS, max(_MIN_OBSERVED_ROWS, _MAX_OBSERVED_CELLS // self.X.shape[1]))

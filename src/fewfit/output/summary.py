@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from fewfit._utils.arrays import Indices
 from fewfit.data import Dataset
 from fewfit.forecasting.lags import Lags
 from fewfit.forecasting.results import Forecast, step_figures
@@ -16,6 +15,7 @@ from fewfit.forecasting.sensor_lags import SensorLags
 from fewfit.messages import Message, Translated
 from fewfit.models.questions import OpenQuestion
 from fewfit.study.evaluation import Result
+from fewfit.study.remarks import rmse_with_mistyped
 from fewfit.study.results import Study
 
 
@@ -37,7 +37,7 @@ def summary(study: Study) -> dict[str, Any]:
             "time": data.structure.time,
             "group": _group(study),
             **_structure(data),
-            "mistyped_rows": np.unique(np.concatenate([_mistyped(each) for each in study.each()])),
+            "mistyped_rows": sorted({cell.row for cell in data.mistyped}),
         },
         "notes": study.notes,
         "settings": vars(plan.settings)
@@ -82,6 +82,7 @@ def _of_response(study: Study) -> dict[str, Any]:
         "models": {
             name: {
                 **_figures(result),
+                **_with_mistyped(study.dataset, result),
                 "training_fit": result.training,
                 "structure": result.structure,
                 "settings": result.settings,
@@ -94,15 +95,16 @@ def _of_response(study: Study) -> dict[str, Any]:
     }
 
 
+def _with_mistyped(data: Dataset, result: Result) -> dict[str, float]:
+    is_known = result.predictor and len(data.mistyped_rows.y)
+    return {"rmse_with_mistyped": rmse_with_mistyped(data, result)} if is_known else {}
+
+
 def _encoded_inputs(study: Study, result: Result) -> dict[str, list[str]]:
     """A history gives columns by their positions among these."""
     if not result.predictor or study.evaluation.problem.lagged:
         return {}
     return {"inputs": result.predictor.encoder.names(study.dataset.schema.inputs)}
-
-
-def _mistyped(study: Study) -> Indices:
-    return study.dataset.rows[study.evaluation.mistyped]
 
 
 def _group(study: Study) -> str | tuple[str, ...] | None:

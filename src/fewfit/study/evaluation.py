@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.arrays import Array
 from fewfit.data import Dataset
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
@@ -92,12 +92,6 @@ class Evaluation:
     results: dict[str, Result]  # the best first
     saved: Result
 
-    @property
-    def mistyped(self) -> Indices:
-        """The rows that any model left out of its final fit."""
-        found = {row for result in self.results.values() for row in result.history.get("left_out", ())}
-        return np.array(sorted(found), np.intp)
-
     def learned(self, name: str, set_aside: bool) -> Learned:
         """If not `set_aside`, a holdout came from another file."""
         data, unseen, result = self.problem.dataset, self.problem.holdout, self.results[name]
@@ -106,7 +100,7 @@ class Evaluation:
             later = unseen.X, unseen.y, unseen.rows * (1 if set_aside else -1), unseen.y - result.holdout
             columns = list(map(np.concatenate, zip(columns, later, strict=True)))
         assert result.predictor
-        observed = Observed(*columns).without(self.mistyped).sampled()
+        observed = Observed(*columns).knowing(data.mistyped_rows.X, data.mistyped_rows.y).sampled()
         return Learned(result.predictor, result.history, data.y - result.out_of_fold, observed)
 
     @property

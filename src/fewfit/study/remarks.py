@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewfit._utils.arrays import consecutive_runs
-from fewfit._utils.formatting import some
+from fewfit._utils.formatting import number, some
+from fewfit.data import Dataset
 from fewfit.estimators.catalog import LINEAR, MODELS
 from fewfit.messages import Message
 from fewfit.runtime import note, repeat
 from fewfit.study.checks import CLEAR_GAIN, PERSISTENCE, SEASONAL
-from fewfit.study.evaluation import Evaluation
-from fewfit.study.scores import SIGNIFICANCE, paired_p_value
+from fewfit.study.evaluation import Evaluation, Result
+from fewfit.study.scores import SIGNIFICANCE, paired_p_value, rms
 
 
 def note_other_models(steps: Sequence[Evaluation]) -> None:
@@ -35,14 +36,26 @@ def note_other_models(steps: Sequence[Evaluation]) -> None:
 
 
 def mistyped(step: Evaluation) -> Message | None:
-    if not len(step.mistyped):
+    """Both scores, since leaving out the worst rows would flatter any model."""
+    if not len(rows := step.problem.dataset.mistyped_rows.rows):
         return None
     return Message(
-        "auto did not learn from these rows, whose “{target}” looks mistyped: {rows}. Check them in the "
-        "file.",
+        "These rows are left out, because a cell in each looks mistyped: {rows}. The RMSE of “{target}” is "
+        "{without} without them, and {counted} if they are scored too.",
+        rows=some(rows),
         target=step.problem.dataset.schema.target,
-        rows=some(np.sort(step.problem.dataset.rows[step.mistyped])),
+        without=number(step.saved.scores.rmse, 3),
+        counted=number(rmse_with_mistyped(step.problem.dataset, step.saved), 3),
     )
+
+
+def rmse_with_mistyped(data: Dataset, result: Result) -> float:
+    """The final fit never saw those rows, so its errors on them join those out of fold."""
+    left_out, errors = data.mistyped_rows, result.out_of_fold - data.y
+    if not len(left_out.y):
+        return result.scores.rmse
+    assert result.predictor
+    return rms(np.r_[errors[np.isfinite(errors)], result.predictor.point(left_out.X) - left_out.y])
 
 
 def _note_searches(step: Evaluation) -> None:

@@ -73,6 +73,13 @@ def _show_answers(view: View, source: PreparedTable) -> None:
             )
         else:
             hint(_("In “{name}”, every value is real.", name=name))
+    for name, values in source.options.get("typo", {}).items():
+        shown = list(map(cell_text, values))
+        hint(
+            _("In “{name}”, these values are typos: {values}.", name=name, values=shown)
+            if values
+            else _("“{name}” has no typo.", name=name)
+        )
     if roles.ungrouped:
         hint(_("{status}.", status=CONTROLS["ungrouped"]))
     fresh = Roles(targets=roles.targets, bounds=roles.bounds, rises=roles.rises, falls=roles.falls)

@@ -105,6 +105,8 @@ def give_answer(state: State, source: PreparedTable, keywords: Keywords) -> None
             state.table.reading |= value
         elif job == "missing":
             roles.missing |= value
+        elif job == "typo":
+            roles.typo |= value
         elif job in OPTIONS.values():
             for key, values in matched_flags(source.table.names, value, job).items():
                 response, column = owner_and_column(source.table.names, key)

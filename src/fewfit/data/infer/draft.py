@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.infer.roles import Inputs, choose_target, free_columns, named_inputs, note_unused
 from fewfit.data.patterns import filled
 from fewfit.data.schema import Column, finite_numbers
 from fewfit.data.statements.flagged import OPTIONS, owner_and_column, with_flags
+from fewfit.data.statements.mistyped import typo_cells
 from fewfit.data.statements.stated import Keywords, Stated
 from fewfit.data.tables.table import Table
 from fewfit.data.time.timeline import Timeline, find_timeline
@@ -23,6 +24,7 @@ from fewfit.runtime import collecting_notes
 MIN_ROWS = 5  # a stated limit on input: one row for each of the usual five folds
 
 _USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
+_CHANGE_CELLS = {"missing", "typo", "block", *OPTIONS.values()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Draft:
     Y: Array
     kinds: dict[str, Kind]  # of the columns that the user gave no role
     candidates: Inputs  # every column that may be an input
+    typos: dict[str, Flags]  # the cells of `whole` that are stated to be mistyped
 
     @classmethod
     def of(cls, table: Table, stated: Stated) -> "Draft":
@@ -58,17 +61,18 @@ class Draft:
             chosen = [
                 name for name in table.names if name in chosen or name in labels or kinds.get(name) in _USABLE
             ]
+        if typos := typo_cells(table, stated.typo):
+            Y = _without_typos(Y, responses, chosen, typos)
+            rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
+            measured = table.take(rows)
         candidates = named_inputs(measured, chosen, responses)
-        return cls(table, stated, rows, targets, Y[rows], kinds, candidates)
+        return cls(table, stated, rows, targets, Y[rows], kinds, candidates, typos)
 
     def assuming(self, keywords: Keywords) -> "Draft":
         stated = self.stated.adding(keywords)
         labels = [name for name in keywords.get("category", ()) if self.kinds[name] != Kind.CATEGORY]
-        if labels or keywords.keys() & {
-            "missing",
-            "block",
-            *OPTIONS.values(),
-        }:  # these change how cells are read
+        frees_rows = self.typos.keys() & set(keywords.get("ignore", ()))
+        if labels or frees_rows or keywords.keys() & _CHANGE_CELLS:
             with collecting_notes():
                 return Draft.of(self.whole, replace(stated, target=[each.name for each in self.targets]))
         return replace(self, stated=stated)
@@ -120,6 +124,16 @@ def _responses(table: Table, target: object, taken: Sequence[str]) -> tuple[tupl
     for column, y in zip(targets, Y.T, strict=True):
         check_target(column.name, y[~np.isnan(y)])
     return targets, Y
+
+
+def _without_typos(Y: Array, responses: list[str], inputs: list[str], typos: dict[str, Flags]) -> Array:
+    """A mistyped input costs its whole row, since a value filled in would be wrong too."""
+    Y = Y.copy()
+    for name, y in zip(responses, Y.T, strict=True):
+        for column in typos.keys() & {name, *inputs}:
+            y[typos[column]] = np.nan
+        check_target(name, y[~np.isnan(y)])
+    return Y
 
 
 def check_target(name: str, y: Array) -> None:

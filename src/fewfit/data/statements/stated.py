@@ -42,6 +42,7 @@ class Stated:
     ungrouped: bool = False
     independent: bool = False
     missing: Mapping[str, MissingCodes] | None = None
+    typo: Mapping[str, MissingCodes] | None = None
     censored: Flagged | None = None
     undetected: Flagged | None = None
     bounds: Mapping[str, Limits] | None = None
@@ -77,6 +78,7 @@ class Stated:
             time=None if self.time is None else find_column(names, self.time),
             group=find_columns([*names, NEAR_REPEATS], self.group or ()),
             missing={find_column(names, name): marks for name, marks in (self.missing or {}).items()},
+            typo={find_column(names, name): values for name, values in (self.typo or {}).items()},
         )
 
     def adding(self, keywords: Keywords) -> "Stated":

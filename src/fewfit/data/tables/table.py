@@ -66,7 +66,7 @@ class Table:
         """In these columns, the numbers given are missing-value codes, and other doubtful ones are real."""
         columns, formats = {}, dict(self.formats)
         for name, given in missing.items():
-            if (marks := _as_codes(name, given)) == formats[name].marks:
+            if (marks := listed_numbers(name, given)) == formats[name].marks:
                 continue
             if self.frame[name].dtype.kind not in "fiu" and self.frame[name].dtype != object:
                 raise InputError("{setting.missing} takes a column of numbers, not “{name}”.", name=name)
@@ -83,7 +83,7 @@ class Table:
         return replace(self, frame=self.frame.assign(**labels))
 
 
-def _as_codes(name: str, given: MissingCodes) -> tuple[float, ...]:
+def listed_numbers(name: str, given: MissingCodes) -> tuple[float, ...]:
     cells = given.split(",") if isinstance(given, str) else np.atleast_1d(np.array(given, object)).tolist()
     marks = {cell: to_number(cell) for cell in cells if str(cell).strip().lower() not in ("", "none")}
     for cell in (cell for cell, mark in marks.items() if mark is None):

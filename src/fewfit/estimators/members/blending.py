@@ -1,20 +1,22 @@
 """What `AutoRegressor` learns from its members' out-of-fold errors, which are always rows × members."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import nnls
 
-from fewfit._utils.arrays import Array, Flags, Indices
-from fewfit.data.patterns import within
+from fewfit._utils.arrays import Array
 from fewfit.estimators.rows import Rows
 
 # Tuned: benchmarks/corpus.py --constants varies these, on clean tables and with one mistyped row.
 _SHRINKAGE = 40.0  # rows at which the weights follow the data as much as the members' own errors
 _DOWNWEIGHT_ABOVE = 1.5  # times the median row's error
 _LEAST_WEIGHT = 0.02  # a member with less is dropped, which keeps the model small
-_TAIL_SHARE = 0.25  # of a row's distance from the median: with this much predicted, it is a real tail
-_FAR = 2.0  # deviations of the target, by which a suspect must be missed
-_SUSPECT_ERROR = 10  # median errors, which is 6.7 deviations of normal noise
-_CLEAR_GAIN = 0.08  # of the error, that leaving the suspects out must save
+
+# Tuned: benchmarks/few_rows.py --constants varies these.
+_FEW_SETTINGS = 20
+_SIMPLE_CREDIT = 8.0  # settings, at which a simple law may have twice the blend's squared error
+_UNEXPLAINED = 0.05  # at most, of the target's variance, by a law that fits
 
 
 def blend_weights(errors: Array, alike: int = 1) -> Array:
@@ -40,27 +42,17 @@ def blend_weights(errors: Array, alike: int = 1) -> Array:
     return weights / weights.sum()
 
 
-def suspect_rows(errors: Array, rows: Rows) -> Indices:
-    """Rows that look mistyped, at most one in ten.
+def prefer_simplest(weights: Array, errors: Array, laws: Sequence[int], rows: Rows) -> Array:
+    """With few settings, the first of the `laws` alone, if it fits and the blend is not clearly better.
 
-    All members missed them by far more than the usual error, and than the other rows' deviation, which a
-    mere kink or peak would not cause. A row that they predicted as extreme, only less so, belongs to a real
-    tail. One that a repeat confirms is real too.
+    Members that agree on a few rows part ways beyond them. And the blend's error is too hopeful, since its
+    weights and its members' widths were chosen on those same rows.
     """
-    y, least = rows.y, np.abs(errors).min(axis=1)
-    from_median, residual = y - np.median(y), -np.median(errors, axis=1)
-    in_tail = (residual * from_median > 0) & (np.abs(residual) < (1 - _TAIL_SHARE) * np.abs(from_median))
-    blocks = rows.splitter.blocks
-    confirmed = (np.bincount(blocks)[blocks] > 1) & (np.abs(within(residual, blocks)) < least / 4)
-    least[in_tail | confirmed] = 0
-    worst = np.argsort(-least, kind="stable")[: len(y) // 10]
-    limit = max(
-        _SUSPECT_ERROR * np.median(np.abs(errors), axis=0).min(), _FAR * np.delete(y, worst[:1]).std()
+    settings = rows.splitter.n_blocks
+    if settings > _FEW_SETTINGS:
+        return weights
+    limit = min(
+        np.mean((errors @ weights) ** 2) * (1 + _SIMPLE_CREDIT / settings), _UNEXPLAINED * rows.y.var()
     )
-    return worst[least[worst] > limit]
-
-
-def leaving_out_helps(before: Array, after: Array, trusted: Flags) -> bool:
-    """Whether the blend's absolute error clearly fell. Suspects count too: real ones predict each other."""
-    old, new = (np.abs(errors @ blend_weights(errors[trusted])) for errors in (before, after))
-    return bool(old.sum() - new.sum() > _CLEAR_GAIN * old[trusted].sum())
+    fitting = [law for law in laws if np.mean(errors[:, law] ** 2) < limit]
+    return np.eye(len(weights))[fitting[0]] if fitting else weights

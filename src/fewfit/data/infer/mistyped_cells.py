@@ -1,0 +1,65 @@
+"""The doubt about a cell that looks mistyped. typos.py has the rule that finds it."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+
+from fewfit._utils.formatting import apart, cell_text, number, some
+from fewfit.data.dataset import Dataset
+from fewfit.data.encoder import Encoder
+from fewfit.data.infer.doubt import Choice, Doubt
+from fewfit.data.infer.typos import find_typos
+from fewfit.messages import Message
+
+_Cells = dict[int, tuple[float, tuple[float, ...]]]  # by the row in the file: its value, and `Typo.expected`
+
+
+def doubt_typos(dataset: Dataset, settled: Collection[str]) -> list[Doubt]:
+    """One for each column that has any. Of the `settled` columns, it is already said what is real."""
+    schema = dataset.schema
+    found: dict[str, _Cells] = defaultdict(dict)
+    encoder = Encoder.fit(schema.inputs, dataset.X)
+    for data in map(dataset.response, range(len(schema.targets))):
+        # A row that lacks an input may be missed by far for that reason alone.
+        is_exact = np.isnan(data.X).sum(axis=1) == 0
+        if data.sides is not None:
+            is_exact &= data.sides[:, 0] == 0
+        for typo in find_typos(Z := encoder.transform(data.X), data.y, is_exact):
+            name = data.schema.target if typo.input is None else schema.names[encoder.source[typo.input]]
+            value = data.y[typo.row] if typo.input is None else Z[typo.row, typo.input]
+            found[name].setdefault(int(data.rows[typo.row]), (float(value), typo.expected))
+    explained = {row for name in schema.names if name not in settled for row in found[name]}
+    for name in schema.responses:
+        found[name] = {row: cell for row, cell in found[name].items() if row not in explained}
+    return [
+        _doubt(name, dict(sorted(found[name].items())), name in schema.responses)
+        for name in sorted(found)
+        if found[name] and name not in settled
+    ]
+
+
+def _doubt(name: str, cells: _Cells, is_result: bool) -> Doubt:
+    values, expected = zip(*cells.values(), strict=True)
+    question = Message(
+        "In “{name}”, is {values} (row {rows}) a typo, or a real value?",
+        name=name,
+        values=some(map(cell_text, values), 5),
+        rows=some(cells, 5),
+    )
+    if is_result:
+        evidence = Message(
+            "For that row's inputs, the other rows suggest about {values}.",
+            values=some((number(each, 3, zeros=False) for (each,) in expected), 5),
+        )
+    else:
+        low, high = apart([max(each[0] for each in expected), min(each[1] for each in expected)])
+        evidence = Message(
+            "The other values run from {low} to {high}. It would fit with its decimal point moved.",
+            low=low,
+            high=high,
+        )
+    shown = [float(f"{value:.12g}") for value in values]
+    typo = Choice(Message("If a typo"), Message("A typo, so leave it out"), {"typo": {name: shown}})
+    real = Choice(Message("If real"), Message("A real value"), {"typo": {name: []}})
+    return Doubt("values", [name], question, evidence, (typo, real), typo, is_evident=True)
