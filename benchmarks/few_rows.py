@@ -17,7 +17,7 @@ from fewfit.estimators.ridge import RidgeRegressor
 
 VARIATIONS = {
     "estimators.members.blending._FEW_SETTINGS": [0, 10],
-    "estimators.members.blending._SIMPLE_CREDIT": [0, 16],
+    "estimators.members.blending._LINE_CREDIT": [0, 16],
     "estimators.members.blending._UNEXPLAINED": [0.01, 1],
 }
 NEW_ROWS = 200

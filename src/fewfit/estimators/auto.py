@@ -14,7 +14,7 @@ from fewfit.data.structure import Bounds, Structure
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.column_order import in_table_order
 from fewfit.estimators.description import Description
-from fewfit.estimators.members.blending import blend_weights, prefer_simplest
+from fewfit.estimators.members.blending import blend_weights, line_suffices
 from fewfit.estimators.members.committee import Committee
 from fewfit.estimators.members.monotone import made_monotone
 from fewfit.estimators.members.process import MOST_CENTRES, KernelModel
@@ -49,7 +49,7 @@ class Member:
         return Scaler.logged(rows, self.log_inputs, self.warp).with_even_categories(rows.structure)
 
 
-# Slowest first, so that threads finish together. The last is the one for rows that cannot be split.
+# Slowest first, so that threads finish together. The last, the line, may have to stand alone.
 MEMBERS = {
     # A committee is validated with fewer rows and networks than it ends with, which overstates its errors.
     "small-bp": Member(Committee((6,), max_epochs=50), log_inputs=False, error_factor=0.85),
@@ -63,7 +63,6 @@ MEMBERS = {
     "quadratic": Member(KernelModel(None, degree=2), log_inputs=False),
     "linear": Member(KernelModel(None, degree=1), log_inputs=False),
 }
-_LAWS = ("linear", "quadratic")  # the members that may stand alone when rows are few, the simplest first
 
 
 def _members_for(X: Array, structure: Structure) -> dict[str, Member]:
@@ -86,19 +85,18 @@ def _members_for(X: Array, structure: Structure) -> dict[str, Member]:
 @dataclass(frozen=True)
 class _Blender:
     rows: Rows
-    members: dict[str, Member]
+    members: list[Member]
     n_folds: int
     seed: int
     threads: int
 
     def fit(self) -> tuple[Network, Array]:
         """The blend, and its weights."""
-        members, (errors, networks) = list(self.members.values()), self._try()
+        members, (errors, networks) = self.members, self._try()
         weights = np.eye(len(members))[-1]
         if len(errors):
-            laws = [list(self.members).index(name) for name in _LAWS if name in self.members]
-            weights = blend_weights(errors * [member.error_factor for member in members])
-            weights = prefer_simplest(weights, errors, laws, self.rows)
+            blended = blend_weights(errors * [member.error_factor for member in members])
+            weights = weights if line_suffices(errors[:, -1], errors @ blended, self.rows) else blended
         chosen = np.flatnonzero(weights)
 
         def final(index: int) -> Network:
@@ -109,7 +107,7 @@ class _Blender:
 
     def _try(self) -> tuple[Array, Sequence[Network | None]]:
         """Each member's errors on rows that it did not learn from, and its fit to all rows if it made one."""
-        rng, members = np.random.default_rng(self.seed), list(self.members.values())
+        rng, members = np.random.default_rng(self.seed), self.members
         rows = self.rows.sample(MOST_CENTRES, rng)
         folds = rows.splitter.folds(self.n_folds, rng)
         if not folds:
@@ -135,7 +133,7 @@ class AutoRegressor(NetworkRegressor):
 
     Each member predicts rows that it did not learn from: a Gaussian process by leaving out one setting at a
     time, in closed form, and a committee on inner folds. Those errors set non-negative weights. With few
-    rows, a straight line or a quadratic stands alone if it fits. A row with a cell that looks mistyped is
+    rows, a straight line stands alone if it fits. A row with a cell that looks mistyped is
     left out, unless `fit` is given a `structure`: `compare` asks about such cells itself.
 
     Parameters
@@ -194,9 +192,8 @@ class AutoRegressor(NetworkRegressor):
         if self.bounds:
             rows = replace(rows, structure=replace(rows.structure, bounds=(self.bounds,)))
         members = _members_for(rows.X, rows.structure)
-        network, weights = _Blender(
-            rows, members, self.n_folds, int(rng.integers(2**63)), self._threads()
-        ).fit()
+        seed = int(rng.integers(2**63))
+        network, weights = _Blender(rows, list(members.values()), self.n_folds, seed, self._threads()).fit()
         self.unconstrained_ = in_table_order(network, self._order)
         if np.any(self.monotone):
             network = made_monotone(np.array(self.monotone)[self._order], network, rows, rng)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fewfit._utils.formatting import cell_text
+from fewfit.data.flag_signs import FlagSign, flag_signs, lean, namesakes
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
-from fewfit.data.infer.flag_signs import FlagSign, flag_signs, lean, namesakes
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.schema import Schema
 from fewfit.data.statements.flagged import OPTIONS, flag_keywords, shown_flags

@@ -9,9 +9,9 @@ import pandas as pd
 
 from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import some
+from fewfit.data.flag_signs import flag_signs
 from fewfit.data.infer.design import is_count
 from fewfit.data.infer.estimates import estimates, is_estimate_name
-from fewfit.data.infer.flag_signs import flag_signs
 from fewfit.data.infer.kinds import MAX_CATEGORIES, Kind, column_kind, column_kinds
 from fewfit.data.schema import Column, categories_of, finite_numbers
 from fewfit.data.tables.own_columns import own_outputs

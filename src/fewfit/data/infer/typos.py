@@ -15,6 +15,7 @@ from fewfit.data.patterns import standardised
 _SLIPS = np.array([0.1, 10, 0.01, 100, 0.001, 1000])  # of the decimal point, the likeliest first
 _FEWEST_OTHERS = 5  # rows, from which anything can be expected
 _MOST_TYPOS, _ROWS_PER_TYPO = 10, 10  # choices: more than that are a trait of the data
+_HARM = 1 / 6  # a choice: of the results' sum of squares, which one squared miss must pass
 _MOST_ROWS, _MOST_CELLS, _ENDS = 1000, 100_000, 20  # these bound the time
 
 # Tuned: benchmarks/typos.py --constants varies these.
@@ -104,7 +105,9 @@ def _result_typo(smoother: Smoother, row: int) -> Typo | None:
     mended = np.abs(smoother.warped(smoother.y[row] * _SLIPS) - expected).min() / deviation
     # Where about nothing is expected, as beside a peak, any number at all is ten times too large.
     is_slip = mended < max(_FITS, smoother.worst) and abs(expected) > _FITS * deviation
-    is_wild = min(excess, smoother.sizes[row] * deviation / smoother.spread) > _WILD
+    # Among many rows, a lesser stray does little harm, and is left to the check for outliers.
+    harmful = np.clip(np.sqrt(_HARM * len(smoother.y)), _WILD, _FAR) * smoother.spread
+    is_wild = excess > _WILD and smoother.sizes[row] * deviation > harmful
     return Typo(row, None, (smoother.restored(expected),)) if is_slip or is_wild else None
 
 

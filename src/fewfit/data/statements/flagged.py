@@ -9,8 +9,8 @@ import numpy as np
 
 from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import some
+from fewfit.data.flag_signs import lean, namesakes
 from fewfit.data.flags import LimitFlag, flag_cells, flag_key
-from fewfit.data.infer.flag_signs import lean, namesakes
 from fewfit.data.schema import Column
 from fewfit.data.tables.table import Table
 from fewfit.messages import InputError, Message, Setting

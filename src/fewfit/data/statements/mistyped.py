@@ -23,7 +23,7 @@ def typo_cells(table: Table, typos: Mapping[str, MissingCodes] | None) -> dict[s
         if table.frame[name].dtype.kind not in "fiu" and not parse_numbers(table.frame[name]).fill_column:
             raise InputError("{setting.typo} takes a column of numbers, not “{name}”.", name=name)
         values, listed = parse_numbers(table.frame[name]).values, listed_numbers(name, given)
-        cells = np.isclose(values[:, None], listed, rtol=_ROUNDING, atol=0).any(axis=1)
+        cells = np.isclose(values[:, None], listed, rtol=_ROUNDING, atol=0).sum(axis=1) > 0
         found |= {name: cells} if cells.any() or not listed else {}
     return found
 

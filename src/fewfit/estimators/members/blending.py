@@ -1,7 +1,5 @@
 """What `AutoRegressor` learns from its members' out-of-fold errors, which are always rows × members."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.optimize import nnls
 
@@ -15,8 +13,8 @@ _LEAST_WEIGHT = 0.02  # a member with less is dropped, which keeps the model sma
 
 # Tuned: benchmarks/few_rows.py --constants varies these.
 _FEW_SETTINGS = 20
-_SIMPLE_CREDIT = 8.0  # settings, at which a simple law may have twice the blend's squared error
-_UNEXPLAINED = 0.05  # at most, of the target's variance, by a law that fits
+_LINE_CREDIT = 8.0  # settings, at which a line may have twice the blend's squared error
+_UNEXPLAINED = 0.05  # at most, of the target's variance, by a line that fits
 
 
 def blend_weights(errors: Array, alike: int = 1) -> Array:
@@ -42,17 +40,12 @@ def blend_weights(errors: Array, alike: int = 1) -> Array:
     return weights / weights.sum()
 
 
-def prefer_simplest(weights: Array, errors: Array, laws: Sequence[int], rows: Rows) -> Array:
-    """With few settings, the first of the `laws` alone, if it fits and the blend is not clearly better.
+def line_suffices(line: Array, blend: Array, rows: Rows) -> bool:
+    """From their errors: whether the settings are few, the line fits, and the blend is not clearly better.
 
     Members that agree on a few rows part ways beyond them. And the blend's error is too hopeful, since its
     weights and its members' widths were chosen on those same rows.
     """
     settings = rows.splitter.n_blocks
-    if settings > _FEW_SETTINGS:
-        return weights
-    limit = min(
-        np.mean((errors @ weights) ** 2) * (1 + _SIMPLE_CREDIT / settings), _UNEXPLAINED * rows.y.var()
-    )
-    fitting = [law for law in laws if np.mean(errors[:, law] ** 2) < limit]
-    return np.eye(len(weights))[fitting[0]] if fitting else weights
+    limit = min(np.mean(blend**2) * (1 + _LINE_CREDIT / settings), _UNEXPLAINED * rows.y.var())
+    return bool(settings <= _FEW_SETTINGS and np.mean(line**2) < limit)
