@@ -271,7 +271,8 @@ def questions_about(table, target=None):
 
 
 def reading(dataset):
-    return set(dataset.schema.names), set(dataset.group), dataset.ordered, int(np.isnan(dataset.X).sum())
+    cells = len(dataset.X), int(np.isnan(dataset.X).sum())
+    return set(dataset.schema.names), set(dataset.group), dataset.ordered, cells
 
 
 def measure(kind, seed):

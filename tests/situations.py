@@ -121,6 +121,18 @@ def a_missing_value_code(rng):
     return frame.assign(heat=frame["heat"].mask(frame.index % 16 == 3, 999)), {"missing": {"heat": [999]}}
 
 
+def a_mistyped_result(rng):
+    frame = plain(rng)[0]
+    frame.loc[8, "y"] = typed = round(10 * frame.loc[8, "y"], 2)
+    return frame, {"typo": {"y": [typed]}}
+
+
+def a_mistyped_input(rng):
+    frame = plain(rng)[0]
+    frame.loc[8, "heat"] = typed = round(10 * frame.loc[8, "heat"], 1)
+    return frame, {"typo": {"heat": [typed]}}
+
+
 def a_level_that_looks_like_a_code(rng):
     frame = free(rng).assign(block=np.tile([512, 1024, 4096, 32768], 12))
     return frame.assign(y=response(rng, frame) + np.log2(frame["block"])), {"missing": {"block": []}}
@@ -130,4 +142,4 @@ PLAIN = [plain, one_dominant_input, sorted_by_an_input, composite_design, design
 PLAIN += [few_levels_beside_measurements, mixture]
 DOUBTFUL = [results_of_a_design, ambient_beside_a_design, another_result, a_function_of_the_target]
 DOUBTFUL += [units_with_a_name, units_with_a_code, specimens_on_the_same_days, recipes, log_without_a_time]
-DOUBTFUL += [a_missing_value_code, a_level_that_looks_like_a_code]
+DOUBTFUL += [a_missing_value_code, a_level_that_looks_like_a_code, a_mistyped_result, a_mistyped_input]

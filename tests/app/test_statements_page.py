@@ -33,3 +33,23 @@ def test_flags_are_asked_about_and_can_be_picked_with_a_log_scale(open_tab, serv
     (target,) = model.schema.targets
     assert (model.schema.names, target.log, model.verdict.questions) == (["stress"], True, ())
     assert [(flag.column, flag.values, flag.side) for flag in target.flags] == [("status", ("0",), 1)]
+
+
+def test_a_typo_is_asked_about_and_either_answer_is_kept(open_tab, server, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"heat": rng.uniform(1, 9, 24).round(2)})
+    frame["strength"] = (50 + 4 * frame["heat"] + rng.normal(0, 0.5, 24)).round(1)
+    frame.loc[5] = 5, 701
+    page = open_tab(server)
+    upload_table(page, frame)
+    expect(page.locator(".question")).to_contain_text("is 701 (row 7) a typo")
+    click(page, "A real value")
+    expect(page.get_by_text("“strength” has no typo.")).to_be_visible()
+    expect(page.locator(".question")).to_have_count(0)
+
+    click(page, "Forget my answers")
+    click(page, "A typo, so leave it out (assumed for now)")
+    expect(page.get_by_text("these values are typos: 701.")).to_be_visible()
+    train(page)
+    model = fewfit.load(download(page, "Model", tmp_path))
+    assert model.verdict.questions == () and model.responses[0].observed.y.max() < 100

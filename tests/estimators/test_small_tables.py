@@ -103,3 +103,19 @@ def test_partial_least_squares_takes_the_number_of_components_that_cross_validat
     ]
     assert fitted.history_["chosen"] == {"n_components": np.argmax(scores) + 1}
     assert_allclose(fitted.predict(X), PLSRegression(np.argmax(scores) + 1).fit(X, y).predict(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_extends_a_few_standards_as_a_straight_line(seed):
+    x = np.array([[0.0], [1], [2], [5], [10]])
+    area = 1500 * x[:, 0] + np.random.default_rng(seed).normal(0, 40, 5)
+    assert AutoRegressor(random_state=0).fit(x, area).predict([[20]]) == pytest.approx(30_000, rel=0.01)
+
+
+def test_auto_still_follows_a_bend_among_few_rows():
+    x = np.linspace(1, 10, 7)[:, None]
+    y = np.sqrt(x[:, 0]) + np.random.default_rng(0).normal(0, 0.005, 7)
+    between = (x[1:] + x[:-1]) / 2
+    assert_allclose(
+        AutoRegressor(random_state=0).fit(x, y).predict(between), np.sqrt(between[:, 0]), atol=0.03
+    )

@@ -63,6 +63,7 @@ def prepare(data: Source, stated: Stated) -> Preparation:
         draft = draft.assuming({"ignore": results})
     _check_inputs(draft)
     _check_groups(draft)
+    note_absent_typos(draft.whole, draft.stated.typo)
     with collecting_notes() as notes:
         inferred, doubts = infer(draft)
     dataset = _dataset(inferred)
@@ -216,7 +217,6 @@ def _note_rows(draft: Draft, dataset: Dataset) -> None:
             count=len(unknown),
             rows=some(unknown, 8),
         )
-    note_absent_typos(draft.whole, draft.stated.typo)
     for cell in dataset.mistyped:
         note(
             "In “{name}”, {value} (row {row}) is left out as a typo.",

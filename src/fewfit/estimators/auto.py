@@ -182,7 +182,8 @@ class AutoRegressor(NetworkRegressor):
     random_state: Seed = None
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        left_out = [] if rows.is_checked else sorted(typo.row for typo in find_typos(rows.X, rows.y))
+        typos = [] if rows.is_checked else find_typos(rows.X, rows.y, ordered=self.ordered)
+        left_out = sorted(typo.row for typo in typos)
         rows = rows.take(np.delete(np.arange(len(rows)), left_out)).sample(_MOST_ROWS, rng)
         inputs = rows.X.shape[1]
         if self.monotone is not None and len(self.monotone) != inputs:

@@ -25,7 +25,7 @@ def doubt_typos(dataset: Dataset, settled: Collection[str]) -> list[Doubt]:
         is_exact = np.isnan(data.X).sum(axis=1) == 0
         if data.sides is not None:
             is_exact &= data.sides[:, 0] == 0
-        for typo in find_typos(Z := encoder.transform(data.X), data.y, is_exact):
+        for typo in find_typos(Z := encoder.transform(data.X), data.y, is_exact, data.ordered):
             name = data.schema.target if typo.input is None else schema.names[encoder.source[typo.input]]
             value = data.y[typo.row] if typo.input is None else Z[typo.row, typo.input]
             found[name].setdefault(int(data.rows[typo.row]), (float(value), typo.expected))

@@ -16,6 +16,7 @@ _SLIPS = np.array([0.1, 10, 0.01, 100, 0.001, 1000])  # of the decimal point, th
 _FEWEST_OTHERS = 5  # rows, from which anything can be expected
 _MOST_TYPOS, _ROWS_PER_TYPO = 10, 10  # choices: more than that are a trait of the data
 _HARM = 1 / 6  # a choice: of the results' sum of squares, which one squared miss must pass
+_SMALL = 0.01  # a choice: of the results' deviation
 _MOST_ROWS, _MOST_CELLS, _ENDS = 1000, 100_000, 20  # these bound the time
 
 # Tuned: benchmarks/typos.py --constants varies these.
@@ -44,7 +45,7 @@ class _FarInput:
     chance: float  # of so wide a gap in an honest table
 
 
-def find_typos(X: Array, y: Array, is_exact: Flags | None = None) -> list[Typo]:
+def find_typos(X: Array, y: Array, is_exact: Flags | None = None, ordered: bool = False) -> list[Typo]:
     """X has no gaps. A result that is not exact, such as a limit, is never called mistyped."""
     most = min(_MOST_TYPOS, max(1, len(y) // _ROWS_PER_TYPO), len(y) - _FEWEST_OTHERS)
     if most < 1:
@@ -62,7 +63,10 @@ def find_typos(X: Array, y: Array, is_exact: Flags | None = None) -> list[Typo]:
         typos = list({each.row: each for each in slipped}.values())
     trusted = ~np.isin(rows, [each.row for each in typos])
     results = _result_typos(X, y, trusted, is_open[rows], min(most, int(trusted.sum()) - _FEWEST_OTHERS))
-    return typos + [replace(each, row=int(rows[each.row])) for each in results]
+    results = [replace(each, row=int(rows[each.row])) for each in results]
+    # In a log, far results that follow each other are a change of the process.
+    beside = {each.row + step for each in results for step in (-1, 1) if ordered}
+    return typos + [each for each in results if each.row not in beside]
 
 
 def _telling_rows(X: Array, y: Array) -> Indices:
@@ -97,7 +101,8 @@ def _result_typos(X: Array, y: Array, trusted: Flags, is_open: Flags, most: int)
 
 
 def _result_typo(smoother: Smoother, row: int) -> Typo | None:
-    spare = max(smoother.trusted.sum() - smoother.X.shape[1], 1)
+    count = int(smoother.trusted.sum())
+    spare = max(count - smoother.X.shape[1], count / 4)  # even among very many inputs, the fit leaves some
     excess = smoother.sizes[row] / max(_FAR * (1 + _UNSURE_ROWS / spare), _APART * smoother.worst)
     if excess < 1:
         return None
@@ -105,10 +110,18 @@ def _result_typo(smoother: Smoother, row: int) -> Typo | None:
     mended = np.abs(smoother.warped(smoother.y[row] * _SLIPS) - expected).min() / deviation
     # Where about nothing is expected, as beside a peak, any number at all is ten times too large.
     is_slip = mended < max(_FITS, smoother.worst) and abs(expected) > _FITS * deviation
+    # A miss that shows only on a log scale does little harm, so it must be the clearer.
+    is_small = (
+        abs(smoother.y[row] - smoother.restored(expected)) < _SMALL * smoother.y[smoother.trusted].std()
+    )
     # Among many rows, a lesser stray does little harm, and is left to the check for outliers.
     harmful = np.clip(np.sqrt(_HARM * len(smoother.y)), _WILD, _FAR) * smoother.spread
     is_wild = excess > _WILD and smoother.sizes[row] * deviation > harmful
-    return Typo(row, None, (smoother.restored(expected),)) if is_slip or is_wild else None
+    return (
+        Typo(row, None, (smoother.restored(expected),))
+        if is_wild or (is_slip and (excess > _WILD or not is_small))
+        else None
+    )
 
 
 def _slipped(smoother: Smoother, far: _FarInput, rows: Indices) -> bool:
