@@ -86,6 +86,14 @@ def test_a_statement_lapses_once_the_cell_is_corrected():
     assert [each.columns for each in study.verdict.questions] == [("y",)]
 
 
+def test_the_option_may_be_repeated_for_one_column(run):
+    (frame := runs()).to_csv("runs.csv", index=False)
+    code, *shown = run(
+        "inspect", "runs.csv", *(word for y in frame["y"][:2] for word in ("--typo", f"y={y}"))
+    )
+    assert code == 0 and "".join(shown).count("is left out as a typo") == 2
+
+
 def test_a_typo_in_a_column_that_is_not_used_costs_no_row():
     frame = runs(heat=10)
     assert len(fit(frame, typo={"heat": frame["heat"][8]}, ignore=["heat"]).dataset.y) == len(frame)

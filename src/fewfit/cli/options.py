@@ -61,6 +61,15 @@ def by_column(context: click.Context, parameter: click.Parameter, texts: tuple[s
     return values
 
 
+def _lists_by_column(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict:
+    """The callback of an option that takes COL=V,V. A column that is named again gets more values."""
+    lists: dict[str, list[str]] = {}
+    for text in texts:
+        for name, values in by_column(context, parameter, (text,)).items():
+            lists.setdefault(name, []).append(values)
+    return {name: ",".join(values) for name, values in lists.items()}
+
+
 def limits_by_column(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> dict:
     """The callback of an option that takes COL=LO:HI."""
     limits = {}
@@ -96,7 +105,7 @@ column_options = together(
         Message(
             "A column's missing-value codes, such as temp=999,9999. Write temp=none if every value is real."
         ),
-        callback=by_column,
+        callback=_lists_by_column,
     ),
 )
 
@@ -113,7 +122,7 @@ structure_options = together(
     option(
         "--typo COL=V...",
         Message("A mistyped value to leave out, such as yield=853. Write yield=none if every value is real."),
-        callback=by_column,
+        callback=_lists_by_column,
     ),
     option(
         "--censored COL=VALUE...",
