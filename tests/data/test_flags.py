@@ -175,3 +175,11 @@ def test_the_model_and_the_command_remember_the_flags(run):
         assert schema.sides(as_raw(new.drop(columns="Status")), schema.targets) is None
         assert schema.sides(as_raw(new.assign(Status="stopped")), schema.targets) is None
     assert "no column “status”" in str(notes[0]) and "lacked: stopped" in str(notes[1])
+
+
+def test_a_column_of_measurements_is_not_taken_for_flags():
+    frame = pd.DataFrame(
+        {"heat": range(20), "hours": [*range(100, 115), *[500] * 5], "status": [1] * 15 + [0] * 5}
+    )
+    with pytest.raises(InputError, match="“hours” holds measurements"):
+        make_dataset(frame, censored="hours=500")

@@ -173,6 +173,16 @@ class EditedTable:
                 text = Message("Run {number}: {reason}", number=self.number(run), reason=reason)
                 yield Query(run, name, typed, text, can_be_right=not entry.problem)
 
+    @property
+    def confirmed(self) -> set[tuple[str, float]]:
+        """The far entries that the user has said are right, each as its column and its number."""
+        return {
+            (name, entry.number)
+            for name, entries in self._entries.items()
+            for run, entry in entries.items()
+            if (run, name, self._given[name][run]) in self._edits.confirmed
+        }
+
     def refuse_doubtful_entries(self) -> None:
         if self.queries:
             raise InputError(

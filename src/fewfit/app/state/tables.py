@@ -138,7 +138,22 @@ class Tables:
         if not ((reading := self._usable()) and (sheet := self.run_sheet())):
             return None
         targets = {"targets": list(self._responses(reading))} if sheet.is_changed else {}
-        return _source(sheet.table, self.state.roles.model_copy(update=targets).model_dump_json())
+        roles = self.state.roles.model_copy(update=targets)
+        source = _source(sheet.table, roles.model_dump_json())
+        if typo := _without_confirmed(source, sheet.confirmed):
+            return _source(
+                sheet.table, roles.model_copy(update={"typo": typo | roles.typo}).model_dump_json()
+            )
+        return source
+
+
+def _without_confirmed(source: PreparedTable, confirmed: set[tuple[str, float]]) -> dict[str, list[float]]:
+    """The typos of each column in which one was confirmed in the run sheet, so that nobody is asked twice."""
+    found = {(cell.column, cell.value) for cell in source.dataset.mistyped} if source.dataset else set()
+    return {
+        name: sorted(value for column, value in found - confirmed if column == name)
+        for name, _ in found & confirmed
+    }
 
 
 def cell_options(table: Upload) -> dict[str, Any]:

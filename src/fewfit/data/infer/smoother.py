@@ -22,7 +22,7 @@ _LEAST_SCATTER = 1e-3  # a choice: of the results' deviation. Nobody would call 
 
 
 @dataclass(frozen=True, eq=False)
-class _Kernel:
+class _Matern:
     """Matérn 5/2, with a straight line under it."""
 
     known: Array  # the inputs of the centres
@@ -48,7 +48,7 @@ class Smoother:
     y: Array
     trusted: Flags
     centres: Indices
-    kernel: _Kernel
+    kernel: _Matern
     knee: float
     level: float
     inverse: Array
@@ -117,7 +117,7 @@ def smoothers(X: Array, y: Array, trusted: Flags) -> list[Smoother]:
     best: dict[float, Smoother] = {}
     for logs in (wide[:0], wide) if len(wide) else (wide,):
         checkpoint()
-        kernel = _Kernel(known, logs)
+        kernel = _Matern(known, logs)
         values, vectors = np.linalg.eigh(kernel(known)[0])
         shrunk = 1 / (np.maximum(values, 0)[:, None] + _NOISES)
         precisions = vectors**2 @ shrunk

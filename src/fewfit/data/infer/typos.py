@@ -109,7 +109,7 @@ def _result_typo(smoother: Smoother, row: int) -> Typo | None:
     (expected,), (deviation,) = smoother.expect(smoother.X[[row]])
     mended = np.abs(smoother.warped(smoother.y[row] * _SLIPS) - expected).min() / deviation
     # Where about nothing is expected, as beside a peak, any number at all is ten times too large.
-    is_slip = mended < max(_FITS, smoother.worst) and abs(expected) > _FITS * deviation
+    is_slip = mended < _tolerance(smoother) and abs(expected) > _FITS * deviation
     # A miss that shows only on a log scale does little harm, so it must be the clearer.
     is_small = (
         abs(smoother.y[row] - smoother.restored(expected)) < _SMALL * smoother.y[smoother.trusted].std()
@@ -124,6 +124,11 @@ def _result_typo(smoother: Smoother, row: int) -> Typo | None:
     )
 
 
+def _tolerance(smoother: Smoother) -> float:
+    """In deviations. A mended row need fit no better than the others do, but must not itself be far."""
+    return float(np.clip(smoother.worst, _FITS, _FAR))
+
+
 def _slipped(smoother: Smoother, far: _FarInput, rows: Indices) -> bool:
     """Whether the gap and the row's result together outweigh the odds against a slip."""
     row = rows.searchsorted(far.typo.row)
@@ -134,7 +139,7 @@ def _slipped(smoother: Smoother, far: _FarInput, rows: Indices) -> bool:
     as_written, mended = (1 + z**2 / 4) ** -2.5 / deviations  # Student's t, with 4 degrees of freedom
     # So far out the fit may be quite wrong, and a real row could have any result.
     as_written = (as_written + 1 / smoother.spread) / 2
-    return bool(abs(z[1]) < max(_FITS, smoother.worst) and mended > _INPUT_ODDS * far.chance * as_written)
+    return bool(abs(z[1]) < _tolerance(smoother) and mended > _INPUT_ODDS * far.chance * as_written)
 
 
 def _far_inputs(X: Array) -> list[_FarInput]:

@@ -22,9 +22,9 @@ Flagged: TypeAlias = Mapping[str, Any] | str | Sequence[str]
 
 OPTIONS = {1: "censored", -1: "undetected"}  # by side
 
-_CLEARER_LEAN = (
-    0.3  # a choice: by so much, flagged rows must lie further out in one response than in the next
-)
+# These are choices.
+_CLEARER_LEAN = 0.3  # by so much, flagged rows must lie further out in one response than in the next
+_MOST_FLAGS = 10  # different numbers in a column, which may be codes for the causes of failure
 
 
 def matched_flags(names: Collection[str], given: Flagged | None, option: str) -> dict[str, list[str]]:
@@ -116,6 +116,13 @@ def with_flags(
 def _flag(table: Table, name: str, given: Sequence[str], side: int) -> LimitFlag:
     table.raw.check_calculated(name)
     spelling = flag_cells(table.raw, name)[1]
+    if len(spelling) > _MOST_FLAGS and table.frame[name].dtype.kind in "fi":
+        raise InputError(
+            "“{name}” holds measurements. {option} takes a column of flags, such as 0 and 1. In a response "
+            "itself, write a limit as >8064 or <0.02.",
+            name=name,
+            option=Setting(OPTIONS[side]),
+        )
     values = [
         part.strip()
         for text in given
