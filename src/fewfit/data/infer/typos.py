@@ -107,21 +107,17 @@ def _result_typo(smoother: Smoother, row: int) -> Typo | None:
     if excess < 1:
         return None
     (expected,), (deviation,) = smoother.expect(smoother.X[[row]])
-    mended = np.abs(smoother.warped(smoother.y[row] * _SLIPS) - expected).min() / deviation
-    # Where about nothing is expected, as beside a peak, any number at all is ten times too large.
-    is_slip = mended < _tolerance(smoother) and abs(expected) > _FITS * deviation
-    # A miss that shows only on a log scale does little harm, so it must be the clearer.
-    is_small = (
-        abs(smoother.y[row] - smoother.restored(expected)) < _SMALL * smoother.y[smoother.trusted].std()
-    )
+    value, typo = smoother.y[row], Typo(row, None, (smoother.restored(expected),))
     # Among many rows, a lesser stray does little harm, and is left to the check for outliers.
     harmful = np.clip(np.sqrt(_HARM * len(smoother.y)), _WILD, _FAR) * smoother.spread
-    is_wild = excess > _WILD and smoother.sizes[row] * deviation > harmful
-    return (
-        Typo(row, None, (smoother.restored(expected),))
-        if is_wild or (is_slip and (excess > _WILD or not is_small))
-        else None
-    )
+    if excess > _WILD and smoother.sizes[row] * deviation > harmful:
+        return typo
+    # A miss that shows only on a log scale does little harm too, so it must be the clearer.
+    if excess < _WILD and abs(value - typo.expected[0]) < _SMALL * smoother.y[smoother.trusted].std():
+        return None
+    mended = np.abs(smoother.warped(value * _SLIPS) - expected).min() / deviation
+    # Where about nothing is expected, as beside a peak, any number at all is ten times too large.
+    return typo if mended < _tolerance(smoother) and np.sign(value) * expected > _FITS * deviation else None
 
 
 def _tolerance(smoother: Smoother) -> float:
