@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.arrays import Array
 from fewfit.data import Dataset
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
@@ -116,12 +116,6 @@ class Evaluation:
         errors = self.actual - self.scale.of_tested(self.problem.dataset.censored(result.predicted))
         return np.array([rms(errors[test]) for _, test in self.problem.splits])
 
-    @property
-    def mistyped(self) -> Indices:
-        """The rows that any model left out of its final fit."""
-        found = {row for result in self.results.values() for row in result.history.get("left_out", ())}
-        return np.array(sorted(found), np.intp)
-
     def learned(self, name: str, set_aside: bool) -> Learned:
         """If not `set_aside`, a holdout came from another file."""
         data, unseen, result = self.problem.dataset, self.problem.holdout, self.results[name]
@@ -138,7 +132,7 @@ class Evaluation:
         assert result.predictor
         X, y, rows, errors, sides = columns
         observed = Observed(X, y, rows, errors, sides=sides if sides.any() else None)
-        observed = observed.without(self.mistyped).sampled()
+        observed = observed.knowing(data.mistyped_rows.X, data.mistyped_rows.y).sampled()
         return Learned(result.predictor, result.history, data.y - result.out_of_fold, observed)
 
     @property
