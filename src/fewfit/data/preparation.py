@@ -79,8 +79,8 @@ def prepare(data: Source, stated: Stated) -> Preparation:
     note_left_out(Message("in doubt"), [name for name in assumed if name in draft.inputs.names])
     schema = with_knowledge(dataset.schema, stated.bounds or {}, stated.rises, stated.falls)
     # A run-out such as >100 lies beyond 100, which is then no bound.
-    results = dataset.Y if dataset.sides is None else dataset.Y * (1 + 1e-9 * dataset.sides)
-    bounds = (_bounds(inferred.whole, *each) for each in zip(schema.targets, results.T, strict=True))
+    beyond = dataset.Y if dataset.sides is None else dataset.Y * (1 + 1e-9 * dataset.sides)
+    bounds = (_bounds(inferred.whole, *each) for each in zip(schema.targets, beyond.T, strict=True))
     dataset = replace(
         dataset,
         schema=schema,

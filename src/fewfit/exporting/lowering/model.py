@@ -14,7 +14,7 @@ from fewfit.exporting.lowering.spread import lower_spread
 from fewfit.exporting.program import Function, Program, Value, apply, clip, isnan, join, sqrt, where
 from fewfit.models import Model, Predictor
 from fewfit.models.predictor import Prediction
-from fewfit.models.uncertainty.error_model import ErrorModel
+from fewfit.models.uncertainty.scale import Scale
 
 
 def lower_model(model: Model, level: float) -> Program:
@@ -46,24 +46,22 @@ class Assessment:
 
     prediction: Value
     centre: Value  # the same, on the response's scale
-    reach: Value  # on that scale: half of the interval's width
+    reaches: tuple[Value, ...]  # on that scale: down to the interval's lower end, and up to its upper end
     in_range: Value
     bounds: Bounds
-    errors: ErrorModel
+    scale: Scale
 
     def moved(self, f: Function, prediction: Value, factor: Value | None, bounds: Bounds) -> "Assessment":
-        reach = self.reach if factor is None else f.let("scaled", factor * self.reach)
+        reaches = self.reaches if factor is None else tuple(factor * each for each in self.reaches)
         moved = f.let("moved", _bounded(prediction, bounds))
-        centre = on_scale(f, self.errors.scale, moved)
-        return replace(self, prediction=moved, centre=centre, reach=reach, bounds=bounds)
+        centre = on_scale(f, self.scale, moved)
+        return replace(self, prediction=moved, centre=centre, reaches=reaches, bounds=bounds)
 
     def outputs(self, f: Function) -> list[Value]:
         """Those of `Predictor.predict`."""
-        skew, ends = self.errors.shape.skew, []
-        for name, side in (("lower", -1), ("upper", 1)):
-            end = restored(self.errors.scale, self.centre + (skew + side) * self.reach)
-            ends.append(f.let(name, _bounded(end, self.bounds)))
-        return [self.prediction, *ends, self.in_range]
+        ends = (restored(self.scale, self.centre + reach) for reach in self.reaches)
+        lower, upper = map(f.let, ("lower", "upper"), (_bounded(end, self.bounds) for end in ends))
+        return [self.prediction, lower, upper, self.in_range]
 
     def figures(self, f: Function) -> Value:
         """The same as one vector, which a function can return."""
@@ -81,10 +79,12 @@ def assess(f: Function, model: Predictor, x: Value, level: float) -> Assessment:
     if known := model.errors.difficulty:
         spread = lower_spread(program, model.errors, known)(z, centre)
     reach = f.let("reach", model.errors.shape.multiplier(level) * spread)
+    down, up = (model.errors.shape.skew - 1) * reach, (model.errors.shape.skew + 1) * reach
     if model.swings is not None:
-        reach = f.let("widened", reach + _swing(program, model, model.swings)(x))
+        swing = f.let("widening", _swing(program, model, model.swings)(x))
+        down, up = down - swing, up + swing
     in_range = f.let("in_range", lower_region(program, model.region)(z) & _familiar(program, model)(x))
-    return Assessment(prediction, centre, reach, in_range, model.bounds, model.errors)
+    return Assessment(prediction, centre, (down, up), in_range, model.bounds, model.errors.scale)
 
 
 def _predicted(program: Program, model: Predictor, z: Value) -> Value:

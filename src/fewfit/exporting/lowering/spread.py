@@ -9,7 +9,7 @@ from fewfit.models.uncertainty.error_model import ErrorModel
 
 
 def lower_spread(program: Program, errors: ErrorModel, known: Difficulty) -> Function:
-    f = program.function("spread", "A factor on the interval, for this row.")
+    f = program.function("row_spread", "A factor on the interval, for this row.")
     z, prediction = f.parameter("z", len(known.centre)), f.parameter("prediction")
     z = scaled(f, z, errors.units) if errors.units else z
     spread = _difficulty(program, known)(z, prediction)

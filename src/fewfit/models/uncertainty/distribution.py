@@ -45,8 +45,8 @@ class Distribution:
 
     def reaches(self, level: float = LEVEL) -> Array:
         """On the scale: from the prediction down to the interval's lower end, and up to its upper end."""
-        reach = self.shape.multiplier(level) * self.spread + self.swing
-        return np.array([(self.shape.skew - 1) * reach, (self.shape.skew + 1) * reach])
+        reach, skew = self.shape.multiplier(level) * self.spread, self.shape.skew
+        return np.array([(skew - 1) * reach - self.swing, (skew + 1) * reach + self.swing])
 
     def chance_under(self, limit: Array | float) -> Array:
         chance = self.shape.chance_under(self._score(limit))
