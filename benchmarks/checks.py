@@ -24,6 +24,7 @@ VARIATIONS = {
     "study.checks._HOLDOUT_SIGNIFICANCE": [1],
     "study.checks._MOST_LATE_ERROR": [1.2, 2],
     "study.checks._REVERSAL_IN_STANDARD_ERRORS": [0, 16],
+    "study.calibration._BY_CHANCE": [1.0, 1.3, 2.5],
     "study.diagnostics._ROWS_PER_DEGREE": [1],
     "study.diagnostics._OUTLIER_DEGREES": [1000, 4],
 }
@@ -53,7 +54,14 @@ def judged(fault: str | None, seed: int) -> Candidate:
     frame["y"] = X @ [2, 1, -0.5 if fault == "knowledge" else 0] + NOISE * noise
     with warnings.catch_warnings(action="ignore"):
         study = fewfit.compare(
-            frame[:rows], "y", test=frame[rows:], models="ridge", ordered=True, rises="c", jobs=1
+            frame[:rows],
+            "y",
+            test=frame[rows:],
+            models="ridge",
+            ordered=True,
+            rises="c",
+            typo={"y": []},
+            jobs=1,
         )
     found = study.findings
     return Candidate("ridge", found.steps, found.influences, study.plan.settings.holdout_title)

@@ -183,3 +183,22 @@ def test_a_column_of_measurements_is_not_taken_for_flags():
     )
     with pytest.raises(InputError, match="“hours” holds measurements"):
         make_dataset(frame, censored="hours=500")
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "response"),
+    [
+        ("Nd (wt%)", (0, 0.5), "hardness"),
+        ("Nd", (0, 1), "hardness"),
+        ("2nd coat", (0, 1), "hardness"),
+        ("valve state", (0, 1), "cycle time"),
+        ("delta", (0, 1), "drying time"),
+    ],
+)
+def test_a_factor_with_the_name_of_a_flag_stays_an_input(name, levels, response):
+    rng = np.random.default_rng(0)
+    heat, is_high = rng.uniform(100, 200, 24), np.arange(24) % 2
+    y = 50 + 0.1 * heat + 5 * is_high + rng.normal(size=24)
+    data = make_dataset(pd.DataFrame({"T": heat, name: np.take(levels, is_high), response: y}))
+    assert name in data.schema.names
+    assert data.sides is None

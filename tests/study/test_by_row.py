@@ -160,3 +160,23 @@ def test_a_forecast_that_loses_to_the_mean_shows_no_trends():
     verdict = fewfit.forecast(noise, target="y", horizon=2, models="ridge").verdict
     assert verdict.grade == "unreliable"
     assert "guessing the mean" in str(verdict.summary)
+
+
+def test_a_reading_of_zero_is_not_infinitely_surprising():
+    def table(rows):
+        x = rng.uniform(1, 100, rows)
+        return pd.DataFrame({"x": x, "y": x + 0.3 * np.sqrt(x) * rng.uniform(-1.7, 1.7, rows)})
+
+    rng = np.random.default_rng(0)
+    model = fitted(table(200)).model
+    assert 0 < model.predictor.errors.scale.power < 1
+    zeros = pd.DataFrame({"x": [1.0, 1.1], "y": 0.0})
+    assert fewfit.check(model, pd.concat([zeros, table(100)])).holds
+
+
+def test_a_stated_typo_is_left_out_of_the_test_table_too():
+    test = simulated("constant", rng := np.random.default_rng(0), 20)
+    test.loc[3, "y"] = 555
+    study = fitted(simulated("constant", rng), test=test, typo={"y": [555]})
+    assert len(study.holdout.y) == 19
+    assert study.saved.holdout_scores.rmse < 3

@@ -112,6 +112,62 @@ def test_run_outs_at_100_are_no_upper_bound():
 
 
 def test_a_table_of_nothing_but_limits_is_refused():
-    table = life_test(np.random.default_rng(0), 30, share=0.93)[0]
+    table = life_test(np.random.default_rng(0), 30, share=0.96)[0]
     with pytest.raises(fewfit.InputError, match="only limits"):
         fitted(table)
+
+
+def test_stopping_times_are_not_explained_variation():
+    rng = np.random.default_rng(0)
+    life, stop = np.exp(10 + 0.6 * rng.normal(size=200)), np.exp(rng.uniform(6, 11.5, 200))
+    cells = [f">{limit}" if each > limit else str(each) for each, limit in zip(life, stop, strict=True)]
+    study = fitted(pd.DataFrame({"x": rng.random(200), "life": cells}))
+    assert study.verdict.grade == "unreliable"
+    assert study.saved.log_scores.rmse == pytest.approx(0.6, rel=0.2)
+    assert study.saved.log_scores.r2 == pytest.approx(0, abs=0.15)
+
+
+def saturating(rng, rows, limit, noise=2.5):
+    x = rng.uniform(0, 10, rows)
+    y = 20 + x + noise * rng.normal(size=rows)
+    return pd.DataFrame({"x": x, "life": [f">{limit}" if each > limit else str(each) for each in y]})
+
+
+def test_the_scores_are_those_of_the_true_results():
+    scores = fitted(saturating(np.random.default_rng(0), 600, 24)).saved.judged
+    assert scores.r2 == pytest.approx(1 - 2.5**2 / (2.5**2 + 100 / 12), abs=0.07)
+
+
+def test_a_limit_of_zero_is_no_bound():
+    x = np.random.default_rng(0).uniform(0, 10, 60)
+    y = x - 4 + 0.3 * np.random.default_rng(1).normal(size=60)
+    model = fitted(pd.DataFrame({"x": x, "life": ["<0" if each < 0 else str(each) for each in y]})).model
+    assert model.predict(pd.DataFrame({"x": [1, 9]})).prediction.tolist() == pytest.approx([-3, 5], abs=0.4)
+
+
+def test_a_fold_with_nothing_but_limits_does_not_stop_the_fit():
+    x = np.linspace(0, 10, 100)
+    y = 1 + x + 0.2 * np.random.default_rng(0).normal(size=100)
+    table = pd.DataFrame({"x": x, "life": ["<5" if each < 5 else str(each) for each in y]})
+    model = fitted(table, ordered=True, settable="x").model
+    assert model.predict(pd.DataFrame({"x": [9.0]})).prediction[0] == pytest.approx(10, abs=0.3)
+
+
+def test_a_category_without_an_exact_result_is_named():
+    table = life_test(np.random.default_rng(0), 60)[0].assign(alloy=["A", "B", "C"] * 20)
+    table.loc[table.alloy == "C", "life"] = ">600000"
+    verdict = fitted(table).verdict
+    assert verdict.grade == "care"
+    assert "alloy = C" in str(verdict.summary)
+
+
+def test_a_limit_stays_one_in_the_best_row_a_solved_input_and_a_check():
+    model = fitted(saturating(np.random.default_rng(0), 60, 27, noise=0.3)).model
+    answer = fewfit.optimize(model, maximize=True)
+    assert answer.observed["life"].item() == ">27"
+    assert not any("whole interval" in str(note) for note in answer.notes)
+    solved = model.predict(pd.DataFrame({"life": [">27", "<23"]}), solve_for="x")
+    assert solved.prediction.isna().all()
+    assert [*solved.lower, *solved.upper] == pytest.approx([6.5, -np.inf, np.inf, 3.5], abs=0.3)
+    with pytest.raises(fewfit.InputError, match="sure to pass"):
+        fewfit.check(model, pd.DataFrame({"x": np.linspace(1, 9, 10), "life": ">5"}))

@@ -135,7 +135,7 @@ def compare(
                 settings = replace(
                     settings, models=tuple(default_models(effort, prepared.dataset.is_designed))
                 )
-            plan = plan_fit(prepared.dataset, settings, unseen)
+            plan = plan_fit(prepared.dataset, settings, unseen, stated.typo)
             questions = ask(prepared.doubts, prepared.dataset, prepared.if_answered)
         options = vars(replace(stated, target=plan.dataset.schema.responses))
         return request.run(replace(plan, notes=notes, questions=questions), options, lambda study: study)

@@ -112,10 +112,6 @@ class Dataset:
         schema = replace(self.schema, targets=self.schema.targets[:1])
         return Dataset(schema, X, Y, np.array(list(cells), np.intp), self.structure)
 
-    def censored(self, predicted: Array) -> Array:
-        """For scoring: a prediction on the stated side of a limit is as good as the limit itself."""
-        return np.where((predicted - self.y) * self.limit_sides > 0, self.y, predicted)
-
     def take(self, rows: Indices | Flags) -> "Dataset":
         by_row = {name: getattr(self, name) for name in ("X", "Y", "rows", "groups", "times", "sides")}
         return replace(self, **{name: values[rows] for name, values in by_row.items() if values is not None})

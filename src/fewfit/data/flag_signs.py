@@ -37,6 +37,7 @@ _NAMES = (
 )
 # These may also name a setting or an outcome, so the response must be a life, or its values must agree.
 _STATUS = r"status|state|event|delta|fail(ed|ure)?|broken?|fractured?|dead|died|observed|状态|失效|断裂|故障"
+_VAGUE = r"nd|state|delta"  # neodymium, a valve's state, a difference: the results must repeat as limits do
 _REMARK = r"flags?|qual(ifier)?|remarks?|rmk|code|is|是否|标记|标志|备注"
 _LIFE = (
     r"li[fv]es?|lifetime|\w*cycles?|time|ttf|nf|hours?|hrs?|days?|weeks?|months?|duration|survival|endurance"
@@ -114,11 +115,15 @@ def flag_signs(table: Table, name: str, response: str, y: Array) -> list[FlagSig
             return [sign(other, side, is_worded=True)]
     # R's survival package also takes 1 for a limit and 2 for a failure.
     no, yes = sorted(levels, key=lambda key: (key not in ("", NO), key))
-    if not (named or no in ("", NO) or (no, yes) == (YES, "2")):
+    is_truth = (no in ("", NO) and (yes == YES or not yes[:1].isdigit())) or (no, yes) == (YES, "2")
+    if not (is_truth or (named and not (no + yes).replace(".", "").isdigit())):
         return []
     usual, side = (yes if named[1] == YES else no, named[2]) if named else (no, 0)
     heap = [key for key in levels if ends([key])]
-    if named or (is_status and is_life) or (heap and (is_status or _has_word(name, _REMARK))):
+    is_named = named or (is_status and is_life)
+    if is_named and _has_word(name, _VAGUE) and not any(piled([key]) for key in levels):
+        is_named = False
+    if is_named or (heap and (is_status or _has_word(name, _REMARK))):
         return [sign(heap or [usual], side, is_worded=False)]
     return [sign([key], 0, is_worded=False) for key in heap if _is_one_limit(y[known], keys[known] == key)]
 
@@ -146,7 +151,7 @@ def _words(name: str) -> str:
 
 
 def _whole(words: str) -> str:
-    return rf"(?<![a-z])({words})(?![a-z])"
+    return rf"(?<![a-z0-9])({words})(?![a-z])"
 
 
 def _has_word(name: str, words: str) -> bool:

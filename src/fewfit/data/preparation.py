@@ -78,8 +78,10 @@ def prepare(data: Source, stated: Stated) -> Preparation:
     assumed = [name for doubt in doubts for name in doubt.likelier.keywords.get("ignore", ())]
     note_left_out(Message("in doubt"), [name for name in assumed if name in draft.inputs.names])
     schema = with_knowledge(dataset.schema, stated.bounds or {}, stated.rises, stated.falls)
-    # A run-out such as >100 lies beyond 100, which is then no bound.
-    beyond = dataset.Y if dataset.sides is None else dataset.Y * (1 + 1e-9 * dataset.sides)
+    # A result such as >100 or <0 lies beyond that value, which is then no bound.
+    beyond = (
+        dataset.Y if dataset.sides is None else dataset.Y + 1e-9 * dataset.sides * (1 + np.abs(dataset.Y))
+    )
     bounds = (_bounds(inferred.whole, *each) for each in zip(schema.targets, beyond.T, strict=True))
     dataset = replace(
         dataset,

@@ -61,7 +61,10 @@ class _Posteriors:
         self._surrogates = {}
         for response in np.flatnonzero(self.wanted):
             rows = self.rows[np.isfinite(runs.Y[self.rows, response])]
-            results = question.model.responses[response].predictor.network.scale.apply(runs.Y[rows, response])
+            predictor, results = question.model.responses[response].predictor, runs.Y[rows, response]
+            predicted = predictor.point(runs.given[rows])  # which stands in for a limit that it lies beyond
+            results = np.where(runs.sides[rows, response] * (predicted - results) > 0, predicted, results)
+            results = predictor.network.scale.apply(results)
             self._surrogates[response] = Surrogate(self._features(runs.X[rows]), results, rng)
 
     def _features(self, X: Array) -> KernelInputs:

@@ -34,17 +34,19 @@ class Remark(IntEnum):
     """Why a reading has no plain answer. The first that applies is given."""
 
     UNREAD = 0
-    SEVERAL = 1
-    BELOW = 2
-    ABOVE = 3
-    UNREACHED = 4
-    FLAT = 5
-    NONE = 6
+    LIMIT = 1
+    SEVERAL = 2
+    BELOW = 3
+    ABOVE = 4
+    UNREACHED = 5
+    FLAT = 6
+    NONE = 7
 
     @property
     def text(self) -> str:
         return (
             _("no reading"),
+            _("the reading is only a limit"),
             _("several values give this reading"),
             _("below the standards"),
             _("above the standards"),
@@ -120,8 +122,11 @@ class Inversion:
         is_curve = inputs - len(structure.categories) == 1 and not (structure.grouping or structure.ordered)
         return [CalibrationBand.of(each, self.column) if is_curve else None for each in self.responses]
 
-    def solve(self, X: Array, Y: Array, repeats: Array) -> dict[str, np.ndarray]:
-        """`Y` is rows × responses, each the mean of so many `repeats`. X's own column is ignored."""
+    def solve(self, X: Array, Y: Array, repeats: Array, sides: Indices) -> dict[str, np.ndarray]:
+        """`Y` is rows × responses, each the mean of so many `repeats`. X's own column is ignored.
+
+        `sides` is like Y, and is 1 or −1 where a reading is only a limit.
+        """
         check_level(self.level)
         X = self._at(X, np.zeros(len(X)))
         if (settings := labels(X)).max(initial=0) >= MOST_CURVES:
@@ -134,7 +139,7 @@ class Inversion:
         with working(Message("Reading the model backwards")) as activity:
             for rows in np.array_split(order, 1 + len(X) * len(self.grid) * Y.shape[1] // _CELLS_AT_ONCE):
                 checkpoint()
-                found[:, rows] = self._solve(X[rows], Y[rows], repeats[rows])
+                found[:, rows] = self._solve(X[rows], Y[rows], repeats[rows], sides[rows])
                 activity.done = (activity.done or 0) + len(rows) / max(len(X), 1)
         value, lower, upper, remark = found
         in_range = remark == Remark.NONE
@@ -188,7 +193,7 @@ class Inversion:
 
         return np.c_[beyond(0, _END_STEPS), curves, beyond(-1, -1 - _END_STEPS)]
 
-    def _solve(self, X: Array, Y: Array, repeats: Array) -> Array:
+    def _solve(self, X: Array, Y: Array, repeats: Array, sides: Indices) -> Array:
         """The value, its limits, and the position of any remark."""
         grid, widths, (curves, reaches) = self.grid, np.diff(self.grid), self._curves(X, repeats)
         Y, rounding = self._on_scales(Y), 1e-9 * widths[0]
@@ -209,15 +214,18 @@ class Inversion:
         closest = np.linalg.norm(evenly_scaled[:, 1:-1], axis=2).argmin(axis=1)
         is_below = np.where(is_reached, value < grid[1] - rounding, closest == 0)
         is_above = np.where(is_reached, value > grid[-2] + rounding, closest == len(grid) - 3)
-        conditions = [is_unread, is_ambiguous, is_below, is_above, ~is_reached, is_open]
+        conditions = [is_unread, sides.any(axis=1), is_ambiguous, is_below, is_above, ~is_reached, is_open]
         remark = np.select(conditions, list(Remark)[:-1], Remark.NONE)
 
         # A reading that no standard could have given may lie anywhere beyond them, however the curve goes on.
-        sides = [overlap.is_inside[:, 1:-1].any(axis=1), is_ambiguous, is_below, is_above]
-        lower = np.select(sides, [lower, -np.inf, -np.inf, grid[-2]], np.nan)
-        upper = np.select(sides, [upper, np.inf, grid[1], np.inf], np.nan)
+        cases = [overlap.is_inside[:, 1:-1].any(axis=1), is_ambiguous, is_below, is_above]
+        lower = np.select(cases, [lower, -np.inf, -np.inf, grid[-2]], np.nan)
+        upper = np.select(cases, [upper, np.inf, grid[1], np.inf], np.nan)
+        # The true reading lies beyond a limit, so the value may lie anywhere on that side.
+        ways = sides * np.sign(curves[:, -2] - curves[:, 1])
+        lower[(ways < 0).any(axis=1)], upper[(ways > 0).any(axis=1)] = -np.inf, np.inf
         is_at_an_end = np.isclose(value[:, None], grid[[0, -1]], 0, rounding).any(axis=1)
-        value[~is_reached | is_ambiguous | is_at_an_end] = np.nan
+        value[sides.any(axis=1) | ~is_reached | is_ambiguous | is_at_an_end] = np.nan
         return np.r_[np.where(is_unread, np.nan, [value, lower, upper]), [remark]]
 
     def _refined(

@@ -248,26 +248,28 @@ class Model:
         level: float,
         replicates: str | None,
     ) -> dict[str, Any]:
-        repeats = np.ones(len(Y))
+        repeats, sides = np.ones(len(Y)), self.schema.sides(raw, measured)
+        sides = (
+            np.zeros(Y.shape, np.intp) if sides is None else sides
+        )  # as in >3.0, from a saturated detector
         if replicates is not None:
             cells = raw.cells(find_column(raw.columns, replicates))
             samples = np.array(category_codes(cells.tolist(), categories_of(cells)), float)
             # A row without a label stands alone, and so does one at other settings.
             samples = np.where(np.isnan(samples), -1 - np.arange(len(Y)), samples)
             readings = pd.DataFrame(Y).groupby(labels(np.c_[samples, X]))
+            sides = np.sign(pd.DataFrame(sides).groupby(readings.ngroup()).transform("sum").to_numpy())
             Y = readings.transform("mean").to_numpy()
             repeats = readings.transform("count").min(axis=1).clip(1).to_numpy()
         responses = [self.responses[self.schema.targets.index(each)] for each in measured]
         inversion = Inversion(responses, self.structure, sought, level)
-        found = inversion.solve(X, Y, repeats)
+        found = inversion.solve(X, Y, repeats, sides)
         repeat(*(self.reminders if all(inversion.bands) else self.cautions(level)))
         if replicates is not None and not all(inversion.bands):
             note(
                 "This model cannot separate the noise from its own error. "
                 "The mean of replicates therefore gets the interval of a single reading."
             )
-        if (sides := self.schema.sides(raw, measured)) is not None:  # such as >3.0, from a saturated detector
-            found["in_range"] &= ~sides.any(axis=1)
         return found if any(found["remark"]) else {name: found[name] for name in found if name != "remark"}
 
     def _contributions(self, X: Array) -> dict[str, Any]:

@@ -86,7 +86,11 @@ def examine(model: Model | Forecaster, raw: RawTable) -> Checkup:
         scored = _of_table(model, raw) if isinstance(model, Model) else _of_series(model, raw)
         if scored.learned:
             note("Rows that the model was fitted on are not scored: {count}.", count=scored.learned)
-    findings = [each for each in scored.findings if len(each.rows) >= _FEWEST_ROWS or each.fault]
+    findings = [each for each in scored.findings if each.telling_rows >= _FEWEST_ROWS or each.fault]
+    if not findings and any(len(each.rows) >= _FEWEST_ROWS for each in scored.findings):
+        raise InputError(
+            "These rows cannot test the model: they are limits that the results were sure to pass."
+        )
     if not findings:
         raise _too_few_rows(model.schema.target, scored.learned)
     checked = {each.name for each in findings}
@@ -120,12 +124,20 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
         y, sides = model.schema.values(raw, [target])[:, 0], model.schema.sides(raw, [target])
         is_old, predictor = response.observed.includes(X, y), response.predictor
         learned |= is_old
-        if (known := np.isfinite(y) & ~is_old).any():
-            expected = predictor.distribution(X[known])
-            predicted = Prediction.of(expected, predictor.in_range(X[known]))
-            limits = np.zeros(known.sum(), np.intp) if sides is None else sides[known, 0]
+        known, expected = np.isfinite(y) & ~is_old, predictor.distribution(X)
+        limits = np.zeros(len(y), np.intp) if sides is None else sides[:, 0]
+        if known.any():
+            predicted = Prediction.of(expected[known], predictor.in_range(X[known]))
             findings.append(
-                Finding(target.name, raw.rows[known], y[known], limits, predicted, expected, predictor)
+                Finding(
+                    target.name,
+                    raw.rows[known],
+                    y[known],
+                    limits[known],
+                    predicted,
+                    expected[known],
+                    predictor,
+                )
             )
     new = np.isin(raw.rows, [row for each in findings for row in each.rows])
     moved = _moves(model.responses[0].predictor, X[new], model.schema.names) if findings else []
@@ -148,13 +160,13 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
     if not len(origins):
         return _Scored([], [], learned)
     X, targets = step.gather(series, origins), series.find(origins, ahead)
-    expected, in_range = step.predictor.distribution(X), step.predictor.in_range(X)
-    predicted = Prediction.of(expected, in_range)
     if ahead:
         (predicted,) = model.predict_from(series, origins, [model.horizon])
         unwidened = replace(model, adaptation=None, chronos=None)
-        ((expected, _),) = unwidened.distributions(series, origins, [model.horizon])
-        expected = expected.moved(predicted.prediction)
+        expected = unwidened.distributions(series, origins, [model.horizon])[0][0].moved(predicted.prediction)
+    else:
+        expected = step.predictor.distribution(X)
+        predicted = Prediction.of(expected, step.predictor.in_range(X))
     names = [model.schema.columns[column].name for column in step.gather.columns]
     rows, y, sides = series.rows[targets], series.y[targets], np.zeros(len(targets), np.intp)
     found = Finding(model.schema.target, rows, y, sides, predicted, expected, step.predictor)

@@ -25,7 +25,8 @@ from fewfit.study.scores import rms
 _BIAS_MATTERS, _RATIO_MATTERS = 0.75, 1.4
 # Both tests are at the 1% level, which is a choice. A normal variable passes ±2.6 with about that chance.
 _BIAS_Z, _RATIO_SIGNIFICANCE = 2.6, 0.01
-_MOST_SURPRISE = 1e6  # a zero on a log scale would be infinitely far off
+_SURE = 0.99  # a choice
+_MOST_SURPRISE = 1e6  # keeps squares finite, for a model that had no error at all
 
 # Tuned: benchmarks/checkup.py --constants varies these.
 _LATEST_ROWS, _FAR_OFF = 7, 3.5  # a median error of so many rows is far off at so many deviations
@@ -55,13 +56,24 @@ class Finding:
         return self.expected.surprise(self.actual, self.sides).clip(-_MOST_SURPRISE, _MOST_SURPRISE)
 
     @property
+    def telling_rows(self) -> int:
+        """Their number, without the limits that the result was sure to pass."""
+        chances = [self.expected.chance_over(self.actual), self.expected.chance_under(self.actual)]
+        return int(np.sum(np.select([self.sides > 0, self.sides < 0], chances) < _SURE))
+
+    @property
     def rmse(self) -> float:
         return rms(self.errors)
 
     @property
     def promised_rmse(self) -> float:
-        """The expected RMSE, under the name that check.json gives it."""
+        """The cross-validated RMSE, under the name that check.json gives it."""
         return self.predictor.rmse
+
+    @property
+    def expected_rmse(self) -> float:
+        """For these very rows, which may be noisier or quieter than the training rows."""
+        return rms(self.expected.shifted(np.ones(len(self.rows))).prediction - self.expected.prediction)
 
     @property
     def bias(self) -> float:
@@ -128,7 +140,9 @@ class Finding:
     @property
     def _offset(self) -> Message:
         if self.expected.scale.power:
-            return Message("“{name}” is off by {bias} on average", name=self.name, bias=number(self.bias, 3))
+            # A shift among quiet rows would be lost in the plain mean of noisy ones.
+            bias = np.average(self.errors, weights=self.expected.spread**-2)
+            return Message("“{name}” is off by {bias} on average", name=self.name, bias=number(bias, 3))
         factor = np.median(1 + self.errors / self.predicted.prediction)
         return Message(
             "“{name}” is about {factor} times its prediction", name=self.name, factor=number(factor, 3)
@@ -141,17 +155,16 @@ class Finding:
         return int(self.rows[np.abs(self._surprises).argmax()]) if is_too_large else None
 
     def figures(self) -> dict[str, Any]:
-        """The limits are in the response's units, for a row with the RMS deviation of these."""
-        deviation = rms(self.expected.shifted(np.ones(len(self.rows))).prediction - self.expected.prediction)
         return {
             "holds": not self.fault,
             "rows": len(self.rows),
             "stray_row": self.outlier,
             "rmse": self.rmse,
             "promised_rmse": self.promised_rmse,
+            "expected_rmse": self.expected_rmse,
             "bias": self.bias,
             "coverage": self.coverage,
-            "bias_limit": self._bias_limit * deviation,
-            "rmse_limit": self._scatter_limit * deviation,
+            "bias_limit": self._bias_limit * self.expected_rmse,
+            "rmse_limit": self._scatter_limit * self.expected_rmse,
             "in_range": float(self.predicted.in_range.mean()),
         }

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import cell_text
 from fewfit.messages import Message
 from fewfit.models.model import with_columns
 from fewfit.optimizer.best import best_settings
@@ -29,7 +30,8 @@ class Answer:
     settings : DataFrame
         The inputs, then the columns of `predict`, the best first. Next runs are in the table's own layout.
     observed : DataFrame
-        The best of the user's rows, with its responses. The index is its number in the file.
+        The best of the user's rows, with its responses. The index is its number in the file. A result that
+        is only a limit is text, such as ">8064".
     goals, observed_goals : DataFrame
         Each goal's value in the settings, and in the user's rows that met the specs.
     notes : tuple of Message
@@ -64,6 +66,9 @@ def best_observed(question: Question, first: pd.Series | None) -> pd.DataFrame:
     frame = settings_frame(schema.inputs, runs.given[best]).join(
         pd.DataFrame(runs.Y[best], columns=schema.responses)
     )
+    sides = dict(zip(schema.responses, runs.sides[best[0]].tolist(), strict=True))
+    for name in filter(sides.get, sides):
+        frame[name] = " ><"[sides[name]] + cell_text(float(frame[name][0]))
     goal = question.goals[0] if len(question.goals) == 1 else None
     if runs.rows[best] < 0:
         note("The best observed row is in the test table.")
@@ -75,7 +80,8 @@ def best_observed(question: Question, first: pd.Series | None) -> pd.DataFrame:
         )
     elif first is not None and goal and goal.match is None and goal.name in schema.responses:
         worse_end = first[question.model.prefix(goal.name) + ("lower" if goal.sign > 0 else "upper")]
-        if goal.sign * (worse_end - frame[goal.name][0]) > 0:
+        seen = runs.Y[best[0], schema.responses.index(goal.name)]
+        if goal.sign * (worse_end - seen) > 0 and sides[goal.name] != goal.sign:
             note("The first setting's whole interval beats the best observed row. Confirm it with a run.")
         else:
             note(

@@ -234,7 +234,7 @@ def errors_by_model(study: Study) -> Chart:
 
     def draw() -> Figure:
         figure, axes = drawing.named_rows([model_label(result) for result in results], NARROW, 3.2)
-        errors = (_tested(result.errors) for result in results)
+        errors = (_tested(result.errors[study.dataset.limit_sides == 0]) for result in results)
         spreads = np.array([np.percentile(each, [5, 25, 50, 75, 95]) for each in errors])
         low, first, median, third, high = spreads.T
         places, thickness = np.arange(len(results)), min(0.5, 0.1 * len(results))

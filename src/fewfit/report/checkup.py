@@ -48,7 +48,7 @@ def checkup_grid(checkup: Checkup) -> Grid:
             _("Response"): each.name,
             _("Rows"): str(len(each.rows)),
             "RMSE": number(each.rmse),
-            _("Expected RMSE"): number(each.promised_rmse),
+            _("Expected RMSE"): number(each.expected_rmse),
             _("Bias"): number(each.bias, 3),
             _("Coverage of 90% interval"): fixed(each.coverage, ".0%"),
             _("In range"): fixed(each.predicted.in_range.mean(), ".0%"),

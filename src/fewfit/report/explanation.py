@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import BoundaryNorm, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
@@ -54,6 +54,9 @@ def contours(study: Study) -> Chart | None:
         figure, every = panels(WIDE if wide else NARROW, 3.0, len(found), columns=1 + wide)
         shown = np.concatenate([each.predictions.ravel() for each in found])
         levels = np.asarray(MaxNLocator(14).tick_values(shown.min(), shown.max()))
+        if study.saved.learned_logs and 0 < 20 * shown.min() < shown.max():
+            steps = (1, 2, 5) if shown.max() < 1e4 * shown.min() else (1,)
+            levels = np.asarray(LogLocator(subs=steps, numticks=30).tick_values(shown.min(), shown.max()))
         for axes, contour in zip(every, found, strict=True):
             runs = data.X[evenly(len(data.X), _MOST_RUNS)][
                 :, list(map(data.schema.names.index, contour.names))
@@ -91,7 +94,7 @@ def _draw_contour(axes: Axes, contour: Contour, levels: Array, runs: Array) -> N
             axis.set(
                 major_locator=LogLocator(subs=(1, 3)), minor_locator=NullLocator(), major_formatter="{x:g}"
             )
-    axes.contourf(*grid, contour.predictions, levels, cmap=HEIGHTS)
+    axes.contourf(*grid, contour.predictions, levels, cmap=HEIGHTS, norm=BoundaryNorm(levels, HEIGHTS.N))
     if not contour.in_range.all():
         fine = (
             (np.geomspace if logged else np.linspace)(each[0], each[-1], len(contour.in_range))

@@ -162,7 +162,8 @@ class Surface:
         return Titled(_("Coefficients"), pd.DataFrame(rows), note)
 
     def statistics(self) -> Titled:
-        found = self.printout.statistics
+        found, is_log = self.printout.statistics, self.predictor.network.exponential
+        cv = found.sd and 100 * found.sd if is_log else found.cv
         rows = [
             (
                 _("R² (fit)"),
@@ -187,9 +188,13 @@ class Surface:
                     "in the fit."
                 ),
             ),
-            (_("Residual SD"), found.sd, _("The square root of the residual mean square.")),
-            (_("Mean"), found.mean, _("The mean of the response over all runs.")),
-            ("CV %", found.cv, _("The residual SD as a percentage of the mean.")),
+            (
+                _("Residual SD") + " (ln)" * is_log,
+                found.sd,
+                _("The square root of the residual mean square."),
+            ),
+            (_("Mean") + " (ln)" * is_log, found.mean, _("The mean of the response over all runs.")),
+            ("CV %", cv, _("The residual SD as a percentage of the mean.")),
             (
                 _("Adequate precision"),
                 found.adequate_precision,

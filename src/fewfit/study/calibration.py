@@ -18,6 +18,7 @@ from fewfit.study.pilot import Pilot
 from fewfit.study.scores import rms
 
 _MOST_ADDED = 100  # bounds the time
+_BY_CHANCE = 1.6  # a ratio of spreads. Tuned: benchmarks/checks.py --constants varies it.
 
 
 class Tested(NamedTuple):
@@ -45,10 +46,15 @@ class Calibration:
 
 
 def surprises(data: Dataset, tested: Sequence[Tested]) -> Array:
-    """Each row's error in its own standard deviations. NaN for a row that has no distribution."""
+    """Each row's error in its own standard deviations. NaN for a row that has no distribution.
+
+    Small differences between spreads are mostly chance, and would hide some outliers and make up others.
+    """
     found = np.full(len(data.y), np.nan)
-    for rows, distribution in tested:
-        found[rows] = distribution.surprise(data.y[rows], data.limit_sides[rows])
+    typical = np.median(np.concatenate([each.distribution.spread for each in tested]))
+    for rows, own in tested:
+        evened = own.moved(own.prediction, np.clip(typical / own.spread, 1 / _BY_CHANCE, _BY_CHANCE))
+        found[rows] = evened.surprise(data.y[rows], data.limit_sides[rows])
     return found
 
 

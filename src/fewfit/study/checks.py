@@ -14,7 +14,7 @@ from fewfit.models import LEVEL
 from fewfit.study.calibration import surprises
 from fewfit.study.diagnostics import NEGLIGIBLE, fold_spread, ljung_box, outlying_rows
 from fewfit.study.judging import Candidate, Check, Checks
-from fewfit.study.scores import LEAST_GAIN_OVER_MEAN, SIGNIFICANCE, rms
+from fewfit.study.scores import LEAST_GAIN_OVER_MEAN, SIGNIFICANCE, as_scored, rms
 
 PERSISTENCE, SEASONAL = "persistence", "seasonal-naive"
 
@@ -81,7 +81,7 @@ def beats_mean(model: Candidate) -> Check | None:
     """A drifting target can beat the mean of its past and still not be followed, so its own counts too."""
     if model.problem.step:
         return None
-    y, splits = model.steps[-1].actual, model.problem.splits
+    y, splits = model.steps[-1].variation, model.problem.splits
     baseline_rmse = float(y.std())
     if model.problem.dataset.ordered:
         misses = np.concatenate([y[test] - y[train].mean() for train, test in splits])
@@ -233,7 +233,7 @@ def explains(model: Candidate) -> Check:
     shares = [step.results[model.name].judged.r2 for step in model.steps]
     evidence = Message("R² is {r2}", r2=fixed(r2 := float(np.mean(shares)), ".2f"))
     if model.problem.dataset.is_designed:  # whose report has other kinds of R²
-        figures = {"rmse": model.result.judged.rmse, "spread": float(model.steps[-1].actual.std())}
+        figures = {"rmse": model.result.judged.rmse, "spread": float(model.steps[-1].variation.std())}
         evidence = Message(
             "RMSE {rmse}, where the response has a standard deviation of {spread}", **_rounded(figures)
         )
@@ -279,6 +279,32 @@ def curvature(model: Candidate) -> Check | None:
 
 
 @check
+def exact_results(model: Candidate) -> Check | None:
+    """A category's effect continues no trend. If all its results are limits, nothing says how large it is."""
+    data = model.problem.dataset
+    if not data.limit_sides.any():
+        return None
+    names = [
+        f"{column.name} = {column.categories[int(code)]}"
+        for column, codes in zip(data.schema.inputs, data.X.T, strict=True)
+        if column.categories
+        for code in np.setdiff1d(codes[codes >= 0], codes[data.limit_sides == 0])
+    ]
+    if not names:
+        return None
+    evidence = Message("every result is only a limit where {names}", names=some(names, 5))
+    advice = Message(
+        "Test those until some give an exact result. The truth may lie far beyond their intervals."
+    )
+    use = Message(
+        "Where {names}, it can tell only that the result lies beyond the limit.", names=some(names, 5)
+    )
+    return Check(Message("Exact results"), "fail", advice, evidence, {"categories": names}).limiting(
+        "care", use
+    )
+
+
+@check
 def interval(model: Candidate) -> Check | None:
     title, predictor = Message("90% interval"), model.result.predictor
     if predictor and (shortfall := predictor.errors.shape.shortfall(LEVEL)):
@@ -312,7 +338,7 @@ def extrapolation(model: Candidate) -> Check:
     errors, (scale, actual) = np.abs(model.result.errors), (model.steps[-1].scale, model.steps[-1].actual)
     usual, outer = errors[train], errors[test]
     if refitted is not None:
-        outer = np.abs(actual[test] - scale.of_tested(data.take(test).censored(refitted)))
+        outer = np.abs(actual[test] - scale.of_tested(as_scored(data.take(test), refitted, scale)))
     if np.isnan(usual).all() or np.isnan(outer).all():
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
     mae, usual_mae = float(np.nanmean(outer)), float(np.nanmean(usual))
@@ -387,7 +413,7 @@ def outliers(model: Candidate) -> Check:
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
     found, limit = outlying_rows(surprises(data, result.tested), result.errors, step.actual)
     figures: dict[str, Any] = {"count": len(found), "limit": limit}
-    for key, values in {"rows": data.rows, "actual": data.y, "predicted": result.out_of_fold}.items():
+    for key, values in {"rows": data.rows, "actual": data.y, "predicted": result.predicted}.items():
         figures[key] = values[found[:100]].tolist()
     evidence = Message("{count} beyond {limit} standard deviations", **_rounded(figures))
     advice = Message("No row stands out from the rest, so nothing is needed.")

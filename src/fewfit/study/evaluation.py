@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from fewfit.data import Dataset
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
 from fewfit.models.response import Observed
-from fewfit.models.uncertainty.scale import PLAIN, Scale
+from fewfit.models.uncertainty.scale import Scale
 from fewfit.runtime import Stage
 from fewfit.study.backtest_calibration import calibrate_backtest
 from fewfit.study.calibration import Tested, block_mean_errors, calibrate
 from fewfit.study.covered import covered_region
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem, Refined
-from fewfit.study.scores import SIGNIFICANCE, Scores, p_values_against_best, rms
+from fewfit.study.scores import SIGNIFICANCE, Scores, as_scored, p_values_against_best, rms, variation
 from fewfit.study.sensitivity import reversals, swings
 from fewfit.study.settings import Settings
 from fewfit.study.tasks import Fit
@@ -33,7 +34,7 @@ class Result:
     name: str
     baseline: bool
     predicted: Array  # out of fold; NaN for rows that were never tested
-    out_of_fold: Array  # the same for scoring: see `Dataset.censored` and `Dataset.scored`
+    out_of_fold: Array  # the same for scoring: see `as_scored` and `Dataset.scored`
     scores: Scores  # of all tested rows together
     fold_rmse: Array
     errors: Array  # actual less predicted, on the evaluation's scale; NaN for rows that are not scored
@@ -108,12 +109,18 @@ class Evaluation:
     def scaled_name(self) -> str:
         return self.scale.name_of(self.problem.dataset.schema.target)
 
+    @cached_property
+    def variation(self) -> Array:
+        return variation(self.problem.dataset, self.scale)
+
     def fold_errors(self, name: str) -> Array:
         """Each fold's RMSE on that scale."""
         result = self.results[name]
         if self.scale.is_plain:
             return result.fold_rmse
-        errors = self.actual - self.scale.of_tested(self.problem.dataset.censored(result.predicted))
+        errors = self.actual - self.scale.of_tested(
+            as_scored(self.problem.dataset, result.predicted, self.scale)
+        )
         return np.array([rms(errors[test]) for _, test in self.problem.splits])
 
     def learned(self, name: str, set_aside: bool) -> Learned:
@@ -171,14 +178,16 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
     Z = encoder.transform(data.X)
     covered = covered_region(data, encoder, lean=bool(problem.step)), Ranges.of(data)
 
+    scale = fits[settings.saved][FINAL].pilot.scoring_scale
     predicted, outputs, fold_rmse, calibrations, refined = {}, {}, {}, {}, {}
     for name, stages in fits.items():
         refined[name] = problem.refined(name, {stage: fit.predicted for stage, fit in stages.items()})
         predicted[name], factors = np.full((2, len(actual)), np.nan)
         for fold, (_train, test) in enumerate(splits, 1):
             predicted[name][test], factors[test] = refined[name].predicted[fold], refined[name].factors[fold]
-        outputs[name] = np.where(kept, data.censored(predicted[name]), np.nan)
-        fold_rmse[name] = np.array([rms((data.censored(predicted[name]) - data.y)[test]) for test in folds])
+        scored = as_scored(data, predicted[name], scale)
+        outputs[name] = np.where(kept, scored, np.nan)
+        fold_rmse[name] = np.array([rms((scored - data.y)[test]) for test in folds])
         if stages[FINAL].network:
             calibrations[name] = (
                 calibrate_backtest(problem, features, Z, outputs[name], factors)
@@ -186,14 +195,14 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
                 else calibrate(data, Z, np.where(kept, predicted[name], np.nan), stages[FINAL].pilot)
             )
     # A run that its design cannot do without is not tested, but is part of the variation to be explained.
-    whole = actual[kept if data.ordered else data.scored]
-    scores = {name: Scores.of(actual[kept], (features.base + outputs[name])[kept], whole) for name in fits}
-    scale = PLAIN if fits[settings.saved][FINAL].pilot.scale.is_plain else Scale.of(0.0, actual)
+    whole = variation(problem.dataset, scale)[kept if data.ordered else data.scored]
+    in_units = whole if scale.is_plain else scale.restore(whole)
+    if not scale.is_plain and data.limit_sides.any():
+        in_units = np.zeros(1)  # the true results' variance is then unknown, and so is R²
+    scores = {name: Scores.of(actual[kept], (features.base + outputs[name])[kept], in_units) for name in fits}
     on_scale = {name: scale.of_tested(features.base + outputs[name]) for name in fits}
     errors = {name: scale.apply(actual) - on_scale[name] for name in fits}
-    judged = {
-        name: Scores.of(scale.apply(actual[kept]), on_scale[name][kept], scale.apply(whole)) for name in fits
-    }
+    judged = {name: Scores.of(scale.apply(actual[kept]), on_scale[name][kept], whole) for name in fits}
     ranked = sorted(fits, key=lambda name: judged[name].rmse)
     p_values = p_values_against_best(
         np.array([errors[name][kept] for name in ranked]), data.splitter.take(np.flatnonzero(kept))
@@ -208,7 +217,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
                 *parts, scores[name].rmse, None, data.bounds, block_mean_errors(errors[name])
             )
             predictor = predictor if problem.lagged else replace(predictor, swings=swings(data, predictor))
-        holdout, holdout_scores, holdout_coverage = _on_holdout(problem, refined[name], predictor)
+        holdout, holdout_scores, holdout_coverage = _on_holdout(problem, refined[name], predictor, scale)
         others = problem.corrected(outputs[name])
         results[name] = Result(
             name=name,
@@ -242,7 +251,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
 
 
 def _on_holdout(
-    problem: Problem, refined: Refined, predictor: Predictor | None
+    problem: Problem, refined: Refined, predictor: Predictor | None, scale: Scale
 ) -> tuple[Array, Scores | None, float]:
     """The predictions, their scores, and the share of rows that the interval held."""
     if not problem.holdout:
@@ -252,8 +261,6 @@ def _on_holdout(
     if predictor:
         found = predictor.distribution(data.X).moved(predictor.errors.scale.admitted(predicted), factors)
         coverage = float(found.holds(data.y, data.limit_sides).mean())
-    return (
-        base + predicted,
-        Scores.of(problem.holdout.y, problem.holdout.censored(base + predicted)),
-        coverage,
-    )
+    unseen, predicted = problem.holdout, base + predicted
+    whole = variation(unseen, scale) if scale.is_plain else None
+    return predicted, Scores.of(unseen.y, as_scored(unseen, predicted, scale), whole), coverage

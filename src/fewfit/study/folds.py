@@ -1,6 +1,6 @@
 """The plan of a fit: which rows are set aside, and the folds that every response and model share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 
@@ -11,6 +11,8 @@ from fewfit.data import Dataset, Split, Splitter
 from fewfit.data.infer.design import indispensable_rows
 from fewfit.data.patterns import within
 from fewfit.data.splits import FEWEST_TRAINING_ROWS
+from fewfit.data.statements.mistyped import without_typos
+from fewfit.data.tables.table import MissingCodes
 from fewfit.estimators.catalog import FORECASTERS, LINEAR, SURFACE, make_estimator
 from fewfit.estimators.extra_trees import ExtraTrees
 from fewfit.estimators.polynomials import Term
@@ -19,6 +21,7 @@ from fewfit.estimators.surface.notation import parse_terms
 from fewfit.messages import InputError
 from fewfit.reading import RawTable
 from fewfit.runtime import collecting_notes, note
+from fewfit.study.pilot import FEWEST_EXACT, has_enough_exact
 from fewfit.study.plan import Plan, Problem
 from fewfit.study.settings import USUAL_FOLDS, Settings
 
@@ -31,14 +34,19 @@ _MOST_DESIGN_SETTINGS = 30
 _MOST_SMALL_ROWS = 60
 
 
-def plan_fit(dataset: Dataset, settings: Settings, test: RawTable | None = None) -> Plan:
+def plan_fit(
+    dataset: Dataset,
+    settings: Settings,
+    test: RawTable | None = None,
+    typos: Mapping[str, MissingCodes] | None = None,
+) -> Plan:
     for name in FORECASTERS.keys() & settings.models:
         raise InputError("{name} only forecasts. For a table, use auto.", name=name)
     rng, holdout = np.random.default_rng(settings.seed), None
     if settings.holdout:
         dataset, holdout = _set_aside(dataset, settings.holdout, rng)
     elif test is not None:
-        holdout = _test_table(dataset, test)
+        holdout = _test_table(dataset, test, typos or {})
     splits = _folds(dataset, settings.folds, rng)
     learners = settings.makers()
     if settings.terms:
@@ -48,6 +56,11 @@ def plan_fit(dataset: Dataset, settings: Settings, test: RawTable | None = None)
     problems = []
     for index, measured in enumerate(~np.isnan(dataset.Y.T)):
         data, position = dataset.response(index), np.cumsum(measured) - 1
+        if data.limit_sides.any() and not has_enough_exact(data):
+            raise InputError(
+                "Nearly all results are only limits. At least {least} different ones must be exact.",
+                least=FEWEST_EXACT,
+            )
         own = [(position[train[measured[train]]], position[test[measured[test]]]) for train, test in splits]
         own = [(train, test) for train, test in own if len(train) >= FEWEST_TRAINING_ROWS and len(test)]
         if not own:
@@ -99,10 +112,11 @@ def about_the_test_table(raw: RawTable) -> Iterator[None]:
         note("In the test table: {note}", note=message)
 
 
-def _test_table(dataset: Dataset, raw: RawTable) -> Dataset:
+def _test_table(dataset: Dataset, raw: RawTable, typos: Mapping[str, MissingCodes]) -> Dataset:
     schema = dataset.schema
     with about_the_test_table(raw):
-        X, Y = np.hsplit(schema.values(raw, schema.columns), [len(schema.inputs)])
+        values = without_typos(schema, schema.values(raw, schema.columns), raw.rows, typos)
+    X, Y = np.hsplit(values, [len(schema.inputs)])
     known = np.isfinite(Y).sum(axis=1) > 0
     if not known.any():
         raise InputError("No row of the test table has a value of “{name}”.", name=schema.target)

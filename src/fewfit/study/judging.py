@@ -45,7 +45,7 @@ class Candidate:
     def tested(self, position: int = -1) -> tuple[Array, Array]:
         """The results of one step's tested rows, and their errors, on that scale."""
         errors = self.steps[position].results[self.name].errors
-        return self.steps[position].actual[np.isfinite(errors)], errors[np.isfinite(errors)]
+        return self.steps[position].variation[np.isfinite(errors)], errors[np.isfinite(errors)]
 
     def on_scale(self, evidence: Message) -> Message:
         if self.steps[-1].scale.is_plain:

@@ -16,7 +16,6 @@ from fewfit.data import Dataset, Encoder
 from fewfit.data.patterns import labels, level_counts, logged
 from fewfit.estimators.catalog import Form
 from fewfit.estimators.column_order import order_by_values
-from fewfit.messages import InputError
 from fewfit.models.uncertainty.distribution import mean_beyond
 from fewfit.models.uncertainty.scale import LOGARITHMIC, PLAIN, Scale
 from fewfit.study.tobit import Tobit, exact_evidence
@@ -25,7 +24,7 @@ from fewfit.study.tobit import Tobit, exact_evidence
 _MOST_CENTRES = 100
 _MOST_ROWS, _MOST_ROWS_WITH_LIMITS = 300, 2000
 
-_FEWEST_EXACT = 3  # results, without which the noise is unknown
+FEWEST_EXACT = 3  # results, without which the noise is unknown
 # Of the greatest value to the least. Under these, a logarithm changes too little to be worth having.
 _WIDE_RESPONSE, _WIDE_INPUT = 5.0, 2.0
 _LEVEL = 3.0  # the prior variance of the intercept, beside that of all slopes together
@@ -63,20 +62,23 @@ class Pilot:
             form != "surface" and 0 < _WIDE_RESPONSE * y.min() < y.max()
         ):  # whose ANOVA is in the user's units
             scales.append(LOGARITHMIC)
-        if sides.any():
+        if sides.any() and has_enough_exact(data):  # a fold that has not learns its limits as they stand
             return cls._with_limits(Z, y, sides, scales, form)
         scale = scales[0] if len(scales) == 1 else _likelier(Z, y, form)
-        return cls(scale, scale.apply(y), sides, np.empty(0), np.empty(0))
+        return cls(scale, scale.apply(y), 0 * sides, np.empty(0), np.empty(0))
 
     @classmethod
     def _with_limits(cls, Z: Array, y: Array, sides: Indices, scales: list[Scale], form: Form) -> "Pilot":
-        rows, is_limit = _sample(y, _MOST_ROWS_WITH_LIMITS), sides != 0
+        is_limit = sides != 0
+        # Each kind is sampled by itself, so that the exact rows are never all lost.
+        kinds = (np.flatnonzero(is_limit == kind) for kind in (False, True))
+        rows = np.concatenate(
+            [
+                each[_sample(y[each], max(FEWEST_EXACT, _MOST_ROWS_WITH_LIMITS * len(each) // len(y)))]
+                for each in kinds
+            ]
+        )
         exact = y[rows][~is_limit[rows]]
-        if len(np.unique(exact)) < _FEWEST_EXACT:
-            raise InputError(
-                "Nearly all results are only limits. At least {least} different ones must be exact.",
-                least=_FEWEST_EXACT,
-            )
         bases, found = list(_bases(Z[rows], Z[is_limit], form)), []
         for scale in scales:
             t = scale.apply(y)
@@ -89,6 +91,11 @@ class Pilot:
             pilot = cls(scale, t, sides, t.mean() + t.std() * mean, t.std() * deviation)
             found.append((evidence.max() + _change_of_units(scale, exact, t.std()), pilot))
         return max(found, key=lambda each: each[0])[1]
+
+    @property
+    def scoring_scale(self) -> Scale:
+        """Its scale, with a floor that suits these results."""
+        return self.scale if self.scale.is_plain else Scale.of(0.0, self.scale.restore(self.results))
 
     @property
     def expected(self) -> Array:
@@ -111,6 +118,10 @@ class Pilot:
         results, is_limit = self.results.copy(), self.sides != 0
         results[is_limit] = self.means + self.sides[is_limit] * self.deviations * beyond
         return results
+
+
+def has_enough_exact(data: Dataset) -> bool:
+    return len(np.unique(data.y[data.limit_sides == 0])) >= FEWEST_EXACT
 
 
 def _sample(y: Array, most: int) -> Indices:

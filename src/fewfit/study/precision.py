@@ -8,6 +8,7 @@ from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import number
 from fewfit.data import Column, Dataset
 from fewfit.messages import Message
+from fewfit.models.uncertainty.scale import PLAIN
 from fewfit.study.evaluation import Result
 
 # These are choices.
@@ -48,13 +49,16 @@ def precision(data: Dataset, result: Result) -> Message:
     if not (rows := np.isfinite(result.intervals[0])).any():
         return Message("±{half}", half=number(_NORMAL_MULTIPLIER * result.scores.rmse, 2))
     (lower, upper), predicted = result.intervals[:, rows], result.predicted[rows]
-    widths = _Widths((upper - lower) / 2, is_factor=False)
-    if lower.min() > 0 and result.predictor and not (scale := result.predictor.errors.scale).is_plain:
+    widths = halves = _Widths((upper - lower) / 2, is_factor=False)
+    scale = result.predictor.errors.scale if result.predictor and lower.min() > 0 else PLAIN
+    is_log = not scale.power
+    if not scale.is_plain:
         factors = _Widths(np.log(upper / lower) / 2, is_factor=True)
-        if not scale.power or factors.unevenness < _UNEVEN <= widths.unevenness:
+        if is_log or factors.unevenness < _UNEVEN <= widths.unevenness:
             widths = factors
     by_category = (
-        _by_category(widths, *each) for each in zip(data.schema.inputs, data.X[rows].T, strict=True)
+        _by_category(widths if is_log else halves, *each)
+        for each in zip(data.schema.inputs, data.X[rows].T, strict=True)
     )
     ratio, text = max(by_category, key=lambda each: each[0], default=(1.0, None))
     if text and ratio >= _DISTINCT:

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from fewfit._utils.arrays import Array
-from fewfit.data import Splitter
+from fewfit._utils.arrays import Array, Indices
+from fewfit.data import Dataset, Splitter
+from fewfit.models.uncertainty.distribution import mean_beyond
+from fewfit.models.uncertainty.scale import Scale
+from fewfit.study.tobit import Tobit
 
 LEAST_GAIN_OVER_MEAN = 0.05  # a choice: with less, R² is under 0.1 and the model is of no use
 SIGNIFICANCE = 0.05  # the conventional level
 _SHARED_TRAINING = 1 + 5 / 4  # Nadeau and Bengio's correction, for five folds
+_MOST_ROUNDS = 500
+_VAGUE = 100.0  # a feature so large that no penalty shrinks its weight
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,43 @@ class Scores:
             r2=1 - mse / float(whole.var()) if np.ptp(whole) else np.nan,
             mape=100 * float(np.mean(errors / np.abs(actual))) if one_sign else np.nan,
         )
+
+
+def as_scored(data: Dataset, predicted: Array, scale: Scale) -> Array:
+    """Predictions whose distance from y is each row's error. For a limit, that is the RMS of what it may be.
+
+    Their RMSE is then the censored maximum likelihood estimate, for normal errors on this scale. To forgive a
+    prediction beyond a limit would reward any model that overshoots.
+    """
+    is_limit = (data.limit_sides != 0) & np.isfinite(predicted)
+    if not is_limit.any():
+        return predicted
+    actual, is_scored = scale.apply(data.y), np.isfinite(predicted)
+    errors = np.full(len(actual), np.nan)
+    errors[is_scored] = _latent((actual - scale.of_tested(predicted))[is_scored], data.limit_sides[is_scored])
+    return np.where(is_limit, scale.restore(actual - errors), predicted)
+
+
+def variation(data: Dataset, scale: Scale) -> Array:
+    """The results on this scale. If some are limits, all are moved to the true ones' mean and deviation."""
+    actual, sides = scale.apply(data.y), data.limit_sides
+    if not sides.any() or len(np.unique(actual[sides == 0])) < 2:
+        return actual
+    fit = Tobit.fit(np.full((len(actual), 1), _VAGUE), (actual - actual.mean()) / actual.std(), sides)
+    mean = actual.mean() + actual.std() * fit.predict(np.array([[_VAGUE]]))[0]
+    latent = _latent(actual - mean, sides)
+    return np.asarray(mean + (latent - latent.mean()) * rms(latent) / latent.std())
+
+
+def _latent(errors: Array, sides: Indices) -> Array:
+    """By expectation and maximisation of their mean square."""
+    found, is_limit, deviation = errors.copy(), sides != 0, rms(errors)
+    for _ in range(_MOST_ROUNDS):
+        margins = (sides * errors)[is_limit] / (deviation + 1e-300)
+        found[is_limit] = sides[is_limit] * deviation * np.sqrt(1 + margins * mean_beyond(margins))
+        if math.isclose(deviation, deviation := rms(found), rel_tol=1e-6):
+            break
+    return found
 
 
 def paired_p_value(first: Array, second: Array, splitter: Splitter) -> float:

@@ -18,7 +18,7 @@ from fewfit.models import Network
 from fewfit.runtime import Stage
 from fewfit.study.pilot import Pilot
 from fewfit.study.plan import FINAL, Plan, Problem
-from fewfit.study.scores import Scores
+from fewfit.study.scores import Scores, as_scored
 from fewfit.study.settings import SHARED_PARAMS
 
 _MOST_FITTED_ROWS = 20_000  # on which the training error is measured
@@ -81,7 +81,7 @@ class Task:
         names = Names(self.model, encoder.names(data.schema.inputs), pilot.scale.name_of(data.schema.target))
         if kept is not None and not self.problem.lagged:
             rows = data.take(evenly(len(data.y), _MOST_FITTED_ROWS))
-            training = Scores.of(rows.y, rows.censored(predict(rows.X)))
+            training = Scores.of(rows.y, as_scored(rows, predict(rows.X), pilot.scoring_scale))
         network = getattr(kept, "network_", None)
         network, unconstrained = (
             each and replace(each, exponential=not pilot.scale.is_plain)

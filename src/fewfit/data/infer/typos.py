@@ -66,6 +66,7 @@ def find_typos(X: Array, y: Array, is_exact: Flags | None = None, ordered: bool 
     results = [replace(each, row=int(rows[each.row])) for each in results]
     # In a log, far results that follow each other are a change of the process.
     beside = {each.row + step for each in results for step in (-1, 1) if ordered}
+    beside |= {len(is_open) - 1} if ordered else set()  # nothing follows the last, which may begin a change
     return typos + [each for each in results if each.row not in beside]
 
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fewfit._utils.arrays import Flags
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.formatting import cell_text
 from fewfit.data.dataset import MistypedCell
 from fewfit.data.schema import Schema
 from fewfit.data.tables.table import MissingCodes, Table, listed_numbers
 from fewfit.messages import InputError
-from fewfit.reading import parse_numbers
+from fewfit.reading import name_key, parse_numbers
 from fewfit.runtime import collecting_notes, note
 
 _ROUNDING = 1e-10  # a value is shown with 12 digits, and may be typed as shown
@@ -23,9 +23,32 @@ def typo_cells(table: Table, typos: Mapping[str, MissingCodes] | None) -> dict[s
         if table.frame[name].dtype.kind not in "fiu" and not parse_numbers(table.frame[name]).fill_column:
             raise InputError("{setting.typo} takes a column of numbers, not “{name}”.", name=name)
         values, listed = parse_numbers(table.frame[name]).values, listed_numbers(name, given)
-        cells = np.isclose(values[:, None], listed, rtol=_ROUNDING, atol=0).sum(axis=1) > 0
+        cells = _among(values, listed)
         found |= {name: cells} if cells.any() or not listed else {}
     return found
+
+
+def _among(values: Array, listed: Sequence[float]) -> Flags:
+    return np.isclose(values[:, None], listed, rtol=_ROUNDING, atol=0).sum(axis=1) > 0
+
+
+def without_typos(schema: Schema, values: Array, rows: Indices, typos: Mapping[str, MissingCodes]) -> Array:
+    """For another table's values of the schema's columns. A row with a stated typo loses its results."""
+    stated, values = (
+        {name_key(name): listed_numbers(name, given) for name, given in typos.items()},
+        values.copy(),
+    )
+    for at, column in enumerate(schema.columns):
+        for row in np.flatnonzero(_among(values[:, at], stated.get(name_key(column.name), ()))):
+            value = cell_text(float(values[row, at]))
+            note(
+                "In “{name}”, {value} (row {row}) is left out as a typo.",
+                name=column.name,
+                value=value,
+                row=rows[row],
+            )
+            values[row, len(schema.inputs) :] = np.nan
+    return values
 
 
 def note_absent_typos(table: Table, typos: Mapping[str, MissingCodes] | None) -> None:

@@ -6,7 +6,7 @@ from scipy.optimize import nnls
 from fewfit._utils.arrays import Array
 from fewfit.estimators.rows import Rows
 
-# Tuned: benchmarks/corpus.py --constants varies these, on clean tables and with one mistyped row.
+# Tuned: benchmarks/corpus.py --constants varies these.
 _SHRINKAGE = 40.0  # rows at which the weights follow the data as much as the members' own errors
 _DOWNWEIGHT_ABOVE = 1.5  # times the median row's error
 _LEAST_WEIGHT = 0.02  # a member with less is dropped, which keeps the model small

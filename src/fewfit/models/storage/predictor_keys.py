@@ -55,7 +55,7 @@ _DIFFICULTY = Record(
     local_power=NUMBER,
     novelty_power=NUMBER,
 )
-_SHAPE = Record(Shape, scores=ARRAY, levels=many(NUMBER), tail_power=NUMBER, skew=NUMBER)
+_SHAPE = Record(Shape, scores=ARRAY, levels=many(NUMBER), tail_power=NUMBER, skew=NUMBER, rms=or_null(NUMBER))
 _ERRORS = Record(
     ErrorModel,
     difficulty=or_null(_DIFFICULTY),

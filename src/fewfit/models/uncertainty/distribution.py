@@ -56,16 +56,16 @@ class Distribution:
         chance = self.shape.chance_under(-self._score(limit))
         return np.select([limit >= self.bounds[1], limit < self.bounds[0]], [0, 1], chance)
 
-    def surprise(self, observed: Array, sides: Indices | None = None) -> Array:
+    def surprise(self, observed: Array, sides: Indices) -> Array:
         """How far each value lies above its prediction, in standard deviations of its own row's error.
 
         Where `sides` is 1 or −1, the value is only a limit, and counts as the mean of what lies beyond it.
         """
+        if not self.scale.is_plain:  # which has no place for zero, so that is read as "under the knee"
+            sides = np.where(observed > 0, sides, np.where(sides > 0, 1, -1))
+            observed = np.where(observed > 0, observed, self.scale.knee)
         found = self._score(observed) / (self.shape.deviation + 1e-300)
-        if sides is None:
-            return found
-        with np.errstate(invalid="ignore"):
-            return np.where(sides, sides * mean_beyond(sides * found), found)
+        return np.where(sides, sides * mean_beyond(sides * found), found)
 
     def holds(self, observed: Array, sides: Indices | int = 0) -> Flags:
         lower, upper = self.interval()

@@ -109,7 +109,7 @@ class ErrorModel:
             scores = scores[visible.any(axis=1) | (np.abs(slopes).max() < _STEEP_TREND)]
         elif groups is not None:
             scores = _for_a_new_group(scores, groups)
-        shape = Shape(smoothed(scores), skew=skew)
+        shape = Shape(smoothed(scores), skew=skew, rms=float(np.sqrt(np.mean(scores**2))))
         return cls(shape, difficulty, slopes if slopes.any() else None, _TREND_REACH, scale, units), spread
 
     def around(self, Z: Array, prediction: Array) -> Distribution:

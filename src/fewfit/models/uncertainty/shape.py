@@ -31,6 +31,7 @@ class Shape:
     levels: tuple[float, ...] = (0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)  # between these, a chance is linear
     tail_power: float = 5.0  # beyond the last of them, a chance falls as this power of the error
     skew: float = 0.0  # an error above the prediction is 1 + skew times its score, and one below 1 − skew
+    rms: float | None = None  # of the tested rows' own scores, if these have been smoothed
 
     @classmethod
     def of(cls, errors: Array) -> "Shape":
@@ -51,7 +52,7 @@ class Shape:
     @cached_property
     def deviation(self) -> float:
         """The errors' RMS, in spreads."""
-        return float(np.sqrt(np.mean(self.scores**2)))
+        return max(float(np.sqrt(np.mean(self.scores**2))), self.rms or 0.0)
 
     def shortfall(self, level: float) -> Message | None:
         """What to tell the user when there are too few rows for this level."""
