@@ -13,13 +13,14 @@ import numpy as np
 
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.commands import command_line
-from fewfit.data import Dataset, Split
-from fewfit.estimators.catalog import Maker
+from fewfit.data import Dataset, Encoder, Split
+from fewfit.estimators.catalog import Form, Maker, form_of
 from fewfit.messages import Message
 from fewfit.models import Forecaster, Model, Predictor, Verdict
 from fewfit.models.questions import OpenQuestion
 from fewfit.models.response import BandTuning, Observed, Response
 from fewfit.runtime import Stage
+from fewfit.study.pilot import Pilot
 from fewfit.study.settings import Settings
 from fewfit.version import __version__
 
@@ -55,6 +56,7 @@ class Problem:
     extrapolation: Split | None = None  # the rows on which extrapolation is tried
     step: int = 0  # ahead; 0 for a table or a soft sensor
     lagged: bool = False  # whether a network's inputs are gathered from a series
+    _pilots: dict[tuple[Stage, Form], Pilot] = field(default_factory=dict, init=False)
 
     def stages(self, is_judged: bool) -> dict[Stage, Split]:
         """The fits of one model. A baseline gets no verdict, and so no fit for the extrapolation check."""
@@ -72,6 +74,14 @@ class Problem:
         train, test = self.stages(is_judged=True)[stage]
         unseen = self.holdout.X if self.holdout and stage == FINAL else self.dataset.X[test]
         return self.dataset.take(train), unseen
+
+    def pilot(self, name: str, stage: Stage, data: Dataset, encoder: Encoder) -> Pilot:
+        """For those rows. Models of one form share it."""
+        if self.lagged:
+            return Pilot.plain(data.y)
+        if (key := (stage, form_of(name))) not in self._pilots:
+            self._pilots[key] = Pilot.fit(data, encoder, form_of(name))
+        return self._pilots[key]
 
     def features(self, holdout: bool = False) -> Features:
         data = self.holdout if holdout and self.holdout else self.dataset

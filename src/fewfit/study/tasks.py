@@ -11,7 +11,7 @@ from fewfit._utils.threads import serial_math, using_threads
 from fewfit.data import Encoder
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.base import NetworkRegressor
-from fewfit.estimators.catalog import MODELS, entry_of, form_of
+from fewfit.estimators.catalog import MODELS, entry_of
 from fewfit.estimators.description import Description, Names
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
@@ -72,8 +72,7 @@ class Task:
 
         with timing() as stopwatch:
             encoder = Encoder.fit(data.schema.inputs, data.X)
-            form = form_of(self.model)
-            pilot = Pilot.plain(data.y) if self.problem.lagged else Pilot.fit(data, encoder, form)
+            pilot = self.problem.pilot(self.model, self.stage, data, encoder)
             _train(estimator, data, encoder, pilot)
             predicted = predict(unseen)
         seconds, history, training = stopwatch.seconds, getattr(estimator, "history_", {}), None
