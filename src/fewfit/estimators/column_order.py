@@ -9,7 +9,8 @@ import numpy as np
 
 from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data.patterns import ranks
-from fewfit.models.network import Cubic, Factored, Layered, Network, Part, Quadratic, Radial, Scaling
+from fewfit.models.network import Cubic, Factored, Layered, Network, Part, Quadratic, Radial
+from fewfit.models.scaling import Scaling
 
 
 def order_by_values(X: Array) -> Indices:

@@ -12,7 +12,8 @@ import pandas as pd
 from fewfit._utils.arrays import Array
 from fewfit.estimators.polynomials import Polynomial, Term, added, multiplied, of_part, polynomial_text
 from fewfit.messages import Message
-from fewfit.models.network import Layered, Network, Radial, Scaling
+from fewfit.models.network import Layered, Network, Radial
+from fewfit.models.scaling import Scaling
 
 DIGITS = 15
 

@@ -12,7 +12,8 @@ from fewfit.data.structure import Structure
 from fewfit.estimators.parameters import one_of
 from fewfit.estimators.rows import Rows
 from fewfit.models import Network
-from fewfit.models.network import Branch, Part, Scaling
+from fewfit.models.network import Branch, Part
+from fewfit.models.scaling import Scaling
 
 Warp = Literal["none", "log", "zero"]
 

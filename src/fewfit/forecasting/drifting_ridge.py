@@ -15,7 +15,7 @@ from fewfit.estimators.ridge import LINEAR_MODEL, fit_ridge, linear_part
 from fewfit.estimators.scaling import Scaler, bent_scaling, fit_scaling
 from fewfit.forecasting.linear import clipped
 from fewfit.forecasting.validation import forward_holdout, forward_ridge
-from fewfit.models.network import Scaling
+from fewfit.models.scaling import Scaling
 
 # Tuned: benchmarks/sensors.py --constants varies these.
 _AUTOCORRELATIONS = (0, 0.6, 0.9)  # ρ of the members

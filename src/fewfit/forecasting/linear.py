@@ -16,7 +16,8 @@ from fewfit.forecasting.lags import LagSet
 from fewfit.forecasting.trend import is_trending
 from fewfit.forecasting.validation import forward_ridge
 from fewfit.messages import Message
-from fewfit.models.network import Network, Scaling
+from fewfit.models.network import Network
+from fewfit.models.scaling import Scaling
 from fewfit.study.checks import PERSISTENCE
 
 # How far an input may leave its training range, in widths of that range.

@@ -21,9 +21,9 @@ from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.threads import in_batches
+from fewfit.models.scaling import Scaling
 from fewfit.models.uncertainty.scale import LOGARITHMIC, PLAIN, Scale
 
-MAX_EXPONENT = 50.0  # keeps an exponential finite
 _CANCELLING = 1e5  # weights this large, from data with no noise, would lose digits in a plain sum
 # These decide only the speed and the memory. A cell is one row of one unit.
 _CELLS_AT_ONCE = 30_000  # which stay in the CPU's cache
@@ -41,36 +41,6 @@ def in_bulk(wanted: bool = True) -> Iterator[None]:
         yield
     finally:
         _is_bulk.reset(token)
-
-
-@dataclass(frozen=True)
-class Scaling:
-    """Maps each column from the user's units to a network's, and back.
-
-        u = (clip(x, low, high) − centre) / spread
-        z = log(1 + bend·u) / bend,  or u where bend is 0
-
-    A bend is a shifted logarithm. The limits lie well outside the training rows and inside the logarithm's
-    domain, which keeps every prediction finite.
-    """
-
-    low: Array
-    high: Array
-    centre: Array
-    spread: Array
-    bend: Array
-
-    def apply(self, x: Array) -> Array:
-        z = (np.clip(x, self.low, self.high) - self.centre) / self.spread
-        bent = self.bend != 0
-        z[:, bent] = np.log1p(self.bend[bent] * z[:, bent]) / self.bend[bent]
-        return z
-
-    def restore(self, z: Array) -> Array:
-        u = np.array(z, dtype=np.float64)
-        bent = self.bend != 0
-        u[:, bent] = np.expm1(np.minimum(self.bend[bent] * u[:, bent], MAX_EXPONENT)) / self.bend[bent]
-        return np.clip(self.centre + self.spread * u, self.low, self.high)
 
 
 def _for_products(z: Array) -> Array:

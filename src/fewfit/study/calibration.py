@@ -9,7 +9,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Indices
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.scaling import fit_log_scaling
-from fewfit.models.network import Scaling
+from fewfit.models.scaling import Scaling
 from fewfit.models.uncertainty.difficulty import FARTHEST
 from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.models.uncertainty.error_model import ErrorModel

@@ -16,7 +16,7 @@ from fewfit.data.patterns import level_counts
 from fewfit.data.structure import Structure
 from fewfit.estimators.polynomials import Polynomial, Term, added, multiplied, values_of
 from fewfit.estimators.scaling import fit_scaling, with_logarithms
-from fewfit.models.network import Scaling
+from fewfit.models.scaling import Scaling
 
 # These decide only the coded units that are shown. The fitted surface is the same in any.
 _MOST_CODED_LEVELS = 7

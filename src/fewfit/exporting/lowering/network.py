@@ -11,7 +11,6 @@ from fewfit.exporting.lowering.scale import restored
 from fewfit.exporting.program import Function, Program, Value, apply, clip, exp, sqrt, square, where
 from fewfit.models import Network
 from fewfit.models.network import (
-    MAX_EXPONENT,
     Branch,
     Cubic,
     Envelope,
@@ -20,9 +19,9 @@ from fewfit.models.network import (
     Part,
     Quadratic,
     Radial,
-    Scaling,
     summing_grid,
 )
+from fewfit.models.scaling import MAX_EXPONENT, Scaling
 
 
 def lower_network(program: Program, network: Network, inputs: int) -> Function:

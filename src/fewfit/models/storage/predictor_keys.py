@@ -1,18 +1,9 @@
 """The file's keys for a predictor: its network, its distribution and its region."""
 
 from fewfit.data import Encoder
-from fewfit.models.network import (
-    Branch,
-    Cubic,
-    Envelope,
-    Factored,
-    Layered,
-    Network,
-    Quadratic,
-    Radial,
-    Scaling,
-)
+from fewfit.models.network import Branch, Cubic, Envelope, Factored, Layered, Network, Quadratic, Radial
 from fewfit.models.predictor import Predictor, Ranges
+from fewfit.models.scaling import Scaling
 from fewfit.models.storage.codecs import (
     ARRAY,
     FLAG,

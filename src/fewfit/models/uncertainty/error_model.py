@@ -13,7 +13,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, Indices, evenly
 from fewfit._utils.threads import in_batches
 from fewfit.data import Splitter
-from fewfit.models.network import Scaling
+from fewfit.models.scaling import Scaling
 from fewfit.models.uncertainty.difficulty import Difficulty
 from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.models.uncertainty.geometry import periods, spreads
