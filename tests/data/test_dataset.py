@@ -138,7 +138,6 @@ def test_groups(frame):
         (lambda frame: frame, {"target": "mix"}, "“mix” must hold numbers"),
         (lambda frame: frame, {"target": "z"}, "x, mix, y"),
         (lambda frame: frame, {"target": "y", "inputs": ["y"]}, "cannot be an input"),
-        (lambda frame: frame.assign(g=[None, *"ab" * 14, "a"]), {"group": "g"}, "Row 1 has no group"),
     ],
 )
 def test_what_cannot_be_fitted_is_explained(frame, change, options, cause):

@@ -38,11 +38,13 @@ def structure_by_name(frame, renamed=None):
 
 @EVERY_KIND
 @pytest.mark.parametrize("seed", range(3))
-def test_column_order_harmless_names_and_one_blank_cell_change_nothing(make, seed):
+def test_the_order_of_true_inputs_harmless_names_and_one_blank_cell_change_nothing(make, seed):
     rng = np.random.default_rng(seed)
     frame = make(rng)[0]
     expected = structure_by_name(frame)
-    assert structure_by_name(frame[rng.permutation(frame.columns)]) == expected
+    shuffled = [name for name in rng.permutation(frame.columns) if name != "y"]
+    if make in situations.PLAIN:  # where a result stands is a sign
+        assert structure_by_name(frame[[*shuffled, "y"]]) == expected
     renamed = {name: name.swapcase() for name in frame if name != "y"}
     renamed |= dict(zip(FACTORS, ["温度", "Vorschub (mm)", "z"], strict=True))
     assert structure_by_name(frame.rename(columns=renamed), renamed) == expected

@@ -90,7 +90,8 @@ def test_the_scores_shown_are_those_of_the_two_readings():
     # The target has noise of 0.8, and the other result tells it to 0.6 / 3.
     assert (known.rmse, result.rmse) == pytest.approx((0.2, 0.8), rel=0.3)
     assert measured.rmse == known.rmse
-    assert str(question.text).startswith("Is “mass” known before a run, or is it a result? If known: ±0.")
+    assert "errors in “y”. If known: ±0." in str(question.text)
+    assert str(question.text).endswith("The smaller error is false unless its answer is true.")
     with language("zh"):
         assert "试验前已知" in str(question.text)
 
@@ -151,7 +152,7 @@ def test_fit_asks_before_the_long_work_and_opens_with_the_question(run):
     frame = simulate(situations.results_of_a_design)[0].rename(columns={"Rz": "<b>R z"})
     frame.to_csv("data.csv", index=False)
     _, out, err = run("fit", "data.csv", "--target", "y", "--models", "ridge", "--out", "out")
-    assert out.startswith("Question 1: Are <b>R z, Rq known before a run, or are they results? If known: ±")
+    assert out.startswith("Question 1: Are <b>R z, Rq known before a run, or are they results? ")
     assert err.index("Question 1") < err.index("Finished")
     quote = '"' if os.name == "nt" else "'"
     assert f"(assumed for now): --ignore {quote}<b>R z{quote} --ignore Rq" in out
@@ -180,7 +181,7 @@ def test_a_measured_input_is_held_and_the_optimizer_says_where():
 
 
 def test_a_doubted_column_is_no_setting_but_a_recipes_columns_are():
-    frame = simulate(situations.another_result)[0]
+    frame = simulate(situations.another_result)[0][["mass", *FACTORS, "y"]]
     answer = fewfit.optimize(fit(frame).model, maximize=True)
     assert (answer.settings["mass"] == np.sort(frame["mass"])[24]).all()
     assert any("“mass” is in doubt" in str(note) for note in answer.notes)

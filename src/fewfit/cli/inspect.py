@@ -10,6 +10,7 @@ from fewfit.cli.command import subcommand
 from fewfit.cli.options import PATH, column_options, reading_options, structure_options, targets_option
 from fewfit.cli.questions import question_lines
 from fewfit.cli.terminal import say, show_table, tell
+from fewfit.estimators.catalog import LINEAR
 from fewfit.messages import InputError, Message, _
 from fewfit.runtime import collecting_notes, note
 
@@ -37,6 +38,11 @@ def command(data: Path, reading: dict[str, Any], **columns: Any) -> None:
         try:
             found = prepare(table, Stated(**columns))
             roles = _roles(found.dataset)
+            if any(columns.values()):  # some options clash only when the folds are made
+                from fewfit.study.folds import plan_fit
+                from fewfit.study.settings import Settings
+
+                plan_fit(found.dataset, Settings(models=(LINEAR,)))
             if found.doubts:  # the quick model is slow to import
                 from fewfit.study.questions import ask
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from fewfit._utils.commands import command_line
+from fewfit._utils.commands import as_options, command_line
 from fewfit.messages import _
 
 if TYPE_CHECKING:
@@ -19,11 +19,9 @@ def question_lines(questions: Sequence["OpenQuestion"]) -> list[str]:
                 "  - " + _("{title}: {advice}", title=answer.label, advice=command_line(answer.options))
             )
         if question.about == "inputs" and len(question.columns) > 1:
+            mixed = as_options(settable=question.columns[:1], ignore=question.columns[1:])
             lines.append(
-                "  " + _("If the answer differs between these columns, give each column its own option.")
+                "  " + _("Each column can have its own answer, as in: {options}", options=command_line(mixed))
             )
-    how = _(
-        "To answer, add the options of your answer to the command. Each ± is the error (RMSE) of a quick "
-        "trial model under that answer."
-    )
+    how = _("To answer, add the options of your answer to the command.")
     return [*lines, how, ""] if lines else []

@@ -62,7 +62,6 @@ def prepare(data: Source, stated: Stated) -> Preparation:
         note_left_out(Message("the plan's other responses"), results)
         draft = draft.assuming({"ignore": results})
     _check_inputs(draft)
-    _check_groups(draft)
     note_absent_typos(draft.whole, draft.stated.typo)
     with collecting_notes() as notes:
         inferred, doubts = infer(draft)
@@ -92,6 +91,7 @@ def prepare(data: Source, stated: Stated) -> Preparation:
     )
     inferred.inputs.note_categories()
     _note_rows(inferred, dataset)
+    _note_blank_groups(inferred)
     for target in schema.targets:
         note_flags(inferred.whole, target)
     _note_structure(dataset)
@@ -126,15 +126,13 @@ def _check_inputs(draft: Draft) -> None:
         )
 
 
-def _check_groups(draft: Draft) -> None:
-    for name in (
-        name for name in draft.stated.by if name in draft.whole.names and name not in draft.inputs.names
-    ):
+def _note_blank_groups(draft: Draft) -> None:
+    for name in set(draft.stated.by) & set(draft.whole.names) - set(draft.inputs.names):
         if (blank := np.isnan(codes_of(draft.table, name))).any():
-            raise InputError(
-                "Row {row} has no group in column “{name}”. Fill it in or delete the row.",
-                row=int(draft.table.rows[blank.argmax()]),
+            note(
+                "These rows have no “{name}”, and count as one more group: {rows}.",
                 name=name,
+                rows=some(draft.table.rows[blank], 10),
             )
 
 

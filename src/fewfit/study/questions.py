@@ -7,7 +7,7 @@ import numpy as np
 
 from fewfit._utils.formatting import number
 from fewfit._utils.threads import serial_math
-from fewfit.data import Dataset
+from fewfit.data import Column, Dataset
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.messages import InputError, Message, Translated
 from fewfit.models.questions import OpenQuestion, PossibleAnswer
@@ -17,6 +17,7 @@ from fewfit.study.quick_model import QuickScore, quick_scores
 MOST_QUESTIONS = 3  # a choice: more would not be read
 # A choice: an answer matters if it changes the error by a fifth. See benchmarks/questions.py.
 MATTERS = 1.2
+_DIFFERENT = 1.1  # a choice: errors closer than this are not shown
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def ask(
     worth_asking.sort(key=lambda each: (not each.doubt.is_evident, not each.loses_data, -each.weight))
     asked = worth_asking[: max(MOST_QUESTIONS, sum(each.doubt.is_evident for each in worth_asking))]
     return tuple(
-        _worded(each, assumed.schema.responses) for each in sorted(asked, key=lambda each: -each.weight)
+        _worded(each, assumed.schema.targets) for each in sorted(asked, key=lambda each: -each.weight)
     )
 
 
@@ -74,21 +75,33 @@ def _weigh(
     return _Weighed(doubt, [(choice, scores) for choice, scores in scored if scores], loses_data)
 
 
-def _worded(weighed: _Weighed, responses: list[str]) -> OpenQuestion:
-    doubt, shown = weighed.doubt, int(weighed.ratios.argmax())
-    text, answers, cases = doubt.question, [], []
-    if len(responses) > 1:
-        text = Message("{question} This matters most for “{name}”.", question=text, name=responses[shown])
-    for choice, scores in weighed.scores:
-        rmse = scores[shown].rmse
-        answers.append(
-            PossibleAnswer(Translated.of(choice.text), choice.keywords, rmse, choice is doubt.likelier)
+def _with_errors(text: Message, errors: dict[str, tuple[Message, QuickScore]], target: Column) -> Message:
+    """Unless they are the same, or differ only by a change of unit."""
+    scores = [score for _, score in errors.values()]
+    sizes = np.array(
+        [[each.practical_error, each.practical_error / (each.deviation or 1.0)] for each in scores]
+    )
+    if (sizes.max(axis=0) < _DIFFERENT * sizes.min(axis=0)).any():
+        return text
+    text = Message(
+        "{question} A quick trial gives these errors in “{target}”.", question=text, target=target.name
+    )
+    for case, score in errors.values():
+        size = f"{number(score.rmse, 2)} {target.format.unit}".strip()
+        text = Message("{question} {case}: ±{rmse}.", question=text, case=case, rmse=size)
+    return Message("{question} The smaller error is false unless its answer is true.", question=text)
+
+
+def _worded(weighed: _Weighed, targets: Sequence[Column]) -> OpenQuestion:
+    doubt, shown, responses = weighed.doubt, int(weighed.ratios.argmax()), [each.name for each in targets]
+    errors = {str(choice.case): (choice.case, scores[shown]) for choice, scores in weighed.scores}
+    text = _with_errors(doubt.question, errors, targets[shown])
+    answers = [
+        PossibleAnswer(
+            Translated.of(choice.text), choice.keywords, scores[shown].rmse, choice is doubt.likelier
         )
-        if choice.case not in cases:
-            cases.append(choice.case)
-            text = Message(
-                "{question} {case}: ±{rmse}.", question=text, case=choice.case, rmse=number(rmse, 2)
-            )
+        for choice, scores in weighed.scores
+    ]
     others = [scores for choice, scores in weighed.scores if choice.case != doubt.likelier.case]
     others = [] if doubt.is_evident else others
     unpredictable = (name for at, name in enumerate(responses) if any(each[at].is_useless for each in others))

@@ -135,5 +135,4 @@ def test_a_mixtures_parts_are_not_taken_for_results_of_each_other(parts, seed):
     frame["y"] = frame["a"] + 10 * frame["heat"] + rng.normal(0, 1, 40)
     assert prepare(frame, Stated()).doubts == []
     with_result = frame.assign(mass=frame["y"] + rng.normal(0, 3, 40))
-    (doubt,) = prepare(with_result, Stated(target="y")).doubts
-    assert "mass" in doubt.columns and "heat" not in doubt.columns
+    assert make_dataset(with_result, target="y").schema.names == list(frame)[:-1]

@@ -60,13 +60,12 @@ def test_classes_are_not_limits(plant):
     assert data.schema.inputs[1].categories == ("<50", ">50")
 
 
-def test_a_target_at_a_limit_has_no_error_on_the_stated_side(plant):
+def test_a_target_at_a_limit_is_marked_and_scored_as_the_true_values_would_be(plant):
     study = fit(plant.assign(y=plant["y"].astype(object).mask(plant["y"] < 13, "<13")))
     rows = study.predictions
-    errors = np.where(rows["at_limit"] == "<", (rows["ridge"] - 13).clip(0), rows["ridge"] - rows["actual"])
     assert (len(rows), (rows["at_limit"] == "<").sum()) == (80, (plant["y"] < 13).sum())
     assert (rows["ridge"] < 13).any()
-    assert study.model.rmse == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert study.model.rmse == pytest.approx(np.sqrt(np.mean((rows["ridge"] - plant["y"]) ** 2)), rel=0.15)
 
 
 @pytest.mark.parametrize("mark", [-9999, -999.25, 9999, 65535, 1e30, -99.9, 3.4e38])

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from fewfit._utils.arrays import Array, Indices
-from fewfit._utils.formatting import some
+from fewfit._utils.formatting import cell_text, some
 from fewfit.data.infer.design import MOST_LEVELS, design_kind, find_mixture
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
@@ -17,8 +18,9 @@ from fewfit.data.infer.kinds import (
     is_named_as_time,
     is_named_as_unit,
 )
-from fewfit.data.infer.repeats import TIGHT, fills_grid, near_repeats, recipe_columns
-from fewfit.data.patterns import MOST_SPAN, filled, is_consecutive, labels, pooled_deviation
+from fewfit.data.infer.repeats import TIGHT, fills_grid, material_columns, near_repeats, recipe_columns
+from fewfit.data.infer.roles import Inputs
+from fewfit.data.patterns import MOST_SPAN, filled, is_consecutive, labels, level_counts, pooled_deviation
 from fewfit.data.schema import categories_of
 from fewfit.data.structure import NEAR_REPEATS, Grouping
 from fewfit.data.tables.table import Table
@@ -33,6 +35,8 @@ _STRETCHES_PER_GROUP = 1.2  # fewer than this on average, if each group's rows s
 _FEWEST_FIXED = 2  # inputs that are constant within a unit, and so make it likelier than a factor
 _LEAST_SERIAL = 100  # serial numbers that do not start at 0 or 1 lie above this
 _MOST_UNEVEN = 2  # the largest unit's rows over the median unit's, if units do not stand together
+_RECIPES_PER_MATERIAL = 1.5  # with more, the materials are the groups
+_RUNS_PER_MATERIAL = 2  # fewer on average, though several papers may have used one material
 
 _LABELS = (Kind.ID, Kind.NUMBER, Kind.CATEGORY, Kind.TEXT)
 _CODE = re.compile(r".*\d\D?|[A-Za-z]")
@@ -44,12 +48,39 @@ def group_rows(draft: Draft) -> tuple[Grouping, Indices] | None:
     if not names:
         return None
     if names == [NEAR_REPEATS] and NEAR_REPEATS not in draft.whole.names:
-        found = near_repeats(inputs.X, inputs.categorical)
-        groups = labels(inputs.X if found is None else found)
+        groups = _near_repeats(draft)
         return Grouping("near-repeats", (NEAR_REPEATS,), int(groups.max()) + 1), groups
     groups = labels(np.column_stack([codes_of(draft.table, name) for name in names]))
     is_recipe = len(names) > 1 and set(names) <= set(inputs.names)
     return Grouping("recipe" if is_recipe else "id", tuple(names), int(groups.max()) + 1), groups
+
+
+def _near_repeats(draft: Draft) -> Indices:
+    """An answer may have left out a column without which the clusters do not show."""
+    frame, inputs = draft.table.frame, draft.inputs
+    ignored = [name for name in draft.stated.ignore if frame[name].dtype.kind in "fiu"]
+    widened = (Inputs.of(draft.table, [*inputs.names, *extra]) for extra in [ignored] * bool(ignored))
+    for each in chain([inputs], widened):
+        if (found := near_repeats(each.X, each.categorical)) is not None:
+            return labels(found)
+    return labels(inputs.X)
+
+
+def _is_designed(X: Array) -> bool:
+    """Whether these columns are one design, which is crossed with another."""
+    settings = np.unique(X, axis=0)
+    return design_kind(settings, bool(find_mixture(settings))) != "none"
+
+
+def _are_materials(X: Array, columns: list[int]) -> bool:
+    """Their rows stand together, unless several columns with many values agree. A design has none."""
+    own, groups = X[:, columns], labels(X[:, columns])
+    is_crossed = fills_grid(np.c_[groups, labels(np.delete(X, columns, axis=1))])
+    if len(columns) == X.shape[1] or _is_designed(own) or (is_crossed and find_mixture(own)):
+        return False
+    counts = level_counts(own)
+    in_runs = np.count_nonzero(np.diff(groups)) < _RUNS_PER_MATERIAL * (groups.max() + 1)
+    return bool(in_runs or np.sum(counts > max(MOST_LEVELS, groups.max() / 2)) > 2)
 
 
 def codes_of(table: Table, name: str) -> Array:
@@ -102,9 +133,10 @@ def doubt_unit(draft: Draft) -> Doubt | None:
         if draft.stated.time or draft.stated.ordered:
             return None
         is_likely &= draft.stated.unordered or not draft.timeline()
+    shown = [cell_text(cell, 20) for cell in draft.table.frame[name].dropna().unique()[:3]]
     new = Choice(
         Message("For new ones"),
-        Message("New ones: it is the id of a batch, a specimen or the like"),
+        Message("They name batches, specimens or the like, and I will predict for new ones"),
         {"group": [name]},
     )
     # Its units would otherwise be found again, as clusters of the inputs.
@@ -112,15 +144,32 @@ def doubt_unit(draft: Draft) -> Doubt | None:
     if name in draft.inputs.names:
         choices = [
             new,
-            Choice(known, Message("Only these: it is a category"), {"category": [name], **parted}),
+            Choice(
+                known,
+                Message("They name kinds, and I will predict only for these"),
+                {"category": [name], **parted},
+            ),
         ]
     else:
-        choices = [new, Choice(known, Message("Only these: leave it out"), {"ignore": [name], **parted})]
+        choices = [
+            new,
+            Choice(
+                known,
+                Message("I will predict only for these, so leave the column out"),
+                {"ignore": [name], **parted},
+            ),
+        ]
     if name in draft.inputs.names and kind != Kind.CATEGORY:
         choices.append(
-            Choice(Message("If a quantity"), Message("Neither: it is a quantity"), {"settable": [name]})
+            Choice(
+                Message("If a quantity"),
+                Message("They are amounts, so a value between them makes sense"),
+                {"settable": [name]},
+            )
         )
-    question = Message("Will you predict for a new “{name}”, or only for those in the table?", name=name)
+    question = Message(
+        "“{name}” has values such as {values}. What do they stand for?", name=name, values=shown
+    )
     evidence = Message(
         "Its {count} values repeat, as they do when a batch or a specimen is measured several times.",
         count=best.count,
@@ -176,11 +225,25 @@ def doubt_hidden_groups(draft: Draft) -> Doubt | None:
         return None
     whole = ~np.isnan(inputs.X).any(axis=1)
     rows = whole if whole.mean() >= 1 - _MOST_BLANK else slice(None)
-    if columns := recipe_columns(inputs.X[rows]):
-        recipes = np.unique(inputs.X[rows][:, columns], axis=0)
-        if design_kind(recipes, bool(find_mixture(recipes))) != "none":  # one design, crossed with another
+    X = inputs.X[rows]
+    recipe, material = recipe_columns(X), material_columns(X)
+
+    def count(columns: list[int]) -> int:
+        return int(labels(X[:, columns]).max()) + 1
+
+    is_coarser = len(material) > 2 and count(recipe or material) > _RECIPES_PER_MATERIAL * count(material)
+    if material and (is_coarser or not recipe) and _are_materials(X, material):
+        names = group = [inputs.names[at] for at in material]
+        question = Message("Will you predict for new materials, or only for those in the table?")
+        evidence = Message(
+            "The rows hold only {count} different sets of {names}, as in a table compiled from papers.",
+            count=count(material),
+            names=some(names, 8),
+        )
+    elif recipe:
+        if _is_designed(X[:, recipe]):
             return None
-        names = group = [inputs.names[at] for at in columns]
+        names = group = [inputs.names[at] for at in recipe]
         question = Message("Will you predict for new recipes, or only for more rows of those in the table?")
         evidence = Message(
             "Several rows have the same {names} while another input varies.", names=some(names, 8)

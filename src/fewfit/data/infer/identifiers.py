@@ -1,5 +1,6 @@
 """Tells counters of runs and repeats, and other ids, from factors that happen to run 1, 2, 3…"""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,6 +20,7 @@ from fewfit.data.patterns import (
     is_consecutive,
     is_nearly_unique,
     labels,
+    level_counts,
     pooled_deviation,
     residuals,
     with_squares,
@@ -30,6 +32,10 @@ from fewfit.messages import Message
 _FEWEST_RUNS = 8  # in fewer rows, a column that runs 1, 2, 3 is taken for a factor
 _REPEAT_SCATTER = 0.5  # the target's standard deviation among repeats, over its whole one
 
+_FEWEST_SETTINGS = 4  # a choice: two factors of two levels
+_ANALYSIS = re.compile(
+    r"(data|cv|k)?[\W_]*(cluster|slice|fold|split|subset|partition)|train[\W_]*test|聚类", re.IGNORECASE
+)
 _MOST_TRIED = 12  # columns that are tried as counters of repeats, which bounds the time
 _FIRST_NUMBERS = (
     0,
@@ -73,6 +79,29 @@ def useless_repeat_counters(draft: Draft) -> list[str]:
         for name, x, settings in _repeating(draft)
         if is_named_as_repeat(name) and not _shifts_repeats(x, settings, draft.y)
     ]
+
+
+def setting_numbers(draft: Draft) -> list[str]:
+    """Columns such as `Treatment`, which count 1, 2, 3 through the settings of the other inputs."""
+    numbers = {
+        name: x for name, x in _open_numbers(draft).items() if is_consecutive(x) and not is_nearly_unique(x)
+    }
+    for name, x in list(numbers.items())[:_MOST_TRIED]:
+        others = draft.inputs.without([name]).X
+        count = len(np.unique(x))
+        # An input with as many levels would do as a number too, and nothing would tell the two apart.
+        is_finer = count >= _FEWEST_SETTINGS and others.shape[1] > 1 and level_counts(others).max() < count
+        if is_finer and labels(others).max() + 1 == count == labels(np.c_[others, x]).max() + 1:
+            return [name]
+    return []
+
+
+def doubt_analysis_labels(draft: Draft) -> Doubt | None:
+    """Columns that an earlier analysis left behind, such as its clusters or its folds."""
+    names = [name for name in draft.inputs.names if _ANALYSIS.fullmatch(name) and name not in draft.named]
+    if not 0 < len(names) < len(draft.inputs.columns):
+        return None
+    return _doubt(names, Message("It is named like a label from an earlier analysis."), likely=True)
 
 
 def doubt_repeating_ids(draft: Draft) -> Doubt | None:

@@ -6,12 +6,15 @@ from fewfit.data.infer.doubt import Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.groups import doubt_hidden_groups, doubt_unit
 from fewfit.data.infer.identifiers import (
+    doubt_analysis_labels,
     doubt_repeating_ids,
     doubt_row_counters,
+    setting_numbers,
     useless_repeat_counters,
     useless_row_counters,
 )
 from fewfit.data.infer.kinds import Kind
+from fewfit.data.infer.layout import has_open_columns_after_target
 from fewfit.data.infer.leakage import doubt_likely_results, doubt_possible_results
 from fewfit.data.infer.limit_flags import doubt_limit_flags
 from fewfit.data.infer.order import doubt_row_order, doubt_timestamps
@@ -49,11 +52,14 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
         draft = draft.assuming({"block": blocks})
     leave_out(useless_row_counters(draft))
     assume(*doubt_row_counters(draft))
+    leave_out(setting_numbers(draft), Message("only the number of a setting"))
+    assume(doubt_analysis_labels(draft))
     assume(doubt_unit(draft))
+    is_first_look = has_open_columns_after_target(draft)
     assume(doubt_likely_results(draft))
     leave_out(useless_repeat_counters(draft))
     assume(doubt_repeating_ids(draft))
-    assume(doubt_possible_results(draft))
+    assume(*doubt_possible_results(draft, is_first_look))
     if isinstance(time := doubt_timestamps(draft), str):
         draft = draft.assuming({"time": time})
     else:

@@ -6,6 +6,7 @@ A result and a measured input can have the very same values, so these are only r
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -13,8 +14,6 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, evenly
 from fewfit._utils.formatting import some
 from fewfit.data.infer.design import (
-    MOST_LEVELS,
-    are_crossed,
     count_settings,
     find_mixture,
     has_few_levels,
@@ -24,9 +23,11 @@ from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.estimates import estimates
 from fewfit.data.infer.formulas import reproducing
+from fewfit.data.infer.layout import Layout, explained, looks_set
+from fewfit.data.infer.order import is_elapsed, serial_dependence
+from fewfit.data.infer.result_names import is_named_as_output, is_scatter_of, is_verdict
 from fewfit.data.infer.roles import Inputs
 from fewfit.data.patterns import (
-    SIGNIFICANCE,
     correlations,
     cubic,
     f_test,
@@ -35,7 +36,6 @@ from fewfit.data.patterns import (
     ranks,
     residuals,
     standardised,
-    with_squares,
     within,
 )
 from fewfit.messages import Message
@@ -43,18 +43,15 @@ from fewfit.messages import Message
 Sign = tuple[Message, list[str]]  # what was seen, and in which columns
 
 # Tuned: benchmarks/questions.py --constants varies these.
-_MOST_RESULTS = 12  # more columns that behave alike are one block of inputs
-_FEWEST_CHANNELS = 25  # of a spectrum
-_CLOSE, _VERY_CLOSE = 0.7, 0.9  # correlations with the target, or between a spectrum's channels
+_FEWEST_CHANNELS = 25  # of a spectrum. So many columns with one sign are a block of inputs.
+_RELATED, _CLOSE, _VERY_CLOSE = 0.5, 0.7, 0.9  # correlations with the target, or of a spectrum's channels
 _MONOTONE = 0.9995  # the rank correlation of a column that is a function of the target
 _FEWEST_PROXY_ROWS = 12  # in which a column can be shown to stand for the target
 _EVEN_RANGE = 3.9  # in standard deviations. An even spread has √12 = 3.5, and 25 normal values have 3.9.
 _ROWS_PER_SETTING = 3  # at most, on average, in a design that accounts for the whole table
-_RARE_SHARE = 0.25  # a yes or a no that is rarer than this was not set
-_EVEN_STEPS = 0.9  # the share of equal steps between the levels of a swept input
 _FACTORS_SHARE = 0.5  # of a result's variance that a design's factors explain
 _FACTORS_SIGNIFICANCE = 0.001
-_ROWS_PER_REGRESSOR = 8
+_MOST_FOLLOWERS = 3  # more, among columns that all follow each other, are a block of inputs
 
 _MOST_ROWS = 1000  # bounds the time
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -66,73 +63,101 @@ def doubt_likely_results(draft: Draft) -> Doubt | None:
     return _doubt(draft, list(_strong_signs(draft)), likely=True)
 
 
-def doubt_possible_results(draft: Draft) -> Doubt | None:
-    """A doubt about columns that may be results, but are probably inputs. They are kept."""
-    return _doubt(draft, list(_weak_signs(draft)), likely=False)
+def doubt_possible_results(draft: Draft, is_first_look: bool) -> list[Doubt]:
+    """Doubts about columns that may be results, but are probably inputs. They are kept.
+
+    If the target stands among results, its neighbours are always asked about. A neighbour that shows no
+    sign at all is asked about only at the first look, beside the columns after the target.
+    """
+    layout = Layout.of(draft, _beside_spectrum(draft))
+    names, found = layout.inputs.names, []
+    if layout.is_middle:
+        nearest = [layout.nearest] if layout.nearest and (is_first_look or layout.followers) else []
+        signs = [
+            (
+                Message("Just before the target, which has other columns after it"),
+                [names[at] for at in nearest],
+            ),
+            (
+                Message("After the target, where people usually put results"),
+                [names[at] for at in layout.after],
+            ),
+        ]
+        found = [replace(doubt, is_evident=True) for sign in signs if (doubt := _doubt(draft, [sign], False))]
+    asked = {name for doubt in found for name in doubt.columns}
+    signs = [
+        (reason, [name for name in each if name not in asked]) for reason, each in _weak_signs(draft, layout)
+    ]
+    return [*found, *filter(None, [_doubt(draft, signs, likely=False)])]
+
+
+def _beside_spectrum(draft: Draft) -> Inputs:
+    return draft.inputs.without(set(compress(draft.inputs.names, _spectrum(draft.inputs))))
 
 
 def _strong_signs(draft: Draft) -> Iterator[Sign]:
-    inputs = draft.inputs.without(set(compress(draft.inputs.names, _spectrum(draft.inputs))))
-    numbers = inputs.numbers()
+    inputs = _beside_spectrum(draft)
+    numbers, layout = inputs.numbers(), Layout.of(draft, inputs)
     for target, y in zip(draft.targets, draft.Y.T, strict=True):
         known, measured = ~np.isnan(y), dict(zip(inputs.names, numbers.T, strict=True)) | {target.name: y}
         yield Message("Named like an earlier prediction"), estimates(measured, target.name)
         terms = [inputs.names[at] for at in reproducing(numbers[known], y[known])]
         yield Message("The target can be computed from"), terms
+    yield Message("Named as a result, or as a result's scatter"), _named_as_results(draft, layout)
+    names = layout.inputs.names
+    beside = zip(
+        names[max(0, layout.before - 1) :], layout.inputs.columns[max(0, layout.before - 1) :], strict=True
+    )
+    yield Message("A pass or a fail, beside the target"), [name for name, each in beside if is_verdict(each)]
     namesakes = _namesakes(draft)
     unset = _unset_in_design(inputs.without(namesakes))
     # MATLAB's Y[1] and Y[2], or y1 and y2 beside a design
     if all(name.endswith("]") for name in namesakes) or unset is not None:
         yield Message("Named like the target"), namesakes
     yield Message("Not set by the design that the other inputs form"), unset or []
-
-
-def _weak_signs(draft: Draft) -> Iterator[Sign]:
-    yield Message("Named like the target"), (namesakes := _namesakes(draft))
-    inputs, rows = draft.inputs.without(namesakes), evenly(len(draft.Y), _MOST_ROWS)
-    spectrum = _spectrum(inputs)
-    X, free = filled(inputs.X[rows]), ~(inputs.categorical | spectrum)
-    free[free] = ~_looks_set(inputs.X[:, free])
-    if spectrum.any():
-        yield Message("Not part of the spectrum"), list(compress(inputs.names, free))
-    mixture = find_mixture(inputs.numbers()[rows], fewest_parts=2)
-    for y in filled(draft.Y[rows]).T if X.shape[1] > 1 else ():
-        found = _correlated_results(X, y, free, mixture.parts if mixture else ())[: X.shape[1] - 1]
+    # The tags of a log stand in any order, and with labels alone before it the target comes first.
+    is_log = draft.stated.time or draft.stated.ordered or serial_dependence(inputs.X, draft.y) == "strong"
+    if is_log or (
+        layout.inputs.categorical[: layout.before].all() and len(inputs.names) == len(draft.inputs.names)
+    ):
+        return
+    after = (at for at in layout.after if not (layout.is_set[at] or layout.acts_on_target(at)))
+    yield Message("After the target, where people usually put results"), [names[at] for at in after]
+    is_timed = any(map(is_elapsed, inputs.names, numbers.T))  # so its inputs may only drift together
+    if layout.followers and layout.closeness >= _RELATED and layout.follow_settings and not is_timed:
         yield (
-            Message("Strongly correlated with the target, which may be target leakage"),
-            [inputs.names[at] for at in found],
+            Message("Beside the target, and decided by the settings"),
+            [names[at] for at in layout.followers[::-1]],
         )
 
 
-def _correlated_results(X: Array, y: Array, free: Flags, parts: Sequence[int]) -> list[int]:
-    """The columns that move with the target as another result would, the closest first.
+def _weak_signs(draft: Draft, layout: Layout) -> Iterator[Sign]:
+    yield Message("Named like the target"), _namesakes(draft)
+    names, free = layout.inputs.names, ~layout.is_set
+    if len(names) < len(draft.inputs.names):
+        yield Message("Not part of the spectrum"), list(compress(names, free))
+    if 0 < len(layout.followers) <= _MOST_FOLLOWERS and layout.closeness >= _CLOSE:
+        yield (
+            Message("Beside the target, and decided by the settings"),
+            [names[at] for at in layout.followers[::-1]],
+        )
+    X = layout.X
+    for y in filled(draft.Y[evenly(len(draft.Y), len(X))]).T if X.shape[1] > 1 else ():
+        closeness = np.maximum(np.abs(correlations(X, y)), np.abs(correlations(ranks(X), ranks(y))))
+        close = np.flatnonzero(free & (closeness >= _VERY_CLOSE))[:_FEWEST_CHANNELS]
+        yield (
+            Message("Almost the target over again"),
+            [names[at] for at in close if _stands_for_target(X, at, y)],
+        )
 
-    A dominant input is correlated with the target too. But the other inputs do not predict that input, and
-    they still improve the prediction of the target.
-    """
-    closeness = np.maximum(np.abs(correlations(X, y)), np.abs(correlations(ranks(X), ranks(y))))
-    close = [int(at) for at in np.argsort(-closeness) if free[at] and closeness[at] >= _CLOSE]
-    if len(close) > _MOST_RESULTS:
-        return []
 
-    def others(at: int, left_out: Sequence[int] = ()) -> Array:
-        """The parts of a mixture predict each other because of their total, which is no sign of a result."""
-        return np.delete(X, [at, *left_out, *(parts if at in parts else ())], axis=1)
-
-    found = [
-        at
-        for at in close
-        if _follows_others(X[:, at], others(at))
-        or (closeness[at] >= _VERY_CLOSE and _stands_for_target(X, at, y))
-    ]
-    # A true input seems to follow the results that it causes, but not the remaining inputs.
-    follow_rest = [
-        at
-        for at in found
-        if (rest := others(at, found)).size and _explained(X[:, at], rest)[1] < SIGNIFICANCE
-    ]
-    least = min((closeness[at] for at in follow_rest), default=0)
-    return [at for at in found if closeness[at] >= least]
+def _named_as_results(draft: Draft, layout: Layout) -> list[str]:
+    """With all that were measured between such a column and the target."""
+    responses, names = [target.name for target in draft.targets], layout.inputs.names
+    outputs = [at for at, name in enumerate(names) if is_named_as_output(name)]
+    between = (at for at in range(min(outputs, default=len(names)), layout.before) if not layout.is_set[at])
+    found = {*outputs, *between, *(at for at, name in enumerate(names) if is_scatter_of(name, responses))}
+    return [names[at] for at in sorted(found)]
 
 
 def _namesakes(draft: Draft) -> list[str]:
@@ -158,26 +183,10 @@ def _unset_in_design(inputs: Inputs) -> list[str] | None:
         return None
     found = [
         column.name
-        for column, x, is_set in zip(inputs.columns, inputs.X.T, few | _looks_set(inputs.X), strict=True)
+        for column, x, is_set in zip(inputs.columns, inputs.X.T, few | looks_set(inputs.X), strict=True)
         if not is_set and (is_whole or _follows_factors(x, factors))
     ]
     return found if found or is_whole or few.all() else None
-
-
-def _looks_set(X: Array) -> Flags:
-    """The columns that look set on purpose: with few levels, even steps, or evenly repeated levels."""
-
-    def is_regular(x: Array) -> bool:
-        levels, counts = np.unique(x[~np.isnan(x)], return_counts=True)
-        if len(levels) <= 2:
-            return bool(len(levels) < 2 or counts.min() >= _RARE_SHARE * counts.sum())
-        steps, is_repeated = np.diff(levels), 2 * len(levels) <= len(x) + 1
-        is_swept = (
-            np.mean(np.isclose(steps, np.median(steps))) >= _EVEN_STEPS and counts.max() <= counts.min() + 1
-        )
-        return bool(is_swept or (is_repeated and (len(levels) <= MOST_LEVELS or are_crossed(x, 0 * x))))
-
-    return np.array([is_regular(x) for x in X.T], bool)
 
 
 def _follows_factors(x: Array, factors: Array) -> bool:
@@ -189,36 +198,16 @@ def _follows_factors(x: Array, factors: Array) -> bool:
     return bool(scatter.var() < (1 - _FACTORS_SHARE) * x.var()) and p_value < _FACTORS_SIGNIFICANCE
 
 
-def _follows_others(x: Array, others: Array) -> bool:
-    """Whether the other columns predict this one.
-
-    Regression could also work an input back from a result and the other inputs. So the plain correlations
-    must account for half of the variance needed.
-    """
-    if not others.size:
-        return False
-    share, p_value = _explained(x, others)
-    return min(share, 2 * np.sum(correlations(others, x) ** 2)) > _CLOSE**2 and p_value < SIGNIFICANCE
-
-
 def _stands_for_target(X: Array, at: int, y: Array) -> bool:
-    """Whether the column is a function of the target, or is spread unevenly and predicts it alone."""
+    """Whether the column is a function of the target, or was not set and leaves the others little to add."""
     x = X[:, at]
     if len(y) < _FEWEST_PROXY_ROWS:
         return False
     if abs(correlations(ranks(X[:, [at]]), ranks(y))[0]) >= _MONOTONE:
         return True
-    is_uneven = np.ptp(x) > _EVEN_RANGE * x.std()
-    return bool(is_uneven and _explained(residuals(y, cubic(x)), np.delete(X, at, axis=1))[1] > SIGNIFICANCE)
-
-
-def _explained(x: Array, others: Array) -> tuple[float, float]:
-    """R² and its p-value, for a regression of x on the columns that are most correlated with it."""
-    count = max(1, min(_MOST_RESULTS, len(x) // _ROWS_PER_REGRESSOR))
-    terms = with_squares(others[:, np.argsort(-np.abs(correlations(others, x)))[:count]])
-    left = residuals(x, terms)
-    p_value = f_test(x - x.mean(), left, terms.shape[1], len(x) - terms.shape[1] - 1)
-    return float(1 - left.var() / x.var()), p_value
+    others = np.delete(X, at, axis=1)
+    is_unset = np.ptp(x) > _EVEN_RANGE * x.std() or explained(x, others)[0] > _CLOSE**2
+    return bool(is_unset and explained(residuals(y, cubic(x)), others)[0] < _RELATED)
 
 
 def _spectrum(inputs: Inputs) -> Flags:
@@ -237,9 +226,13 @@ def _doubt(draft: Draft, signs: Sequence[Sign], likely: bool) -> Doubt | None:
     evidence, doubted = None, set[str]()
     for reason, found in signs:
         found = [name for name in found if name not in draft.named and name not in doubted]
-        if 0 < len(found) <= _MOST_RESULTS and len(doubted) + len(found) < len(draft.inputs.columns):
+        if (
+            len(found) > 0
+            and (len(found) < _FEWEST_CHANNELS or not likely)
+            and len(doubted) + len(found) < len(draft.inputs.columns)
+        ):
             doubted.update(found)
-            said = Message("{reason}: {names}.", reason=reason, names=found)
+            said = Message("{reason}: {names}.", reason=reason, names=some(found))
             evidence = Message("{first} {second}", first=evidence, second=said) if evidence else said
     if not evidence:
         return None

@@ -80,19 +80,19 @@ def doubt_row_order(draft: Draft) -> Doubt | None:
     # Rows of one batch resemble each other anyway, so batches are judged by their first rows.
     rows = np.unique(grouped[1], return_index=True)[1] if grouped else slice(None)
     time = next(
-        (name for name, x in zip(inputs.names, inputs.numbers().T, strict=True) if _is_elapsed(name, x)), None
+        (name for name, x in zip(inputs.names, inputs.numbers().T, strict=True) if is_elapsed(name, x)), None
     )
     X = inputs.without([time]).X
     if not X.shape[1] or (fills_grid(inputs.X) and not time) or (time and design_kind(X, False) != "none"):
         return None
     if (strength := serial_dependence(X[rows], draft.y[rows], has_time=bool(time))) == "none":
         return None
-    evidence = Message("Each row resembles the one before (autocorrelation).")
+    evidence = Message("Each row resembles the one before it.")
     keywords = {"time": time} if time else {"ordered": True}
     return _doubt([time] if time else [], evidence, keywords, likely=strength == "strong")
 
 
-def _is_elapsed(name: str, x: Array) -> bool:
+def is_elapsed(name: str, x: Array) -> bool:
     """Whether the column has the name of a time, and only rises or only falls."""
     known = x[~np.isnan(x)]
     if not is_named_as_time(name) or len(known) < _FEWEST_LOG_ROWS:

@@ -8,13 +8,27 @@ from scipy.spatial import KDTree
 
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.infer.design import MOST_REPLICATES
-from fewfit.data.patterns import binary_columns, filled, labels, level_counts, pooled_deviation, standardised
+from fewfit.data.patterns import (
+    binary_columns,
+    correlations,
+    filled,
+    labels,
+    level_counts,
+    pooled_deviation,
+    ranks,
+    standardised,
+)
 
 # Tuned: benchmarks/questions.py --constants varies these.
 ROWS_PER_GROUP = 1.8  # at least, on average. It is below 2 so that a few rows may be lost.
 TIGHT = 0.35  # an input's standard deviation within groups, over its whole one
 _TIGHT_SHARE = 0.95  # of the inputs that must be so tight
 _FEWEST_GROUPS = 5
+_ROWS_PER_MATERIAL = 3  # at least, on average
+_NEARLY_FIXED = (
+    1.25  # the values of two columns together, over those of one. Two materials may share a value.
+)
+_SAME_FACTOR = 0.999  # a rank correlation
 _OVER_CHANCE = 1.6  # the groups that shuffled columns form, over those that the real ones form
 _GAP = 2.5  # the distances between clusters over those within them
 _SHORT_SHARE = 0.2  # of the spanning tree's links that must lie within clusters
@@ -46,6 +60,36 @@ def recipe_columns(X: Array) -> list[int]:
         del kept[swept]
         settings = settings[np.unique(labels(settings[:, kept]), return_index=True)[1]]
     return kept if len(kept) < X.shape[1] else []
+
+
+def material_columns(X: Array) -> list[int]:
+    """The inputs that describe a material, and so take new values together, or none.
+
+    Each is nearly fixed by the one with the most values, and far more so than shuffling would leave it.
+    """
+    X, best = X[:_MOST_LINKED], list[int]()
+    codes, counts = np.column_stack([labels(x) for x in X.T]), level_counts(X)
+    repeating = np.flatnonzero((counts > 1) & (counts <= len(X) / _ROWS_PER_MATERIAL))
+    shuffled = np.random.default_rng(0).permutation(len(X))
+
+    def together(first: Indices, columns: Indices) -> Indices:
+        return level_counts((first[:, None] * len(X) + columns).astype(float))
+
+    for anchor in sorted(repeating[counts[repeating] >= _FEWEST_GROUPS], key=lambda at: -counts[at])[
+        :_MOST_TRIED_AS_FREE
+    ]:
+        own, others = codes[:, anchor], codes[:, repeating]
+        real, by_chance = together(own, others), together(own, others[shuffled])
+        found = repeating[(real <= _NEARLY_FIXED * counts[anchor]) & (by_chance >= _OVER_CHANCE * real)]
+        # Columns that all rise or fall together are one factor in several units.
+        is_varied = (
+            (np.abs(correlations(ranks(X[:, found]), ranks(X[:, [anchor]])[:, 0])) < _SAME_FACTOR).any()
+            if len(found)
+            else False
+        )
+        if is_varied and len(found) > len(best):
+            best = found.tolist()
+    return best
 
 
 def _swept(settings: Array) -> int | None:
@@ -127,6 +171,6 @@ def _radius(links: Array) -> float | None:
 def _linked(points: Array, radius: float) -> Indices:
     """The same clusters for a long table, from each row's nearest neighbours."""
     distances, neighbours = KDTree(points).query(points, _NEIGHBOURS, distance_upper_bound=radius)
-    rows, ranks = np.nonzero(np.isfinite(distances))
-    links = coo_array((np.ones(len(rows)), (rows, neighbours[rows, ranks])), shape=(len(points),) * 2)
+    rows, places = np.nonzero(np.isfinite(distances))
+    links = coo_array((np.ones(len(rows)), (rows, neighbours[rows, places])), shape=(len(points),) * 2)
     return connected_components(links, directed=False)[1]

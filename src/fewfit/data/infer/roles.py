@@ -13,6 +13,7 @@ from fewfit.data.flag_signs import flag_signs
 from fewfit.data.infer.design import is_count
 from fewfit.data.infer.estimates import estimates, is_estimate_name
 from fewfit.data.infer.kinds import MAX_CATEGORIES, Kind, column_kind, column_kinds
+from fewfit.data.infer.result_names import is_scatter_of
 from fewfit.data.schema import Column, categories_of, finite_numbers
 from fewfit.data.tables.own_columns import own_outputs
 from fewfit.data.tables.table import Table
@@ -77,6 +78,7 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None])
     last = {name: parse_numbers(table.frame[name]).values for name in islice(measured, _LAST_COLUMNS)}
     derived = {name for source in last if not is_estimate_name(source) for name in estimates(last, source)}
     derived |= {name for name, before in pairwise(last) if flag_signs(table, name, before, last[before])}
+    derived |= {name for name in last if is_scatter_of(name, last)}
     for name in last:
         if name not in derived:
             table.raw.check_calculated(name)
