@@ -78,6 +78,21 @@ def chips(page, label):
     return field(page, label).locator(".q-chip__content")
 
 
+def give_role(page, column, role):
+    page.get_by_label(f"{column}: {role}", exact=True).click()
+    settle(page)
+
+
+def listed(page, *roles, only=""):
+    """The names in the checklist that have one of these roles, or any. `only` is a selector of rows."""
+    ticked = ", ".join(f"[value={role}]:checked" for role in roles) or "th"
+    return page.locator(f".checklist:visible .entry{only}:has({ticked}) th span")
+
+
+def inputs(page):
+    return listed(page, "settable", "measured")
+
+
 def download(page, button, folder):
     with page.expect_download() as waiting:
         page.get_by_role("button", name=button, exact=True).last.click()

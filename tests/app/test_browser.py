@@ -14,12 +14,14 @@ import pandas as pd
 import pytest
 import situations
 from browsing import (
-    chips,
     click,
     download,
     enter,
     field,
     fill,
+    give_role,
+    inputs,
+    listed,
     pick,
     plan_temp_and_time,
     read_xlsx,
@@ -59,7 +61,7 @@ def test_from_a_chinese_workbook_to_predictions(open_tab, server, few_trees, tri
     assert rows_of(page.locator(".preview")).iloc[0].to_dict() == dict(
         zip(table, ["input", "input", "category", "target"], strict=True)
     )
-    shown = chips(page, "Inputs").all_inner_texts()
+    shown = inputs(page).all_inner_texts()
 
     click(page, "Next: train")
     run_only(page, "rbf")
@@ -111,11 +113,11 @@ def test_choices_stay_and_what_is_ambiguous_is_asked(open_tab, server, trials, t
     settle(page)
     expect(page.locator(".question")).to_contain_text("which date is “02/01/2024”")
     click(page, "Day 2 of month 1, 2024")
-    expect(chips(page, "Inputs")).to_have_text(["heat", "alloy", "strength"])
-    pick(page, "Inputs", "alloy")
+    expect(inputs(page)).to_have_text(["heat", "alloy", "strength"])
+    give_role(page, "alloy", "Leave out")
     pick(page, "Order of dates", "12/31/2024")
     expect(page.locator("th.target")).to_have_text("load")
-    expect(chips(page, "Inputs")).to_have_text(["heat", "strength"])
+    expect(inputs(page)).to_have_text(["heat", "strength"])
     unfold(page, "How rows are split")
     pick(page, "Time column", "load")
     expect(page.locator(".alert")).to_contain_text("only one job")
@@ -142,7 +144,7 @@ def test_choices_stay_and_what_is_ambiguous_is_asked(open_tab, server, trials, t
     )
     upload(page, "Use another file", tmp_path / "all.mat")
     click(page, "X as inputs, Y as output")
-    expect(chips(page, "Inputs")).to_have_text(["X[1]", "X[2]", "X[3]"])
+    expect(inputs(page)).to_have_text(["X[1]", "X[2]", "X[3]"])
 
 
 def test_the_screen_is_what_is_used_and_old_answers_are_marked(open_tab, server, mixes, tmp_path):
@@ -330,21 +332,24 @@ def test_questions_are_asked_before_training_and_answers_are_kept(open_tab, serv
     frame = situations.results_of_a_design(np.random.default_rng(0))[0]
     page = open_tab(server)
     upload_table(page, frame.rename(columns={"Rq": MARKUP})[[*situations.FACTORS, "Rz", MARKUP, "y"]])
-    question = page.locator(".question")
-    expect(question).to_contain_text(f"Are Rz, {MARKUP} known before a run, or are they results? If known: ±")
+    doubted = listed(page, only=".doubted")
+    expect(doubted).to_have_text(["Rz", MARKUP])
+    expect(page.locator(".reason")).to_contain_text(MARKUP)
+    expect(page.locator(".question")).to_have_count(0)
     train(page)
     expect(page.locator(".verdict")).to_contain_text("Use with care")
     click(page, "Answer on the first step")
 
-    question.get_by_role("checkbox", name="Rz").click()
-    click(page, "Known beforehand, but I cannot set it")
-    expect(question).to_contain_text("Is “Rz” known before a run")
-    expect(chips(page, "Known beforehand")).to_have_text([MARKUP])
+    give_role(page, MARKUP, "Measured beforehand")
+    expect(doubted).to_have_text(["Rz"])
+    expect(listed(page, "measured")).to_have_text([MARKUP])
     click(page, "Forget my answers")
-    click(page, "Known beforehand, but I cannot set it")
+    expect(doubted).to_have_count(2)
+    for name in ("Rz", MARKUP):
+        give_role(page, name, "Measured beforehand")
     page.reload()
-    expect(chips(page, "Inputs")).to_have_text([*situations.FACTORS, "Rz", MARKUP])
-    expect(question).to_have_count(0)
+    expect(inputs(page)).to_have_text([*situations.FACTORS, "Rz", MARKUP])
+    expect(doubted).to_have_count(0)
 
     train(page, "quadratic")
     model = fewfit.load(download(page, "Model", tmp_path))

@@ -3,7 +3,19 @@
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import chips, click, download, field, pick, rows_of, settle, train, upload, upload_table
+from browsing import (
+    click,
+    download,
+    field,
+    give_role,
+    inputs,
+    pick,
+    rows_of,
+    settle,
+    train,
+    upload,
+    upload_table,
+)
 from playwright.sync_api import expect
 
 import fewfit
@@ -23,19 +35,18 @@ def test_choices_follow_to_another_sheet_and_those_that_cannot_are_named(open_ta
     page = open_tab(server)
     upload(page, "Drop your table", workbook)
     pick(page, "Target", "blower")
-    pick(page, "Inputs", "dose")
-    pick(page, "Known beforehand", "heater")
+    give_role(page, "dose", "Leave out")
+    give_role(page, "heater", "Measured beforehand")
     pick(page, "Sheet", "Notes")
     expect(page.locator(".problem")).to_contain_text("too few rows")
     pick(page, "Sheet", "Line C")
     expect(page.locator("th.target")).to_have_text("blower")
-    expect(chips(page, "Inputs")).to_have_text(["power", "moisture"])
-    expect(page.locator(".dropped .notes")).to_have_text("Known beforehand, not settable: heater")
-    for _ in range(2):
-        field(page, "Inputs").locator(".q-chip__icon--remove").first.click()
-        settle(page)
+    expect(inputs(page)).to_have_text(["power", "moisture"])
+    expect(page.locator(".dropped .notes")).to_have_text("Measured beforehand: heater")
+    for name in ("power", "moisture"):
+        give_role(page, name, "Leave out")
     expect(page.locator(".alert")).to_contain_text("at least one input")
-    expect(chips(page, "Inputs")).to_have_text(["moisture"])
+    expect(inputs(page)).to_have_text(["moisture"])
 
     pick(page, "Sheet", "Line B")
     upload(page, "Use another file", workbook)

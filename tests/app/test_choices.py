@@ -3,14 +3,16 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from babel.messages.extract import extract_from_dir
 
 import fewfit
 from fewfit.app.state import typed
+from fewfit.app.state.checklist import confirm, entries, give_role, set_category
 from fewfit.app.state.roles import choose
-from fewfit.app.state.stored import Term, Training
+from fewfit.app.state.stored import FlagChoice, Roles, Term, Training
 from fewfit.app.wording import CONTROLS, as_control
 from fewfit.data import make_dataset
 from fewfit.data.schema import Column
@@ -44,11 +46,74 @@ def test_no_message_names_a_flag_an_output_file_or_a_keyword():
         assert as_control("horizon", "0") == "“The present value (a soft sensor)”"
 
 
+def checklist(work):
+    return {entry.name: entry for entry in entries(work.state.roles, work.source())}
+
+
+def give(work, **roles):
+    for name, role in roles.items():
+        give_role(work.state.roles, work.source(), [checklist(work)[name]], role)
+
+
+@pytest.mark.parametrize("role", ["settable", "measured", "result", "unused"])
+def test_a_role_waits_while_its_column_is_the_target(work_on, dryer, role):
+    work = work_on(dryer)
+    give(work, blower=role)
+    for target in ("blower", "heater", "moisture"):
+        choose(work.state.roles, work.source(), "target", [target])
+        assert work.source().dataset.schema.responses == [target]
+        if target != "blower":
+            assert (checklist(work)["blower"].role, checklist(work)["blower"].is_assumed) == (role, False)
+            assert ("blower" in work.source().inputs) == (role in ("settable", "measured"))
+
+
+def test_a_category_and_a_log_scale_wait_too(work_on, dryer):
+    work = work_on(dryer.assign(line=[1, 2, 5] * 10))
+    choose(work.state.roles, work.source(), "target", ["moisture"])
+    give(work, line="settable", dose="settable")
+    set_category(work.state.roles, work.source(), checklist(work)["line"], True)
+    choose(work.state.roles, work.source(), "log", ["dose"])
+    before = work.question("train")
+    for target in ("line", "dose", "moisture"):
+        choose(work.state.roles, work.source(), "target", [target])
+        assert work.source().problem is None
+    assert work.question("train") == before and (before["category"], before["log"]) == (["line"], ["dose"])
+
+
+def test_flags_outlast_a_list_that_was_confirmed_for_another_target(work_on, dryer):
+    work = work_on(dryer.assign(stopped=[0, 0, 1, 0, 0] * 6))
+    flags = {"moisture": FlagChoice(column="stopped", values=["1"])}
+    work.state.roles = Roles(targets=["heater"], censored=flags)
+    confirm(work.state.roles, work.source())
+    choose(work.state.roles, work.source(), "target", ["moisture"])
+    assert work.source().dataset.sides.sum() == 6 and checklist(work)["stopped"].other_job
+
+
+def test_a_closed_list_of_inputs_from_earlier_work_can_be_changed(work_on, dryer):
+    work = work_on(dryer)
+    work.state.roles = Roles(targets=["moisture"], inputs=["heater", "dose"])
+    assert [entry.role for entry in checklist(work).values()] == ["settable", "unused", "settable"]
+    give(work, blower="measured", dose="result")
+    assert sorted(work.source().inputs) == ["blower", "heater"]
+
+
+def test_confirming_leaves_a_question_on_groups_open(work_on, dryer):
+    work = work_on(
+        dryer.assign(
+            batch=np.repeat(range(1, 7), 5), moisture=np.repeat([3, 9, 4, 12, 1, 7], 5) + dryer["heater"] / 9
+        )
+    )
+    asked = [(question.about, question.columns) for question in work.source().questions]
+    assert ("groups", ("batch",)) in asked
+    confirm(work.state.roles, work.source())
+    assert ("groups", ("batch",)) in [(each.about, each.columns) for each in work.source().questions]
+
+
 def test_the_inputs_that_are_shown_are_those_that_are_used(work_on, trials):
     work = work_on(trials.assign(run=range(1, 41), strength_F=1.8 * trials["strength"] + 32))
     choose(work.state.roles, work.source(), "target", ["strength"])
     assert work.source().inputs == ["heat", "load", "alloy"]
-    choose(work.state.roles, work.source(), "inputs", ["run", "heat"])
+    give(work, run="settable", load="unused", alloy="unused")
     asked = work.question("train")
     assert (
         work.source().inputs
@@ -59,7 +124,8 @@ def test_the_inputs_that_are_shown_are_those_that_are_used(work_on, trials):
     )
     choose(work.state.roles, work.source(), "target", ["heat"])
     work.state.table.reading["date_order"] = "dmy"
-    assert (work.source().targets, work.source().inputs) == (["heat"], ["strength", "run", "strength_F"])
+    assert work.source().targets == ["heat"] and "run" in work.source().inputs
+    assert not {"load", "alloy"} & set(work.source().inputs)
 
 
 def test_a_response_has_a_log_scale_for_as_long_as_it_is_one(work_on, trials):
@@ -71,7 +137,7 @@ def test_a_response_has_a_log_scale_for_as_long_as_it_is_one(work_on, trials):
 
 
 @pytest.mark.parametrize(
-    ("job", "name"), [("target", "when"), ("inputs", "when"), ("group", "when"), ("time", "strength")]
+    ("job", "name"), [("target", "when"), ("block", "strength"), ("group", "when"), ("time", "strength")]
 )
 def test_a_column_gets_no_second_job(work_on, trials, job, name):
     work = work_on(trials.assign(when=pd.date_range("2024-01-01", periods=40)))

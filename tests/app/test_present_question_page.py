@@ -85,8 +85,8 @@ def test_each_goal_is_used_and_shown_and_their_figure_can_be_downloaded(open_mod
 def test_long_names_are_shown_whole(open_tab, server, dryer):
     page = open_tab(server)
     upload_table(page, dryer.rename(columns={"heater": LONG.format("A"), "moisture": LONG.format("B")}))
-    for label, sensor in (("Inputs", "A"), ("Target", "B")):
-        shown = field(page, label).first.get_by_text(LONG.format(sensor))
+    for place, sensor in ((page.locator(".checklist"), "A"), (field(page, "Target").first, "B")):
+        shown = place.get_by_text(LONG.format(sensor))
         expect(shown).to_be_visible()
         assert shown.evaluate("text => text.scrollWidth <= text.clientWidth && text.clientHeight > 30")
 

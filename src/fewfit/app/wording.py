@@ -15,13 +15,13 @@ CONTROLS = {
     "inputs": Message("Inputs"),
     "ignore": Message("Inputs"),
     "settable": Message("Inputs"),
-    "measured": Message("Known beforehand, not settable"),
+    "measured": Message("Measured beforehand"),
     "missing": Message("Missing-value codes"),
     "typo": Message("Mistyped values"),
     "fix": Message("Lock"),
     "unordered": Message("The rows are separate runs"),
     "ungrouped": Message("The rows form no groups"),
-    "category": Message("Numbers that are labels"),
+    "category": Message("Category"),
     "block": Message("Blocks of a design"),
     "log": Message("Columns on a log scale"),
     "terms": Message("Terms of the response surface"),
@@ -61,6 +61,12 @@ CONTROLS = {
     "input": Message("Add an input"),
     "kind": Message("Kind of design"),
     "runs": Message("Number of runs"),
+}
+ROLES = {
+    "settable": Message("Set by me"),
+    "measured": CONTROLS["measured"],
+    "result": Message("Result"),
+    "unused": Message("Leave out"),
 }
 DESIGNS = {
     "space-filling": Message("Space-filling"),

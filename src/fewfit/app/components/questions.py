@@ -7,21 +7,18 @@ from nicegui import ui
 
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, hint
+from fewfit.app.state.checklist import is_about_roles
 from fewfit.app.state.roles import give_answer
 from fewfit.app.state.source import PreparedTable
 from fewfit.data.statements.stated import Keywords
-from fewfit.messages import InputError, _
+from fewfit.messages import _
 from fewfit.models.questions import OpenQuestion
 
 
 def show(view: View, source: PreparedTable) -> None:
-    if source.questions:
-        about = _(
-            "The result depends on your answers. Each ± is the error (RMSE) of a quick trial model under "
-            "that answer."
-        )
-        with card(_("Before you train"), about):
-            for question in source.questions:
+    if asked := [question for question in source.questions if not is_about_roles(question)]:
+        with card(_("Before you train")):
+            for question in asked:
                 _show_question(view, source, question)
             hint(
                 _(
@@ -44,24 +41,13 @@ def show_open(view: View, questions: Sequence[OpenQuestion], can_answer: bool = 
 
 
 def _show_question(view: View, source: PreparedTable, question: OpenQuestion) -> None:
-    """Several columns may have different answers, so each can be unticked and answered apart."""
-    ticks: dict[str, ui.checkbox] = {}
-
     async def choose(keywords: Keywords) -> None:
-        if ticks:
-            if not (ticked := [name for name, tick in ticks.items() if tick.value]):
-                raise InputError("Tick the columns that this answer is for.")
-            keywords = dict.fromkeys(keywords, ticked)
         give_answer(view.state, source, keywords)
         await view.refresh()
 
     with box("notice question"):
         ui.label(str(question.text)).classes("name")
         hint(str(question.evidence))
-        if question.about == "inputs" and len(question.columns) > 1:
-            with box("line"):
-                hint(_("My answer is for:"))
-                ticks = {name: ui.checkbox(name, value=True).props("dense") for name in question.columns}
         with box("line"):
             for answer in question.answers:
                 view.button(str(answer.label), partial(choose, answer.keywords))

@@ -5,7 +5,7 @@ from functools import partial
 from nicegui import ui
 
 from fewfit._utils.formatting import cell_text
-from fewfit.app.components import fields, flags
+from fewfit.app.components import checklist, fields, flags
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state.roles import choose
@@ -24,27 +24,16 @@ def show(view: View, source: PreparedTable) -> None:
         give("target", [name, *(each for each in others if each != name)])
 
     fields.name(view, _("Target: what to predict"), names, first, set_target)
-    free = [name for name in names if name not in source.targets]
-    fields.several(
-        view, _("Inputs: what must be known beforehand"), free, source.inputs, partial(give, "inputs")
-    )
+    with fields.folded(view, _("More responses"), bool(others)):
+        rest = [name for name in names if name != first]
+        fields.several(
+            view, _("Further responses"), rest, others, lambda more: give("target", source.targets[:1] + more)
+        )
+    checklist.show(view, source)
     if source.dataset:
         how = grouping.explanation if (grouping := source.dataset.structure.grouping) else ""
         hint(_("Models will be tested on {cases}.", cases=source.dataset.new_cases) + f" {how}")
-    measured = source.options.get("measured", [])
-    fields.several(view, CONTROLS["measured"], source.inputs, measured, partial(give, "measured"))
-    with fields.folded(view, _("More responses, and labels"), bool(others)):
-        rest = [name for name in names if name != first]
-        fields.several(
-            view,
-            _("Further responses"),
-            rest,
-            source.targets[1:],
-            lambda more: give("target", source.targets[:1] + more),
-        )
-        fields.several(
-            view, CONTROLS["category"], free, source.options.get("category", []), partial(give, "category")
-        )
+    free = [name for name in names if name not in source.targets]
     logs = source.options.get("log", [])
     with fields.folded(view, _("Blocks and log scales"), bool(source.blocks or logs)):
         fields.several(view, CONTROLS["block"], free, source.blocks, partial(give, "block"))

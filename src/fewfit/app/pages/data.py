@@ -13,7 +13,9 @@ from fewfit.app.components.widgets import PREVIEW_ROWS, box, card, drop_zone, hi
 from fewfit.app.pages import welcome
 from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Upload
+from fewfit.data import Table
 from fewfit.messages import _
+from fewfit.reading.cells import limit_side
 
 
 async def show(view: View) -> None:
@@ -29,7 +31,7 @@ async def show(view: View) -> None:
     if source:
         await view.wait_for(lambda: source.questions)
         questions.show(view, source)
-    with box("split"):
+    with box("split wide-side"):
         with box("stack"), card(state.table.name):
             reading.show_options(view, state.table, read)
             error, notes = (source.problem, source.notes) if source else (read.flaw, [])
@@ -110,9 +112,19 @@ def _show_table(source: PreparedTable) -> None:
     }
     role = {name: job for job, names in jobs.items() for name in names}
     first = pd.DataFrame([{name: role.get(name, _("not used")) for name in frame}])
-    shown = preview(pd.concat([first, frame.astype(object)]), ["roles", *[""] * PREVIEW_ROWS])
+    shown = preview(pd.concat([first, _with_limits(source.table)]), ["roles", *[""] * PREVIEW_ROWS])
     for column, name in zip(shown.columns, frame, strict=False):
         column["classes"] = column["headerClasses"] = (
             "target" if name in source.targets else "" if name in role else "unused"
         )
     shown.update()
+
+
+def _with_limits(table: Table) -> pd.DataFrame:
+    """The cells as they were read, but a limit such as <0.05 as it is written, in the rows that are shown."""
+    frame = table.frame.astype(object)
+    for name in table.numeric_names:
+        for at, cell in enumerate(table.raw.columns[name][:PREVIEW_ROWS].tolist()):
+            if limit_side(cell):
+                frame.loc[at, name] = cell
+    return frame

@@ -63,6 +63,7 @@ def _follow_columns(roles: Roles, sieve: _Sieve, before: list[str], now: list[st
         roles.inputs = []
     roles.targets = sieve.names(CONTROLS["target"], roles.targets)
     roles.ignore = sieve.names(Message("Left out"), roles.ignore)
+    roles.results = list(filter(None, map(sieve.find, roles.results)))
     for job in ("settable", "measured", "category", "block", "log"):
         setattr(roles, job, sieve.names(CONTROLS[job], getattr(roles, job)))
     roles.time = next(iter(sieve.names(CONTROLS["time"], [roles.time] if roles.time else [])), None)

@@ -9,45 +9,34 @@ from fewfit.data.statements.flagged import OPTIONS, matched_flags, owner_and_col
 from fewfit.data.statements.stated import Keywords
 from fewfit.messages import InputError, Setting
 
-# A column that has the first job cannot be given the others.
-_CLASHES = {
-    "target": ("inputs", "time", "group", "category", "block"),
-    "time": ("target", "inputs", "group"),
-    "group": ("target", "inputs", "time"),
-}
+_LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log")
 
 
 def choose(roles: Roles, source: PreparedTable, job: str, names: list[str]) -> None:
     """An input that is given another job stops being an input. Any other second job is refused."""
-    held: dict[str, list] = {
-        "target": source.targets,
-        "time": [source.time],
-        "group": source.group,
-        "inputs": source.inputs,
-    }
-    for name in (name for name in names if name not in held.get(job, ())):
-        for other in (other for other, jobs in _CLASHES.items() if job in jobs and name in held[other]):
+    held: dict[str, list] = {"target": source.targets, "time": [source.time], "group": source.group}
+    rivals = [other for other in held if other != job and job in held] + ["target"] * (job == "block")
+    for name in without(names, held.get(job, [])):
+        for other in (other for other in rivals if name in held[other]):
             raise InputError(
                 "“{name}” is already used as {role}, and a column can have only one job.",
                 name=name,
                 role=Setting(other),
             )
-    if job != "category":
-        _forget_flags(roles, _without(names, held.get(job, [])))
-    if job == "inputs":
-        _choose_inputs(roles, source, names)
-        return
-    if job == "measured":
-        roles.targets, roles.settable = source.targets, _without([*roles.settable, *roles.measured], names)
+    _forget_flags(roles, without(names, held.get(job, [])))
+    if job == "target":
+        # A role waits while its column is a response. A scale alone would make that column an input.
+        quantities = without([*roles.settable, *roles.measured], [*roles.category, *roles.block])
+        roles.log = without(roles.log, without(source.targets, [*names, *quantities]))
     elif job == "block":  # one that is taken off the list becomes a setting
-        roles.targets, roles.settable = source.targets, _without([*roles.settable, *source.blocks], names)
-        roles.ignore, roles.log = _without(roles.ignore, names), _without(roles.log, names)
-    # The columns of a recipe are inputs too.
-    elif job not in ("category", "log") and (job != "group" or len(names) == 1):
-        for listed in ("inputs", "ignore", "settable", "measured", "category", "block"):
-            setattr(roles, listed, _without(getattr(roles, listed), names))
-        # A former response that kept its scale would pass for an input of the user's own choice.
-        roles.log = _without(roles.log, _without(source.targets, names) if job == "target" else names)
+        freed = without(source.blocks, names)
+        roles.targets, roles.settable = source.targets, without([*roles.settable, *freed], names)
+        roles.measured = without(roles.measured, freed)
+        roles.ignore, roles.log = without(roles.ignore, names), without(roles.log, names)
+        names = [*names, *(name for name in roles.block if name in source.targets)]
+    elif job == "time" or (job == "group" and len(names) == 1):  # the columns of a recipe are inputs too
+        for listed in _LISTS:
+            setattr(roles, listed, without(getattr(roles, listed), names))
     if job in ("time", "group") and roles.split == "independent":
         roles.split = "automatic"
     # Clearing what was only assumed is the user's word that there is none.
@@ -58,21 +47,6 @@ def choose(roles: Roles, source: PreparedTable, job: str, names: list[str]) -> N
     setattr(roles, "targets" if job == "target" else job, next(iter(names), None) if job == "time" else names)
 
 
-def _choose_inputs(roles: Roles, source: PreparedTable, names: list[str]) -> None:
-    """Only what changed becomes the user's word, so the other columns are still asked about."""
-    if not names:
-        raise InputError("A model needs at least one input.")
-    roles.targets = source.targets  # or another column could become the last measured one
-    # Ticks come one by one while the menu is open, each with the whole list.
-    shown = _without([*source.inputs, *roles.settable], roles.ignore)
-    added, removed = _without(names, shown), _without(shown, names)
-    roles.inputs = roles.inputs and names
-    roles.ignore = _without([*roles.ignore, *removed], added)
-    roles.settable = _without([*roles.settable, *added], removed)
-    for listed in ("measured", "category", "block", "log"):
-        setattr(roles, listed, _without(getattr(roles, listed), removed))
-
-
 def choose_flags(roles: Roles, source: PreparedTable, job: str, response: str, column: str | None) -> None:
     """The column stops being an input. Its rarest value is ticked, since most results are exact."""
     roles.targets = source.targets  # or another column could become the last measured one
@@ -80,7 +54,7 @@ def choose_flags(roles: Roles, source: PreparedTable, job: str, response: str, c
         getattr(roles, job).pop(response, None)
         return
     for listed in ("inputs", "settable", "measured", "category", "block", "log"):
-        setattr(roles, listed, _without(getattr(roles, listed), [column]))
+        setattr(roles, listed, without(getattr(roles, listed), [column]))
     keys, spelling = flag_cells(source.table.raw, column)
     rarest = Counter(keys).most_common()[-1][0]
     getattr(roles, job)[response] = FlagChoice(column=column, values=[spelling[rarest]])
@@ -92,8 +66,9 @@ def _forget_flags(roles: Roles, columns: list[str]) -> None:
         setattr(roles, job, {response: each for response, each in chosen if each.column not in columns})
 
 
-def _without(names: list[str], others: list[str]) -> list[str]:
-    return [name for name in dict.fromkeys(names) if name not in others]
+def without(names: list[str], others: list[str]) -> list[str]:
+    unwanted = set(others)
+    return [name for name in dict.fromkeys(names) if name not in unwanted]
 
 
 def give_answer(state: State, source: PreparedTable, keywords: Keywords) -> None:

@@ -10,9 +10,10 @@ from typing import Any
 import pandas as pd
 
 from fewfit.app.state import typed
-from fewfit.app.state.stored import Question, Roles, Upload
+from fewfit.app.state.stored import FlagChoice, Question, Roles, Upload
 from fewfit.data import Dataset, Table
 from fewfit.data.infer.draft import MIN_ROWS
+from fewfit.data.infer.kinds import Kind
 from fewfit.data.infer.roles import choose_target
 from fewfit.data.preparation import Preparation, prepare
 from fewfit.data.statements.flagged import OPTIONS, flag_keywords
@@ -83,15 +84,19 @@ class Reading:
         return None
 
 
-def _flag_options(roles: Roles) -> Question:
-    options: Question = {}
+def _flags_in_use(roles: Roles) -> Iterator[tuple[int, str, FlagChoice]]:
+    """Each with its side and its response."""
     for side, job in OPTIONS.items():
         for response, chosen in getattr(roles, job).items():
             if response in roles.targets and chosen.values:
-                owner = response if len(roles.targets) > 1 else None
-                options.setdefault(job, {}).update(
-                    flag_keywords(chosen.column, chosen.values, side, owner)[job]
-                )
+                yield side, response, chosen
+
+
+def _flag_options(roles: Roles) -> Question:
+    options: Question = {}
+    for side, response, chosen in _flags_in_use(roles):
+        job, owner = OPTIONS[side], response if len(roles.targets) > 1 else None
+        options.setdefault(job, {}).update(flag_keywords(chosen.column, chosen.values, side, owner)[job])
     return options
 
 
@@ -103,8 +108,13 @@ class PreparedTable:
         self.dataset: Dataset | None = None
         self.problem: Message | None = None
         self._found: Preparation | None = None
-        given = roles.model_dump(exclude={"split", "bounds", "rises", "falls", *OPTIONS.values()})
+        given = roles.model_dump(exclude={"results", "split", "bounds", "rises", "falls", *OPTIONS.values()})
         given["target"] = given.pop("targets")
+        self.stated_flags = [chosen.column for _, _, chosen in _flags_in_use(roles)]
+        # A column keeps its role while it is a response or marks one's limits, and has it again afterwards.
+        busy = {*roles.targets, *self.stated_flags}
+        for job in ("inputs", "ignore", "settable", "measured", "category", "block"):
+            given[job] = [name for name in given[job] if name not in busy]
         self.options: Question = {job: value for job, value in given.items() if value}
         self.options |= _flag_options(roles)
         self.options |= {} if roles.split == "automatic" else {roles.split: True}
@@ -150,6 +160,11 @@ class PreparedTable:
             return self.dataset.schema.names
         planned = [name for name in planned_inputs(self.table) if name not in self.options.get("ignore", ())]
         return self.options.get("inputs", planned)
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """Of the columns that the user gave no role."""
+        return self._found.draft.kinds if self._found else {}
 
     @property
     def blocks(self) -> list[str]:

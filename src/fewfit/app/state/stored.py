@@ -46,6 +46,7 @@ class Roles(BaseModel):
     targets: list[str] = []
     inputs: list[str] = []
     ignore: list[str] = []
+    results: list[str] = []  # those of `ignore` that are left out because they are results
     settable: list[str] = []
     measured: list[str] = []
     category: list[str] = []

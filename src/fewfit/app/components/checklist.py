@@ -1,0 +1,79 @@
+"""The checklist of inputs: one row for each column, with its role to click."""
+
+from functools import partial
+from typing import Any
+
+from nicegui import ui
+
+from fewfit._utils.formatting import some
+from fewfit.app.components.view import View
+from fewfit.app.components.widgets import box, hint
+from fewfit.app.state.checklist import Entry, confirm, entries, give_role, set_category
+from fewfit.app.state.source import PreparedTable
+from fewfit.app.wording import ROLES
+from fewfit.messages import _
+
+_LONG = 15  # a list of more rows gets a box to search in, and a row that stands for all
+
+
+class _Checklist(ui.element, component="checklist.js"):
+    """It is drawn by the browser, since a spectrum would take over a thousand of NiceGUI's elements."""
+
+
+def show(view: View, source: PreparedTable) -> None:
+    roles, listed = view.state.roles, entries(view.state.roles, source)
+
+    async def change(act: partial[None]) -> None:
+        """The page is drawn again even if the change is refused, so that it shows the roles in use."""
+        try:
+            act()
+        finally:
+            await view.refresh()
+
+    async def give(event: Any) -> None:
+        positions, role = event.args
+        await change(partial(give_role, roles, source, [listed[at] for at in positions], role))
+
+    async def mark(event: Any) -> None:
+        at, is_category = event.args
+        await change(partial(set_category, roles, source, listed[at], is_category))
+
+    with ui.element():
+        ui.label(_("Inputs: what must be known beforehand")).classes("name")
+        hint(_("A result is known only after the run, so it is not used as an input."))
+    checklist = _Checklist().on("give", view.handler(give)).on("mark", view.handler(mark))
+    checklist.props.update(
+        table=f"{view.work.folder.name}/{view.state.followed.key}",
+        rows=_rows(listed),
+        roles={role: str(label) for role, label in ROLES.items()},
+        long=len(listed) > _LONG,
+        words={
+            "category": str(_("Category")),
+            "assumed": str(_("assumed")),
+            "all": str(_("All columns below")),
+            "search": str(_("Search the {count} columns", count=len(listed))),
+        },
+    )
+    if any(entry.is_assumed for entry in listed):
+        with box("line confirm"):
+            view.button(_("Confirm these roles"), partial(change, partial(confirm, roles, source)), "check")
+            if doubted := [entry.name for entry in listed if entry.doubt]:
+                hint(_("First check: {names}.", names=some(doubted, 6)))
+
+
+def _rows(listed: list[Entry]) -> list[dict[str, Any]]:
+    return [
+        {
+            "at": at,
+            "name": entry.name,
+            "role": entry.role,
+            "assumed": entry.is_assumed,
+            "category": entry.is_input and entry.is_category,
+            "mayBeCategory": entry.is_input and entry.may_be_quantity,
+            "question": str(entry.doubt.text) if entry.doubt else "",
+            "evidence": str(entry.doubt.evidence) if entry.doubt else "",
+            "remark": str(entry.remark or ""),
+            "otherJob": str(entry.other_job or ""),
+        }
+        for at, entry in enumerate(listed)
+    ]
