@@ -144,3 +144,13 @@ def limited(model):
         assert known.predict(X).in_range.sum() < model.predictor.predict(X).in_range.sum()
         found[kind] = replace(model, responses=(replace(model.response, predictor=known),))
     return found
+
+
+@pytest.fixture(scope="session")
+def recipe():
+    """Of simulated mixes, in which an empty cell means that no fibre was added."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"water": rng.uniform(150, 200, 40), "fibre": rng.choice([np.nan, 4, 8], 40)})
+    frame["strength"] = 80 - 0.2 * frame["water"] + frame["fibre"].fillna(0) + rng.normal(0, 1, 40)
+    with collecting_notes():
+        return compare(frame, blank={"fibre": 0}, models="ridge", effort="quick").model

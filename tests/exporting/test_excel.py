@@ -39,7 +39,7 @@ def read_cases(path, count):
 
 
 @pytest.fixture(scope="module")
-def models(fit, fitted, awkward, model, every_part, limited, scaled):
+def models(fit, fitted, awkward, model, every_part, limited, scaled, recipe):
     names = ["auto", "rbf", "pso-rbf", "bayes-issa-bp", "quadratic"]
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.uniform(0, 1e-6, 40), "kind": rng.choice(LABELS, 40)})
@@ -50,6 +50,7 @@ def models(fit, fitted, awkward, model, every_part, limited, scaled):
     return {name: fitted(name) for name in names} | {
         "ridge": model,
         "parts": every_part,
+        "recipe": recipe,
         **scaled,
         **limited,
         "labels": fit(frame, "bp"),
@@ -71,6 +72,7 @@ def recalculated(models, tmp_path_factory):
     typed["ridge"].loc[:2, ["alloy", "dose"]] = [[" IRON ", "1.5"], ["steel", " "], ["iron", "2 MPa"]]
     typed["switch"] = typed["switch"].astype(object)
     typed["switch"].loc[:5, "kind"] = [True, False, "TRUE", "false", 1, 0]
+    typed["recipe"].loc[:2, "fibre"] = [np.nan, 0, -9999]
     typed["labels"].loc[:2, "x"] = [-9999, 999.9, -99]
     for name, model in models.items():
         export(model, folder / f"{name}.xlsx", to="excel", level=0.8)

@@ -39,6 +39,8 @@ def as_options(**options: object) -> list[str]:
 
 def _spelt(keyword: str, values: Any) -> str:
     """A column's limits, its flags, or the numbers that mark it as missing or mistyped."""
+    if keyword == "blank" and values is None:
+        return "unknown"
     listed = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
     texts = ["" if value is None else str(value).removesuffix(".0") for value in listed]
     if keyword in ("censored", "undetected"):

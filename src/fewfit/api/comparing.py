@@ -12,7 +12,7 @@ from fewfit.data.preparation import prepare
 from fewfit.data.schema import Limits
 from fewfit.data.statements.flagged import Flagged
 from fewfit.data.statements.stated import Stated
-from fewfit.data.tables.table import MissingCodes
+from fewfit.data.tables.table import Blank, MissingCodes
 from fewfit.estimators.catalog import default_models
 from fewfit.runtime import Progress, collecting_notes, watching
 from fewfit.study.folds import plan_fit
@@ -39,6 +39,7 @@ def compare(
     block: str | Sequence[str] = (),
     log: str | Sequence[str] = (),
     missing: Mapping[str, MissingCodes] | None = None,
+    blank: Mapping[str, Blank] | None = None,
     typo: Mapping[str, MissingCodes] | None = None,
     censored: Flagged | None = None,
     undetected: Flagged | None = None,
@@ -74,6 +75,8 @@ def compare(
         The response, or several, which are fitted on the same folds into one model.
     missing : dict, optional
         Numbers that stand for no reading, such as {"temp": [999]}. An empty list says that all are real.
+    blank : dict, optional
+        What an empty cell stands for, such as {"fibre": 0}. "unknown" says that it is a missing value.
     typo : dict, optional
         Mistyped values to leave out, such as {"yield": [853]}. An empty list says that all are real.
     censored, undetected : dict or str, optional
@@ -118,6 +121,7 @@ def compare(
         ungrouped=ungrouped,
         independent=independent,
         missing=missing,
+        blank=blank,
         typo=typo,
         censored=censored,
         undetected=undetected,

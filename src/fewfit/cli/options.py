@@ -11,7 +11,7 @@ from fewfit.cli.command import option, together
 from fewfit.estimators.catalog import EFFORTS, FORECASTERS, MODELS
 from fewfit.messages import InputError, Message
 
-_READING = ("sheet", "variable", "header_row", "encoding", "decimal", "date_order")
+_READING = ("sheet", "variable", "header_row", "encoding", "decimal", "date_order", "transpose")
 
 
 def _path(text: str | Path) -> Path:
@@ -25,7 +25,8 @@ PATH = click.types.FuncParamType(_path)
 def _gather_reading(function: Any) -> Any:
     @wraps(function)
     def command(**options: Any) -> Any:
-        given = {name: value for name in _READING if (value := options.pop(name)) is not None}
+        values = {name: options.pop(name) for name in _READING}
+        given = {name: value for name, value in values.items() if value is not None and value is not False}
         return function(reading=given, **options)
 
     return command
@@ -88,6 +89,7 @@ reading_options = together(
     option("--encoding NAME", Message("The text's encoding, such as gbk.")),
     option("--decimal MARK", Message("The decimal mark: a point or a comma.")),
     option("--date-order ORDER", Message("How to read a date such as 01/02/2024: dmy, mdy or ymd.")),
+    option("--transpose", Message("The table lies sideways, with one row for each quantity.")),
     _gather_reading,
 )
 
@@ -119,6 +121,13 @@ structure_options = together(
         Message("The column of a design's blocks, which shift the response and cannot be set."),
     ),
     option("--log COL...", Message("An input or a response that is on a log scale.")),
+    option(
+        "--blank COL=0...",
+        Message(
+            "What an empty cell stands for, such as fibre=0. Write fibre=unknown if it was not recorded."
+        ),
+        callback=by_column,
+    ),
     option(
         "--typo COL=V...",
         Message("A mistyped value to leave out, such as yield=853. Write yield=none if every value is real."),

@@ -77,7 +77,7 @@ def prepare(data: Source, stated: Stated) -> Preparation:
         repeat(*notes)
     assumed = [name for doubt in doubts for name in doubt.likelier.keywords.get("ignore", ())]
     note_left_out(Message("in doubt"), [name for name in assumed if name in draft.inputs.names])
-    schema = with_knowledge(dataset.schema, stated.bounds or {}, stated.rises, stated.falls)
+    schema = with_knowledge(dataset.schema, *stated.knowledge(table.names))
     # A result such as >100 or <0 lies beyond that value, which is then no bound.
     beyond = (
         dataset.Y if dataset.sides is None else dataset.Y + 1e-9 * dataset.sides * (1 + np.abs(dataset.Y))

@@ -16,6 +16,7 @@ from fewfit.data.tables.table import Source, as_raw
 from fewfit.messages import InputError
 from fewfit.reading import RawTable, category_codes, find_column, is_missing, name_key, parse_numbers
 from fewfit.reading.cells import label, label_key, split_unit, to_number
+from fewfit.reading.names import unique_names
 from fewfit.reading.numbers import limit_sides
 from fewfit.runtime import checkpoint
 
@@ -70,7 +71,7 @@ class Column:
 
     def values(self, raw: RawTable, heading: str | None = None) -> Array:
         """NaN where missing, a category as its index, and −1 for an unseen one."""
-        heading = heading or find_column(raw.columns, self.name)
+        heading = heading or find_column(raw.names, self.name)
         raw.check_calculated(heading)
         if self.categories:
             return np.array(category_codes(raw.cells(heading).tolist(), self.categories), float)
@@ -95,6 +96,8 @@ class Column:
                     categories=self.categories,
                 )
             return code
+        if self.format.blank is not None and is_missing(given):
+            return self.format.blank
         digits, unit = split_unit(given.strip() if isinstance(given, str) else given, self.format.unit)
         number = to_number(digits) if unit in ("", self.format.unit) else None
         if number is None or not np.isfinite(number):
@@ -175,6 +178,14 @@ class Schema:
         missing = [name for name in wanted if name not in raw.columns and name_key(name) not in keys]
         if not missing:
             return [name if name in raw.columns else find_column(spare, name) for name in wanted]
+        for row in raw.other_names:  # the training table may have had only this row of the header
+            called = dict(zip(map(name_key, unique_names(row.values())), row, strict=True))
+            found = {name: called[name_key(name)] for name in missing if called.get(name_key(name)) in spare}
+            if len(found) == len(missing):
+                return [
+                    found.get(name) or find_column([name] if name in present else spare, name)
+                    for name in wanted
+                ]
         if len(present) == len(wanted) and all(map(_UNNAMED.fullmatch, [*present, *wanted])):
             return present
         raise InputError(

@@ -11,7 +11,7 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range_abs, xl
 from fewfit._utils.arrays import Array
 from fewfit._utils.formatting import printable
 from fewfit.exporting.cell_formulas import CASE, MISSING, WEIGHTS, Calculation, cell_value
-from fewfit.exporting.interface import Interface
+from fewfit.exporting.interface import Interface, blank_meanings
 from fewfit.exporting.program import Program
 from fewfit.messages import _
 from fewfit.models.predictor import Prediction
@@ -171,6 +171,7 @@ class _Writer:
     def _write_verdict(self) -> None:
         closing = [
             _("A blank input is filled with a typical value, and widens the interval."),
+            *blank_meanings(self.interface.columns),
             _("The last two sheets hold the fitted numbers and the steps of each case. Do not edit them."),
             _("Written by fewfit {version}.", version=__version__),
         ]

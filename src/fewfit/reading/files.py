@@ -11,7 +11,7 @@ import pandas as pd
 
 from fewfit.messages import InputError, Message, Setting
 from fewfit.reading.dates import ORDERS
-from fewfit.reading.layout import find_table
+from fewfit.reading.layout import find_table, turned
 from fewfit.reading.limits import MAX_BYTES, check_bytes, check_shape
 from fewfit.reading.raw import RawTable
 from fewfit.reading.sheets import read_workbook, sheet_names
@@ -28,6 +28,7 @@ def read_cells(
     encoding: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    transpose: bool = False,
     every_row: bool = False,
 ) -> RawTable:
     """From text, a workbook, a MATLAB file or Parquet. `read_table` explains the options."""
@@ -40,7 +41,7 @@ def read_cells(
     try:
         check_bytes(file.stat().st_size)
         with collecting_notes() as notes, working(Message("Reading the table")):
-            raw = _read_columns(file, sheet, variable, header_row, encoding, every_row)
+            raw = _read_columns(file, sheet, variable, header_row, encoding, every_row, transpose)
     except OSError as error:
         reason = error.strerror or str(error)
         raise InputError("Cannot read {path}: {reason}.", path=str(path), reason=reason) from error
@@ -83,21 +84,24 @@ def _read_columns(
     header_row: int | None,
     encoding: str | None,
     every_row: bool,
+    transpose: bool,
 ) -> RawTable:
     start = _start(path)
     if _is_workbook(start):
         with _refusing_damage(path):
             name, grid, plan = read_workbook(path, sheet)
-        return replace(find_table(grid, header_row, every_row), part=name, plan=plan)
+        return replace(find_table(grid, header_row, every_row, transpose), part=name, plan=plan)
     if _is_matlab(start):
         from fewfit.reading.matlab import read_matlab
 
         with _refusing_damage(path):
-            return replace(read_matlab(path, variable), part=variable or "")
-    if start.startswith(b"PAR1\x15"):
+            raw = replace(read_matlab(path, variable), part=variable or "")
+    elif start.startswith(b"PAR1\x15"):
         with _refusing_damage(path):
-            return _read_parquet(path)
-    return find_table(read_text(path, encoding, every_row), header_row, every_row)
+            raw = _read_parquet(path)
+    else:
+        return find_table(read_text(path, encoding, every_row), header_row, every_row, transpose)
+    return turned(raw, every_row) if transpose else raw
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Totals, means and signatures among and under a table's rows, which must not be read as data."""
+"""Totals, means, extremes and signatures above, among and under a table's rows, which are no data."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,12 @@ _FEWEST_ABOVE = 4  # rows of data; with fewer, a row is too often their sum by c
 _CLEAR_SUM = 2  # a total over the largest of its terms, from which it is no ordinary value
 _HALF_DIGIT = 0.51  # the rounding of a statistic, in units of its last digit, with a numerical tolerance
 _MOST_ROUNDING = 0.1  # the same in standard deviations, since half a unit of a whole number may be large
+_FEWEST_ENCLOSED = 3  # columns within two unlabelled rows; the ends of a calibration line enclose two
 
+_END_LABEL = re.compile(
+    r"(?<![a-z])((min|max)(imum|imal|ima)?|lowe(r|st)|highest|upper)(?![a-z])|最[大小高低]|[上下]限",
+    re.IGNORECASE,
+)
 _EXTREME = re.compile("min|max|最", re.IGNORECASE)
 _STATISTIC = re.compile(
     r"""( ((sub|grand)[ -]?)?totals? | sum | mean | average | avg | median | min(imum)? | max(imum)? | count
@@ -32,6 +37,8 @@ _STATISTIC = re.compile(
 def without_summaries(cells: np.ndarray, body: Indices, rows: Indices, numeric: Flags) -> Indices:
     """The rows of `body` that are records. `rows` are the numbers in the file of all rows of `cells`."""
     body = _without_subtotals(cells, body, numeric)
+    for step in (1, -1):
+        body = _without_extremes(cells, body[::step], rows, numeric)[::step]
     for at in range(max(_FEWEST_ABOVE, len(body) - _LONGEST), len(body)):
         above, tail = body[:at], cells[body[at:]]
         set_apart = rows[body[at]] > rows[above[-1]] + 1
@@ -44,6 +51,66 @@ def without_summaries(cells: np.ndarray, body: Indices, rows: Indices, numeric: 
         if is_total or ((labelled[0] or set_apart) and not any(records)):
             return above
     return body
+
+
+def _without_extremes(cells: np.ndarray, body: Indices, rows: Indices, numeric: Flags) -> Indices:
+    """Without first rows of least and greatest values, which a label or an empty line must set apart."""
+    for size in range(min(_LONGEST, len(body) - _FEWEST_ABOVE), 0, -1):
+        block, rest = cells[body[:size]], body[size:]
+        set_apart = abs(rows[rest[0]] - rows[body[size - 1]]) > 1
+        is_named = all(_labels(row) or _end_labels(row) for row in block)
+        if (set_apart or is_named) and _are_extremes(block, cells, rest, numeric, set_apart):
+            return rest
+    return body
+
+
+def _end_labels(row: np.ndarray) -> list[tuple[int, str]]:
+    return [(at, cell) for at, cell in enumerate(row.tolist()) if _END_LABEL.search(str(cell))]
+
+
+def _are_extremes(block: np.ndarray, cells: np.ndarray, rest: Indices, numeric: Flags, apart: bool) -> bool:
+    """Whether these rows are the extremes of the rest, or limits around it, with any other statistics."""
+    sides = []
+    for row in block:
+        labels = [at for at, label in _end_labels(row) if label not in cells[rest, at]]
+        # A run may be called “max”, but then its name stands among those of the others.
+        is_beside = any(not (cells[rest, at] != "").mean() > 0.5 for at in labels)
+        side, is_exact, count = _side(row, cells, rest, numeric)
+        may_enclose = is_beside or (apart and not labels and count >= _FEWEST_ENCLOSED)
+        if side and (is_exact or may_enclose):
+            sides.append((side, bool(labels)))
+        elif not _matches(
+            row, cells, rest, numeric, [np.mean, np.median, np.sum, np.ptp, np.std, _deviation]
+        ):
+            return False
+    if sides and all(is_labelled for _, is_labelled in sides):
+        return True
+    return apart and sorted(side for side, _ in sides) == [-1, 1]
+
+
+def _side(row: np.ndarray, cells: np.ndarray, rest: Indices, numeric: Flags) -> tuple[int, bool, int]:
+    """−1 if no row is lower and 1 if none is higher, whether it equals them, and in how many columns."""
+    beyond = []
+    for column in np.flatnonzero(numeric):
+        given = _numbers(row[[column]])
+        if len(given) and len(np.unique(values := _numbers(cells[rest, column]))) > 1:
+            gaps = np.array([values.min() - given[0], given[0] - values.max()])
+            beyond.append(np.where(np.abs(gaps) <= _slack(given[0], values), 0, gaps))
+    if len(beyond) >= max(2, numeric.sum() / 2):
+        for side, gaps in zip((-1, 1), np.transpose(beyond), strict=True):
+            if (gaps >= 0).all():
+                return side, not gaps.any(), len(gaps)
+    return 0, False, 0
+
+
+def _deviation(values: Array) -> float:
+    return values.std(ddof=1)
+
+
+def _slack(value: float, values: Array) -> float:
+    """How far a statistic of these values may have been rounded."""
+    decimals = len(f"{value:.10g}".partition(".")[2])
+    return min(_HALF_DIGIT * 10.0**-decimals, _MOST_ROUNDING * values.std()) + 1e-8 * abs(value)
 
 
 def _is_case(row: np.ndarray, cells: np.ndarray, above: Indices, numeric: Flags) -> bool:
@@ -98,9 +165,7 @@ def _matches(
             continue
         if len(np.unique(values := _numbers(cells[above, column]))) < 2:
             continue
-        decimals = len(f"{value:.10g}".partition(".")[2])
-        slack = min(_HALF_DIGIT * 10.0**-decimals, _MOST_ROUNDING * values.std()) + 1e-8 * abs(value)
-        if not any(abs(value - statistic(values)) <= slack for statistic in statistics):
+        if not any(abs(value - statistic(values)) <= _slack(value, values) for statistic in statistics):
             return 0
         count += 1
     return count

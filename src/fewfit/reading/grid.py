@@ -42,3 +42,11 @@ def cell_type(cell: object) -> CellType:
 
 def is_value(cell: object) -> bool:
     return cell_type(cell) > CellType.TEXT
+
+
+def transposed(grid: CellGrid) -> CellGrid:
+    """Each column as a row, numbered from 1."""
+    used = np.flatnonzero((grid.cells != "").any(axis=0))
+    hidden = np.flatnonzero(np.isin(grid.rows, list(grid.hidden_rows))).tolist()
+    hidden_rows = [column + 1 for column in grid.hidden]
+    return CellGrid(grid.cells.T[used], used + 1, grid.delimiter, hidden=hidden, hidden_rows=hidden_rows)

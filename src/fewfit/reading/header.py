@@ -10,7 +10,7 @@ from fewfit._utils.arrays import Indices
 from fewfit.reading.cells import clean_text, is_missing, to_number
 from fewfit.reading.dates import TIME_NAME, is_date
 from fewfit.reading.grid import CellGrid, CellType, cell_type, is_value
-from fewfit.reading.headings import are_units, numbered_names
+from fewfit.reading.headings import are_codes_of, are_units, numbered_names
 
 # These bound the time: the layout is judged from this much of the top.
 _TOP_ROWS, _FEWEST_TOP_ROWS, _TOP_CELLS = 300, 20, 100_000
@@ -68,6 +68,10 @@ class GridTop:
             return [], self._start_without_header(start)
         wordy = [row for row in wordy if not self._is_setting(row)] or wordy
         best = max(self._last_block(wordy), key=self._merit)
+        if best + 1 in wordy and not self.fits[best + 1]:
+            best += are_codes_of(
+                *(list(map(clean_text, self.grid.cells[best + at, self.valued])) for at in (0, 1))
+            )
         beside = [row for row in (best + 1, best - 1) if 0 <= row < start and not self.fits[row]]
         return [best, *beside], best + 1
 

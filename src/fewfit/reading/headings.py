@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,19 @@ _UNIT = re.compile(
     r"([nµμumckMG]?(m|g|s|Pa|N|J|W|Wh|V|A|Hz|L|l|mol|bar)|min|h|d|K|°?[CF]|[℃°%]|psi|rpm|pp[mb]|wt\.?%|dB|t)"
     r"[²³23]?([/·]\S{1,8})?"
 )
+_UNIT_WORD = re.compile(
+    r"(sec(ond)?|min(ute)?|h(ou)?r|day|week|month|year|deg(ree)?|(milli|centi|kilo)?(met(er|re)|gram|lit(er|re))"
+    r"|volt|amp|watt|cycle|count|unit|micron|pound|lb|ton(ne)?)s?|percent|pct|celsius|kelvin|inch(es)?|feet|none",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"([A-Za-z]|(factor|response|var|col(umn)?|因素|响应) ?)\d{1,3}(-[TD])?", re.IGNORECASE)
+# What says when or which, and not what: 28 d, Day 7, Rep 2, mean.
+_QUALIFIER = re.compile(
+    r"[-+]?\d[\d.,]* ?([^\W\d]|[°℃%])\S{0,7}|第?\d+[天次]|(day|week|month|rep(licate)?|trial|run|test)\W*\d+"
+    r"|mean|average|avg|s\.?d|std|min|max|before|after|平均值?|标准差",
+    re.IGNORECASE,
+)
+_FIRST_WORDS, _NEXT_WORDS = re.compile(r"[A-Z][a-z]+\.?( [a-z]+)*"), re.compile(r"[a-z]{3,}( .*)?")
 
 
 def unit_in(heading: str, bare: bool = True) -> str:
@@ -27,23 +41,75 @@ def are_units(cells: list[str]) -> bool:
     return 2 * len(units) > len(cells) and not all(re.fullmatch("[A-Za-z]", unit) for unit in units)
 
 
-def names_and_units(cells: np.ndarray, header: list[int]) -> tuple[list[str], list[str]]:
-    """`header` holds the best row of names, and the rows of words beside it."""
-    above, names, below = (
+def _is_unit(text: str) -> bool:
+    bare = text.strip("()[]（） ")
+    return bool(_UNIT.fullmatch(bare) or _UNIT_WORD.fullmatch(bare) or _BRACKETED.match(text) or text == "-")
+
+
+def are_codes_of(upper: list[str], lower: list[str]) -> bool:
+    """Whether the upper row only numbers the columns, as X1, X2 and Y1 do, and the lower one names them."""
+    names = [name for code, name in zip(upper, lower, strict=True) if code]
+    are_names = len(set(names) - {""}) == len(names) > 1 and 2 * sum(map(_is_unit, names)) < len(names)
+    return are_names and all(map(_CODE.fullmatch, filter(None, upper)))
+
+
+def header_texts(cells: np.ndarray, header: list[int]) -> list[list[str]]:
+    """The best row of names, which is the first in `header`, between the rows of words beside it."""
+    return [
         [
             " ".join(clean_text(cell).splitlines()) if row in header else ""
             for cell in cells[row % len(cells)].tolist()
         ]
         for row in range(header[0] - 1, header[0] + 2)
-    )
+    ]
+
+
+def other_names(texts: list[list[str]]) -> list[list[str]]:
+    """What else a user may call the columns: by any one row of the header, or by two rows joined."""
+    joined = [
+        [
+            f"{title} {text}" if title and text else ""
+            for (title, _), text in zip(_titles(*pair), pair[1], strict=True)
+        ]
+        for pair in pairwise(texts)
+    ]
+    return [row for row in (*texts, *joined) if any(row) and not are_units(list(filter(None, row)))]
+
+
+def names_and_units(texts: list[list[str]]) -> tuple[list[str], list[str]]:
+    names, units = _under_titles(*map(list, texts))
+    wrapped = (_wrapped(upper, lower, names) for upper, lower in pairwise(texts))
+    return next(filter(None, wrapped), names), units
+
+
+def _wrapped(upper: list[str], lower: list[str], names: list[str]) -> list[str] | None:
+    """Names that run on in a second row. Their halves would repeat, or the second begins in lower case."""
+    halves = {
+        at: (first, second)
+        for at, (first, second) in enumerate(zip(upper, lower, strict=True))
+        if first and second and first != second and not _is_unit(second) and not _UNIT.fullmatch(first)
+    }
+    joined = [" ".join(halves[at]) if at in halves else name for at, name in enumerate(names)]
+    if len(set(joined)) > len(set(names)):
+        return joined
+    run_on = [(a, b) for a, b in halves.values() if _FIRST_WORDS.fullmatch(a) and _NEXT_WORDS.fullmatch(b)]
+    # Titles such as Inputs and Outputs repeat, and so do types such as float.
+    variety = min(len({pair[row] for pair in run_on}) for row in (0, 1))
+    return joined if variety > 1 and 2 * variety >= sum(map(bool, names)) + (variety == 2) else None
+
+
+def _under_titles(above: list[str], names: list[str], below: list[str]) -> tuple[list[str], list[str]]:
     # Where the best row has titles over several columns, the names of those columns are below it.
     for at, (title, spans) in enumerate(_titles(names, below)):
         if spans:
             above[at], names[at], below[at] = title, below[at], ""
     counts, titles = Counter(names), _titles(above, names)
     is_grouped = any(spans and counts[name] > 1 for name, (_, spans) in zip(names, titles, strict=True))
+    self_named = {
+        title for name, (title, _) in zip(names, titles, strict=True) if not _QUALIFIER.fullmatch(name)
+    }
     for at, (title, spans) in enumerate(titles):
-        if spans and counts[names[at]] > 1:
+        if spans and (counts[names[at]] > 1 or title not in self_named):
             names[at] = f"{title} {names[at]}"
         elif (
             title

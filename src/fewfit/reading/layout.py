@@ -4,14 +4,15 @@ from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
+import pandas as pd
 
 from fewfit._utils.arrays import Flags, Indices
 from fewfit._utils.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.body import check_fields, data_rows, fill_down
-from fewfit.reading.grid import CellGrid
+from fewfit.reading.grid import CellGrid, transposed
 from fewfit.reading.header import GridTop, align_short_header, with_numbered_header
-from fewfit.reading.headings import names_and_units
+from fewfit.reading.headings import header_texts, names_and_units, other_names
 from fewfit.reading.limits import check_shape
 from fewfit.reading.names import unique_names
 from fewfit.reading.raw import RawTable
@@ -20,12 +21,14 @@ from fewfit.runtime import note
 _FEWEST_OLDER = 5  # rows above any pasted ones; fewer could not have been fitted
 
 
-def find_table(grid: CellGrid, header_row: int | None = None, every_row: bool = False) -> RawTable:
+def find_table(
+    grid: CellGrid, header_row: int | None = None, every_row: bool = False, transpose: bool = False
+) -> RawTable:
     """`header_row` is the header's number in the file, or 0 if there is none.
 
     With `every_row`, nothing under the header is taken for a total or a remark, and no blank is filled.
     """
-    grid = _without_pasted_outputs(grid)
+    grid = _without_pasted_outputs(transposed(grid) if transpose else grid)
     if not grid.cells.size:
         raise InputError("The file is empty.")
     if header_row != 0:
@@ -47,7 +50,7 @@ def find_table(grid: CellGrid, header_row: int | None = None, every_row: bool = 
     if grid.fields is not None:
         check_fields(grid, grid.fields, filled, header, body)
     if header:
-        headings, units = names_and_units(grid.cells, header)
+        headings, units = names_and_units(texts := header_texts(grid.cells, header))
         kept = _table_columns(grid.cells[header[0]] != "", filled, every_row)
         _refuse_twin_tables(headings, kept)
     else:
@@ -60,7 +63,18 @@ def find_table(grid: CellGrid, header_row: int | None = None, every_row: bool = 
     body = body[filled[:, kept].any(axis=1)]
     check_shape(len(body), len(kept))
     _note_skipped_rows(grid, header, body)
-    return _cut_out(grid, body, kept, headings, units, every_row)
+    table = _cut_out(grid, body, kept, headings, units, every_row)
+    rows = ([row[column] for column in kept] for row in (other_names(texts) if header else ()))
+    names = list(table.columns)
+    return replace(table, other_names=[dict(zip(names, row, strict=True)) for row in rows if row != names])
+
+
+def turned(raw: RawTable, every_row: bool = False) -> RawTable:
+    """The table that lies sideways in these columns."""
+    cells = np.array([[name, *raw.cells(name).tolist()] for name in raw.columns], object)
+    cells[pd.isna(cells)] = ""
+    table = find_table(CellGrid(cells, np.arange(len(cells)) + 1), every_row=every_row)
+    return replace(table, name=raw.name, part=raw.part)
 
 
 def _cut_out(

@@ -1,12 +1,26 @@
 """How columns are named and found."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import pandas as pd
 
 from fewfit._utils.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.cells import label, name_key
+
+
+class ColumnNames(list[str]):
+    """A table's names, with what each other row of its header calls the columns."""
+
+    def __init__(self, names: Iterable[str], others: Sequence[Mapping[str, str]] = ()) -> None:
+        super().__init__(names)
+        self.others = others
+
+
+def also_called(names: Iterable[str], wanted: object) -> list[str]:
+    """The columns that have this name in another row of the header."""
+    rows, key = names.others if isinstance(names, ColumnNames) else (), name_key(wanted)
+    return list(dict.fromkeys(name for row in rows for name in row if key and name_key(row[name]) == key))
 
 
 def unique_names(headings: Iterable[str]) -> list[str]:
@@ -31,10 +45,10 @@ def column_names(frame: pd.DataFrame) -> list[str]:
 
 def find_column(names: Iterable[str], wanted: object) -> str:
     """The name that the user means. An exact match wins, since `T` and `t` may both be there."""
-    names = list(names)
+    given, names = names, list(names)
     if (exact := str(wanted).strip()) in names:
         return exact
-    matches = [name for name in names if name_key(name) == name_key(wanted)]
+    matches = [name for name in names if name_key(name) == name_key(wanted)] or also_called(given, wanted)
     if len(matches) > 1:
         raise InputError("“{name}” could be any of: {names}. Spell it exactly.", name=exact, names=matches)
     if not matches:
@@ -42,6 +56,11 @@ def find_column(names: Iterable[str], wanted: object) -> str:
             "There is no column “{name}”. The columns are: {names}.", name=exact, names=some(names, 40)
         )
     return matches[0]
+
+
+def own_name(names: Collection[str], text: str) -> str:
+    """The column's name if the text is its name in another row of the header, and otherwise the text."""
+    return find_column(names, text) if also_called(names, text) else text
 
 
 def find_columns(names: Collection[str], wanted: str | Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from fewfit._utils.arrays import Indices
 from fewfit.messages import InputError, Message
 from fewfit.reading.cells import shown_mark
-from fewfit.reading.names import column_names
+from fewfit.reading.names import ColumnNames, column_names
 from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
 
 _SEARCHED_ROWS = 1000  # for a decimal mark, which bounds the time
@@ -27,6 +27,7 @@ class RawTable:
     date_order: str | None = None
     notes: Sequence[Message] = ()  # on how the file was read
     units: Mapping[str, str] = field(default_factory=dict)  # from a row under the header
+    other_names: Sequence[Mapping[str, str]] = ()  # of the columns, by row of the header
     hidden: Collection[str] = ()  # columns of a workbook
     uncalculated: Collection[str] = ()  # columns of formulas that have no values
     plan: RunPlan | None = None  # of a table that `design` laid out
@@ -39,6 +40,10 @@ class RawTable:
             frame = frame.reset_index(names=frame.index.name or "time index", allow_duplicates=True)
         cells = (column for _, column in frame.items())
         return cls(dict(zip(column_names(frame), cells, strict=True)), np.arange(len(frame)) + 1, plan=plan)
+
+    @property
+    def names(self) -> ColumnNames:
+        return ColumnNames(self.columns, self.other_names)
 
     def cells(self, name: str) -> pd.Series:
         column = self.columns[name]

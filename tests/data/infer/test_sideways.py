@@ -1,12 +1,12 @@
-"""A table with one row for each quantity is refused, and a wide one is not."""
+"""A table with one row for each quantity is refused until it is transposed, and a wide one is not."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from table_files import as_text
 
-from fewfit import InputError
-from fewfit.data import make_dataset
+from fewfit import InputError, compare
+from fewfit.data import as_table, make_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -22,7 +22,7 @@ def test_a_table_that_lies_sideways_is_told_so(read_text, quantities, header):
         as_text([*top[header], *([name, *row] for name, row in zip(names, values.round(2), strict=True))])
     )
     for target in (None, "yield"):
-        with pytest.raises(InputError, match=r"sideways.*feed.*Transpose"):
+        with pytest.raises(InputError, match=r"sideways.*transpose"):
             make_dataset(table, target=target)
 
 
@@ -32,3 +32,28 @@ def test_a_few_spectra_do_not_lie_sideways():
     frame = pd.DataFrame(spectra).add_prefix("nm").assign(y=rng.random(8))
     frame.insert(0, "oil", ["olive", "palm", "rape", "soy", "corn", "flax", "hemp", "nut"])
     assert len(make_dataset(frame).schema.inputs) == 60
+
+
+@pytest.fixture
+def daily():
+    """Simulated. All its quantities have the same scale."""
+    values = np.random.default_rng(0).uniform(10, 50, (12, 20)).round(1)
+    return pd.DataFrame(values, [*"abcdefghijk", "energy"], [f"S{n}" for n in range(20)])
+
+
+def test_a_target_that_names_a_row_shows_that_the_table_lies_sideways(read_text, daily):
+    with pytest.raises(InputError, match=r"“energy” is a row.*transpose"):
+        make_dataset(read_text(daily.iloc[:, :8].to_csv()), target="energy")
+
+
+def test_a_transposed_table_has_the_names_units_and_values_of_its_rows(read_text, workbook, daily):
+    rows = [["quantity", "unit", *daily], *([name, "kg", *row] for name, row in daily.T.items())]
+    for table in (read_text(as_text(rows), transpose=True), as_table(workbook(a=rows), transpose=True)):
+        data = make_dataset(table, target="energy")
+        assert (data.schema.names, data.schema.targets[0].format.unit) == (list("abcdefghijk"), "kg")
+        assert data.y.tolist() == daily.loc["energy"].tolist()
+
+
+def test_a_data_frame_is_transposed_too(daily):
+    study = compare(daily, "energy", reading={"transpose": True}, models="ridge", effort="quick")
+    assert study.predictions["actual"].tolist() == daily.loc["energy"].tolist()

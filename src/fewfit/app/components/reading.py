@@ -35,8 +35,8 @@ _MOST_READINGS = 12  # that a question offers, or takes its examples from
 
 
 def _set(upload: Upload, option: str, value: object) -> None:
-    """Another sheet has its own header."""
-    stale = {option, "header_row"} if option == "sheet" else {option}
+    """Another sheet has its own header, and so has a table that is turned."""
+    stale = {option, "header_row"} if option in ("sheet", "transpose") else {option}
     kept = {name: each for name, each in upload.reading.items() if name not in stale}
     upload.reading = kept | ({} if value == "" else {option: value})
 
@@ -63,6 +63,8 @@ def show_options(view: View, upload: Upload, reading: Reading) -> None:
         choice("date_order", {"dmy": "31/12/2024", "mdy": "12/31/2024", "ymd": "2024/12/31"})
         if not sheets:
             choice("encoding", _ENCODINGS)
+        is_turned = bool(upload.reading.get("transpose"))
+        fields.tick(view, CONTROLS["transpose"], is_turned, lambda on: _set(upload, "transpose", on or ""))
 
 
 def _variables(view: View, upload: Upload, sizes: dict[str, str]) -> None:
@@ -102,7 +104,9 @@ def show_findings(
         _ask_encoding(view, upload)
     for option, doubt in doubts.items():
         _ask(view, *_QUESTIONS[option](reading, doubt.values), partial(_set, upload, option))
-    if error and not topic(error):
+    if error and "{setting.transpose}" in error.template:
+        _ask(view, str(error), {"": str(CONTROLS["transpose"])}, lambda _: _set(upload, "transpose", True))
+    elif error and not topic(error):
         problem(error)
     bullets(note for note in notes if not topic(note))
 

@@ -5,7 +5,7 @@ from functools import partial
 from nicegui import ui
 
 from fewfit._utils.formatting import cell_text
-from fewfit.app.components import fields, flags
+from fewfit.app.components import blanks, fields, flags
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state.roles import choose
@@ -50,6 +50,7 @@ def show(view: View, source: PreparedTable) -> None:
         fields.several(view, CONTROLS["block"], free, source.blocks, partial(give, "block"))
         scaled = [*_numbers(source), *source.targets]
         fields.several(view, CONTROLS["log"], scaled, logs, partial(give, "log"))
+    blanks.show(view, source)
     flags.show(view, source)
     with fields.folded(view, _("How rows are split")):
         _show_split(view, source)

@@ -71,6 +71,7 @@ def _follow_columns(roles: Roles, sieve: _Sieve, before: list[str], now: list[st
         sieve.drop(CONTROLS["group"], [] if is_whole else roles.group)
         roles.group = sieve.names(CONTROLS["group"], roles.group) if is_whole else []
     roles.missing = sieve.keys(CONTROLS["missing"], roles.missing)
+    roles.blank = sieve.keys(CONTROLS["blank"], roles.blank)
     roles.typo = sieve.keys(CONTROLS["typo"], roles.typo)
     roles.bounds = sieve.keys(CONTROLS["bounds"], roles.bounds)
     for job in OPTIONS.values():

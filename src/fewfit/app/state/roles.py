@@ -105,6 +105,8 @@ def give_answer(state: State, source: PreparedTable, keywords: Keywords) -> None
             state.table.reading |= value
         elif job == "missing":
             roles.missing |= value
+        elif job == "blank":
+            roles.blank |= value
         elif job == "typo":
             roles.typo |= value
         elif job in OPTIONS.values():

@@ -14,6 +14,7 @@ from fewfit.app.state.stored import Question, Roles, Upload
 from fewfit.data import Dataset, Table
 from fewfit.data.infer.draft import MIN_ROWS
 from fewfit.data.infer.roles import choose_target
+from fewfit.data.infer.sideways import check_upright
 from fewfit.data.preparation import Preparation, prepare
 from fewfit.data.statements.flagged import OPTIONS, flag_keywords
 from fewfit.data.statements.planned import planned_inputs
@@ -70,6 +71,10 @@ class Reading:
         if self.table is None:
             return self.error
         if len(self.table.rows) < MIN_ROWS and not self.table.raw.plan:
+            try:
+                check_upright(self.table, Stated())
+            except InputError as error:
+                return error.message
             return Message(
                 "The table has too few rows: {count}. At least {least} are needed to fit and test a model.",
                 count=len(self.table.rows),

@@ -52,6 +52,7 @@ class Roles(BaseModel):
     block: list[str] = []
     log: list[str] = []
     missing: dict[str, list[float]] = {}
+    blank: dict[str, float | str] = {}
     typo: dict[str, list[float]] = {}
     time: str | None = None
     group: list[str] = []

@@ -7,7 +7,7 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
-from fewfit._utils.arrays import Array, Flags
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.patterns import filled, labels, level_counts, logged, standardised
 from fewfit.data.structure import DesignKind, Mixture, Structure
 
@@ -28,6 +28,9 @@ _LOG_MEDIAN = 0.15  # their median over the highest level. Two decades in geomet
 
 # Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
 _TOTAL_ROUNDING = 0.021
+_FEWEST_BLENDS = 4  # rows; in fewer, two columns too often have a constant sum by chance
+# For speed, a sum is tried only among so many columns, and for pairs that correlate below this.
+_MOST_PAIRED, _OPPOSED = 200, -0.5
 _FULL_LEVERAGE = 0.99  # 1, with a numerical tolerance
 
 
@@ -110,8 +113,31 @@ def indispensable_rows(X: Array, structure: Structure) -> Flags:
     return needed & (len(np.unique(settings[needed])) <= settings.max() / 2)
 
 
-def find_mixture(numbers: Array, fewest_parts: int = 3) -> Mixture | None:
+def find_mixture(numbers: Array, fewest_parts: int = 2) -> Mixture | None:
     """Inputs that add up to the same total in every complete row, apart from rounding."""
+    return _flattest_parts(numbers, max(3, fewest_parts)) or (
+        _two_parts(numbers) if fewest_parts < 3 else None
+    )
+
+
+def _two_parts(numbers: Array) -> Mixture | None:
+    """Two levels suffice for a total of 100 or 1. With another, they may be confounded factors."""
+    levels = level_counts(numbers)
+    is_flag = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all(axis=0)
+    free = np.flatnonzero(
+        (levels > 1) & ~is_flag & ~(numbers < 0).any(axis=0) & (np.isnan(numbers).mean(axis=0) < 0.5)
+    )
+    if not 2 <= len(free) <= _MOST_PAIRED or len(numbers) < _FEWEST_BLENDS:
+        return None
+    opposed = np.triu(np.corrcoef(filled(numbers[:, free]).T) < _OPPOSED)
+    for pair in free[np.argwhere(opposed)]:
+        mixture = _with_total(numbers, pair)
+        if mixture and (levels[pair].min() > 2 or mixture.total in (1, 100)):
+            return mixture
+    return None
+
+
+def _flattest_parts(numbers: Array, fewest_parts: int) -> Mixture | None:
     gaps = np.isnan(numbers)
     free = np.flatnonzero(
         (level_counts(numbers) > 2) & ~(numbers < 0).any(axis=0) & (gaps.mean(axis=0) < 0.5)
@@ -123,10 +149,12 @@ def find_mixture(numbers: Array, fewest_parts: int = 3) -> Mixture | None:
     flattest = np.linalg.eigh(np.corrcoef(whole.T))[1][:, 0]
     weights = flattest / whole.std(axis=0)
     parts = free[np.abs(weights / weights[np.abs(flattest).argmax()] - 1) < _WEIGHT_TOLERANCE]
-    shares = numbers[~gaps[:, parts].any(axis=1)][:, parts]
+    return _with_total(numbers, parts) if len(parts) >= fewest_parts else None
+
+
+def _with_total(numbers: Array, parts: Indices) -> Mixture | None:
+    shares = numbers[~np.isnan(numbers[:, parts]).any(axis=1)][:, parts]
     totals = shares.sum(axis=1)
-    if len(parts) < fewest_parts:
-        return None
     if np.ptp(totals) > min(_TOTAL_ROUNDING * totals.mean(), _TOTAL_OVER_PART * np.ptp(shares, axis=0).min()):
         return None
     return Mixture(tuple(parts.tolist()), float(f"{np.median(totals):.6g}"))

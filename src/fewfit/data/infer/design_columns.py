@@ -8,6 +8,8 @@ from fewfit._utils.arrays import Array
 from fewfit._utils.formatting import cell_text
 from fewfit.data.infer.design import has_few_levels
 from fewfit.data.infer.draft import Draft
+from fewfit.data.infer.estimates import stored_columns
+from fewfit.data.infer.kinds import Kind
 from fewfit.data.patterns import is_consecutive, labels
 from fewfit.reading import is_missing
 
@@ -17,6 +19,7 @@ _BOOKKEEPING = re.compile(
     r"|标准[顺次]?序|运行[顺次]?序|点类型|中心点|stdrfolge|dlaufrfolg|punkttyp|ztrlpunkt",
     re.IGNORECASE,
 )
+_SHORT_ORDER = re.compile(r"std\.?|run", re.IGNORECASE)  # these count only in such a program's table
 _PATTERN = re.compile(r"pattern|模式|muster", re.IGNORECASE)
 _SIGNS = re.compile(r"[-+−0-9aA]{2,}")  # one for each factor
 _BLOCK = re.compile(r"((random|design)[\W_]*)?(blocks?|blk)|(随机)?区组|blöcke", re.IGNORECASE)
@@ -39,11 +42,42 @@ def bookkeeping_columns(draft: Draft) -> list[str]:
         if _BOOKKEEPING.fullmatch(name):
             is_order = not (known % 1).any() and len(set(known)) > _DISTINCT_ORDERS * len(known)
             found += [name] * (bool(column.categories) or is_order or set(known) <= _POINT_TYPES)
+        elif _SHORT_ORDER.fullmatch(name) and _is_worksheet(draft):
+            found += [name] * (not column.categories and not (known % 1).any() and is_consecutive(x))
         elif _PATTERN.fullmatch(name):
             cells = (cell_text(cell).strip() for cell in draft.table.raw.cells(name) if not is_missing(cell))
             # A spreadsheet turns a centre point's 000 into 0.
             found += [name] * all(_SIGNS.fullmatch(cell) or cell == "0" for cell in cells)
     return found if len(found) < len(draft.inputs.columns) else []
+
+
+def _is_worksheet(draft: Draft) -> bool:
+    names = draft.whole.names
+    return (
+        any(map(_BOOKKEEPING.fullmatch, names))
+        or sum(bool(_SHORT_ORDER.fullmatch(name)) for name in names) > 1
+    )
+
+
+def stored_results(draft: Draft) -> list[str]:
+    """What Minitab stored of an earlier analysis."""
+    return [
+        name for name in stored_columns(draft.whole.names) if name in set(draft.inputs.names) - draft.named
+    ]
+
+
+def numbered_factors(draft: Draft) -> list[str]:
+    """Factors with levels such as 1 and 2. They are no counters, since the program writes its own."""
+    inputs = draft.inputs
+    few = has_few_levels(inputs.X) & ~inputs.categorical & _is_worksheet(draft)
+    return [
+        name
+        for name, x, is_few in zip(inputs.names, inputs.X.T, few, strict=True)
+        if is_few and name not in draft.named and draft.kinds.get(name) == Kind.NUMBER
+        if is_consecutive(x)
+        and np.nanmin(x) == 1
+        and np.ptp(np.unique(x[~np.isnan(x)], return_counts=True)[1]) <= 1
+    ]
 
 
 def block_columns(draft: Draft) -> list[str]:

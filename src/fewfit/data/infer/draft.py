@@ -24,7 +24,7 @@ from fewfit.runtime import collecting_notes
 MIN_ROWS = 5  # a stated limit on input: one row for each of the usual five folds
 
 _USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
-_CHANGE_CELLS = {"missing", "typo", "block", *OPTIONS.values()}
+_CHANGE_CELLS = {"missing", "blank", "typo", "block", *OPTIONS.values()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class Draft:
 
     @classmethod
     def of(cls, table: Table, stated: Stated) -> "Draft":
+        table = table.with_blanks(stated.blank or {})
         table = table.with_missing_codes(stated.missing or {}).with_labels([*stated.category, *stated.block])
         flags = {owner_and_column(table.names, key)[1] for each in stated.flags.values() for key in each}
         taken = [*stated.chosen, *stated.ignore, *stated.category, *flags, *_time_and_group(stated)]

@@ -1,7 +1,7 @@
 """Columns that look like earlier predictions of the target, or their errors."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,6 +14,14 @@ _ESTIMATE = re.compile(
     re.IGNORECASE,
 )
 _ERROR = re.compile(r"(?<![a-z])(resi(d(uals?)?)?|err(or)?|deviation)(?![a-z])|残差|误差|偏差", re.IGNORECASE)
+
+# Minitab's names for what it stores in the worksheet, in English, Chinese and German. It numbers repeats.
+_STORED = re.compile(
+    r"(?P<plain>FITS|PFITS?|PSEFITS?|RESI|SRES|SNRA|PSNRA|ANPASS|拟合值|标准化残差|删后残差)(_?\d+)*"
+    r"|(?P<likely>COEF|EFFE|TRES|DFITS?|[CP]LIM|RESID|KOEFF?|残差|(系数|效应)(?=_?\d))(_?\d+)*"
+    r"|(?P<possible>HI|COOK|STDE|LSTD|CVAR|P?MEAN(?=_?\d)|PSTDE|PLSTD|系数|效应)(_?\d+)*"
+)
+_WORKSHEET = re.compile(r"StdOrder|RunOrder|PtType|CenterPt|标准序|运行序|StdRfolge|DlaufRfolg")
 
 # Tuned: benchmarks/questions.py --constants varies these.
 _MOST_BIAS = 0.5  # of a prediction, in standard deviations of the target
@@ -32,6 +40,18 @@ def estimates(measured: Mapping[str, Array], target: str) -> list[str]:
                 found.append(name)
     errors = [name for name in measured if name != target and _ERROR.search(name) and name not in found]
     return found + [name for name in errors if any(_is_error(measured[name], y, measured[p]) for p in found)]
+
+
+def stored_columns(names: Sequence[str]) -> list[str]:
+    """Minitab's fits, residuals and coefficients. Without the others, a name such as HI is a measurement."""
+    found = {name: match for name in names if (match := _STORED.fullmatch(name))}
+    likely = {match["likely"] for match in found.values()} - {None}
+    is_worksheet = any(map(_WORKSHEET.fullmatch, names))
+    if any(match["plain"] for match in found.values()) or len(likely) > 1 or (likely and is_worksheet):
+        # Minitab stores after the last column, so a measured HI stands before the first of the others.
+        first = min(at for at, name in enumerate(names) if name in found and not found[name]["possible"])
+        return [name for name in names[first:] if name in found or _ERROR.search(name)]
+    return []
 
 
 def is_estimate_name(name: str) -> bool:

@@ -1,9 +1,16 @@
 """The detectors in their order. Each sees the table as the likelier answers to earlier doubts leave it."""
 
 from fewfit.data.infer.ambiguous_cells import doubt_missing_codes
-from fewfit.data.infer.design_columns import block_columns, bookkeeping_columns, coded_copies
+from fewfit.data.infer.design_columns import (
+    block_columns,
+    bookkeeping_columns,
+    coded_copies,
+    numbered_factors,
+    stored_results,
+)
 from fewfit.data.infer.doubt import Doubt
 from fewfit.data.infer.draft import Draft
+from fewfit.data.infer.empty_cells import doubt_empty_cells
 from fewfit.data.infer.groups import doubt_hidden_groups, doubt_unit
 from fewfit.data.infer.identifiers import (
     doubt_repeating_ids,
@@ -37,6 +44,7 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
             note_left_out(why, names)
             draft = draft.assuming({"ignore": names})
 
+    leave_out(stored_results(draft), Message("stored by Minitab from an earlier analysis"))
     assume(
         *doubt_missing_codes(draft.whole, [column.name for column in (*draft.inputs.columns, *draft.targets)])
     )
@@ -47,6 +55,8 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
     leave_out(coded_copies(draft), Message("coded copies of other inputs"))
     if blocks := block_columns(draft):
         draft = draft.assuming({"block": blocks})
+    if factors := numbered_factors(draft):
+        draft = draft.assuming({"settable": factors})
     leave_out(useless_row_counters(draft))
     assume(*doubt_row_counters(draft))
     assume(doubt_unit(draft))
@@ -54,6 +64,7 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
     leave_out(useless_repeat_counters(draft))
     assume(doubt_repeating_ids(draft))
     assume(doubt_possible_results(draft))
+    assume(*doubt_empty_cells(draft))
     if isinstance(time := doubt_timestamps(draft), str):
         draft = draft.assuming({"time": time})
     else:

@@ -11,7 +11,7 @@ from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import some
 from fewfit.data.flag_signs import flag_signs
 from fewfit.data.infer.design import is_count
-from fewfit.data.infer.estimates import estimates, is_estimate_name
+from fewfit.data.infer.estimates import estimates, is_estimate_name, stored_columns
 from fewfit.data.infer.kinds import MAX_CATEGORIES, Kind, column_kind, column_kinds
 from fewfit.data.schema import Column, categories_of, finite_numbers
 from fewfit.data.tables.own_columns import own_outputs
@@ -72,7 +72,13 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None])
     if wanted is not None:
         table.raw.check_calculated(name := find_column(table.names, wanted))
         return Column(name, format=table.formats[name])
-    taken = [*taken, *own_outputs(table.names), *time_parts(table), *table.raw.hidden]
+    taken = [
+        *taken,
+        *own_outputs(table.names),
+        *stored_columns(table.names),
+        *time_parts(table),
+        *table.raw.hidden,
+    ]
     measured = (name for name in reversed(table.names) if name not in taken and _is_measured(table, name))
     last = {name: parse_numbers(table.frame[name]).values for name in islice(measured, _LAST_COLUMNS)}
     derived = {name for source in last if not is_estimate_name(source) for name in estimates(last, source)}

@@ -8,9 +8,10 @@ from typing import Any
 from fewfit.data.schema import Limits
 from fewfit.data.statements.flagged import OPTIONS, Flagged, matched_flags, owner_and_column
 from fewfit.data.structure import NEAR_REPEATS
-from fewfit.data.tables.table import MissingCodes
+from fewfit.data.tables.table import Blank, MissingCodes
 from fewfit.messages import InputError, Setting
 from fewfit.reading import find_column, find_columns
+from fewfit.reading.names import own_name
 
 Names = str | Sequence[str]
 Keywords = Mapping[str, Any]  # some of the fields of `Stated`, or `reading`
@@ -42,6 +43,7 @@ class Stated:
     ungrouped: bool = False
     independent: bool = False
     missing: Mapping[str, MissingCodes] | None = None
+    blank: Mapping[str, Blank] | None = None
     typo: Mapping[str, MissingCodes] | None = None
     censored: Flagged | None = None
     undetected: Flagged | None = None
@@ -76,10 +78,22 @@ class Stated:
             **lists,
             **flags,
             time=None if self.time is None else find_column(names, self.time),
-            group=find_columns([*names, NEAR_REPEATS], self.group or ()),
+            group=find_columns([*names, NEAR_REPEATS], [own_name(names, name) for name in self.by]),
             missing={find_column(names, name): marks for name, marks in (self.missing or {}).items()},
+            blank={find_column(names, name): value for name, value in (self.blank or {}).items()},
             typo={find_column(names, name): values for name, values in (self.typo or {}).items()},
         )
+
+    def knowledge(self, names: Sequence[str]) -> tuple[Mapping[str, Limits], list[str], list[str]]:
+        """`bounds`, `rises` and `falls`, where a column may be named by either row of the header."""
+        rises, falls = (
+            [
+                "=".join(own_name(names, part) for part in text.split("="))
+                for text in ([way] if isinstance(way, str) else way)
+            ]
+            for way in (self.rises, self.falls)
+        )
+        return {own_name(names, name): ends for name, ends in (self.bounds or {}).items()}, rises, falls
 
     def adding(self, keywords: Keywords) -> "Stated":
         """Lists of columns grow, as they do when options are pasted after a command."""

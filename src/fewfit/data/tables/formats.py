@@ -42,6 +42,7 @@ class Format:
         float, ...
     ] = ()  # the least and the greatest number, which tell missing-value codes from values
     marks: tuple[float, ...] | None = None  # the missing-value codes, once they are stated or assumed
+    blank: float | None = None  # what an empty cell stands for, if not a missing value
 
 
 def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]:
@@ -50,11 +51,27 @@ def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Forma
     if learned.unit and name in raw.units and not is_same_unit(declared, learned.unit):
         raise _other_unit(int(raw.rows[0]), name, declared, learned.unit)
     values, found = _read(raw, name, learned)
+    if learned.blank is not None:
+        values = with_blank(values, raw.cells(name), learned.blank)
     if values.dtype.kind not in "fiu" and values.dtype != object:
         return values, found
     values, span = without_codes(raw.rows, name, values, learned.span, learned.marks)
     is_fraction = declared == "%" and any("%" in str(cell) for cell in raw.cells(name))
     return values, replace(found, unit=found.unit or ("" if is_fraction else declared), span=span)
+
+
+def empty_cells(cells: pd.Series) -> Flags:
+    """NA and - count too, since a DataFrame and an export cannot tell them from an empty cell."""
+    return (cells.isna() if cells.dtype.kind in "fiu" else cells.astype(object).map(is_missing)).to_numpy(
+        bool
+    )
+
+
+def with_blank(values: pd.Series, cells: pd.Series, blank: float) -> pd.Series:
+    """Missing-value codes and cells that cannot be read stay missing."""
+    if not (empty := empty_cells(cells)).any():
+        return values
+    return values.astype(float if values.dtype.kind in "fiu" else object).mask(empty, blank)
 
 
 def _other_unit(row: int, name: str, found: str, unit: str) -> InputError:

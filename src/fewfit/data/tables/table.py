@@ -9,14 +9,19 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Indices
-from fewfit.data.tables.formats import Format, convert
+from fewfit._utils.formatting import cell_text
+from fewfit.data.tables.formats import Format, convert, with_blank
 from fewfit.data.tables.missing_codes import without_codes
 from fewfit.messages import InputError, Message
 from fewfit.reading import RawTable, parse_numbers, read_cells, to_number
-from fewfit.runtime import checkpoint, collecting_notes, repeat, working
+from fewfit.reading.layout import turned
+from fewfit.runtime import checkpoint, collecting_notes, note, repeat, working
 
 # A column's missing-value codes. An empty list, or "none", says that it has none.
 MissingCodes: TypeAlias = float | str | Sequence[float | str]
+# What a column's empty cells stand for: a number, or else UNKNOWN or None if they are missing values.
+Blank: TypeAlias = float | str | None
+UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +57,7 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return list(self.raw.columns)
+        return self.raw.names
 
     @property
     def numeric_names(self) -> set[str]:
@@ -72,6 +77,29 @@ class Table:
                 raise InputError("{setting.missing} takes a column of numbers, not “{name}”.", name=name)
             columns[name], span = without_codes(self.rows, name, self.frame[name], (), marks)
             formats[name] = replace(formats[name], span=span, marks=marks)
+        return replace(self, frame=self.frame.assign(**columns), formats=formats) if columns else self
+
+    def with_blanks(self, blanks: Mapping[str, Blank]) -> "Table":
+        """In these columns, an empty cell stands for the number given."""
+        columns, formats = {}, dict(self.formats)
+        for name, given in blanks.items():
+            if given is None or str(given).strip().lower() == UNKNOWN:
+                continue
+            if (blank := to_number(given)) is None or not np.isfinite(blank):
+                raise InputError(
+                    "An empty cell of “{name}” can stand for a number, such as 0, or be “unknown”. "
+                    "It cannot be “{value}”.",
+                    name=name,
+                    value=str(given),
+                )
+            if blank == formats[name].blank:
+                continue
+            if self.frame[name].dtype.kind not in "fiu" and self.frame[name].dtype != object:
+                raise InputError("{setting.blank} takes a column of numbers, not “{name}”.", name=name)
+            filled = with_blank(self.frame[name], self.raw.cells(name), blank)
+            columns[name], span = without_codes(self.rows, name, filled, (), formats[name].marks)
+            formats[name] = replace(formats[name], span=span, blank=blank)
+            note("In “{name}”, an empty cell is read as {value}.", name=name, value=cell_text(blank))
         return replace(self, frame=self.frame.assign(**columns), formats=formats) if columns else self
 
     def with_decimal(self, decimal: str) -> "Table":
@@ -102,7 +130,10 @@ def as_raw(source: Source, **reading: Any) -> RawTable:
         return source.raw
     if isinstance(source, RawTable):
         return source
-    return RawTable.of(source if isinstance(source, pd.DataFrame) else pd.DataFrame(source))
+    frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
+    if not reading.get("transpose"):
+        return RawTable.of(frame)
+    return turned(RawTable.of(frame if frame.index.dtype.kind in "iu" else frame.reset_index()))
 
 
 def as_table(source: Source, **reading: Any) -> Table:
@@ -121,7 +152,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     **options
         These resolve what is ambiguous. `sheet` is a name, or a position from 1. `variable` holds MATLAB
         names, as in "X,y". `header_row` counts from 1, and 0 means that there is no header. `encoding` is a
-        codec's name, `decimal` is "." or ",", and `date_order` is "dmy", "mdy" or "ymd". With
+        codec's name, `decimal` is "." or ",", and `date_order` is "dmy", "mdy" or "ymd".
+        `transpose=True` reads a table that has a row for each quantity. With
         `every_row=True`, as for rows to predict, none is skipped as a total and no blank is filled down.
     """
     table = as_table(path, **options)

@@ -7,12 +7,15 @@ from operator import add
 import numpy as np
 
 from fewfit.data import Column
-from fewfit.exporting.program import Function, Program, apply, where
+from fewfit.exporting.program import Function, Program, apply, isnan, where
 from fewfit.reading.cells import CODE_TOLERANCE, HUGE_CODE, MISSING_CODES, is_missing_code
 
 
 def blank_missing_codes(program: Program, columns: Sequence[Column]) -> Function:
-    """A code is missing if it lies beyond one of the input's two limits, or if the user named it."""
+    """A code is missing if it lies beyond one of the input's two limits, or if the user named it.
+
+    An empty cell becomes the number that it stands for, if there is one.
+    """
     f = program.function("readings", "A missing-value code, such as -9999, becomes a missing value.")
     x = f.parameter("x", len(columns))
     size = f.let("size", apply("abs", x))
@@ -25,7 +28,12 @@ def blank_missing_codes(program: Program, columns: Sequence[Column]) -> Function
     for at in range(max(map(len, named))):
         codes = np.array([each[at] if at < len(each) else np.inf for each in named])
         is_code |= x.equals(f.constant(f"named{at + 1}", codes))
-    return f.returns(f.let("read", where(is_code, np.nan, x)))
+    read = where(is_code, np.nan, x)
+    blanks = [column.format.blank for column in columns]
+    if any(is_stated := [blank is not None for blank in blanks]):
+        is_empty = f.let("is_empty", isnan(x) & f.constant("has_blank", np.array(is_stated, float)).equals(1))
+        read = where(is_empty, f.constant("blank", np.array([blank or 0.0 for blank in blanks])), read)
+    return f.returns(f.let("read", read))
 
 
 def _limits(column: Column) -> tuple[float, float]:

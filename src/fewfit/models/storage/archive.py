@@ -21,7 +21,15 @@ FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1_000_000_000
 _MAX_DOCUMENT_BYTES = 50_000_000
 _DOCUMENT = "model.json"
-_FEATURES = {"marks", "cubic", "cycles", "limits", "structure", "distribution"}  # that a file may require
+_FEATURES = {
+    "marks",
+    "cubic",
+    "cycles",
+    "limits",
+    "structure",
+    "distribution",
+    "blank",
+}  # that a file may require
 
 Content = TypeVar("Content")
 

@@ -29,6 +29,7 @@ _FORMAT = Record(
     date_order=TEXT,
     span=many(NUMBER),
     marks=or_null(many(NUMBER)),
+    blank=or_null(NUMBER),
 )
 _KNOWLEDGE = {"bounds": many(NUMBER), "rises": many(TEXT), "falls": many(TEXT), "log": FLAG}
 _FLAGS = many(Record(LimitFlag, column=TEXT, values=many(TEXT), side=WHOLE, others=many(TEXT)))
