@@ -17,7 +17,7 @@ def test_one_click_turns_a_table_and_one_says_what_its_empty_cells_mean(open_tab
     expect(page.locator(".question")).to_contain_text("sideways")
     click(page, "Read each column as a sample")
     expect(page.locator(".question")).to_contain_text("none was added")
-    click(page, "None was added")
+    page.get_by_role("button", name="None was added").click()
     expect(page.locator(".question")).to_have_count(0)
     expect(chips(page, "An empty cell means 0 in")).to_have_text(["fibre"])
     train(page)

@@ -95,7 +95,9 @@ def _wrapped(upper: list[str], lower: list[str], names: list[str]) -> list[str] 
     run_on = [(a, b) for a, b in halves.values() if _FIRST_WORDS.fullmatch(a) and _NEXT_WORDS.fullmatch(b)]
     # Titles such as Inputs and Outputs repeat, and so do types such as float.
     variety = min(len({pair[row] for pair in run_on}) for row in (0, 1))
-    return joined if variety > 1 and 2 * variety >= sum(map(bool, names)) + (variety == 2) else None
+    is_varied = variety > max(1, len(run_on) / 2) and 2 * len(run_on) >= sum(map(bool, lower))
+    stands_alone = any(_NEXT_WORDS.fullmatch(b) and not a for a, b in zip(upper, lower, strict=True))
+    return joined if is_varied and not stands_alone else None
 
 
 def _under_titles(above: list[str], names: list[str], below: list[str]) -> tuple[list[str], list[str]]:

@@ -56,7 +56,7 @@ def test_a_saved_model_remembers_what_an_empty_cell_means(mixes, tmp_path):
     rows = model.predict(pd.DataFrame({"water": 175, "fibre": ["", "-", "0", "-9999"]}))
     assert rows["prediction"][:3].tolist() == [pytest.approx(45, abs=1)] * 3
     assert rows["in_range"].tolist() == [True, True, True, False]
-    assert fewfit.optimize(model, minimize=True)["fibre"].iloc[0] == pytest.approx(0, abs=0.01)
+    assert fewfit.optimize(model, minimize=True).settings["fibre"].iloc[0] == pytest.approx(0, abs=0.01)
     np.testing.assert_array_equal(model.schema.values(frame), mixes[["water", "fibre"]])
 
 
@@ -74,7 +74,7 @@ def test_two_parts_keep_their_total_in_the_best_settings(levels):
         frame["heat"] - (frame["resin"] - 55) ** 2 / 50 + np.random.default_rng(0).normal(0, 1, len(frame))
     )
     model = fewfit.compare(frame, models="quadratic", effort="quick").model
-    best = fewfit.optimize(model, maximize=True)
+    best = fewfit.optimize(model, maximize=True).settings
     assert model.structure.mixture.parts == (0, 2)
     np.testing.assert_allclose(best["resin"] + best["hardener"], 100, atol=1e-3)
 
