@@ -41,7 +41,7 @@ def test_choices_follow_to_another_sheet_and_those_that_cannot_are_named(open_ta
     expect(page.locator(".problem")).to_contain_text("too few rows")
     pick(page, "Sheet", "Line C")
     expect(page.locator("th.target")).to_have_text("blower")
-    expect(inputs(page)).to_have_text(["power", "moisture"])
+    expect(inputs(page)).to_have_text(["power"])
     expect(page.locator(".dropped .notes")).to_have_text("Measured beforehand: heater")
     for name in ("power", "moisture"):
         give_role(page, name, "Leave out")

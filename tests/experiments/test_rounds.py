@@ -101,7 +101,7 @@ def test_an_input_over_decades_is_searched_on_a_log_scale():
 
 
 def test_candidates_limit_the_runs_and_may_hold_untried_categories(slope):
-    model = fitted(slope.assign(ligand=["A", "B"] * 7))
+    model = fitted(slope.assign(ligand=["A", "B"] * 7)[["ligand", *slope]])
     recipes = pd.DataFrame({"A": [0.95, 0.1, 0.9], "b": 0.5, "ligand": ["C", "A", "b"]})
     runs = fewfit.optimize(model, maximize=True, explore=2, candidates=recipes).settings
     assert sorted(runs[["a", "ligand"]].values.tolist()) == [[0.9, "B"], [0.95, "C"]]

@@ -156,7 +156,7 @@ def test_a_fold_with_nothing_but_limits_does_not_stop_the_fit():
 def test_a_category_without_an_exact_result_is_named():
     table = life_test(np.random.default_rng(0), 60)[0].assign(alloy=["A", "B", "C"] * 20)
     table.loc[table.alloy == "C", "life"] = ">600000"
-    verdict = fitted(table).verdict
+    verdict = fitted(table, settable="alloy").verdict
     assert verdict.grade == "care"
     assert "alloy = C" in str(verdict.summary)
 

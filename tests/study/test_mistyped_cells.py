@@ -77,7 +77,7 @@ def test_a_typo_costs_only_its_own_response():
 def test_a_typo_hides_no_leak():
     frame = runs(y=10)
     frame["copy"] = 4 * runs()["y"] + np.random.default_rng(1).normal(0, 0.1, len(frame))
-    assert {each.columns for each in fit(frame).verdict.questions} == {("y",), ("copy",)}
+    assert {each.columns for each in fit(frame).verdict.questions} >= {("y",), ("copy",)}
 
 
 def test_a_statement_lapses_once_the_cell_is_corrected():

@@ -8,7 +8,7 @@ from nicegui import ui
 from fewfit._utils.formatting import some
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
-from fewfit.app.state.checklist import Entry, confirm, entries, give_role, set_category
+from fewfit.app.state.checklist import ChecklistRow, confirm, entries, give_role, set_category
 from fewfit.app.state.source import PreparedTable
 from fewfit.app.wording import ROLES
 from fewfit.messages import _
@@ -61,7 +61,7 @@ def show(view: View, source: PreparedTable) -> None:
                 hint(_("First check: {names}.", names=some(doubted, 6)))
 
 
-def _rows(listed: list[Entry]) -> list[dict[str, Any]]:
+def _rows(listed: list[ChecklistRow]) -> list[dict[str, Any]]:
     return [
         {
             "at": at,

@@ -5,7 +5,7 @@ from functools import partial
 from nicegui import ui
 
 from fewfit._utils.formatting import cell_text
-from fewfit.app.components import checklist, fields, flags
+from fewfit.app.components import blanks, checklist, fields, flags
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state.roles import choose
@@ -39,6 +39,7 @@ def show(view: View, source: PreparedTable) -> None:
         fields.several(view, CONTROLS["block"], free, source.blocks, partial(give, "block"))
         scaled = [*_numbers(source), *source.targets]
         fields.several(view, CONTROLS["log"], scaled, logs, partial(give, "log"))
+    blanks.show(view, source)
     flags.show(view, source)
     with fields.folded(view, _("How rows are split")):
         _show_split(view, source)

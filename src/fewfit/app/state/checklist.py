@@ -21,7 +21,7 @@ _USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
 
 
 @dataclass(frozen=True)
-class Entry:
+class ChecklistRow:
     name: str
     role: Role | None = None  # None while the table has a problem, since nothing is assumed then
     is_assumed: bool = False
@@ -42,7 +42,7 @@ def is_about_roles(question: OpenQuestion) -> bool:
     return question.about == "inputs" and jobs <= {*_INPUTS, "ignore", "category"}
 
 
-def entries(roles: Roles, source: PreparedTable) -> list[Entry]:
+def entries(roles: Roles, source: PreparedTable) -> list[ChecklistRow]:
     """One for each column but the responses, in the table's order."""
     table, other_jobs = source.table, _other_jobs(source)
     doubts = {name: each for each in source.questions if is_about_roles(each) for name in each.columns}
@@ -53,10 +53,10 @@ def entries(roles: Roles, source: PreparedTable) -> list[Entry]:
     measured = {columns[at].name for at in source.dataset.structure.measured} if source.dataset else set()
     numbers = table.numeric_names - {*source.blocks, *planned_labels}
 
-    def entry(name: str) -> Entry:
+    def entry(name: str) -> ChecklistRow:
         if name in other_jobs:
-            return Entry(name, other_job=other_jobs[name])
-        found = Entry(name, stated.get(name), False, name in labels, name in numbers, doubts.get(name))
+            return ChecklistRow(name, other_job=other_jobs[name])
+        found = ChecklistRow(name, stated.get(name), False, name in labels, name in numbers, doubts.get(name))
         if found.role or not source.dataset:
             return found
         if name in inputs:
@@ -102,7 +102,7 @@ def _stated(roles: Roles, source: PreparedTable) -> dict[str, Role]:
     return {name: role for role, names in said for name in names}
 
 
-def give_role(roles: Roles, source: PreparedTable, chosen: Sequence[Entry], role: Role) -> None:
+def give_role(roles: Roles, source: PreparedTable, chosen: Sequence[ChecklistRow], role: Role) -> None:
     names = [entry.name for entry in chosen]
     if role not in _INPUTS and source.inputs and not without(source.inputs, names):
         raise InputError("A model needs at least one input.")
@@ -122,7 +122,7 @@ def give_role(roles: Roles, source: PreparedTable, chosen: Sequence[Entry], role
         roles.inputs, roles.log = without(roles.inputs, names), without(roles.log, names)
 
 
-def set_category(roles: Roles, source: PreparedTable, entry: Entry, is_category: bool) -> None:
+def set_category(roles: Roles, source: PreparedTable, entry: ChecklistRow, is_category: bool) -> None:
     assert entry.role
     roles.category = without(roles.category, [entry.name])
     if is_category:

@@ -36,7 +36,7 @@ _MOST_ROWS, _MOST_REGRESSORS, _MOST_TRIED = 1000, 12, 30  # these bound the time
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ColumnLayout:
     """The inputs that stand before the last target, and those after it."""
 
     inputs: Inputs  # in the file's order
@@ -46,7 +46,7 @@ class Layout:
     is_middle: bool  # whether the file has measurements on both sides, even if some are left out
 
     @classmethod
-    def of(cls, draft: Draft, inputs: Inputs) -> "Layout":
+    def of(cls, draft: Draft, inputs: Inputs) -> "ColumnLayout":
         place = {name: at for at, name in enumerate(draft.whole.names)}
         first, *_, last = sorted(2 * [place[target.name] for target in draft.targets])
         order = np.argsort([place[name] for name in inputs.names])
@@ -134,9 +134,10 @@ class Layout:
 
 
 def has_open_columns_after_target(draft: Draft) -> bool:
-    """Whether the user has yet to say what one of them is."""
-    last = max(draft.whole.names.index(target.name) for target in draft.targets)
-    return bool(set(draft.whole.names[last:]) & set(draft.inputs.names) - draft.named)
+    """Whether one of them does not look set, and the user has yet to say what it is."""
+    last, inputs = max(draft.whole.names.index(target.name) for target in draft.targets), draft.inputs
+    later = inputs.without({*draft.whole.names[:last], *draft.named})
+    return not (later.categorical | looks_set(later.X)).all()
 
 
 def looks_set(X: Array) -> Flags:

@@ -23,7 +23,7 @@ from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.estimates import estimates
 from fewfit.data.infer.formulas import reproducing
-from fewfit.data.infer.layout import Layout, explained, looks_set
+from fewfit.data.infer.layout import ColumnLayout, explained, looks_set
 from fewfit.data.infer.order import is_elapsed, serial_dependence
 from fewfit.data.infer.result_names import is_named_as_output, is_scatter_of, is_verdict
 from fewfit.data.infer.roles import Inputs
@@ -69,7 +69,7 @@ def doubt_possible_results(draft: Draft, is_first_look: bool) -> list[Doubt]:
     If the target stands among results, its neighbours are always asked about. A neighbour that shows no
     sign at all is asked about only at the first look, beside the columns after the target.
     """
-    layout = Layout.of(draft, _beside_spectrum(draft))
+    layout = ColumnLayout.of(draft, _beside_spectrum(draft))
     names, found = layout.inputs.names, []
     if layout.is_middle:
         nearest = [layout.nearest] if layout.nearest and (is_first_look or layout.followers) else []
@@ -97,7 +97,7 @@ def _beside_spectrum(draft: Draft) -> Inputs:
 
 def _strong_signs(draft: Draft) -> Iterator[Sign]:
     inputs = _beside_spectrum(draft)
-    numbers, layout = inputs.numbers(), Layout.of(draft, inputs)
+    numbers, layout = inputs.numbers(), ColumnLayout.of(draft, inputs)
     for target, y in zip(draft.targets, draft.Y.T, strict=True):
         known, measured = ~np.isnan(y), dict(zip(inputs.names, numbers.T, strict=True)) | {target.name: y}
         yield Message("Named like an earlier prediction"), estimates(measured, target.name)
@@ -131,7 +131,7 @@ def _strong_signs(draft: Draft) -> Iterator[Sign]:
         )
 
 
-def _weak_signs(draft: Draft, layout: Layout) -> Iterator[Sign]:
+def _weak_signs(draft: Draft, layout: ColumnLayout) -> Iterator[Sign]:
     yield Message("Named like the target"), _namesakes(draft)
     names, free = layout.inputs.names, ~layout.is_set
     if len(names) < len(draft.inputs.names):
@@ -151,7 +151,7 @@ def _weak_signs(draft: Draft, layout: Layout) -> Iterator[Sign]:
         )
 
 
-def _named_as_results(draft: Draft, layout: Layout) -> list[str]:
+def _named_as_results(draft: Draft, layout: ColumnLayout) -> list[str]:
     """With all that were measured between such a column and the target."""
     responses, names = [target.name for target in draft.targets], layout.inputs.names
     outputs = [at for at, name in enumerate(names) if is_named_as_output(name)]
