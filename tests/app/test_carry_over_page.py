@@ -43,10 +43,9 @@ def test_choices_follow_to_another_sheet_and_those_that_cannot_are_named(open_ta
     expect(page.locator("th.target")).to_have_text("blower")
     expect(inputs(page)).to_have_text(["power"])
     expect(page.locator(".dropped .notes")).to_have_text("Measured beforehand: heater")
-    for name in ("power", "moisture"):
-        give_role(page, name, "Leave out")
+    give_role(page, "power", "Leave out")
     expect(page.locator(".alert")).to_contain_text("at least one input")
-    expect(inputs(page)).to_have_text(["moisture"])
+    expect(inputs(page)).to_have_text(["power"])
 
     pick(page, "Sheet", "Line B")
     upload(page, "Use another file", workbook)

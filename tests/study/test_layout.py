@@ -152,3 +152,69 @@ def test_inspect_refuses_what_fit_refuses(rng, run):
         fewfit.compare("data.csv", group="site", models="ridge")
     status, _, err = run("inspect", "data.csv", "--group", "site")
     assert status and str(refusal.value)[:20] in err
+
+
+@pytest.mark.parametrize("name", ["SD", "Std Dev", "标准差"])
+def test_a_bare_deviation_is_no_target(rng, name):
+    frame = free(rng)
+    schema = make_dataset(frame.assign(y=response(rng, frame), **{name: rng.random(48)})).schema
+    assert (schema.target, schema.names) == ("y", FACTORS)
+
+
+@pytest.mark.parametrize("name", ["Position error", "Standard position"])
+def test_a_result_that_is_named_after_a_setting_stays_the_target(rng, name):
+    frame = free(rng).assign(Position=rng.random(48))
+    assert make_dataset(frame.assign(**{name: response(rng, frame)})).schema.target == name
+
+
+def test_results_beside_a_spectrum_or_between_responses_are_asked_about(rng):
+    spectrum = pd.DataFrame(rng.normal(size=(48, 1)) + 0.1 * rng.normal(size=(48, 30))).add_prefix("w")
+    assert "z" in doubted(
+        read(spectrum.assign(y=spectrum["w3"] + rng.normal(0, 0.1, 48), z=rng.random(48)))[1]
+    )
+    frame = free(rng)
+    frame = frame.assign(y=response(rng, frame), gloss=rng.normal(size=48), z=response(rng, frame))
+    assert "gloss" in doubted(read(frame, ["y", "z"])[1])
+
+
+def test_columns_under_a_title_of_responses_are_results(rng, tmp_path):
+    frame = free(rng)
+    frame = frame.assign(gloss=rng.normal(size=48).round(2), y=response(rng, frame))
+    (path := tmp_path / "t.csv").write_text("Parameters,,,Responses,\n" + frame.to_csv(index=False))
+    inputs, questions = read(path)
+    assert inputs == FACTORS
+    assert "gloss" in doubted(questions)
+
+
+def test_settings_that_are_written_once_for_each_mix_are_filled_down(rng, tmp_path):
+    mixes = free(rng, 12).assign(Mix=[f"M{at}" for at in range(12)])[["Mix", *FACTORS]]
+    frame = mixes.iloc[np.repeat(np.arange(12), 3)].reset_index(drop=True).assign(age=[7, 14, 28] * 12)
+    frame["y"] = response(rng, frame)
+    merged = frame.astype(object)
+    merged.iloc[np.arange(36) % 3 > 0, :4] = ""
+    merged.to_csv(tmp_path / "t.csv", index=False)
+    np.testing.assert_allclose(make_dataset(tmp_path / "t.csv", group="Mix").X, frame[[*FACTORS, "age"]])
+
+
+def test_nil_is_an_empty_cell_and_a_category_takes_no_blank(rng):
+    frame = free(rng)
+    frame = frame.assign(
+        fibre=["nil" if row % 4 == 0 else str(row) for row in range(48)], y=response(rng, frame)
+    )
+    assert (make_dataset(frame, blank={"fibre": 0}).X[::4, -1] == 0).all()
+    with pytest.raises(fewfit.InputError, match="column of numbers"):
+        make_dataset(frame, blank={"fibre": 0}, category="fibre")
+
+
+def test_remarks_units_and_opposed_factors_are_not_misread(rng, tmp_path):
+    frame = free(rng, 30)
+    frame = frame.assign(y=response(rng, frame), Note="")
+    frame.loc[30] = [*(frame.iloc[:, :4].max() + 1), "held 30 min"]
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    assert len(fewfit.read_table(path)) == 31
+    path.write_text(
+        "T1,T2,P1,P2\ndegC,degF,psig,barg\n" + frame.iloc[:, :4].to_csv(index=False, header=False)
+    )
+    assert list(fewfit.read_table(path)) == ["T1", "T2", "P1", "P2"]
+    opposed = pd.DataFrame({"T": [1000, 1005, 1010] * 10, "P": [25, 20, 15] * 10, "a": rng.random(30)})
+    assert make_dataset(opposed.assign(y=rng.random(30))).structure.mixture is None

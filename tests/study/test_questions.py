@@ -121,7 +121,7 @@ def test_what_the_user_named_is_never_questioned(job):
     )
 
 
-def test_three_at_most_are_asked_the_weightiest_first():
+def test_every_loss_of_data_is_asked_about_the_weightiest_first():
     rng = np.random.default_rng(0)
     frame = situations.units_with_a_name(rng)[0]
     frame["y_predicted"] = frame["y"] + rng.normal(0, 0.05, 96)
@@ -129,7 +129,7 @@ def test_three_at_most_are_asked_the_weightiest_first():
     frame.loc[3, "heat"] = 9999
     found = prepare(frame, Stated(target="y"))
     weights = [max(errors := [answer.rmse for answer in each.answers]) / min(errors) for each in asked(frame)]
-    assert len(found.doubts) > 3 == len(weights) and weights == sorted(weights, reverse=True)
+    assert len(found.doubts) == len(weights) > 3 and weights == sorted(weights, reverse=True)
 
 
 @pytest.mark.parametrize(

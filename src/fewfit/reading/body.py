@@ -1,5 +1,7 @@
 """Which rows under the header are data, and whether their cells are where they belong."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from fewfit._utils.arrays import Flags, Indices
@@ -84,16 +86,21 @@ def check_fields(grid: CellGrid, fields: Indices, filled: Flags, header: list[in
         )
 
 
-def fill_down(column: np.ndarray) -> bool:
-    """Fill a column of labels that names each block of rows once, as merged cells do when saved as text."""
-    starts = np.flatnonzero(column != "")
-    lengths = np.diff(starts, append=len(column))
-    if (
-        len(set(column[starts].tolist())) < 2  # one text here and there is a flag, such as <
-        or starts[0]
-        or lengths.min() < 2
-        or CellType.NUMBER in map(cell_type, column[starts].tolist())
-    ):
-        return False
-    column[:] = np.repeat(column[starts], lengths)
-    return True
+def fill_down(columns: Mapping[str, np.ndarray]) -> list[str]:
+    """Fill the first columns, if they name each block of rows once, as merged cells do when saved as text.
+
+    Numbers are filled only if they stand in the very rows of a label before them.
+    """
+    filled, blocks = [], set[bytes]()
+    for name, column in list(columns.items())[:-1]:
+        starts = np.flatnonzero(column != "")
+        lengths, cells = np.diff(starts, append=len(column)), column[starts].tolist()
+        # One text here and there is a flag, such as <.
+        if len(set(cells)) < 2 or starts[0] or lengths.min() < 2:
+            break
+        if CellType.NUMBER in map(cell_type, cells) and starts.tobytes() not in blocks:
+            break
+        column[:] = np.repeat(column[starts], lengths)
+        filled.append(name)
+        blocks.add(starts.tobytes())
+    return filled

@@ -20,7 +20,8 @@ _MOST_ROUNDING = 0.1  # the same in standard deviations, since half a unit of a 
 _FEWEST_ENCLOSED = 3  # columns within two unlabelled rows; the ends of a calibration line enclose two
 
 _END_LABEL = re.compile(
-    r"(?<![a-z])((min|max)(imum|imal|ima)?|lowe(r|st)|highest|upper)(?![a-z])|最[大小高低]|[上下]限",
+    r"(?<![a-z\d])(?<!\d )"  # 30 min is a time
+    r"((min|max)(imum|imal|ima)?|lowe(r|st)|highest|upper)(?![a-z])|最[大小高低]|[上下]限",
     re.IGNORECASE,
 )
 _EXTREME = re.compile("min|max|最", re.IGNORECASE)

@@ -18,7 +18,7 @@ _UNIT_WORD = re.compile(
     r"|volt|amp|watt|cycle|count|unit|micron|pound|lb|ton(ne)?)s?|percent|pct|celsius|kelvin|inch(es)?|feet|none",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"([A-Za-z]|(factor|response|var|col(umn)?|因素|响应) ?)\d{1,3}(-[TD])?", re.IGNORECASE)
+_CODE = re.compile(r"([XYxy]|(factor|response|var|col(umn)?|因素|响应) ?)\d{1,3}(-[TD])?", re.IGNORECASE)
 # What says when or which, and not what: 28 d, Day 7, Rep 2, mean.
 _QUALIFIER = re.compile(
     r"[-+]?\d[\d.,]* ?([^\W\d]|[°℃%])\S{0,7}|第?\d+[天次]|(day|week|month|rep(licate)?|trial|run|test)\W*\d+"

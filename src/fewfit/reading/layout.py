@@ -1,7 +1,6 @@
 """From a grid of cells to a table: the header, the rows of data and the columns are found in turn."""
 
 from dataclasses import replace
-from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -86,7 +85,7 @@ def _cut_out(
         slice(body[0], body[-1] + 1) if len(body) and np.ptp(body) < len(body) else body
     )  # a slice is faster
     columns = {name: grid.cells[rows, column].copy() for name, column in places.items()}
-    for name in takewhile(lambda name: not every_row and fill_down(columns[name]), list(columns)[:-1]):
+    for name in () if every_row else fill_down(columns):
         note("In “{name}”, each blank cell was filled with the value above it.", name=name)
     hidden, formulas = (
         [name for name in places if places[name] in each] for each in (grid.hidden, grid.uncalculated)

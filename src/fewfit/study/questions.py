@@ -14,7 +14,7 @@ from fewfit.models.questions import OpenQuestion, PossibleAnswer
 from fewfit.runtime import working
 from fewfit.study.quick_model import QuickScore, quick_scores
 
-MOST_QUESTIONS = 3  # a choice: more would not be read
+MOST_QUESTIONS = 3  # a choice: more would not be read, and only lost data is worth that
 # A choice: an answer matters if it changes the error by a fifth. See benchmarks/questions.py.
 MATTERS = 1.2
 _DIFFERENT = 1.1  # a choice: errors closer than this are not shown
@@ -50,8 +50,9 @@ def ask(
     worth_asking = [
         each for each in weighed if len(each.scores) > 1 and (each.loses_data or each.weight >= MATTERS)
     ]
-    worth_asking.sort(key=lambda each: (not each.doubt.is_evident, not each.loses_data, -each.weight))
-    asked = worth_asking[: max(MOST_QUESTIONS, sum(each.doubt.is_evident for each in worth_asking))]
+    needed = [each for each in worth_asking if each.loses_data]
+    others = sorted((each for each in worth_asking if not each.loses_data), key=lambda each: -each.weight)
+    asked = needed + others[: max(0, MOST_QUESTIONS - len(needed))]
     return tuple(
         _worded(each, assumed.schema.targets) for each in sorted(asked, key=lambda each: -each.weight)
     )

@@ -8,6 +8,7 @@ from fewfit.app.state.roles import without
 from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Roles
 from fewfit.app.wording import CONTROLS
+from fewfit.data.infer.draft import USABLE
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.patterns import is_consecutive
 from fewfit.data.statements.planned import planned_inputs, planned_responses
@@ -17,7 +18,6 @@ from fewfit.models.questions import OpenQuestion
 Role = Literal["settable", "measured", "result", "unused"]
 
 _INPUTS = ("settable", "measured")
-_USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def entries(roles: Roles, source: PreparedTable) -> list[ChecklistRow]:
             return found
         if name in inputs:
             return replace(found, role="measured" if name in measured else "settable", is_assumed=True)
-        if (kind := source.kinds.get(name)) not in _USABLE:
+        if (kind := source.kinds.get(name)) not in USABLE:
             return replace(found, role="unused", remark=kind.label if kind else None)
         is_label = kind == Kind.ID or _counts_rows(source, name)
         return replace(found, role="result" if found.doubt and not is_label else "unused", is_assumed=True)

@@ -121,7 +121,7 @@ def find_mixture(numbers: Array, fewest_parts: int = 2) -> Mixture | None:
 
 
 def _two_parts(numbers: Array) -> Mixture | None:
-    """Two levels suffice for a total of 100 or 1. With another, they may be confounded factors."""
+    """With a total other than 100 or 1, they must vary as parts do, or they may be confounded factors."""
     levels = level_counts(numbers)
     is_flag = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all(axis=0)
     free = np.flatnonzero(
@@ -132,7 +132,7 @@ def _two_parts(numbers: Array) -> Mixture | None:
     opposed = np.triu(np.corrcoef(filled(numbers[:, free]).T) < _OPPOSED)
     for pair in free[np.argwhere(opposed)]:
         mixture = _with_total(numbers, pair)
-        if mixture and (levels[pair].min() > 2 or mixture.total in (1, 100)):
+        if mixture and (mixture.total in (1, 100) or levels[pair].min() > MOST_LEVELS / 2):
             return mixture
     return None
 

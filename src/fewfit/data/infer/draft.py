@@ -23,7 +23,7 @@ from fewfit.runtime import collecting_notes
 
 MIN_ROWS = 5  # a stated limit on input: one row for each of the usual five folds
 
-_USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
+USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
 _CHANGE_CELLS = {"missing", "blank", "typo", "block", *OPTIONS.values()}
 
 
@@ -57,10 +57,10 @@ class Draft:
         measured = table.take(rows)
         kinds = free_columns(measured, {*taken, *chosen, *responses})
         if not stated.inputs:
-            note_unused({name: kind for name, kind in kinds.items() if kind not in _USABLE})
+            note_unused({name: kind for name, kind in kinds.items() if kind not in USABLE})
             labels = set(stated.category) - {*stated.ignore, *flags, *_time_and_group(stated)}
             chosen = [
-                name for name in table.names if name in chosen or name in labels or kinds.get(name) in _USABLE
+                name for name in table.names if name in chosen or name in labels or kinds.get(name) in USABLE
             ]
         if typos := typo_cells(table, stated.typo):
             Y = _without_typos(Y, responses, chosen, typos)

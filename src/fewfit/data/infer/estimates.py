@@ -14,6 +14,7 @@ _ESTIMATE = re.compile(
     re.IGNORECASE,
 )
 _ERROR = re.compile(r"(?<![a-z])(resi(d(uals?)?)?|err(or)?|deviation)(?![a-z])|残差|误差|偏差", re.IGNORECASE)
+_BARE_ERROR = re.compile(rf"\W*(abs\w*|rel\w*|percent|绝对|相对)?\W*({_ERROR.pattern})\W*", re.IGNORECASE)
 
 # Minitab's names for what it stores in the worksheet, in English, Chinese and German. It numbers repeats.
 _STORED = re.compile(
@@ -47,10 +48,14 @@ def stored_columns(names: Sequence[str]) -> list[str]:
     found = {name: match for name in names if (match := _STORED.fullmatch(name))}
     likely = {match["likely"] for match in found.values()} - {None}
     is_worksheet = any(map(_WORKSHEET.fullmatch, names))
-    if any(match["plain"] for match in found.values()) or len(likely) > 1 or (likely and is_worksheet):
+    if (
+        any(match["plain"] for match in found.values())
+        or len([*filter(str.isascii, map(str, likely))]) > 1
+        or (likely and is_worksheet)
+    ):
         # Minitab stores after the last column, so a measured HI stands before the first of the others.
         first = min(at for at, name in enumerate(names) if name in found and not found[name]["possible"])
-        return [name for name in names[first:] if name in found or _ERROR.search(name)]
+        return [name for name in names[first:] if name in found or _BARE_ERROR.fullmatch(name)]
     return []
 
 

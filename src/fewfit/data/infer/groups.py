@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -59,11 +58,11 @@ def _near_repeats(draft: Draft) -> Indices:
     """An answer may have left out a column without which the clusters do not show."""
     frame, inputs = draft.table.frame, draft.inputs
     ignored = [name for name in draft.stated.ignore if frame[name].dtype.kind in "fiu"]
-    widened = (Inputs.of(draft.table, [*inputs.names, *extra]) for extra in [ignored] * bool(ignored))
-    for each in chain([inputs], widened):
-        if (found := near_repeats(each.X, each.categorical)) is not None:
-            return labels(found)
-    return labels(inputs.X)
+    found = near_repeats(inputs.X, inputs.categorical)
+    if found is None and ignored:
+        widened = Inputs.of(draft.table, [*inputs.names, *ignored])
+        found = near_repeats(widened.X, widened.categorical)
+    return labels(inputs.X if found is None else found)
 
 
 def _is_designed(X: Array) -> bool:

@@ -36,6 +36,10 @@ _FEWEST_SETTINGS = 4  # a choice: two factors of two levels
 _ANALYSIS = re.compile(
     r"(data|cv|k)?[\W_]*(cluster|slice|fold|split|subset|partition)|train[\W_]*test|聚类", re.IGNORECASE
 )
+_SETTING = re.compile(
+    r"treat|trt|setting|condition|run|trial|exp|test|mix|group|combi|point|no|nr|id|#|号|组|处理|方案|工况",
+    re.IGNORECASE,
+)
 _MOST_TRIED = 12  # columns that are tried as counters of repeats, which bounds the time
 _FIRST_NUMBERS = (
     0,
@@ -91,14 +95,23 @@ def setting_numbers(draft: Draft) -> list[str]:
         count = len(np.unique(x))
         # An input with as many levels would do as a number too, and nothing would tell the two apart.
         is_finer = count >= _FEWEST_SETTINGS and others.shape[1] > 1 and level_counts(others).max() < count
-        if is_finer and labels(others).max() + 1 == count == labels(np.c_[others, x]).max() + 1:
+        if (
+            is_finer
+            and _SETTING.search(name)
+            and labels(others).max() + 1 == count == labels(np.c_[others, x]).max() + 1
+        ):
             return [name]
     return []
 
 
 def doubt_analysis_labels(draft: Draft) -> Doubt | None:
     """Columns that an earlier analysis left behind, such as its clusters or its folds."""
-    names = [name for name in draft.inputs.names if _ANALYSIS.fullmatch(name) and name not in draft.named]
+    pairs = zip(draft.inputs.names, draft.inputs.X.T, strict=True)
+    names = [
+        name
+        for name, x in pairs
+        if _ANALYSIS.fullmatch(name) and name not in draft.named and not (x % 1 > 0).any()
+    ]
     if not 0 < len(names) < len(draft.inputs.columns):
         return None
     return _doubt(names, Message("It is named like a label from an earlier analysis."), likely=True)

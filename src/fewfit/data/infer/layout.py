@@ -9,6 +9,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, evenly
 from fewfit.data.infer.design import MOST_LEVELS, are_crossed, find_mixture
 from fewfit.data.infer.draft import Draft
+from fewfit.data.infer.result_names import is_scatter_of
 from fewfit.data.infer.roles import Inputs
 from fewfit.data.patterns import (
     SIGNIFICANCE,
@@ -43,6 +44,7 @@ class ColumnLayout:
     X: Array  # a sample of their rows, without gaps
     y: Array
     before: int  # how many
+    between: list[int]  # those that stand between two targets
     is_middle: bool  # whether the file has measurements on both sides, even if some are left out
 
     @classmethod
@@ -53,9 +55,20 @@ class ColumnLayout:
         inputs = Inputs(tuple(inputs.columns[at] for at in order), inputs.X[:, order])
         places = np.array([place[name] for name in inputs.names])
         results = (name for name in draft.stated.ignore if draft.whole.frame[name].dtype.kind == "f")
-        is_middle = (places < first).any() and max([*places, *map(place.__getitem__, results)]) > last
+        is_middle = (
+            min(map(place.__getitem__, draft.inputs.names)) < first
+            and max([0, *places, *map(place.__getitem__, results)]) > last
+        )
+        between = np.flatnonzero((first < places) & (places < last)).tolist()
         rows = evenly(len(draft.y), _MOST_ROWS)
-        return cls(inputs, filled(inputs.X[rows]), draft.y[rows], int(np.sum(places < last)), bool(is_middle))
+        return cls(
+            inputs,
+            filled(inputs.X[rows]),
+            draft.y[rows],
+            int(np.sum(places < last)),
+            between,
+            bool(is_middle),
+        )
 
     @cached_property
     def is_set(self) -> Flags:
@@ -136,7 +149,8 @@ class ColumnLayout:
 def has_open_columns_after_target(draft: Draft) -> bool:
     """Whether one of them does not look set, and the user has yet to say what it is."""
     last, inputs = max(draft.whole.names.index(target.name) for target in draft.targets), draft.inputs
-    later = inputs.without({*draft.whole.names[:last], *draft.named})
+    scatter = (name for name in inputs.names if is_scatter_of(name, [each.name for each in draft.targets]))
+    later = inputs.without({*draft.whole.names[:last], *draft.named, *scatter})
     return not (later.categorical | looks_set(later.X)).all()
 
 

@@ -70,10 +70,14 @@ def doubt_possible_results(draft: Draft, is_first_look: bool) -> list[Doubt]:
     sign at all is asked about only at the first look, beside the columns after the target.
     """
     layout = ColumnLayout.of(draft, _beside_spectrum(draft))
-    names, found = layout.inputs.names, []
+    names = layout.inputs.names
+    signs = [
+        (Message("Between two responses"), [names[at] for at in layout.between if not layout.is_set[at]])
+    ]
     if layout.is_middle:
         nearest = [layout.nearest] if layout.nearest and (is_first_look or layout.followers) else []
-        signs = [
+        nearest = [at for at in nearest if at not in layout.between]
+        signs += [
             (
                 Message("Just before the target, which has other columns after it"),
                 [names[at] for at in nearest],
@@ -83,7 +87,7 @@ def doubt_possible_results(draft: Draft, is_first_look: bool) -> list[Doubt]:
                 [names[at] for at in layout.after],
             ),
         ]
-        found = [replace(doubt, is_evident=True) for sign in signs if (doubt := _doubt(draft, [sign], False))]
+    found = [replace(doubt, is_evident=True) for sign in signs if (doubt := _doubt(draft, [sign], False))]
     asked = {name for doubt in found for name in doubt.columns}
     signs = [
         (reason, [name for name in each if name not in asked]) for reason, each in _weak_signs(draft, layout)
@@ -108,7 +112,10 @@ def _strong_signs(draft: Draft) -> Iterator[Sign]:
     beside = zip(
         names[max(0, layout.before - 1) :], layout.inputs.columns[max(0, layout.before - 1) :], strict=True
     )
-    yield Message("A pass or a fail, beside the target"), [name for name, each in beside if is_verdict(each)]
+    yield (
+        Message("A pass or a fail, beside the target"),
+        [name for name, each in beside if is_verdict(each, inputs.X[:, inputs.names.index(name)])],
+    )
     namesakes = _namesakes(draft)
     unset = _unset_in_design(inputs.without(namesakes))
     # MATLAB's Y[1] and Y[2], or y1 and y2 beside a design
@@ -154,7 +161,7 @@ def _weak_signs(draft: Draft, layout: ColumnLayout) -> Iterator[Sign]:
 def _named_as_results(draft: Draft, layout: ColumnLayout) -> list[str]:
     """With all that were measured between such a column and the target."""
     responses, names = [target.name for target in draft.targets], layout.inputs.names
-    outputs = [at for at, name in enumerate(names) if is_named_as_output(name)]
+    outputs = [at for at, name in enumerate(names) if is_named_as_output(name, draft.whole.raw.other_names)]
     between = (at for at in range(min(outputs, default=len(names)), layout.before) if not layout.is_set[at])
     found = {*outputs, *between, *(at for at, name in enumerate(names) if is_scatter_of(name, responses))}
     return [names[at] for at in sorted(found)]

@@ -84,7 +84,7 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None])
     last = {name: parse_numbers(table.frame[name]).values for name in islice(measured, _LAST_COLUMNS)}
     derived = {name for source in last if not is_estimate_name(source) for name in estimates(last, source)}
     derived |= {name for name, before in pairwise(last) if flag_signs(table, name, before, last[before])}
-    derived |= {name for name in last if is_scatter_of(name, last)}
+    derived |= {name for name in list(last)[:-1] if is_scatter_of(name, last, surely=True)}
     for name in last:
         if name not in derived:
             table.raw.check_calculated(name)

@@ -27,6 +27,7 @@ from fewfit.runtime import note, repeat
 
 _ID_DIGITS = re.compile(r"\n(0\d+|\d{16,})\n")  # 007, or more digits than a float keeps
 _HUNDREDS = re.compile(r"\n\d{3}\n")
+_NONE_ADDED = ("nil", "none", "无", "未加", "未添加")
 _LOST_PERCENT = 10  # a cell without its % sign is 100 times too large, and this is halfway on a log scale
 
 
@@ -62,9 +63,9 @@ def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Forma
 
 def empty_cells(cells: pd.Series) -> Flags:
     """NA and - count too, since a DataFrame and an export cannot tell them from an empty cell."""
-    return (cells.isna() if cells.dtype.kind in "fiu" else cells.astype(object).map(is_missing)).to_numpy(
-        bool
-    )
+    if cells.dtype.kind in "fiu":
+        return cells.isna().to_numpy(bool)
+    return np.array([is_missing(cell) or str(cell).strip().lower() in _NONE_ADDED for cell in cells], bool)
 
 
 def with_blank(values: pd.Series, cells: pd.Series, blank: float) -> pd.Series:
