@@ -113,6 +113,8 @@ VARIATIONS = {
             "_MONOTONE": [2],
             "_FEWEST_PROXY_ROWS": [0],
             "_EVEN_RANGE": [0, NEVER],
+        },
+        "infer.unset_columns": {
             "_ROWS_PER_SETTING": [0, NEVER],
             "_FACTORS_SHARE": [0, 1],
             "_FACTORS_SIGNIFICANCE": [2],

@@ -13,30 +13,22 @@ import numpy as np
 
 from fewfit._utils.arrays import Array, Flags, evenly
 from fewfit._utils.formatting import some
-from fewfit.data.infer.design import (
-    count_settings,
-    find_mixture,
-    has_few_levels,
-    is_balanced,
-)
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.estimates import estimates
 from fewfit.data.infer.formulas import reproducing
-from fewfit.data.infer.layout import ColumnLayout, explained, looks_set
+from fewfit.data.infer.layout import ColumnLayout, explained
 from fewfit.data.infer.order import is_elapsed, serial_dependence
 from fewfit.data.infer.result_names import is_named_as_output, is_scatter_of, is_verdict
 from fewfit.data.infer.roles import Inputs
+from fewfit.data.infer.unset_columns import unset_in_design
 from fewfit.data.patterns import (
     correlations,
     cubic,
-    f_test,
     filled,
-    labels,
     ranks,
     residuals,
     standardised,
-    within,
 )
 from fewfit.messages import Message
 
@@ -48,9 +40,6 @@ _RELATED, _CLOSE, _VERY_CLOSE = 0.5, 0.7, 0.9  # correlations with the target, o
 _MONOTONE = 0.9995  # the rank correlation of a column that is a function of the target
 _FEWEST_PROXY_ROWS = 12  # in which a column can be shown to stand for the target
 _EVEN_RANGE = 3.9  # in standard deviations. An even spread has √12 = 3.5, and 25 normal values have 3.9.
-_ROWS_PER_SETTING = 3  # at most, on average, in a design that accounts for the whole table
-_FACTORS_SHARE = 0.5  # of a result's variance that a design's factors explain
-_FACTORS_SIGNIFICANCE = 0.001
 _MOST_FOLLOWERS = 3  # more, among columns that all follow each other, are a block of inputs
 
 _MOST_ROWS = 1000  # bounds the time
@@ -117,7 +106,7 @@ def _strong_signs(draft: Draft) -> Iterator[Sign]:
         [name for name, each in beside if is_verdict(each, inputs.X[:, inputs.names.index(name)])],
     )
     namesakes = _namesakes(draft)
-    unset = _unset_in_design(inputs.without(namesakes))
+    unset = unset_in_design(inputs.without(namesakes))
     # MATLAB's Y[1] and Y[2], or y1 and y2 beside a design
     if all(name.endswith("]") for name in namesakes) or unset is not None:
         yield Message("Named like the target"), namesakes
@@ -176,33 +165,6 @@ def _namesakes(draft: Draft) -> list[str]:
     stems, inputs = {stem(target.name) for target in draft.targets} - {None}, draft.inputs
     found = [each.name for each in inputs.columns if not each.categories and stem(each.name) in stems]
     return found if len(found) < len(inputs.columns) else []
-
-
-def _unset_in_design(inputs: Inputs) -> list[str] | None:
-    """The columns that a design did not set, beside its factors. None if there is no design."""
-    few = has_few_levels(inputs.X) | inputs.categorical
-    factors = inputs.X[:, few]
-    if not few.any() or not (is_balanced(factors) or find_mixture(inputs.numbers()[:, few])):
-        return None
-    # Factors that leave most rows alike, such as two lines and two shifts, may only sort a table.
-    is_whole = few.sum() > 1 and _ROWS_PER_SETTING * count_settings(factors) >= len(factors)
-    if not (is_whole or few.sum() > 1 or not inputs.categorical[few].all()):
-        return None
-    found = [
-        column.name
-        for column, x, is_set in zip(inputs.columns, inputs.X.T, few | looks_set(inputs.X), strict=True)
-        if not is_set and (is_whole or _follows_factors(x, factors))
-    ]
-    return found if found or is_whole or few.all() else None
-
-
-def _follows_factors(x: Array, factors: Array) -> bool:
-    """Whether the factors' settings explain much of x, by an analysis of variance of its ranks."""
-    known = ~np.isnan(x)
-    x, settings = ranks(x[known]), labels(factors[known])
-    count, scatter = int(settings.max()) + 1, within(x, settings)
-    p_value = f_test(x - x.mean(), scatter, count - 1, len(x) - count)
-    return bool(scatter.var() < (1 - _FACTORS_SHARE) * x.var()) and p_value < _FACTORS_SIGNIFICANCE
 
 
 def _stands_for_target(X: Array, at: int, y: Array) -> bool:
