@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from designs import composite
 from numpy.testing import assert_allclose
+from scipy.linalg import hadamard
 
 import fewfit
 from fewfit.data import make_dataset
@@ -287,3 +288,24 @@ def test_repeats_that_are_copies_are_never_parted():
     study = fewfit.compare(frame, models="quadratic")
     assert len(study.splits) == 8 and "not scored: 4" in methods(study)[0]
     assert study.saved.scores.r2 == pytest.approx(1 - study.saved.scores.rmse**2 / frame["y"].var(ddof=0))
+
+
+def test_backward_elimination_ends_on_a_saturated_design():
+    columns = hadamard(8)[:, 1:]
+    y = 20 + 3 * columns[:, 0] + 2 * columns[:, 1] + np.random.default_rng(0).normal(0, 0.1, 8)
+    fitted = fewfit.QuadraticRegressor(terms="backward").fit(columns, y)
+    assert fitted.predict(columns) == pytest.approx(y, abs=0.3)
+    assert len(fitted.history_["terms"]) < 8
+
+
+def test_the_printed_coding_of_a_narrow_mixture_gives_the_predictions():
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(0, 0.05, 30), rng.uniform(0.1, 0.8, 30)
+    frame = pd.DataFrame({"a": a, "b": b, "c": 1 - a - b})
+    frame["y"] = 40 * a + 3 * b + rng.normal(0, 0.05, 30)
+    study = fewfit.compare(frame, "y", models="quadratic", terms="linear")
+    printout = study.saved.description.surface
+    low, high = np.array([factor.ends for factor in printout.factors]).T
+    coded = (frame[["a", "b", "c"]].to_numpy() - low) / (high - low)
+    by_equation = coded @ [row.coefficient for row in printout.shares]
+    assert by_equation == pytest.approx(study.model.predict(frame)["prediction"].to_numpy(), abs=1e-9)

@@ -1,6 +1,6 @@
 """All that is reported of a response surface, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,7 +75,10 @@ class Printout:
 
 def _coded_factors(fit: LeastSquares) -> list[CodedFactor]:
     design, found = fit.design, []
-    below, level, above = design.coding.restore(np.outer([-1, 0, 1], np.ones(design.Z.shape[1]))).tolist()
+    # A part of a mixture may be 1 only far beyond its runs, where the network's limits would clip it.
+    ones = np.ones(design.Z.shape[1])
+    unclipped = replace(design.coding, low=-np.inf * ones, high=np.inf * ones)
+    below, level, above = unclipped.restore(np.outer([-1, 0, 1], ones)).tolist()
     for factor, centre in zip(design.factors, centre_settings(design), strict=True):
         at = factor.columns[0]
         ends = {"number": [below[at], above[at]], "part": [level[at], above[at]]}.get(

@@ -82,4 +82,8 @@ def _backward(fit: LeastSquares) -> LeastSquares:
             return fit
         weakest = min(evidence, key=evidence.__getitem__)
         # Until there are runs to spare, such a term may only lack room.
-        fit = LeastSquares.of(design, set(estimated if fit.dof else fit.terms) - set(weakest.terms))
+        terms = estimated if fit.dof else fit.terms
+        # A product that stayed would bring its factor back.
+        fit = LeastSquares.of(
+            design, [term for term in terms if set(weakest.terms).isdisjoint([term, *design.parents(term)])]
+        )
