@@ -196,14 +196,36 @@ def test_settings_that_are_written_once_for_each_mix_are_filled_down(rng, tmp_pa
     np.testing.assert_allclose(make_dataset(tmp_path / "t.csv", group="Mix").X, frame[[*FACTORS, "age"]])
 
 
-def test_nil_is_an_empty_cell_and_a_category_takes_no_blank(rng):
+def test_nil_is_an_empty_cell(rng):
     frame = free(rng)
     frame = frame.assign(
         fibre=["nil" if row % 4 == 0 else str(row) for row in range(48)], y=response(rng, frame)
     )
     assert (make_dataset(frame, blank={"fibre": 0}).X[::4, -1] == 0).all()
-    with pytest.raises(fewfit.InputError, match="column of numbers"):
-        make_dataset(frame, blank={"fibre": 0}, category="fibre")
+
+
+@pytest.mark.parametrize("stated", [{}, {"category": "additive"}])
+def test_an_empty_category_may_be_the_control(rng, stated, tmp_path):
+    frame = free(rng).assign(additive=[None, "alkali", "silane"] * 16)
+    frame["y"] = response(rng, frame) + np.tile([0, 8, 10], 16)
+    study = fewfit.compare(frame, models="ridge", **stated)
+    (question,) = study.verdict.questions
+    assert question.answers[0].assumed and question.answers[0].options == ["--blank", "additive=none"]
+    assert study.model.rmse < 1
+    study.model.save(tmp_path / "m.fewfit")
+    model, exported = fewfit.load(tmp_path / "m.fewfit"), {}
+    new = frame[FACTORS].iloc[[0, 0]].assign(additive=[None, "None"])
+    found = model.predict(new)
+    assert found.in_range.all() and found.prediction.tolist() == pytest.approx([frame.y[0]] * 2, abs=1.5)
+    exec(fewfit.export_bytes(model, to="python"), exported)
+    np.testing.assert_allclose(exported["predict"](new)[0], found.prediction)
+
+
+def test_a_numbered_category_takes_its_blank(rng):
+    frame = free(rng).assign(plies=[None, 1, 2] * 16)
+    data = make_dataset(frame.assign(y=response(rng, frame)), blank={"plies": 0}, category="plies")
+    assert data.schema.inputs[-1].categories == ("0", "1", "2")
+    assert data.X[:3, -1].tolist() == [0, 1, 2]
 
 
 def test_remarks_units_and_opposed_factors_are_not_misread(rng, tmp_path):

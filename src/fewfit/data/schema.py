@@ -69,12 +69,20 @@ class Column:
     log: bool = False  # a response that is stated to be on a log scale. The structure lists such inputs.
     flags: tuple[LimitFlag, ...] = ()  # other columns, which say where a response is only a limit
 
+    @property
+    def blank(self) -> float | None:
+        """What an empty cell stands for, as `values` gives it. None if it is a missing value."""
+        if self.format.blank_category:
+            return category_codes([self.format.blank_category], self.categories)[0]
+        return self.format.blank
+
     def values(self, raw: RawTable, heading: str | None = None) -> Array:
         """NaN where missing, a category as its index, and −1 for an unseen one."""
         heading = heading or find_column(raw.names, self.name)
         raw.check_calculated(heading)
         if self.categories:
-            return np.array(category_codes(raw.cells(heading).tolist(), self.categories), float)
+            codes = np.array(category_codes(raw.cells(heading).tolist(), self.categories), float)
+            return codes if self.blank is None else np.where(np.isnan(codes), self.blank, codes)
         return finite_numbers(self.name, convert(raw, heading, self.format)[0], raw.rows)
 
     def sides(self, raw: RawTable, heading: str) -> Indices:
@@ -86,6 +94,8 @@ class Column:
 
     def value(self, given: object) -> float:
         """One value that the user typed, as `values` would give it."""
+        if self.blank is not None and is_missing(given):
+            return self.blank
         if self.categories:
             code = category_codes([given], self.categories)[0]
             if not code >= 0:
@@ -96,8 +106,6 @@ class Column:
                     categories=self.categories,
                 )
             return code
-        if self.format.blank is not None and is_missing(given):
-            return self.format.blank
         digits, unit = split_unit(given.strip() if isinstance(given, str) else given, self.format.unit)
         number = to_number(digits) if unit in ("", self.format.unit) else None
         if number is None or not np.isfinite(number):

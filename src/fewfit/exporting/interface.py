@@ -172,7 +172,7 @@ def blank_meanings(columns: Sequence[Column]) -> list[str]:
             value=cell_text(blank),
         )
         for column in columns
-        if (blank := column.format.blank) is not None
+        if (blank := column.format.blank_category or column.format.blank) is not None
     ]
 
 
@@ -180,8 +180,8 @@ def _columns(columns: tuple[Column, ...], spans: list[str]) -> list[str]:
     lines = []
     for position, (column, span) in enumerate(zip(columns, spans, strict=True), 1):
         values = _("a category code") if column.categories else span
-        if column.format.blank is not None:
-            values = _("{span}, and NaN is read as {value}", span=span, value=cell_text(column.format.blank))
+        if column.blank is not None:
+            values = _("{span}, and NaN is read as {value}", span=values, value=cell_text(column.blank))
         lines.append(f"{position:4}. {column.name!r}: {values}")
         lines += [f"{code:10} = {label!r}" for code, label in enumerate(column.categories)]
     return [*lines, _("Give NaN for a missing value, and the code -1 for a category that is not listed.")]

@@ -29,6 +29,44 @@ class _Signs(NamedTuple):
 
 
 def doubt_empty_cells(draft: Draft) -> list[Doubt]:
+    return [*_doubt_amounts(draft), *_doubt_categories(draft)]
+
+
+def _doubt_categories(draft: Draft) -> list[Doubt]:
+    """Controls are often left empty. If those rows' results are their own, that is assumed."""
+    found, inputs = [], draft.inputs
+    for column, codes in zip(inputs.columns, inputs.X.T, strict=True):
+        name, empty = column.name, np.isnan(codes)
+        if not column.categories or name in (draft.stated.blank or {}) or empty.sum() < _FEWEST_CELLS:
+            continue
+        # As the encoder fills them: with each category's share.
+        flags = (codes[:, None] == np.arange(1, len(column.categories))).astype(float)
+        flags[empty] = flags[~empty].mean(axis=0)
+        terms = np.c_[with_squares(inputs.without([name]).X), flags]
+        before, after = residuals(draft.y, terms), residuals(draft.y, np.c_[terms, empty])
+        is_own = f_test(before, after, 1, len(codes) - terms.shape[1] - 2) < SIGNIFICANCE
+        if is_own or empty.mean() >= _OFTEN:
+            none = Choice(
+                Message("If there was none"),
+                Message("There was none, as in a control"),
+                {"blank": {name: "none"}},
+            )
+            unknown = Choice(
+                Message("If not recorded"), Message("The value was not recorded"), {"blank": {name: UNKNOWN}}
+            )
+            question = Message("In “{name}”, does an empty cell mean that there was none?", name=name)
+            evidence = Message(
+                "It is empty in {count} of {total} rows.", count=int(empty.sum()), total=len(empty)
+            )
+            found.append(
+                Doubt(
+                    "values", [name], question, evidence, (none, unknown), none if is_own else unknown, is_own
+                )
+            )
+    return found
+
+
+def _doubt_amounts(draft: Draft) -> list[Doubt]:
     """One doubt for the columns where an empty cell probably means 0, and one for those where it may."""
     amounts = _amounts(draft)
     if not 0 < len(amounts) <= _MOST_TRIED:

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array, Flags
-from fewfit._utils.formatting import some
+from fewfit._utils.formatting import cell_text, some
 from fewfit.data.flag_signs import flag_signs
 from fewfit.data.infer.design import is_count
 from fewfit.data.infer.estimates import estimates, is_estimate_name, stored_columns
 from fewfit.data.infer.kinds import MAX_CATEGORIES, Kind, column_kind, column_kinds
 from fewfit.data.infer.result_names import is_scatter_of
 from fewfit.data.schema import Column, categories_of, finite_numbers
+from fewfit.data.tables.formats import Format
 from fewfit.data.tables.own_columns import own_outputs
 from fewfit.data.tables.table import Table
 from fewfit.data.time.timeline import time_parts
@@ -141,7 +142,9 @@ def _describe(table: Table, name: str) -> Column:
     if numbers.fill_column and not isinstance(cells.dtype, pd.CategoricalDtype):
         values = numbers.values[np.isfinite(numbers.values)]
         return Column(name, whole=is_count(values), format=table.formats[name])
-    categories = categories_of(cells)
+    own = table.formats[name]
+    blank = own.blank_category if own.blank is None else cell_text(own.blank)
+    categories = categories_of(pd.concat([cells.astype(object), pd.Series([blank])]) if blank else cells)
     if not 0 < len(categories) <= _MOST_NAMED_CATEGORIES:
         raise InputError(
             "“{name}” cannot be an input: it holds {count} different texts, and an input can have 1 to "
@@ -150,4 +153,4 @@ def _describe(table: Table, name: str) -> Column:
             count=len(categories),
             most=_MOST_NAMED_CATEGORIES,
         )
-    return Column(name, categories)
+    return Column(name, categories, format=Format(blank_category=blank))

@@ -66,8 +66,6 @@ class Stated:
                     first=Setting(first),
                     second=Setting(second),
                 )
-        for name in set(find_columns(names, list(self.blank or ()))) & {*lists["category"], *lists["block"]}:
-            raise InputError("{setting.blank} takes a column of numbers, not “{name}”.", name=name)
         if self.independent and (self.time or self.ordered or self.group):
             raise InputError("{setting.independent} cannot go with a time, an order or a group.")
         for denial, claim in (("unordered", "time"), ("unordered", "ordered"), ("ungrouped", "group")):

@@ -44,6 +44,7 @@ class Format:
     ] = ()  # the least and the greatest number, which tell missing-value codes from values
     marks: tuple[float, ...] | None = None  # the missing-value codes, once they are stated or assumed
     blank: float | None = None  # what an empty cell stands for, if not a missing value
+    blank_category: str = ""  # the same, in a column of categories
 
 
 def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]:

@@ -13,13 +13,14 @@ from fewfit._utils.formatting import cell_text
 from fewfit.data.tables.formats import Format, convert, with_blank
 from fewfit.data.tables.missing_codes import without_codes
 from fewfit.messages import InputError, Message
-from fewfit.reading import RawTable, parse_numbers, read_cells, to_number
+from fewfit.reading import RawTable, is_missing, parse_numbers, read_cells, to_number
+from fewfit.reading.cells import label
 from fewfit.reading.layout import turned
 from fewfit.runtime import checkpoint, collecting_notes, note, repeat, working
 
 # A column's missing-value codes. An empty list, or "none", says that it has none.
 MissingCodes: TypeAlias = float | str | Sequence[float | str]
-# What a column's empty cells stand for: a number, or else UNKNOWN or None if they are missing values.
+# What a column's empty cells stand for: a number or a category. UNKNOWN or None if they are missing values.
 Blank: TypeAlias = float | str | None
 UNKNOWN = "unknown"
 
@@ -80,10 +81,23 @@ class Table:
         return replace(self, frame=self.frame.assign(**columns), formats=formats) if columns else self
 
     def with_blanks(self, blanks: Mapping[str, Blank]) -> "Table":
-        """In these columns, an empty cell stands for the number given."""
+        """In these columns, an empty cell stands for the number or the category given."""
         columns, formats = {}, dict(self.formats)
         for name, given in blanks.items():
             if given is None or str(given).strip().lower() == UNKNOWN:
+                continue
+            if (
+                to_number(given) is None
+                and _holds_words(self.frame[name])
+                and not is_missing(word := label(given))
+            ):
+                columns[name] = (
+                    self.frame[name]
+                    .astype(object)
+                    .mask(self.raw.cells(name).map(is_missing).to_numpy(bool), word)
+                )
+                formats[name] = replace(formats[name], blank_category=word)
+                note("In “{name}”, an empty cell is read as {value}.", name=name, value=word)
                 continue
             if (blank := to_number(given)) is None or not np.isfinite(blank):
                 raise InputError(
@@ -109,6 +123,10 @@ class Table:
         """These columns hold categories, even if they are written as numbers."""
         labels = {name: self.raw.cells(name).astype("category") for name in names}
         return replace(self, frame=self.frame.assign(**labels))
+
+
+def _holds_words(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "OUTb" and not parse_numbers(cells).fill_column
 
 
 def listed_numbers(name: str, given: MissingCodes) -> tuple[float, ...]:

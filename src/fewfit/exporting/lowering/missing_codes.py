@@ -29,7 +29,7 @@ def blank_missing_codes(program: Program, columns: Sequence[Column]) -> Function
         codes = np.array([each[at] if at < len(each) else np.inf for each in named])
         is_code |= x.equals(f.constant(f"named{at + 1}", codes))
     read = where(is_code, np.nan, x)
-    blanks = [column.format.blank for column in columns]
+    blanks = [column.blank for column in columns]
     if any(is_stated := [blank is not None for blank in blanks]):
         is_empty = f.let("is_empty", isnan(x) & f.constant("has_blank", np.array(is_stated, float)).equals(1))
         read = where(is_empty, f.constant("blank", np.array([blank or 0.0 for blank in blanks])), read)

@@ -43,7 +43,7 @@ _MODELS: dict[str, dict[str, Any]] = {
 
 def write_model(path: str | os.PathLike[str], kind: str, model: Any) -> None:
     record = by_kind(**{kind: Record(type(model), **_MODELS[kind])})
-    has_blank = any(column.format.blank is not None for column in model.schema.columns)
+    has_blank = any(column.blank is not None for column in model.schema.columns)
     write_archive(path, partial(record.write, model), ["distribution", *["blank"] * has_blank])
 
 

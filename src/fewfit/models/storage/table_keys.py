@@ -30,6 +30,7 @@ _FORMAT = Record(
     span=many(NUMBER),
     marks=or_null(many(NUMBER)),
     blank=or_null(NUMBER),
+    blank_category=TEXT,
 )
 _KNOWLEDGE = {"bounds": many(NUMBER), "rises": many(TEXT), "falls": many(TEXT), "log": FLAG}
 _FLAGS = many(Record(LimitFlag, column=TEXT, values=many(TEXT), side=WHOLE, others=many(TEXT)))
