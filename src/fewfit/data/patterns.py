@@ -68,8 +68,10 @@ def logged(X: Array, columns: Sequence[int] | Indices) -> Array:
     return np.log(X, where=chosen, out=X.copy()) if chosen.any() else X
 
 
-def standardised(X: Array) -> Array:
-    return (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+def standardised(X: Array, known: Array | None = None) -> Array:
+    """By the means and deviations of the `known` rows, which are by default its own."""
+    known = X if known is None else known
+    return (X - known.mean(axis=0)) / np.where(np.ptp(known, axis=0) > 0, known.std(axis=0), 1)
 
 
 def ranks(X: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -100,6 +99,7 @@ class Evaluation:
     results: dict[str, Result]  # the best first
     saved: Result
     scale: Scale  # on which models are compared: logarithmic if the saved one learned logarithms
+    variation: Array  # the results on that scale, as `scores.variation` gives them
 
     @property
     def actual(self) -> Array:
@@ -108,10 +108,6 @@ class Evaluation:
     @property
     def scaled_name(self) -> str:
         return self.scale.name_of(self.problem.dataset.schema.target)
-
-    @cached_property
-    def variation(self) -> Array:
-        return variation(self.problem.dataset, self.scale)
 
     def fold_errors(self, name: str) -> Array:
         """Each fold's RMSE on that scale."""
@@ -195,7 +191,8 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
                 else calibrate(data, Z, np.where(kept, predicted[name], np.nan), stages[FINAL].pilot)
             )
     # A run that its design cannot do without is not tested, but is part of the variation to be explained.
-    whole = variation(problem.dataset, scale)[kept if data.ordered else data.scored]
+    varied = variation(problem.dataset, scale)
+    whole = varied[kept if data.ordered else data.scored]
     in_units = whole if scale.is_plain else scale.restore(whole)
     if not scale.is_plain and data.limit_sides.any():
         in_units = np.zeros(1)  # the true results' variance is then unknown, and so is R²
@@ -247,7 +244,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             corrected=others
             and (Scores.of(actual[kept], others[0][kept]), Scores.of(actual[kept], others[1][kept])),
         )
-    return Evaluation(problem, results, results[settings.saved], scale)
+    return Evaluation(problem, results, results[settings.saved], scale, varied)
 
 
 def _on_holdout(

@@ -13,7 +13,7 @@ from scipy.special import log_ndtr, ndtri_exp, softmax
 
 from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data import Dataset, Encoder
-from fewfit.data.patterns import labels, level_counts, logged
+from fewfit.data.patterns import labels, level_counts, logged, standardised
 from fewfit.estimators.catalog import Form
 from fewfit.estimators.column_order import order_by_values
 from fewfit.models.uncertainty.distribution import mean_beyond
@@ -47,25 +47,24 @@ class Pilot:
     deviations: Array
 
     @classmethod
-    def plain(cls, y: Array) -> "Pilot":
-        return cls(PLAIN, y, np.zeros(len(y), np.intp), np.empty(0), np.empty(0))
+    def exact(cls, y: Array, scale: Scale = PLAIN) -> "Pilot":
+        """With every result taken as it stands."""
+        return cls(scale, scale.apply(y), np.zeros(len(y), np.intp), np.empty(0), np.empty(0))
 
     @classmethod
     def fit(cls, data: Dataset, encoder: Encoder, form: Form) -> "Pilot":
         y, sides = data.y, data.limit_sides
         Z = logged(encoder.transform(data.X), data.structure.encoded(encoder.source).stated_logs)
         Z = Z[:, order_by_values(Z)]
-        scales = [PLAIN]
+        scales = [PLAIN]  # a response surface keeps it, since its ANOVA is in the user's units
         if data.schema.targets[0].log:
             scales = [LOGARITHMIC]
-        elif (
-            form != "surface" and 0 < _WIDE_RESPONSE * y.min() < y.max()
-        ):  # whose ANOVA is in the user's units
+        elif form != "surface" and 0 < _WIDE_RESPONSE * y.min() < y.max():
             scales.append(LOGARITHMIC)
-        if sides.any() and has_enough_exact(data):  # a fold that has not learns its limits as they stand
+        # A fold with too few exact rows learns its limits as they stand.
+        if sides.any() and has_enough_exact(data):
             return cls._with_limits(Z, y, sides, scales, form)
-        scale = scales[0] if len(scales) == 1 else _likelier(Z, y, form)
-        return cls(scale, scale.apply(y), 0 * sides, np.empty(0), np.empty(0))
+        return cls.exact(y, scales[0] if len(scales) == 1 else _likelier(Z, y, form))
 
     @classmethod
     def _with_limits(cls, Z: Array, y: Array, sides: Indices, scales: list[Scale], form: Form) -> "Pilot":
@@ -82,7 +81,7 @@ class Pilot:
         bases, found = list(_bases(Z[rows], Z[is_limit], form)), []
         for scale in scales:
             t = scale.apply(y)
-            fits = [Tobit.fit(own, (t[rows] - t.mean()) / t.std(), sides[rows]) for own, _ in bases]
+            fits = [Tobit.fit(own, standardised(t)[rows], sides[rows]) for own, _ in bases]
             evidence = np.array([fit.evidence for fit in fits])
             predicted = [fit.predict(limits) for fit, (_, limits) in zip(fits, bases, strict=True)]
             means, variances = np.stack(predicted, axis=1)
@@ -136,7 +135,7 @@ def _change_of_units(scale: Scale, exact: Array, deviation: float) -> float:
 def _likelier(Z: Array, y: Array, form: Form) -> Scale:
     rows = _sample(y, _MOST_ROWS)
     both = np.c_[y[rows], np.log(y[rows])]
-    standard = (both - both.mean(axis=0)) / both.std(axis=0)
+    standard = standardised(both)
     plain, log = np.max([exact_evidence(own, standard) for own, _ in _bases(Z[rows], Z[:0], form)], axis=0)
     plain += _change_of_units(PLAIN, y[rows], both[:, 0].std())
     log += _change_of_units(LOGARITHMIC, y[rows], both[:, 1].std())
@@ -151,9 +150,7 @@ def _bases(Z: Array, others: Array, form: Form) -> Iterator[tuple[Array, Array]]
     at = np.sort(np.unique(labels(Z), return_index=True)[1])
     at = at[evenly(len(at), _MOST_CENTRES)]
     for inputs in [both, logged(both, wide)] if form == "flexible" and len(wide) else [both]:
-        own = inputs[: len(Z)]
-        deviations = np.where(np.ptp(own, axis=0), own.std(axis=0), 1)
-        U = (inputs - own.mean(axis=0)) / deviations / Z.shape[1] ** 0.5
+        U = standardised(inputs, inputs[: len(Z)]) / Z.shape[1] ** 0.5
         line = U @ U[at].T
         bends = {"line": [], "surface": [_CURVATURE * line**2], "flexible": _radial(U, U[at])}[form]
         for kernel in (line + _LEVEL + bend for bend in (0, *bends)):

@@ -78,7 +78,7 @@ class Problem:
     def pilot(self, name: str, stage: Stage, data: Dataset, encoder: Encoder) -> Pilot:
         """For those rows. Models of one form share it."""
         if self.lagged:
-            return Pilot.plain(data.y)
+            return Pilot.exact(data.y)
         if (key := (stage, form_of(name))) not in self._pilots:
             self._pilots[key] = Pilot.fit(data, encoder, form_of(name))
         return self._pilots[key]

@@ -51,9 +51,7 @@ def _doubt_categories(draft: Draft) -> list[Doubt]:
                 Message("There was none, as in a control"),
                 {"blank": {name: "none"}},
             )
-            unknown = Choice(
-                Message("If not recorded"), Message("The value was not recorded"), {"blank": {name: UNKNOWN}}
-            )
+            unknown = _not_recorded([name])
             question = Message("In “{name}”, does an empty cell mean that there was none?", name=name)
             evidence = Message(
                 "It is empty in {count} of {total} rows.", count=int(empty.sum()), total=len(empty)
@@ -128,6 +126,11 @@ def _parts_of_total(draft: Draft, amounts: dict[str, tuple[Array, Flags]]) -> li
     return [names[at] for at in mixture.parts] if mixture else []
 
 
+def _not_recorded(names: Sequence[str]) -> Choice:
+    keywords = {"blank": dict.fromkeys(names, UNKNOWN)}
+    return Choice(Message("If not recorded"), Message("The value was not recorded"), keywords)
+
+
 def _doubt(
     names: Sequence[str], amounts: dict[str, tuple[Array, Flags]], is_zero: bool, must_ask: bool
 ) -> Doubt:
@@ -141,11 +144,7 @@ def _doubt(
         Message("None was added, so it is 0"),
         {"blank": dict.fromkeys(names, 0)},
     )
-    unknown = Choice(
-        Message("If not recorded"),
-        Message("The value was not recorded"),
-        {"blank": dict.fromkeys(names, UNKNOWN)},
-    )
+    unknown = _not_recorded(names)
     return Doubt(
         "values", list(names), question, evidence, (zero, unknown), zero if is_zero else unknown, must_ask
     )

@@ -78,15 +78,19 @@ class ColumnLayout:
     def after(self) -> range:
         return range(self.before if self.is_middle else len(self.inputs.columns), len(self.inputs.columns))
 
+    @cached_property
+    def _unexplained(self) -> Array:
+        """What the earlier columns leave of the target."""
+        return residuals(self.y, with_squares(self.X[:, : min(self.before, _MOST_REGRESSORS)]))
+
     def acts_on_target(self, at: int) -> bool:
         """Whether this later column is an input: the target follows both it and the earlier columns.
 
         A result that followed the target would follow those earlier columns too, and an input does not.
         """
-        unexplained = residuals(self.y, with_squares(self.X[:, : min(self.before, _MOST_REGRESSORS)]))
-        explained = self.y - unexplained
-        with_rest, with_earlier = correlations(np.c_[unexplained, explained], self.X[:, at])
-        as_result = with_rest * explained.std() / (unexplained.std() or 1.0)
+        rest, fitted = self._unexplained, self.y - self._unexplained
+        with_rest, with_earlier = correlations(np.c_[rest, fitted], self.X[:, at])
+        as_result = with_rest * fitted.std() / (rest.std() or 1.0)
         by_chance = _STANDARD_ERRORS / np.sqrt(len(self.y))
         is_clear = min(
             abs(with_rest), abs(as_result - with_earlier) / np.hypot(1, as_result / (with_rest or 1.0))

@@ -43,6 +43,7 @@ _EVEN_RANGE = 3.9  # in standard deviations. An even spread has √12 = 3.5, and
 _MOST_FOLLOWERS = 3  # more, among columns that all follow each other, are a block of inputs
 
 _MOST_ROWS = 1000  # bounds the time
+_AFTER = Message("After the target, where people usually put results")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _NUMBERED = re.compile(r"(\D+?)[\W_]*\d+(\D*)")
 
@@ -71,10 +72,7 @@ def doubt_possible_results(draft: Draft, is_first_look: bool) -> list[Doubt]:
                 Message("Just before the target, which has other columns after it"),
                 [names[at] for at in nearest],
             ),
-            (
-                Message("After the target, where people usually put results"),
-                [names[at] for at in layout.after],
-            ),
+            (_AFTER, [names[at] for at in layout.after]),
         ]
     found = [replace(doubt, is_evident=True) for sign in signs if (doubt := _doubt(draft, [sign], False))]
     asked = {name for doubt in found for name in doubt.columns}
@@ -98,13 +96,9 @@ def _strong_signs(draft: Draft) -> Iterator[Sign]:
         yield Message("The target can be computed from"), terms
     yield Message("Named as a result, or as a result's scatter"), _named_as_results(draft, layout)
     names = layout.inputs.names
-    beside = zip(
-        names[max(0, layout.before - 1) :], layout.inputs.columns[max(0, layout.before - 1) :], strict=True
-    )
-    yield (
-        Message("A pass or a fail, beside the target"),
-        [name for name, each in beside if is_verdict(each, inputs.X[:, inputs.names.index(name)])],
-    )
+    beside = range(max(0, layout.before - 1), len(names))
+    verdicts = (at for at in beside if is_verdict(layout.inputs.columns[at], layout.inputs.X[:, at]))
+    yield Message("A pass or a fail, beside the target"), [names[at] for at in verdicts]
     namesakes = _namesakes(draft)
     unset = unset_in_design(inputs.without(namesakes))
     # MATLAB's Y[1] and Y[2], or y1 and y2 beside a design
@@ -118,13 +112,10 @@ def _strong_signs(draft: Draft) -> Iterator[Sign]:
     ):
         return
     after = (at for at in layout.after if not (layout.is_set[at] or layout.acts_on_target(at)))
-    yield Message("After the target, where people usually put results"), [names[at] for at in after]
+    yield _AFTER, [names[at] for at in after]
     is_timed = any(map(is_elapsed, inputs.names, numbers.T))  # so its inputs may only drift together
     if layout.followers and layout.closeness >= _RELATED and layout.follow_settings and not is_timed:
-        yield (
-            Message("Beside the target, and decided by the settings"),
-            [names[at] for at in layout.followers[::-1]],
-        )
+        yield _followers(layout)
 
 
 def _weak_signs(draft: Draft, layout: ColumnLayout) -> Iterator[Sign]:
@@ -133,10 +124,7 @@ def _weak_signs(draft: Draft, layout: ColumnLayout) -> Iterator[Sign]:
     if len(names) < len(draft.inputs.names):
         yield Message("Not part of the spectrum"), list(compress(names, free))
     if 0 < len(layout.followers) <= _MOST_FOLLOWERS and layout.closeness >= _CLOSE:
-        yield (
-            Message("Beside the target, and decided by the settings"),
-            [names[at] for at in layout.followers[::-1]],
-        )
+        yield _followers(layout)
     X = layout.X
     for y in filled(draft.Y[evenly(len(draft.Y), len(X))]).T if X.shape[1] > 1 else ():
         closeness = np.maximum(np.abs(correlations(X, y)), np.abs(correlations(ranks(X), ranks(y))))
@@ -145,6 +133,11 @@ def _weak_signs(draft: Draft, layout: ColumnLayout) -> Iterator[Sign]:
             Message("Almost the target over again"),
             [names[at] for at in close if _stands_for_target(X, at, y)],
         )
+
+
+def _followers(layout: ColumnLayout) -> Sign:
+    names = [layout.inputs.names[at] for at in reversed(layout.followers)]
+    return Message("Beside the target, and decided by the settings"), names
 
 
 def _named_as_results(draft: Draft, layout: ColumnLayout) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array, Flags, Indices, evenly
-from fewfit.data.patterns import logged
+from fewfit.data.patterns import logged, standardised
 from fewfit.runtime import checkpoint
 
 _MOST_CENTRES = 150  # bounds the time
@@ -29,9 +29,7 @@ class _Matern:
     logs: Indices  # those that are taken as logarithms
 
     def _scaled(self, X: Array) -> Array:
-        columns = logged(self.known, self.logs)
-        spread = np.where(np.ptp(columns, axis=0) > 0, columns.std(axis=0), 1) * np.sqrt(X.shape[1])
-        return (logged(X, self.logs) - columns.mean(axis=0)) / spread
+        return standardised(logged(X, self.logs), logged(self.known, self.logs)) / np.sqrt(X.shape[1])
 
     def __call__(self, X: Array) -> tuple[Array, Array]:
         """The covariances of these rows with the centres, and their own variances."""
