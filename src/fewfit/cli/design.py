@@ -26,8 +26,10 @@ from fewfit.messages import Message, _
 @option("--runs N", Message("The number of runs. Default: four for each input, and at least 12."), type=int)
 @option(
     "--kind",
-    Message("The kind of design."),
-    type=click.Choice(["space-filling", "box-behnken", "composite"], case_sensitive=False),
+    Message(
+        "The kind of design. An orthogonal array takes levels, such as temp=60,70,80, or three of a range."
+    ),
+    type=click.Choice(["space-filling", "box-behnken", "composite", "orthogonal"], case_sensitive=False),
     default="space-filling",
 )
 @option("--require TEXT...", Message('A linear constraint, such as "a + b <= 100". Repeat it for each.'))

@@ -46,7 +46,14 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         structure = structure or infer_structure(inputs, target[:, None], self.ordered)
         self._order = order = self._column_order(inputs)
         splitter = Splitter.of(inputs, groups, self.ordered)
-        rows = Rows(inputs.take(order, axis=1), target, splitter, structure.encoded(order), is_checked)
+        rows = Rows(
+            inputs.take(order, axis=1),
+            target,
+            splitter,
+            structure.encoded(order),
+            is_checked,
+            groups is not None,
+        )
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         with serial_math(), using_threads(self._threads()):
             network, self.history_ = self._fit(rows, rng)

@@ -12,7 +12,7 @@ from fewfit.estimators.description import Description, Names
 from fewfit.estimators.equation import DIGITS, AffineInputs, Equation
 from fewfit.estimators.parameters import FLAG, Rule, each, optional, whole
 from fewfit.estimators.polynomials import Term, added, as_parts, polynomial_text
-from fewfit.estimators.references import RESPONSE_SURFACES
+from fewfit.estimators.references import KENWARD_ROGER, LENTH, RESPONSE_SURFACES
 from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler, fit_scaling
 from fewfit.estimators.surface.design import Design
@@ -24,7 +24,7 @@ from fewfit.messages import InputError, Message
 from fewfit.models.network import Network
 
 MOST_FACTORS = 30  # whose full quadratic has 496 terms
-_CLEAR_AICC = 2.0  # Burnham and Anderson's difference, under which two models are as good
+_CLEAR_AIC = 2.0  # Burnham and Anderson's difference, under which two models are as good
 _TERMS = Rule(
     allows=lambda x: (
         x is None
@@ -41,14 +41,14 @@ class QuadraticRegressor(NetworkRegressor):
 
     Inputs that add up to a constant get Scheffé's mixture form, which has no intercept or squares. An input
     whose levels rise in geometric steps is taken as a logarithm, unless that fits clearly worse. Terms that
-    the runs cannot tell apart share their effect.
+    the runs cannot tell apart share their effect. The `groups` of `fit` get a random effect.
 
     Parameters
     ----------
     terms : str, list of tuple or None, default=None
         "linear", "interactions", "full", or "backward" for elimination at p > 0.1. Or a list, such as
         "A, B, A*B, A^2" or [(0,), (1,), (0, 1), (0, 0)], in which a category counts as one input. A product
-        always comes with its factors. None is "full" if the runs support it, and else adds terms by AICc.
+        always comes with its factors. None is the model that the runs were made for.
     categories : list of int or None, default=None
         For each column, −1 for a number, or else a label that the 0/1 columns of one category share.
         None takes neighbouring 0/1 columns that exclude each other as one category.
@@ -63,8 +63,8 @@ class QuadraticRegressor(NetworkRegressor):
         The fitted polynomial, as plain arrays.
     history_ : dict
         The coded `terms` with their errors, the `real_terms`, the `coding`, the `anova`, `predicted_r2` and
-        other `statistics`, any `aliases` and `stationary` points, the columns of any `mixture`, and whether
-        terms were `selected`.
+        other `statistics`, the `variances` of any whole plots, any `aliases` and `stationary` points, the
+        columns of any `mixture`, and whether terms were `selected`.
     n_features_in_ : int
         The number of inputs seen in `fit`.
 
@@ -110,7 +110,7 @@ class QuadraticRegressor(NetworkRegressor):
         structure = Message("a polynomial of {count} terms", count=len(self._printout.terms))
         selections = {
             "": "",
-            "forward": Message("Its terms were added by AICc, keeping the hierarchy."),
+            "forward": Message("Terms were added to it while they were significant by Bonferroni's rule."),
             "backward": Message(
                 "Its terms were removed one by one at p > {alpha}, keeping the hierarchy.",
                 alpha=ALPHA_TO_REMOVE,
@@ -122,8 +122,21 @@ class QuadraticRegressor(NetworkRegressor):
             structure=structure,
             ref=RESPONSE_SURFACES,
         )
-        if selection := selections[self._printout.selection]:
-            method = Message("{first} {second}", first=method, second=selection)
+        tests = {
+            "reml": Message(
+                "Its groups of runs had a random effect, fitted by REML, and its terms were tested by "
+                "Kenward and Roger's method {ref}.",
+                ref=KENWARD_ROGER,
+            ),
+            "lenth": Message(
+                "Effects with no residual error were tested by Lenth's method {ref}, with simulated "
+                "p-values.",
+                ref=LENTH,
+            ),
+        }
+        used = (tests[name] for name in tests if any(row.method == name for row in self._printout.anova))
+        for sentence in filter(None, [selections[self._printout.selection], *used]):
+            method = Message("{first} {second}", first=method, second=sentence)
         features = AffineInputs.of(names.inputs, self.network_.branches[0].inputs)
         equation = Equation([f"{names.target} = {polynomial_text(self._real_terms, features.names, DIGITS)}"])
         return Description(method, structure, equation, surface=self._printout)
@@ -147,20 +160,19 @@ class QuadraticRegressor(NetworkRegressor):
     def _choose(self, rows: Rows, structure: Structure) -> tuple[LeastSquares, str]:
         """A dilution series has geometric steps too, and yet its signal may be a straight line."""
         logs = set(structure.log_scales) - set(structure.mixture_parts)
-        design = Design.of(rows.X, rows.y, structure, sorted(logs))
-        terms = self._terms(design)
-        fit, selection = choose(design, terms)
+
+        def design(logs: set[int]) -> Design:
+            return Design.of(rows.X, rows.y, structure, sorted(logs), rows.groups)
+
+        terms = self._terms(logged := design(logs))
+        fit, selection = choose(logged, terms)
         linear = {
             at
             for at in logs - set(structure.stated_logs)
-            if LeastSquares.of(Design.of(rows.X, rows.y, structure, sorted(logs - {at})), fit.terms).aicc()
-            < fit.aicc() - _CLEAR_AICC
+            if fit.dof >= 2
+            and LeastSquares.of(design(logs - {at}), fit.terms).deviance < fit.deviance - _CLEAR_AIC
         }
-        return (
-            choose(Design.of(rows.X, rows.y, structure, sorted(logs - linear)), terms)
-            if linear
-            else (fit, selection)
-        )
+        return choose(design(logs - linear), terms) if linear else (fit, selection)
 
     def _terms(self, design: Design) -> str | Sequence[Term] | None:
         terms, blocks = self.terms, design.of_kind("block")

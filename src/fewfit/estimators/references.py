@@ -72,6 +72,14 @@ RESPONSE_SURFACES = Reference(
     "On the experimental attainment of optimum conditions",
     "10.1111/j.2517-6161.1951.tb00067.x",
 )
+KENWARD_ROGER = Reference(
+    "Kenward MG, Roger JH (1997)",
+    "Small sample inference for fixed effects from restricted maximum likelihood",
+    "10.2307/2533558",
+)
+LENTH = Reference(
+    "Lenth RV (1989)", "Quick and easy analysis of unreplicated factorials", "10.1080/00401706.1989.10488595"
+)
 EXTRA_TREES = Reference(
     "Geurts P, Ernst D, Wehenkel L (2006)", "Extremely randomized trees", "10.1007/s10994-006-6226-1"
 )

@@ -17,6 +17,11 @@ class Rows:
     splitter: Splitter
     structure: Structure = field(default_factory=Structure)  # of the whole table, in the columns of X
     is_checked: bool = False  # whether the user's table was searched for typos, so these rows are all real
+    is_grouped: bool = False  # whether the splitter's blocks are groups that were given
+
+    @property
+    def groups(self) -> Indices | None:
+        return self.splitter.blocks if self.is_grouped else None
 
     def __len__(self) -> int:
         return len(self.y)

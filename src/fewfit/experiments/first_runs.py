@@ -15,16 +15,18 @@ from fewfit.experiments.adequacy import note_inadequacy
 from fewfit.experiments.classical import box_behnken, composite
 from fewfit.experiments.factors import Factors, planned_inputs, read_factors
 from fewfit.experiments.filling import space_filling
+from fewfit.experiments.orthogonal import MOST_ARRAY_RUNS, arrays_for
 from fewfit.messages import InputError, Message, Setting
 from fewfit.optimizer.space import Space
 from fewfit.optimizer.tables import settings_frame
 from fewfit.output.spreadsheets import write_table
 from fewfit.reading.cells import name_key
 from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
-from fewfit.runtime import working
+from fewfit.runtime import note, working
 
-KINDS = ("space-filling", "box-behnken", "composite")
+KINDS = ("space-filling", "box-behnken", "composite", "orthogonal")
 MOST_RUNS = 1000
+_SHARES = (0, 0.5, 1)  # of a range, at which an orthogonal array sets it
 # For each classical design: its coded runs, and the fewest and most factors.
 _CLASSICAL = {"box-behnken": (box_behnken, 3, 7), "composite": (composite, 2, 7)}
 
@@ -50,15 +52,17 @@ def design(
     response : str or list of str
         The names of the blank columns. The default is one, called "result".
     runs : int, optional
-        By default four for each input, and at least 12. A classical design adds or drops centre runs.
-    kind : {"space-filling", "box-behnken", "composite"}
+        By default four for each input, and at least 12. A classical design adds or drops centre runs. An
+        orthogonal array is replaced by a larger one, or repeated.
+    kind : {"space-filling", "box-behnken", "composite", "orthogonal"}
+        An orthogonal array takes the levels of a list, such as [60, 70, 80], and three levels of a range.
     require : str or list of str
         Linear constraints, such as the sum of a mixture: "a + b + c = 100".
     out : path, optional
         An .xlsx or .csv file to write. A workbook remembers the plan, as the frame does in its `attrs`.
     """
     require = [require] if isinstance(require, str) else require
-    inputs, space = read_factors(input, require)
+    inputs, space, listed = read_factors(input, require, lists_are_levels=kind == "orthogonal")
     responses = [name.strip() for name in ([response] if isinstance(response, str) else response)] or [
         "result"
     ]
@@ -76,9 +80,18 @@ def design(
         )
     rng = np.random.default_rng(abs(seed))
     usual = max(12, 4 * len(inputs), *(2 * len(each.categories) for each in inputs))
-    X = _classical(space, kind, runs) if kind in _CLASSICAL else space_filling(space, runs or usual, rng)
+    if kind == "orthogonal":
+        X = _orthogonal(space, listed, runs)
+    else:
+        X = _classical(space, kind, runs) if kind in _CLASSICAL else space_filling(space, runs or usual, rng)
+    if kind != "space-filling" and not space.allows(X).all():
+        raise InputError(
+            "Some runs of a {kind} design break the constraints. {setting.kind:space-filling} keeps to them.",
+            kind=kind,
+        )
     frame = settings_frame(inputs, rng.permutation(X))
-    note_inadequacy(inputs, space, X, is_for_quadratic=kind in _CLASSICAL)
+    if kind != "orthogonal":
+        note_inadequacy(inputs, space, X, is_for_quadratic=kind in _CLASSICAL)
     if "run" not in map(name_key, names):
         frame.insert(0, "Run", np.arange(1, len(X) + 1))
     frame[responses] = np.nan
@@ -114,9 +127,37 @@ def _classical(space: Space, kind: str, runs: int | None) -> Array:
     labels = list(product(*(range(int(count) + 1) for count in space.high[space.categorical])))
     X[:, space.categorical] = np.repeat(labels, len(coded), axis=0)
     X[:, space.discrete] = X[:, space.discrete].round()
-    if not space.allows(X).all():
-        raise InputError(
-            "Some runs of a {kind} design break the constraints. {setting.kind:space-filling} keeps to them.",
-            kind=kind,
-        )
     return space.tidy(X)
+
+
+def _orthogonal(space: Space, listed: list[Array], runs: int | None) -> Array:
+    spread = space.at(np.outer(_SHARES, np.ones(len(listed))))
+    spread = space.tidy(np.where(space.discrete, spread.round(), spread))
+    levels = [own if len(own) else np.unique(x) for own, x in zip(listed, spread.T, strict=True)]
+    counts = list(map(len, levels))
+    if not (arrays := arrays_for(counts)):
+        raise InputError(
+            "No orthogonal array of up to {most} runs holds factors with these numbers of levels: {counts}. "
+            "List fewer levels, or use {setting.kind:space-filling}.",
+            most=MOST_ARRAY_RUNS,
+            counts=counts,
+        )
+    if not (
+        fitting := [each for each in arrays if len(each) == runs]
+        or [each for each in arrays if (runs or 0) % len(each) == 0]
+    ):
+        raise InputError(
+            "For these factors, {setting.runs} must be one of these, or a multiple: {sizes}.",
+            sizes=sorted(set(map(len, arrays))),
+        )
+    array, repeats = fitting[0], (runs or len(fitting[0])) // len(fitting[0])
+    note("These runs are the orthogonal array L{size}.", size=len(array))
+    if len(array) * repeats - 1 == sum(counts) - len(counts):
+        note(
+            "It leaves no run to measure the noise, so only an effect far above the others can be "
+            "significant. For a real test, set {setting.runs} to {twice}.",
+            twice=2 * len(array),
+        )
+    return np.tile(
+        np.column_stack([own[codes] for own, codes in zip(levels, array.T, strict=True)]), (repeats, 1)
+    )

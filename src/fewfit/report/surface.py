@@ -4,7 +4,7 @@ import pandas as pd
 
 from fewfit._utils.formatting import BLANK, fixed, number
 from fewfit.messages import _
-from fewfit.report import surface_charts
+from fewfit.report import effect_charts, surface_charts
 from fewfit.report.content import Block, Command, Folded, Grid, Section, section
 from fewfit.report.surface_tables import Surface, Titled
 from fewfit.study.checks import LEAST_EXPLAINED
@@ -33,11 +33,12 @@ def surface_section(study: Study) -> Section:
         Command(str(equation.lines[-1])),
         _("In coded units:"),
         Command(surface.coded_equation(6)),
-        *map(_grid, surface.tables()),
+        *map(titled_grid, surface.tables()),
         surface_charts.surface_plot(study, surface),
         surface_charts.ternary(study, surface),
-        surface_charts.pareto(surface),
-        surface_charts.normal_plot(surface),
+        effect_charts.pareto(surface),
+        effect_charts.half_normal_plot(surface),
+        effect_charts.normal_plot(surface),
     )
 
 
@@ -53,11 +54,12 @@ def _remarks(study: Study, surface: Surface) -> list[str]:
     if surface.printout.selection == "forward":
         remarks.append(
             _(
-                "There are too few runs to estimate every term, so terms were added one at a time, by AICc. "
-                "Use {setting.terms} to choose them yourself."
+                "There are too few runs to estimate every term, so some were selected. Each of those was "
+                "significant even after allowing for the number that were tried. Use {setting.terms} to "
+                "choose them yourself."
             )
         )
-    if surface.printout.selection:
+    if surface.printout.selection == "backward":
         remarks.append(
             _(
                 "The terms were selected from this data, so their p-values and the predicted R² are "
@@ -108,7 +110,7 @@ def disagreement(study: Study) -> str:
     )
 
 
-def _grid(table: Titled) -> Block:
+def titled_grid(table: Titled) -> Block:
     frame = table.frame
     cells = [
         [_cell(cell, heading == "p") for heading, cell in zip(frame, row, strict=True)]

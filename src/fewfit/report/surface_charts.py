@@ -1,4 +1,4 @@
-"""A response surface's figures: in three dimensions, over a mixture, its effects and its residuals."""
+"""A response surface's figures: in three dimensions, and over a mixture."""
 
 from itertools import product
 from typing import Any
@@ -8,32 +8,29 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.tri import Triangulation
-from scipy.special import ndtri, stdtrit
 
 from fewfit._utils.arrays import Array, evenly
 from fewfit._utils.formatting import cell_text, number, some
 from fewfit.messages import _
-from fewfit.report.drawing import Chart, label, named_rows, panels, shorten
+from fewfit.report.drawing import Chart, panels, shorten
 from fewfit.report.explanation import HEIGHTS
-from fewfit.report.style import BLUE, GREY, INK, NARROW, ORANGE, SILVER, WIDE
+from fewfit.report.style import GREY, INK, NARROW, ORANGE, SILVER, WIDE
 from fewfit.report.surface_tables import Surface
 from fewfit.study.results import Study
-from fewfit.study.scores import SIGNIFICANCE
 
 _GRID = 21  # points along each side of the surface
 _TRIANGLE_STEPS = 40
 # The most that one figure shows.
 _MOST_RUNS = 300
-_MOST_EFFECTS = 20
 _MOST_TRIANGLES = 4
 _CORNERS = np.array([[0.5, np.sqrt(3) / 2], [0, 0], [1, 0]])
 
 
 def _strongest(surface: Surface, kind: str) -> list[int]:
-    """The factors of a kind that are in the model, by the sums of squares of their terms."""
+    """The factors of a kind that are in the model, by the sizes of their terms."""
     sizes = np.zeros(len(surface.letters))
     for row in surface.printout.anova:
-        sizes[list({at for term in row.terms for at in term})] += row.sum_of_squares or 0
+        sizes[list({at for term in row.terms for at in term})] += row.dof * (row.f or 1)
     return sorted((at for at in surface.of_kind(kind) if sizes[at]), key=lambda at: -sizes[at])
 
 
@@ -181,58 +178,3 @@ def _draw_triangle(
     axes.fill(*_CORNERS.T, fill=False, edgecolor=INK, lw=0.8, clip_on=False)
     axes.set_aspect("equal")
     axes.set_axis_off()
-
-
-def pareto(surface: Surface) -> Chart | None:
-    """An effect of several degrees of freedom gets the t of its p-value, as in Minitab."""
-    anova = surface.printout.anova
-    (dof,) = (row.dof for row in anova if row.source == "residual")
-    sizes = {
-        surface.label(row.terms) if row.source != "mixture" else _("Linear mixture"): (
-            np.sqrt(row.f) if row.dof == 1 else -stdtrit(dof, max(row.p_value, 1e-200) / 2)
-        )
-        for row in anova
-        if row.source in ("term", "curvature", "mixture") and row.f is not None and row.p_value is not None
-    }
-    if len(sizes) < 2:
-        return None
-    names = sorted(sizes, key=lambda name: -sizes[name])[:_MOST_EFFECTS]
-    limit = stdtrit(dof, 1 - SIGNIFICANCE / 2)
-
-    def draw() -> Figure:
-        figure, axes = named_rows(names, NARROW, max(2.6, 0.8 + 0.17 * len(names)))
-        shown = np.array([sizes[name] for name in names])
-        axes.barh(range(len(names)), shown, 0.62, color=np.where(shown > limit, BLUE, SILVER))
-        axes.axvline(limit, color=ORANGE, lw=1, ls="--")
-        label(axes, _("Standardised effect, |t|"))
-        return figure
-
-    caption = _(
-        "Effects that reach beyond the dashed line, at {limit}, are significant (p < 0.05).",
-        limit=number(limit, 3),
-    )
-    return Chart("pareto", _("Pareto chart of effects"), caption, draw, wide=False)
-
-
-def normal_plot(surface: Surface) -> Chart | None:
-    if len(residuals := np.sort(surface.printout.residuals)) < 3:
-        return None
-
-    def draw() -> Figure:
-        figure, (axes,) = panels(NARROW, 2.6)
-        # Blom's positions, on an axis of normal quantiles.
-        axes.plot(
-            residuals,
-            ndtri((np.arange(len(residuals)) + 0.625) / (len(residuals) + 0.25)),
-            "o",
-            color=BLUE,
-            mew=0,
-        )
-        axes.axline((0, 0), slope=1, color=INK, lw=0.7, ls="--")
-        percents = [1, 5, 20, 50, 80, 95, 99]
-        axes.set_yticks(ndtri(np.array(percents) / 100), list(map(str, percents)))
-        label(axes, _("Studentised residual"), _("Normal probability (%)"))
-        return figure
-
-    caption = _("Normally distributed residuals follow the dashed line. Check any run that lies far from it.")
-    return Chart("normal-plot", _("Normal plot of residuals"), caption, draw, wide=False)

@@ -106,22 +106,56 @@ class Surface:
         return Titled(_("Coded factors"), pd.DataFrame(rows))
 
     def anova(self) -> Titled:
+        anova, is_split = self.printout.anova, self.printout.variances is not None
         rows = [
             {
                 _("Source"): self._source(row),
                 _("Sum of squares"): row.sum_of_squares,
                 _("Degrees of freedom"): row.dof,
                 _("Mean square"): None if row.source == "total" else row.mean_square,
+                _("Error degrees of freedom"): row.error_dof if is_split else None,
                 "F": row.f,
                 "p": row.p_value,
             }
-            for row in self.printout.anova
+            for row in anova
         ]
-        note = _(
-            "Sums of squares are partial (type III). The test for lack of fit needs repeated runs. If its p "
-            "is under 0.05, the model's terms do not describe the data well."
-        )
-        return Titled("ANOVA", pd.DataFrame(rows), note)
+        notes = {
+            "residual": not is_split
+            and _(
+                "Sums of squares are partial (type III). The test for lack of fit needs repeated runs. If "
+                "its p is under 0.05, the model's terms do not describe the data well."
+            ),
+            "reml": _(
+                "Each term is tested against its own error, with Kenward and Roger's degrees of freedom. A "
+                "factor that is set once for each group has few."
+            ),
+            "lenth": _(
+                "No run is left to measure the noise, so the smaller effects stand in for it (Lenth's "
+                "method). If most effects are real, this finds none of them: repeat some runs."
+            ),
+        }
+        said = [text for method, text in notes.items() if text and any(row.method == method for row in anova)]
+        if untested := [self._source(row) for row in anova if row.terms and row.method == "none"]:
+            said.append(_("Too few runs or groups are left to test these: {terms}.", terms=untested))
+        return Titled("ANOVA", pd.DataFrame(rows).dropna(axis=1, how="all"), " ".join(said))
+
+    def variances(self) -> Titled:
+        title, found = _("Variance components"), self.printout.variances
+        if not found:
+            return Titled(title, pd.DataFrame())
+        variances = np.array([found.between, found.within], float)
+        frame = {
+            _("Source"): [
+                _("Between the {count} groups (whole plots)", count=found.plots),
+                _("Within groups"),
+            ],
+            _("Variance"): variances,
+            _("SD"): np.sqrt(variances),
+            _("Share (%)"): 100 * variances / variances.sum(),
+            _("Degrees of freedom"): [found.between_dof, found.within_dof],
+        }
+        note = _("The variances are REML estimates, and are not allowed to be negative.")
+        return Titled(title, pd.DataFrame(frame), note)
 
     def _source(self, row: AnovaRow) -> str:
         label, words = self.label(row.terms), self.in_words(row.terms)
@@ -204,8 +238,9 @@ class Surface:
                 ),
             ),
         ]
+        defined = [row for row in rows if row[1] is not None]
         return Titled(
-            _("Fit statistics"), pd.DataFrame(rows, columns=[_("Statistic"), _("Value"), _("Meaning")])
+            _("Fit statistics"), pd.DataFrame(defined, columns=[_("Statistic"), _("Value"), _("Meaning")])
         )
 
     def aliases(self) -> Titled:
@@ -263,6 +298,7 @@ class Surface:
         makers = (
             self.coding,
             self.anova,
+            self.variances,
             self.statistics,
             self.coefficients,
             self.aliases,

@@ -14,7 +14,7 @@ from fewfit.data.structure import DesignKind, Mixture, Structure
 # Tuned: benchmarks/questions.py --constants varies these.
 MOST_LEVELS = 12  # of a factor
 MOST_REPLICATES = 6  # runs of one setting, on average
-_MOST_FACTORS = 15  # this also bounds the time
+_MOST_GRID_FACTORS = 15
 _MOST_SETTINGS = 100
 _FEWEST_RUNS_WITH_FLAW, _RUNS_PER_FLAW = 8, 20  # one lost or added run is allowed in 8, two in 28, and so on
 _CROSSED_SHARE = 1 / 3  # of the factors of a balanced design; among many, a pair is crossed by chance
@@ -26,6 +26,7 @@ _LINEAR_ASYMMETRY = 0.1  # and more than this on a linear one
 _LOG_RATIO = 100  # the highest level over the lowest, from which uneven levels may be on a log scale
 _LOG_MEDIAN = 0.15  # their median over the highest level. Two decades in geometric steps give 0.1.
 
+_MOST_FACTORS = 30  # bounds the time
 # Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
 _TOTAL_ROUNDING = 0.021
 _FEWEST_BLENDS = 4  # rows; in fewer, two columns too often have a constant sum by chance
@@ -79,9 +80,30 @@ def is_balanced(factors: Array) -> bool:
     count = factors.shape[1]
     if count == 1:
         return are_crossed(factors[:, 0], np.zeros(len(factors)))
-    pairs = combinations(range(count), 2) if count <= 2 * _MOST_FACTORS else ()
+    pairs = combinations(range(count), 2) if count <= _MOST_FACTORS else ()
     crossed = {at for pair in pairs if are_crossed(*factors.T[list(pair)]) for at in pair}
     return bool(crossed) and len(crossed) / count >= _CROSSED_SHARE
+
+
+def is_orthogonal_array(X: Array) -> bool:
+    return completed_array(X) is not None
+
+
+def completed_array(X: Array) -> Array | None:
+    """Return the runs if they form an orthogonal array. If one run was lost, it is put back at the end."""
+    if not 1 < X.shape[1] <= _MOST_FACTORS or np.isnan(X).any() or not has_few_levels(X).all():
+        return None
+    lost = [levels[counts.argmin()] for levels, counts in map(np.unique_counts, X.T)]
+    for runs in (X, np.vstack([X, lost])):
+        if all(_are_proportional(*pair) for pair in combinations(map(labels, runs.T), 2)):
+            return runs
+    return None
+
+
+def _are_proportional(first: Indices, second: Indices) -> bool:
+    cells = np.zeros((first.max() + 1, second.max() + 1))
+    np.add.at(cells, (first, second), 1)
+    return bool((cells * len(first) == np.outer(cells.sum(axis=1), cells.sum(axis=0))).all())
 
 
 def design_kind(X: Array, is_mixture: bool) -> DesignKind:
@@ -90,6 +112,8 @@ def design_kind(X: Array, is_mixture: bool) -> DesignKind:
     is_grid = has_few_levels(X).all() and len(X) <= MOST_REPLICATES * settings
     if not (is_grid or (is_mixture and (level_counts(X) <= (len(X) + 1) / 2).all())):
         return "none"
+    if X.shape[1] > _MOST_GRID_FACTORS:
+        return "balanced" if is_orthogonal_array(X) else "none"
     if is_balanced(X):
         return "balanced"
     # Runs that were picked from a grid are not balanced.

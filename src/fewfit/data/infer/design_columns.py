@@ -4,11 +4,12 @@ import re
 
 import numpy as np
 
-from fewfit._utils.arrays import Array
+from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import cell_text
-from fewfit.data.infer.design import has_few_levels
+from fewfit.data.infer.design import has_few_levels, is_orthogonal_array
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.estimates import stored_columns
+from fewfit.data.infer.groups import codes_of
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.patterns import is_consecutive, labels
 from fewfit.reading import is_missing
@@ -23,6 +24,13 @@ _SHORT_ORDER = re.compile(r"std\.?|run", re.IGNORECASE)  # these count only in s
 _PATTERN = re.compile(r"pattern|模式|muster", re.IGNORECASE)
 _SIGNS = re.compile(r"[-+−0-9aA]{2,}")  # one for each factor
 _BLOCK = re.compile(r"((random|design)[\W_]*)?(blocks?|blk)|(随机)?区组|blöcke", re.IGNORECASE)
+_WHOLE_PLOTS = re.compile(r"(whole|main)[\W_]*plots?([\W_]*(no|id)\.?)?|[整主]区号?", re.IGNORECASE)
+_SHORT_PLOTS = re.compile(r"wp|groups?", re.IGNORECASE)  # Minitab's and Design-Expert's
+_SUBPLOTS = re.compile(r"sub[\W_]*plots?|[子副]区号?", re.IGNORECASE)
+# The columns of an orthogonal array that no factor was given.
+_UNASSIGNED = re.compile(
+    r"([A-Z]\W*)?(dummy|(empty|blank|error)[\W_]*col(umn)?|空白?列|误差列)[\W_]*\d*\W*", re.IGNORECASE
+)
 _BLOCK_LABEL = re.compile(r"\D*\d{1,2}|(\w+ )?([A-Za-z]|[IVX]+)")
 _POINT_TYPES = {-1, 0, 1, 2, 3}
 # These say what the values must look like, beside a name or a column that already points to their job. They
@@ -94,6 +102,42 @@ def block_columns(draft: Draft) -> list[str]:
             else is_consecutive(x) and np.nanmin(x) <= 1
         )
     ]
+
+
+def unassigned_columns(draft: Draft) -> list[str]:
+    """Find the empty columns of an orthogonal array. Left out, they measure the noise."""
+    inputs = draft.inputs
+    names = [name for name in inputs.names if _UNASSIGNED.fullmatch(name) and name not in draft.named]
+    return names if 0 < len(names) < len(inputs.names) and is_orthogonal_array(inputs.X) else []
+
+
+def whole_plot_column(draft: Draft) -> tuple[str, list[str]] | None:
+    """Find the column that numbers a split plot's whole plots, and the factors that are fixed within them.
+
+    Blocks within which a factor never changes are whole plots too: as blocks, they would take its effect.
+    """
+    for name in (*draft.kinds, *draft.stated.block):
+        is_block, is_named = name in draft.stated.block, bool(_WHOLE_PLOTS.fullmatch(name))
+        is_short = _SHORT_PLOTS.fullmatch(name) and (name == "WP" or _is_worksheet(draft))
+        if not is_block and (name in draft.named or not (is_named or is_short)):
+            continue
+        codes, others = codes_of(draft.table, name), draft.inputs.without([name, *draft.stated.block])
+        plots = labels(codes)
+        if not 1 < plots.max() + 1 < len(plots) or not others.columns:
+            continue
+        fixed = [each for each, x in zip(others.names, others.X.T, strict=True) if _is_fixed(x, plots)]
+        if is_named or (fixed and (is_block or is_consecutive(codes))):
+            return name, fixed
+    return None
+
+
+def _is_fixed(x: Array, plots: Indices) -> bool:
+    known = ~np.isnan(x)
+    return len(set(x[known])) > 1 and labels(np.c_[plots, x][known]).max() == labels(plots[known]).max()
+
+
+def subplot_columns(draft: Draft) -> list[str]:
+    return [name for name in draft.inputs.names if _SUBPLOTS.fullmatch(name) and name not in draft.named]
 
 
 def coded_copies(draft: Draft) -> list[str]:

@@ -1,5 +1,7 @@
 """The detectors in their order. Each sees the table as the likelier answers to earlier doubts leave it."""
 
+from dataclasses import replace
+
 from fewfit.data.infer.ambiguous_cells import doubt_missing_codes
 from fewfit.data.infer.design_columns import (
     block_columns,
@@ -7,6 +9,9 @@ from fewfit.data.infer.design_columns import (
     coded_copies,
     numbered_factors,
     stored_results,
+    subplot_columns,
+    unassigned_columns,
+    whole_plot_column,
 )
 from fewfit.data.infer.doubt import Doubt
 from fewfit.data.infer.draft import Draft
@@ -27,7 +32,7 @@ from fewfit.data.infer.limit_flags import doubt_limit_flags
 from fewfit.data.infer.order import doubt_row_order, doubt_timestamps
 from fewfit.data.infer.roles import note_left_out
 from fewfit.messages import Message
-from fewfit.runtime import checkpoint
+from fewfit.runtime import checkpoint, note
 
 
 def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
@@ -58,9 +63,13 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
     leave_out(coded_copies(draft), Message("coded copies of other inputs"))
     if blocks := block_columns(draft):
         draft = draft.assuming({"block": blocks})
+    if plots := whole_plot_column(draft):
+        draft = _with_whole_plots(draft, *plots)
+        leave_out(subplot_columns(draft), Message("subplots, whose own error is not modelled"))
     if factors := numbered_factors(draft):
         draft = draft.assuming({"settable": factors})
     leave_out(useless_row_counters(draft))
+    leave_out(unassigned_columns(draft), Message("an orthogonal array's empty columns"))
     assume(*doubt_row_counters(draft))
     leave_out(setting_numbers(draft), Message("only the number of a setting"))
     assume(doubt_analysis_labels(draft))
@@ -78,3 +87,26 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
     assume(doubt_hidden_groups(draft))
     assume(doubt_row_order(draft))
     return draft, doubts
+
+
+def _with_whole_plots(draft: Draft, name: str, fixed: list[str]) -> Draft:
+    stated = draft.stated
+    if stated.says_groups and name in stated.block:
+        note(
+            "{names} never change within a block of “{name}”, so their effects cannot be told from the "
+            "blocks'. To test them, give it as the {setting.group} instead.",
+            names=fixed,
+            name=name,
+        )
+        return draft
+    if stated.says_groups:
+        note_left_out(Message("a design's whole plots"), [name])
+        return draft.assuming({"ignore": [name]})
+    if name in stated.block:
+        note(
+            "{names} never change within a block of “{name}”, so the blocks are taken as whole plots.",
+            names=fixed,
+            name=name,
+        )
+    blocks = [each for each in stated.block if each != name]
+    return replace(draft, stated=replace(stated, block=blocks, group=[name]))

@@ -11,11 +11,12 @@ from typing import Literal
 
 import numpy as np
 
-from fewfit._utils.arrays import Array
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data.patterns import level_counts
 from fewfit.data.structure import Structure
 from fewfit.estimators.polynomials import Polynomial, Term, added, multiplied, values_of
 from fewfit.estimators.scaling import fit_scaling, with_logarithms
+from fewfit.estimators.surface.whole_plots import WholePlots
 from fewfit.models.scaling import Scaling
 
 # These decide only the coded units that are shown. The fitted surface is the same in any.
@@ -53,10 +54,14 @@ class Design:
     Z: Array  # the coded columns
     y: Array
     factors: list[Factor]
+    plots: WholePlots | None
+    is_planned: bool  # whether the runs were laid out as a whole design
     _values: dict[Term, Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, X: Array, y: Array, structure: Structure, logs: Sequence[int]) -> "Design":
+    def of(
+        cls, X: Array, y: Array, structure: Structure, logs: Sequence[int], groups: Indices | None = None
+    ) -> "Design":
         coding = _coding(X, structure, logs)
         Z, flags = coding.apply(X), {at: each for each in structure.categories for at in each}
         factors = []
@@ -67,7 +72,15 @@ class Design:
                 factors.append(Factor("part" if is_part else "number", (at,), contrasts, range(count)))
             elif at == flags[at][0]:
                 factors.append(Factor.of_category(Z, flags[at], at in structure.blocks))
-        return cls(coding, Z, y, factors)
+        is_planned = structure.design == "balanced" or (
+            structure.design == "grid" and bool(structure.mixture)
+        )
+        return cls(coding, Z, y, factors, WholePlots.of(groups), is_planned)
+
+    @property
+    def rounding(self) -> float:
+        """A variance under which noise is only rounding."""
+        return max(1e-14 * float(self.y.var()), 1e-200)
 
     def of_kind(self, *kinds: str) -> list[int]:
         return [at for at, factor in enumerate(self.factors) if factor.kind in kinds and factor.contrasts]

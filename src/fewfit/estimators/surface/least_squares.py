@@ -71,13 +71,16 @@ def _effects(design: Design, terms: list[Term], estimable: Array) -> list[Effect
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
-    """With the effects' values F = QR, the coefficients are R⁻¹Qᵀy, and their covariance is σ²·R⁻¹R⁻ᵀ."""
+    """With the effects' values F = QR, the coefficients are R⁻¹Qᵀy, and their covariance is σ²·R⁻¹R⁻ᵀ.
+
+    With whole plots, F and y are whitened first, and so are the residuals: it is generalised least squares.
+    """
 
     design: Design
     terms: list[Term]  # also those that are lost in effects of a lower order
     effects: list[Effect]
-    Q: Array
-    R: Array
+    F: Array
+    ratio: float | None  # of the whole plots' variance to σ², if the runs can tell the two apart
 
     @classmethod
     def of(cls, design: Design, wanted: Iterable[Term]) -> "LeastSquares":
@@ -86,34 +89,60 @@ class LeastSquares:
             rows, estimable = _new_directions(design.values(alike), known)
             effects += _effects(design, alike, estimable)
             known = np.c_[known, rows]
-        Q, R = np.linalg.qr(np.hstack([design.values(each.terms) @ each.shares for each in effects]))
-        return cls(design, terms, effects, Q, R)
+        F = np.hstack([design.values(each.terms) @ each.shares for each in effects])
+        return cls(
+            design, terms, effects, F, design.plots.variance_ratio(F, design.y) if design.plots else None
+        )
+
+    def _whitened(self, values: Array) -> Array:
+        return self.design.plots.whitened(values, self.ratio) if self.design.plots and self.ratio else values
+
+    @cached_property
+    def _factors(self) -> tuple[Array, Array]:
+        return np.linalg.qr(self._whitened(self.F))
+
+    @property
+    def Q(self) -> Array:
+        return self._factors[0]
+
+    def _solved(self, values: Array) -> Array:
+        return solve_triangular(self._factors[1], self.Q.T @ self._whitened(values))
+
+    @property
+    def estimated(self) -> list[Term]:
+        return [term for effect in self.effects for term in effect.terms]
 
     @property
     def size(self) -> int:
-        return len(self.R)
+        return self.F.shape[1]
 
     @property
     def dof(self) -> int:
-        return len(self.Q) - self.size
+        return len(self.F) - self.size
 
     @cached_property
     def coefficients(self) -> Array:
-        return solve_triangular(self.R, self.Q.T @ self.design.y)
+        return self._solved(self.design.y[:, None])[:, 0]
 
     @cached_property
     def covariance(self) -> Array:
         """Of the coefficients, over the variance of the noise."""
-        inverse = solve_triangular(self.R, np.eye(self.size))
+        inverse = solve_triangular(self._factors[1], np.eye(self.size))
         return inverse @ inverse.T
 
     @cached_property
     def residuals(self) -> Array:
-        return self.design.y - self.Q @ (self.Q.T @ self.design.y)
+        y = self._whitened(self.design.y[:, None])[:, 0]
+        return y - self.Q @ (self.Q.T @ y)
 
     @property
     def squares(self) -> float:
         return float(self.residuals @ self.residuals)
+
+    @property
+    def noise(self) -> float:
+        """The variance σ² of a single run."""
+        return max(self.squares / max(self.dof, 1), self.design.rounding)
 
     @cached_property
     def places(self) -> list[slice]:
@@ -140,13 +169,19 @@ class LeastSquares:
 
     def gain(self, terms: Iterable[Term]) -> tuple[float, int]:
         """The sum of squares and the degrees of freedom that these terms would add."""
-        directions = _new_directions(self.design.values(terms), self.Q)[0]
+        directions = _new_directions(self._whitened(self.design.values(terms)), self.Q)[0]
         return float(np.sum((directions.T @ self.residuals) ** 2)), directions.shape[1]
 
-    def aicc(self, gained: float = 0.0, dof: int = 0) -> float:
-        """Akaike's corrected criterion, after any such gain."""
-        y, count = self.design.y, self.size + dof
-        if len(y) - count < 2:
-            return np.inf
-        squares = max(self.squares - gained, 1e-14 * len(y) * float(y.var()), 1e-300)
-        return float(len(y) * np.log(squares) + 2 * count * len(y) / (len(y) - count - 1))
+    def partners(self, term: Term) -> list[Term]:
+        """List the estimated terms in which this one's effect would show."""
+        loadings = np.abs(self._solved(self.design.values([term]))).max(axis=1, initial=0)
+        pairs = zip(self.effects, self.places, strict=True)
+        found = [effect.terms[0] for effect, place in pairs if loadings[place].max() > 1e-6]
+        return [each for each in found if each] or found
+
+    @property
+    def deviance(self) -> float:
+        """−2 log likelihood, apart from a constant."""
+        plots = self.design.plots
+        volume = np.log1p((self.ratio or 0) * plots.sizes).sum() if plots else 0
+        return float(len(self.F) * np.log(self.noise) + volume)

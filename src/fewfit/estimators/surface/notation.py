@@ -15,13 +15,16 @@ PRESETS = ("linear", "interactions", "full", "backward")
 
 _SPELLINGS = {"quadratic": "full", "2fi": "interactions", "backward elimination": "backward"}
 _LETTERS = ascii_uppercase.replace("I", "")  # which stands for the intercept
+_LETTERED = re.compile(
+    r"([A-Z]|[a-z](?=\s*:))(\s*:.*)?"
+)  # a small letter marks a factor that is hard to change
 _POWER = re.compile(r"\s*(?:(?:\^|\*\*)\s*(\d)|([²³]))")
 _TIMES = re.compile(r"\s*[*:·]\s*")
 
 
 def letters_of(names: Sequence[str], blocks: Collection[int] = ()) -> list[str]:
     """Blocks keep their names. So do inputs whose names are letters, or start with them as in A:Temp."""
-    own = {at: re.fullmatch(r"([A-Z])(\s*:.*)?", name) for at, name in enumerate(names) if at not in blocks}
+    own = {at: _LETTERED.fullmatch(name) for at, name in enumerate(names) if at not in blocks}
     kept = {at: match[1] for at, match in own.items() if match}
     kept = kept if len(set(kept.values())) == len(kept) else {}
     spare = (
@@ -44,7 +47,7 @@ def parse_terms(text: str, names: Sequence[str], blocks: Collection[int] = ()) -
         word = name or re.split(r"[\s,;+、*:·^²³]", rest)[0]
         if name:
             factors = [plain.index(find_column(plain, name))]
-        elif word and "".join(spelt := re.findall("[A-Z]'*", word)) == word and set(spelt) <= set(letters):
+        elif word and "".join(spelt := re.findall("[A-Za-z]'*", word)) == word and set(spelt) <= set(letters):
             factors = list(map(letters.index, spelt))
         else:
             raise InputError(

@@ -10,6 +10,7 @@ from fewfit.estimators.surface.anova import (
     AnovaRow,
     Coefficient,
     Statistics,
+    Variances,
     analyse_variance,
     estimate_coefficients,
     fit_statistics,
@@ -48,6 +49,7 @@ class Printout:
     shares: list[Coefficient]  # the coded equation, in which aliased terms share their effect
     anova: list[AnovaRow]
     statistics: Statistics
+    variances: Variances | None  # of a split plot
     aliases: list[Alias]
     stationary: list[StationaryPoint]
     residuals: list[float]  # studentised, of the runs that have one
@@ -62,6 +64,7 @@ class Printout:
             share_coefficients(fit),
             anova,
             fit_statistics(fit),
+            Variances.of(fit),
             _aliases(fit),
             [] if any(row.source == "curvature" for row in anova) else stationary_points(fit),
             _studentised(fit),
@@ -89,16 +92,15 @@ def _coded_factors(fit: LeastSquares) -> list[CodedFactor]:
 
 
 def _aliases(fit: LeastSquares) -> list[Alias]:
-    design, found = fit.design, []
-    estimated = {term for effect in fit.effects for term in effect.terms}
-    for term in design.completed([*design.full, *fit.terms]):
-        if term not in estimated and not fit.gain([term])[1]:
-            loadings = np.abs(np.linalg.solve(fit.R, fit.Q.T @ design.values([term]))).max(axis=1, initial=0)
-            pairs = zip(fit.effects, fit.places, strict=True)
-            partners = [effect.terms[0] for effect, place in pairs if loadings[place].max() > 1e-6]
-            if 0 < len(partners := [each for each in partners if each] or partners) <= _MOST_PARTNERS:
-                found.append(Alias(term, partners))
-    return found
+    design, estimated = fit.design, set(fit.estimated)
+    absent = (term for term in design.completed([*design.full, *fit.terms]) if term not in estimated)
+    lost = (Alias(term, fit.partners(term)) for term in absent if not fit.gain([term])[1])
+    # A main effect is never lost in silence.
+    return [
+        each
+        for each in lost
+        if each.partners and (len(each.partners) <= _MOST_PARTNERS or len(each.term) == 1)
+    ]
 
 
 def _studentised(fit: LeastSquares) -> list[float]:

@@ -1,0 +1,77 @@
+"""An orthogonal array's section: the means by level, and the main-effects plot."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from fewfit._utils.formatting import cell_text
+from fewfit.messages import _
+from fewfit.report.content import Section, section
+from fewfit.report.drawing import Chart, label, panels, shorten
+from fewfit.report.style import BLUE, INK, WIDE
+from fewfit.report.surface import titled_grid
+from fewfit.report.surface_tables import Titled
+from fewfit.study.level_means import LevelMeans
+from fewfit.study.results import Study
+
+
+def level_means_section(study: Study) -> Section:
+    title = _("Means by level")
+    if not (table := level_means_table(study)):
+        return section(title)
+    return section(title, titled_grid(table), _main_effects(study))
+
+
+def level_means_table(study: Study) -> Titled | None:
+    if not (factors := study.findings.level_means):
+        return None
+    most, rows = max(len(each.means) for each in factors), []
+    for each in factors:
+        means = [*each.means, *[np.nan] * (most - len(each.means))]
+        rows.append(
+            {_("Factor"): each.name, _("Levels"): ", ".join(_names(each))}
+            | {_("Mean {number}", number=at): mean for at, mean in enumerate(means, 1)}
+            | {
+                _("Range"): each.range,
+                _("Rank"): 1 + sum(other.range > each.range * (1 + 1e-9) for other in factors),
+                _("Share (%)"): 100 * each.share,
+                _("Highest at"): _names(each)[int(np.argmax(each.means))],
+                _("Lowest at"): _names(each)[int(np.argmin(each.means))],
+            }
+        )
+    note = _(
+        "The share is a factor's part of the total sum of squares. Noise and interactions have the other "
+        "{rest:.1%}. A factor with no effect has a range and a share too, so take significance from the ANOVA.",
+        rest=max(0, 1 - sum(each.share for each in factors)),
+    )
+    if factors[0].runs > len(study.dataset.y):
+        note += " " + _("One run of the array is missing. It counts here with what the main effects predict.")
+    return Titled(
+        _("Range analysis of “{target}”", target=study.dataset.schema.target), pd.DataFrame(rows), note
+    )
+
+
+def _names(factor: LevelMeans) -> list[str]:
+    return list(map(cell_text, factor.levels))
+
+
+def _main_effects(study: Study) -> Chart:
+    factors, schema = study.findings.level_means, study.dataset.schema
+    columns = len(factors) if len(factors) <= 5 else 4
+
+    def draw() -> Figure:
+        figure, found = panels(
+            WIDE, 2.3 if len(factors) <= 5 else 1.8, len(factors), columns=columns, share_y=True
+        )
+        for at, (axes, factor) in enumerate(zip(found, factors, strict=True)):
+            names = _names(factor)
+            room = axes.bbox.width / figure.dpi / len(names)
+            axes.axhline(study.dataset.y.mean(), color=INK, lw=0.7, ls="--")
+            axes.plot(factor.means, "o-", color=BLUE, ms=4.5)
+            axes.set_xticks(range(len(names)), [shorten(name, room, names) for name in names])
+            axes.set_xlim(-0.5, len(names) - 0.5)
+            label(axes, factor.name, "" if at % columns else schema.target, schema.names)
+        return figure
+
+    caption = _("Each dot is the mean of the runs at one level. The dashed line is the mean of all runs.")
+    return Chart("main-effects", _("Main effects"), caption, draw)
