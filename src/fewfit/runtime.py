@@ -35,6 +35,7 @@ class Progress:
     note: Message | None = None  # with "note"
     problem: int = 0  # which response, or which step of a forecast, counted from 0
     questions: Sequence[Any] = ()  # with the note that says that they are open
+    repeat: int = 0  # which split of a repeated comparison, counted from 0
 
 
 Listener = Callable[[Progress], None]

@@ -63,7 +63,7 @@ def test_each_figure_is_a_png_for_print_and_an_svg(saved):
         name
         for name in figure_files(1)
         if Path(name).stem not in ("forecast", "backtest", "steps", "calibration")
-        and Path(name).stem not in ("surface", "ternary", "pareto", "normal-plot")
+        and Path(name).stem not in ("surface", "ternary", "pareto", "normal-plot", "repeats", "fitted-curves")
     }
     for path in folder.glob("figures/*.png"):
         with Image.open(path) as image:

@@ -77,3 +77,9 @@ def some(items: Iterable[object], most: int = 20) -> list[str]:
 def printable(text: object) -> str:
     """On one line, and without the control codes that could rewrite a screen or end a comment."""
     return "".join(character if character.isprintable() else " " for character in str(text))
+
+
+def function_name(function: object) -> str:
+    """Of anything that can be called, also a partial function or an object."""
+    function = getattr(function, "func", function)
+    return str(getattr(function, "__name__", type(function).__name__))

@@ -16,9 +16,9 @@ from fewfit.data.tables.table import Blank, MissingCodes
 from fewfit.estimators.catalog import default_models
 from fewfit.runtime import Progress, collecting_notes, watching
 from fewfit.study.folds import plan_fit
+from fewfit.study.names import named_models
 from fewfit.study.questions import ask
 from fewfit.study.results import Study
-from fewfit.study.settings import model_names
 
 
 def compare(
@@ -46,13 +46,14 @@ def compare(
     bounds: Mapping[str, Limits] | None = None,
     rises: str | Sequence[str] = (),
     falls: str | Sequence[str] = (),
-    models: str | Sequence[str] = (),
+    models: str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] = (),
     terms: str | Sequence[str] | None = None,
     against: Any = (),
     params: Mapping[str, Mapping[str, Any]] | None = None,
     folds: int | None = None,
     holdout: float | None = None,
     test: Source | None = None,
+    repeats: int = 1,
     effort: str = "normal",
     seed: int = 0,
     jobs: int | None = None,
@@ -86,6 +87,13 @@ def compare(
         The inputs and responses that are on a log scale.
     bounds : dict, optional
         Limits that a response cannot pass, such as {"conversion": (0, 100)}. None leaves an end open.
+    models : str, list or dict, optional
+        The models to compare, of which the first is saved. A dict names fewfit estimators of your own, and
+        may stand among the names: [{"mine": BPRegressor(8)}, "auto"]. The run sets their `random_state` and
+        `n_jobs`, and `effort` sets any budget that you left at its default.
+    repeats : int, default=1
+        Run the comparison on so many splits, and rank by the mean. `Study.repeats` has each one's scores.
+        The saved model and its verdict are those of the first.
     terms : str or list of str, optional
         The terms of the model "quadratic", which then runs: "linear", "interactions", "full", "backward", or
         a list such as "temp, time, temp*time, temp^2".
@@ -129,13 +137,15 @@ def compare(
         rises=rises,
         falls=falls,
     )
-    settings = make_settings(models, params, folds, holdout, effort, seed, jobs, cluster, against, terms)
+    settings = make_settings(
+        models, params, folds, holdout, effort, seed, jobs, cluster, against, terms, repeats
+    )
     request = StudyRequest("fit", data, test, reading or {}, out, settings)
     with watching(progress or (lambda event: None), cancel), serial_math():
         with collecting_notes() as notes:
             table, unseen = request.read()
             prepared = prepare(table, stated)
-            if not model_names(models):
+            if not named_models(models)[0]:
                 settings = replace(
                     settings, models=tuple(default_models(effort, prepared.dataset.is_designed))
                 )

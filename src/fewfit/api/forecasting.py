@@ -17,8 +17,8 @@ from fewfit.forecasting.results import Forecast
 from fewfit.messages import InputError
 from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.runtime import Progress, collecting_notes, watching
+from fewfit.study.names import model_names
 from fewfit.study.questions import ask
-from fewfit.study.settings import model_names
 
 # Every step has fits of its own, so the other models forecast only when they are named.
 FORECAST_MODELS = ("auto", "bp")

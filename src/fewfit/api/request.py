@@ -12,16 +12,17 @@ from fewfit.messages import InputError
 from fewfit.output.files import check_output
 from fewfit.reading import RawTable
 from fewfit.study.engine import run_plan
+from fewfit.study.names import named_baselines, named_models
 from fewfit.study.plan import Origin, Plan, hash_data
 from fewfit.study.results import Study
-from fewfit.study.settings import Settings, model_names, named_baselines
+from fewfit.study.settings import Settings
 
 Folder = str | os.PathLike[str] | Callable[[str], Path]
 Result = TypeVar("Result", bound=Study)
 
 
 def make_settings(
-    models: str | Sequence[str],
+    models: Any,
     params: Mapping[str, Mapping[str, Any]] | None,
     folds: int | None,
     holdout: float | None,
@@ -31,10 +32,14 @@ def make_settings(
     cluster: str | None,
     against: Any = (),
     terms: str | Sequence[str] | None = None,
+    repeats: int = 1,
 ) -> Settings:
     """From the several ways in which a caller may write each."""
+    names, own = named_models(models)
     return Settings(
-        models=model_names(models),
+        models=names,
+        own=own,
+        repeats=repeats,
         params=params or {},
         folds=folds,
         holdout=holdout,
@@ -42,7 +47,7 @@ def make_settings(
         seed=seed,
         jobs=jobs,
         cluster=cluster,
-        against=named_baselines(() if against is None else against),
+        against=named_baselines(() if against is None else against, own),
         terms=terms if terms is None or isinstance(terms, str) else ", ".join(terms),
     )
 
@@ -84,7 +89,8 @@ class StudyRequest:
         test = None if self.test is None else _file_name(self.test, "test.csv")
         words = as_options(**options, **self.reading, test=test) + plan.settings.arguments()
         command = ("fewfit", self.command, _file_name(self.data, "data.csv"), *words)
-        result = finish(run_plan(replace(plan, origin=Origin(command, hash_data(plan.dataset), sources))))
+        origin = Origin(() if plan.settings.scripted else command, hash_data(plan.dataset), sources)
+        result = finish(run_plan(replace(plan, origin=origin)))
         if folder is not None:
             result.save(folder)
         return result

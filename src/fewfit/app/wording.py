@@ -44,6 +44,7 @@ CONTROLS = {
     "effort": Message("Effort"),
     "folds": Message("Folds"),
     "holdout": Message("Holdout (% of rows)"),
+    "repeats": Message("Repeats on new splits"),
     "seed": Message("Seed"),
     "horizon": Message("How far ahead"),
     "known": Message("Inputs known in advance"),

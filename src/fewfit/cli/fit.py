@@ -49,6 +49,11 @@ from fewfit.messages import Message, _
     ),
 )
 @holdout_options
+@option(
+    "--repeats N",
+    Message("Run the comparison on this many splits, and give each score's mean ± SD."),
+    default=1,
+)
 @study_options
 @reading_options
 def command(data: Path, out: Path | None, **options: Any) -> None:

@@ -12,6 +12,7 @@ from fewfit.report.alarms import alarm_grid
 from fewfit.report.content import Grid, grid_of
 from fewfit.report.forecast import dead_time_grid, forecast_grid, steps_grid, uses_grid
 from fewfit.report.opening import Opening
+from fewfit.report.repeats import how_repeated, repeated_cells
 from fewfit.report.sections import log_cells
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
@@ -86,16 +87,22 @@ def _show_leaderboard(study: Study) -> None:
         inputs=len(data.schema.inputs),
         folds=len(study.splits),
     )
-    _show_grid(title, grid_of([_cells(result, rank) for rank, result in enumerate(results)]))
-    say(_("Names in brackets are baselines. SD is the standard deviation of the RMSE over the folds."))
+    _show_grid(title, grid_of([_cells(study, result, rank) for rank, result in enumerate(results)]))
+    if study.plan.repeats:
+        say(_("Names in brackets are baselines. Each score is the mean ± SD over the repeats."))
+        say(how_repeated(study))
+    else:
+        say(_("Names in brackets are baselines. SD is the standard deviation of the RMSE over the folds."))
     if sum(result.tied_with_best for result in results) > 1:
         say(_("= marks models that are not significantly worse than the best."))
 
 
-def _cells(result: Result, rank: int) -> dict[str, str]:
+def _cells(study: Study, result: Result, rank: int) -> dict[str, str]:
     scores, holdout = result.scores, result.holdout_scores
-    return {
-        _("model"): ("= " if rank and result.tied_with_best else "  ") + model_label(result),
+    name = {_("model"): ("= " if rank and result.tied_with_best else "  ") + model_label(result)}
+    if result.repeats is not None:
+        return name | {title.replace("²", "2"): cell for title, cell in repeated_cells(study, result).items()}
+    return name | {
         "RMSE": number(scores.rmse),
         "SD": number(result.rmse_sd, 2),
         "MAE": number(scores.mae),

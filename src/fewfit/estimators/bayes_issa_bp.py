@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import function_name
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.layout import (
@@ -17,11 +18,14 @@ from fewfit.estimators.layout import (
     describe_layers,
     drop_outlying_networks,
 )
+from fewfit.estimators.own_search import Objective, OwnSearch, run_own_search
 from fewfit.estimators.parameters import (
     FLAG,
+    FUNCTION,
     JOBS,
     POSITIVE,
     between,
+    either,
     one_of,
     one_or_two,
     optional,
@@ -42,6 +46,7 @@ from fewfit.estimators.trainer import (
 from fewfit.estimators.weight_search import PopulationSearch, Trial, WeightSearch
 from fewfit.messages import Message
 from fewfit.models import Network
+from fewfit.runtime import repeat
 from fewfit.search.bayesian import BayesianSearch
 from fewfit.search.genetic import GeneticSearch, RandomSearch
 from fewfit.search.sparrow import SparrowSearch, SparrowSettings
@@ -117,10 +122,13 @@ class BayesISSABPRegressor(NetworkRegressor):
         The size of the committee. 1 keeps the best network alone.
     final_trainer : {"bayes", "lm", "gd"}, default="bayes"
         Bayesian regularisation trains on all rows. The others keep validation rows aside to stop early.
-    search : {"issa", "untuned-issa", "ssa", "ga", "pso", "restart"}, default="issa"
+    search : {"issa", "untuned-issa", "ssa", "ga", "pso", "restart"} or function, default="issa"
         Only "issa" has the Bayesian level. The others are for comparison: one run of ISSA, of plain sparrow
         search, a genetic algorithm, a particle swarm or random starts, with the middle of each pair of
         settings. All get n_trials × population × (n_iterations + 1) trainings, at those middles.
+        Your own is called as `search(objective, lower, upper)`, and is stopped when that budget is spent.
+        `objective(points)` scores each row of an array, and lower is better. `objective.rng` is a seeded
+        generator, and `objective.budget`, `.left` and `.population` count points. What it returns is ignored.
     log_inputs : bool, default=True
         Whether to take logarithms of inputs that are skewed to the right.
     log_target : bool, default=True
@@ -139,7 +147,8 @@ class BayesISSABPRegressor(NetworkRegressor):
     history_ : dict
         The `trials`, each with its settings and score; the index of the `best_trial` and its `fitness`
         (validation RMSE) by iteration; the `convergence`, as pairs of trainings spent and the best so far;
-        and the search's `trainings` and `epochs` in all. A repeated start is a training of no epochs.
+        and the search's `budget`, `trainings` and `epochs` in all. A repeated start is a training of no
+        epochs. `outside` counts the points that your own search put outside the box.
     n_features_in_ : int
         The number of inputs seen in `fit`.
 
@@ -180,7 +189,7 @@ class BayesISSABPRegressor(NetworkRegressor):
     validation_share: float = field(default=0.25, metadata=between(0.01, 0.9))
     n_members: int = field(default=16, metadata=whole(1))
     final_trainer: str = field(default="bayes", metadata=one_of("bayes", "lm", "gd"))
-    search: str = field(default="issa", metadata=one_of(*_SEARCHES))
+    search: str | OwnSearch = field(default="issa", metadata=either(one_of(*_SEARCHES), FUNCTION))
     log_inputs: bool = field(default=True, metadata=FLAG)
     log_target: bool = field(default=True, metadata=FLAG)
     ordered: bool = field(default=False, metadata=FLAG)
@@ -194,22 +203,28 @@ class BayesISSABPRegressor(NetworkRegressor):
         search_rng, final_rng = rng.spawn(2)
         settings, trials = (self._tuned if self.search == "issa" else self._untuned)(search, search_rng)
         best = int(np.argmin([trial.curve[-1] for trial in trials]))
-        return self._committee(rows, scaler, search, trials[best], final_rng), {
+        history = {
             "fitness": trials[best].curve,
             "trials": [each | {"score": t.curve[-1]} for each, t in zip(settings, trials, strict=True)],
             "best_trial": best,
             "convergence": [*search.gains, (search.trainings, search.gains[-1][1])],
             "trainings": search.trainings,
             "epochs": search.epochs,
+            "budget": self.n_trials * self._cost(np.mean),
+            "outside": trials[best].outside,
         }
+        if not rows.is_checked:  # a study says it once, and not for each fold
+            repeat(_remark(type(self).__name__, history))
+        return self._committee(rows, scaler, search, trials[best], final_rng), history
 
     def idle_params(self) -> list[str]:
         idle = [] if "gd" in (self.trainer, self.final_trainer) else ["learning_rate"]
         idle += ["search_patience", "search_mu"] if self.trainer == "gd" else []
         idle += [] if self.final_trainer == "bayes" else ["log_target"]
         idle += [] if self.search == "issa" else ["n_trials", "n_random_trials", "plus"]
-        idle += [] if self.search.endswith("issa") else ["chaos", "falling_producers", "mutation", "p_min"]
-        return idle + ([] if self.search.endswith("ssa") else ["p_max", "scout_share", "alarm_threshold"])
+        kind = "" if callable(self.search) else self.search
+        idle += [] if kind.endswith("issa") else ["chaos", "falling_producers", "mutation", "p_min"]
+        return idle + ([] if kind.endswith("ssa") else ["p_max", "scout_share", "alarm_threshold"])
 
     def _describe(self, name: str) -> Description:
         (structure, hidden), history = describe_layers(self.network_), self.history_
@@ -218,7 +233,9 @@ class BayesISSABPRegressor(NetworkRegressor):
             "then trained by {trainer}.",
             name=name,
             structure=structure,
-            search=_SEARCHES[self.search],
+            search=Message("the search function “{name}”", name=function_name(self.search))
+            if callable(self.search)
+            else _SEARCHES[self.search],
             count=history["trainings"],
             trainer=TRAINERS[self.final_trainer],
         )
@@ -227,6 +244,7 @@ class BayesISSABPRegressor(NetworkRegressor):
             structure,
             chosen=history["trials"][history["best_trial"]]
             | {"hidden": hidden, "final_epochs": self._final_epochs()},
+            remark=_remark(name, history),
         )
 
     def _split(self, rows: Rows, scaler: Scaler, rng: np.random.Generator) -> tuple[Scaled, Scaled]:
@@ -280,6 +298,11 @@ class BayesISSABPRegressor(NetworkRegressor):
             patience=patience,
             mu=self.search_mu,
         )
+        if callable(self.search):
+            size = values["population"]
+            objective = Objective(search.scorer(layout, schedule), layout.n_weights, trainings, size, rng)
+            scores, outside = run_own_search(self.search, objective)
+            return Trial.of(layout, schedule, scores, size, outside)
         searcher = self._searcher(np.ones(layout.n_weights), values, rng)
         return search.run(layout, schedule, searcher, values["population"], trainings)
 
@@ -343,6 +366,25 @@ class BayesISSABPRegressor(NetworkRegressor):
     def _final_epochs(self) -> int:
         usual = REGULARISED_EPOCHS if self.final_trainer == "bayes" else _FINAL_EPOCHS
         return usual if self.final_epochs is None else self.final_epochs
+
+
+def _remark(name: str, history: History) -> Message | None:
+    """Say how a user's search strayed from the terms on which ours run."""
+    values = {"name": name, "count": history["trainings"]}
+    short = Message(
+        "The search of {name} ended early: it scored {count:,} of the {budget:,} points that it was allowed.",
+        budget=history["budget"],
+        **values,
+    )
+    strayed = Message(
+        "The search of {name} put {outside:,} of {count:,} points outside the box. Each was scored at the "
+        "nearest point inside.",
+        outside=history["outside"],
+        **values,
+    )
+    if history["trainings"] >= history["budget"]:
+        return strayed if history["outside"] else None
+    return Message("{first} {second}", first=short, second=strayed) if history["outside"] else short
 
 
 def _rounded(values: Values) -> Values:

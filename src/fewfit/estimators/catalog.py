@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -31,9 +32,27 @@ class Entry:
     control: str = ""  # the model that spends as much without its search
     form: Form = "flexible"
 
+    def make(self, name: str, effort: str, /, **params: Any) -> Any:
+        """Return a checked, unfitted estimator. `n_jobs` is ignored by those that run on one thread."""
+        estimator = self.estimator(**self.budgets.get(effort, {}))
+        known = estimator.get_params()
+        if unknown := sorted(params.keys() - known.keys() - {"n_jobs"}):
+            raise InputError(
+                "{name} has no parameter {unknown}. It has: {known}.",
+                name=name,
+                unknown=unknown,
+                known=list(known),
+            )
+        estimator.set_params(**{key: value for key, value in params.items() if key in known}).check_params()
+        return estimator
+
 
 def _lazily(name: str, **fixed: Any) -> Callable[..., Any]:
-    return lambda **params: resolve_name(f"fewfit.estimators.{name}")(**fixed | params)
+    return partial(_imported, name, **fixed)
+
+
+def _imported(name: str, /, **params: Any) -> Any:
+    return resolve_name(f"fewfit.estimators.{name}")(**params)
 
 
 _SPARROW_BUDGETS: dict[str, dict[str, Any]] = {
@@ -116,13 +135,8 @@ BASELINES = {
 }
 
 
-def entry_of(name: str) -> Entry | None:
-    """None for a baseline."""
-    return MODELS.get(name) or FORECASTERS.get(name)
-
-
-def form_of(name: str) -> Form:
-    return entry.form if (entry := entry_of(name)) else "line" if name == FOR_SPECTRA else "flexible"
+def baseline_form(name: str) -> Form:
+    return "line" if name == FOR_SPECTRA else "flexible"
 
 
 def default_models(effort: str, designed: bool = False) -> list[str]:
@@ -132,22 +146,15 @@ def default_models(effort: str, designed: bool = False) -> list[str]:
     ]
 
 
-def make_estimator(name: str, effort: str = "normal", **params: Any) -> Any:
-    """A checked, unfitted estimator. `n_jobs` is ignored by those that run on one thread."""
+def find_entry(name: str) -> Entry:
     if name in BASELINES:
         raise InputError(
             "{name} is a baseline, which cannot be saved. Give it in {setting.against}.", name=name
         )
-    if not (entry := entry_of(name)):
+    if not (entry := MODELS.get(name) or FORECASTERS.get(name)):
         raise InputError("There is no model {name}. Choose from: {names}.", name=name, names=list(MODELS))
-    estimator = entry.estimator(**entry.budgets.get(effort, {}))
-    known = estimator.get_params()
-    if unknown := sorted(params.keys() - known.keys() - {"n_jobs"}):
-        raise InputError(
-            "{name} has no parameter {unknown}. It has: {known}.",
-            name=name,
-            unknown=unknown,
-            known=list(known),
-        )
-    estimator.set_params(**{key: value for key, value in params.items() if key in known}).check_params()
-    return estimator
+    return entry
+
+
+def make_estimator(name: str, effort: str = "normal", **params: Any) -> Any:
+    return find_entry(name).make(name, effort, **params)

@@ -61,6 +61,7 @@ def one_or_two(rule: Rule) -> Rule:
 
 
 FLAG = one_of(True, False)
+FUNCTION = Rule(allows=callable, wording=Message("a function"))
 POSITIVE = Rule(allows=lambda x: isinstance(x, Real) and 0 < float(x) < np.inf, wording=Message("above zero"))
 JOBS = Rule(
     allows=lambda n: n is None or (isinstance(n, Integral) and n != 0),

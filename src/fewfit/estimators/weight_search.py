@@ -1,6 +1,8 @@
 """The two lower levels of Bayes-ISSA-BP: search for starting weights, and score each set by training."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from hashlib import blake2b
 from typing import Protocol
 
@@ -29,6 +31,14 @@ class Trial:
     layout: Layout
     schedule: Schedule
     curve: list[float]  # the best validation RMSE at the start and after each iteration
+    outside: int = 0  # points that a user's search put outside the box
+
+    @classmethod
+    def of(
+        cls, layout: Layout, schedule: Schedule, scores: list[float], population: int, outside: int = 0
+    ) -> "Trial":
+        best = np.fmin.accumulate(scores).tolist()
+        return cls(layout, schedule, [*best[population - 1 : -1 : population], best[-1]], outside)
 
 
 @dataclass
@@ -49,16 +59,19 @@ class WeightSearch:
         self, layout: Layout, schedule: Schedule, search: PopulationSearch, population: int, trainings: int
     ) -> Trial:
         """The search stops after exactly so many trainings, also in the middle of an iteration."""
-        trainer = Trainer(layout, schedule, self.train, self.validation, self.threads)
+        score = self.scorer(layout, schedule)
         scores: list[float] = []
-        known: dict[bytes, float] = {}
         while True:
-            found = self._score(trainer, search.ask()[: trainings - len(scores)], known)
+            found = score(search.ask()[: trainings - len(scores)])
             scores += found.tolist()
             if len(scores) == trainings:
-                best = np.fmin.accumulate(scores).tolist()
-                return Trial(layout, schedule, [*best[population - 1 : -1 : population], best[-1]])
+                return Trial.of(layout, schedule, scores, population)
             search.tell(found)
+
+    def scorer(self, layout: Layout, schedule: Schedule) -> Callable[[Array], Array]:
+        """Return one search's function from a population of starts to their scores."""
+        trainer = Trainer(layout, schedule, self.train, self.validation, self.threads)
+        return partial(self._score, trainer, known={})
 
     def best_starts(self, layout: Layout) -> Array:
         return self._best[layout][0]

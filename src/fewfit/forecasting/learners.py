@@ -8,7 +8,7 @@ import numpy as np
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Splitter, Structure
-from fewfit.estimators.catalog import LINEAR, Maker, entry_of
+from fewfit.estimators.catalog import LINEAR, Maker
 from fewfit.estimators.description import Description, Names
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.estimators.members.process import KernelModel
@@ -148,7 +148,7 @@ def makers(settings: Settings, linear: Maker, horizon: int, ahead: int) -> dict[
     linear = SharedLinear(linear)
     for name, make in settings.makers().items():
         network, title = make, Message("the network of that name")
-        if (entry := entry_of(name)) and entry.blends:
+        if settings.entries[name].blends:
             network, title = GaussianProcess, Message("a Gaussian process")
         found[name] = partial(LinearFirst, linear, network, title, ahead, rows)
     return found | {LINEAR: linear}

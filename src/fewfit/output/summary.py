@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fewfit._utils.formatting import function_name
 from fewfit.data import Dataset
 from fewfit.forecasting.lags import Lags
 from fewfit.forecasting.results import Forecast, step_figures
@@ -16,6 +17,7 @@ from fewfit.messages import Message, Translated
 from fewfit.models.questions import OpenQuestion
 from fewfit.study.evaluation import Result
 from fewfit.study.remarks import rmse_with_mistyped
+from fewfit.study.repeats import folds_vary, holdout_varies
 from fewfit.study.results import Study
 
 
@@ -41,11 +43,18 @@ def summary(study: Study) -> dict[str, Any]:
         },
         "notes": study.notes,
         "settings": vars(plan.settings)
-        | {"against": list(plan.settings.against), "folds": len(study.splits)},
+        | {
+            "against": list(plan.settings.against),
+            "own": list(plan.settings.own),
+            "folds": len(study.splits),
+        },
         "seed": plan.settings.seed,
-        "command": plan.origin.command,
+        "command": plan.origin.command or None,
         "versions": plan.origin.versions,
     }
+    if plan.repeats:
+        varied = {"folds_vary": folds_vary(plan), "holdout_varies": holdout_varies(plan)}
+        content["repeats"] = {"seeds": plan.settings.seeds, **varied}
     return content | _of_forecast(study) if isinstance(study, Forecast) else content
 
 
@@ -117,7 +126,8 @@ def _group(study: Study) -> str | tuple[str, ...] | None:
 
 
 def _figures(result: Result) -> dict[str, Any]:
-    return {**result.figures(), "fold_rmse": result.fold_rmse}
+    repeats = {} if result.repeats is None else {"repeats": result.repeats.to_dict("list")}
+    return {**result.figures(), "fold_rmse": result.fold_rmse, **repeats}
 
 
 def _of_forecast(study: Forecast) -> dict[str, Any]:
@@ -164,6 +174,8 @@ def _plain(value: Any) -> Any:
         value = value.tolist()
     if isinstance(value, Message | Translated):
         return str(value)
+    if callable(value):
+        return function_name(value)
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if hasattr(value, "_asdict"):

@@ -12,6 +12,7 @@ from fewfit.messages import _
 from fewfit.output.spreadsheets import Sheet
 from fewfit.report.equations import equations, weight_tables
 from fewfit.report.methods import methods
+from fewfit.report.repeats import how_repeated, score_titles
 from fewfit.report.surface_tables import Surface
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
@@ -24,8 +25,10 @@ def thesis_tables(study: Study) -> dict[str, Sheet]:
         "Training figures show how closely a model fits the rows that it learned from. They are not its "
         "accuracy: quote the cross-validated figures."
     )
+    first = _("These scores are those of the first split. The order and p are those of all repeats.")
     sheets: dict[str, Sheet] = {
-        _("Accuracy"): [_by_model(study, _accuracy), note],
+        _("Accuracy"): [_by_model(study, _accuracy), note, *[first] * bool(study.plan.repeats)],
+        _("Repeats"): _repeats(study),
         _("Folds"): [_by_model(study, _folds)],
         _("Structure and settings"): [_by_model(study, _settings)],
         _("Statistics"): [_statistics(study)],
@@ -66,6 +69,22 @@ def _accuracy(study: Study, result: Result) -> dict[str, Any]:
         | _scores(study.plan.settings.holdout_title, result.holdout_scores)
         | {_("Seconds"): round(result.seconds, 2)}
     )
+
+
+def _repeats(study: Study) -> Sheet:
+    if (each := study.repeats) is None:
+        return []
+    names = {"response": _("Response"), "model": _("Model"), "repeat": _("Repeat"), "seed": _("Seed")}
+    each = each.rename(columns=names | score_titles(study, percent=" %"))
+    return [how_repeated(study), _by_model(study, _over_repeats), "", each]
+
+
+def _over_repeats(study: Study, result: Result) -> dict[str, float]:
+    assert result.repeats is not None
+    figures: dict[str, float] = {}
+    for name, values in result.repeats.rename(columns=score_titles(study, percent=" %")).items():
+        figures |= {_("{score}, mean", score=name): values.mean(), _("{score}, SD", score=name): values.std()}
+    return figures | {_("p against the best"): result.p_value}
 
 
 def _folds(study: Study, result: Result) -> dict[str, float]:

@@ -1,31 +1,24 @@
 """Figures of how well the models predict rows that they had not seen."""
 
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit._utils.formatting import fixed, number
-from fewfit.data import Dataset
-from fewfit.data.time.spelling import TimeSpelling
 from fewfit.messages import _
-from fewfit.models.uncertainty.distribution import holds
 from fewfit.report import drawing
 from fewfit.report.drawing import Chart, label, legend, panels
+from fewfit.report.row_axis import rows_along, with_breaks
 from fewfit.report.style import BLUE, INK, NARROW, ORANGE, PALE, SILVER, SKY, WIDE
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.evaluation import Evaluation, Result
 from fewfit.study.results import Study
 
-_MOST_POINTS = 1500  # in one plot, which keeps the page small
-_MOST_BARS = 150  # that can be told apart across the page
+MOST_POINTS = 1500  # in one plot, which keeps the page small
 _WORST_ALWAYS_SHOWN = 20
 
 
@@ -33,7 +26,7 @@ def model_label(result: Result) -> str:
     return f"({result.name})" if result.baseline else result.name
 
 
-def _colour(study: Study, result: Result) -> str:
+def model_colour(study: Study, result: Result) -> str:
     return BLUE if result is study.saved else SILVER if result.baseline else SKY
 
 
@@ -41,19 +34,19 @@ def _tested(errors: Array) -> Array:
     return errors[np.isfinite(errors)]
 
 
-def _points(errors: Array, most: int = _MOST_POINTS) -> Indices:
+def _points(errors: Array, most: int = MOST_POINTS) -> Indices:
     """The tested rows to plot. A sample of a long table always includes its worst rows."""
     tested = np.flatnonzero(np.isfinite(errors))
     worst = np.argsort(np.abs(errors[tested]))[-_WORST_ALWAYS_SHOWN:]
     return tested[np.union1d(evenly(len(tested), most), worst)]
 
 
-def _drawable(step: Evaluation, predicted: Array) -> Array:
+def drawable(step: Evaluation, predicted: Array) -> Array:
     """A log axis has no place for the zero that another model may predict."""
     return step.scale.restore(step.scale.of_tested(predicted))
 
 
-def _sampled(caption: str, result: Result, shown: int, worst: bool = True) -> str:
+def sampled(caption: str, result: Result, shown: int, worst: bool = True) -> str:
     if shown == (rows := int(np.isfinite(result.out_of_fold).sum())):
         return caption
     values = {"caption": caption, "shown": shown, "rows": rows}
@@ -76,55 +69,9 @@ def _diamonds(axes: Axes, study: Study, x: ArrayLike, y: ArrayLike, size: float)
     axes.plot(x, y, "D", color=ORANGE, mec="w", mew=0.4, ms=size, label=study.plan.settings.holdout_title)
 
 
-def _error_label(step: Evaluation) -> str:
+def error_label(step: Evaluation) -> str:
     named = _("Error in {target}", target=step.scaled_name)
     return named if drawing.inches(named) < 2.2 else _("Error")
-
-
-def _position(axes: Axes, data: Dataset, rows: Indices) -> np.ndarray:
-    """Where rows stand on the x axis, which this labels: at their time, or their number in the file."""
-    # Rows that share a date would stand on top of each other.
-    if data.times is None or len(np.unique(data.times[rows])) < 0.8 * len(rows):
-        in_file_order = (np.diff(data.rows) > 0).all()
-        label(axes, _("Row in the file") if in_file_order else _("Row in time order"))
-        drawing.count_along(axes)
-        return data.rows[rows] if in_file_order else rows + 1
-    if data.times.dtype.kind == "m":
-        hours_along(axes, data.structure.time or "", data.time_spelling)
-        return data.times[rows] / np.timedelta64(1, "h")
-    label(axes, data.structure.time or "")
-    if data.times.dtype.kind == "M":
-        dates_along(axes)
-    return data.times[rows]
-
-
-def hours_along(axes: Axes, name: str, spelling: TimeSpelling | None) -> None:
-    """For times that name no year, or no day."""
-    label(axes, "" if spelling else f"{name} (h)")
-    if spelling:
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 1.2, 2.4, 3, 4.8, 6, 10]))
-        axes.xaxis.set_major_formatter(partial(_time_label, spelling))
-
-
-def _time_label(spelling: TimeSpelling, hours: float, position: int) -> str:
-    return spelling(pd.Timedelta(hours=hours).round("s")).replace(" ", "\n", 1)
-
-
-def dates_along(axes: Axes) -> None:
-    locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-    forms = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%S.%f"]  # numbers read alike in any language
-    firsts = ["%Y", "%Y-%m", "%m-%d", "%m-%d", "%H:%M", "%H:%M"]
-    offsets = ["", "", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, forms, offsets, firsts))
-
-
-def with_breaks(x: np.ndarray, *series: Array) -> list[np.ndarray]:
-    """The same, with a gap wherever logging paused, so that no line stands where there is no data."""
-    steps = np.diff(x).astype(float)
-    pause = max(5 * np.median(steps), steps.sum() / 50) if len(steps) else 0
-    at = np.flatnonzero(steps > pause) + 1
-    return [np.insert(x, at, x[at]), *(np.insert(values, at, np.nan) for values in series)]
 
 
 def leaderboard(study: Study) -> Chart:
@@ -133,7 +80,7 @@ def leaderboard(study: Study) -> Chart:
     def draw() -> Figure:
         figure, axes = drawing.named_rows([model_label(result) for result in results], WIDE)
         places = np.arange(len(results))
-        colours = [_colour(study, result) for result in results]
+        colours = [model_colour(study, result) for result in results]
         axes.barh(places, [result.judged.rmse for result in results], 0.62, color=colours)
         folds = np.array([study.evaluation.fold_errors(result.name) for result in results])
         rows = np.repeat(places, folds.shape[1])
@@ -157,7 +104,7 @@ def predicted_against_actual(study: Study) -> Chart:
 
     def draw() -> Figure:
         figure, (axes,) = panels(NARROW, 3.2)
-        _scatter(axes, study, study.saved, _MOST_POINTS)
+        _scatter(axes, study, study.saved, MOST_POINTS)
         _diagonal([axes], study.evaluation)
         if study.holdout or study.dataset.limit_sides.any():
             axes.legend(loc="lower right", frameon=True, edgecolor="none")
@@ -170,12 +117,12 @@ def predicted_against_actual(study: Study) -> Chart:
         return figure
 
     shown = len(_points(study.saved.errors))
-    caption = _sampled(_("Points on the dashed line are predicted exactly."), study.saved, shown)
+    caption = sampled(_("Points on the dashed line are predicted exactly."), study.saved, shown)
     return Chart("predicted-actual", _("Predicted against actual"), caption, draw, wide=False)
 
 
 def every_model(study: Study) -> Chart:
-    results, most = list(study.results.values()), _MOST_POINTS // 5
+    results, most = list(study.results.values()), MOST_POINTS // 5
     columns = 3 if len(results) in (2, 3, 5, 6, 9) else 4
 
     def draw() -> Figure:
@@ -195,7 +142,7 @@ def every_model(study: Study) -> Chart:
         return figure
 
     shown = len(_points(study.saved.errors, most))
-    caption = _sampled(
+    caption = sampled(
         _(
             "The best model comes first, and all panels have the same scales. Blue dots are out-of-fold "
             "predictions. Any orange diamonds are rows of the holdout or test table."
@@ -208,11 +155,11 @@ def every_model(study: Study) -> Chart:
 
 def _scatter(axes: Axes, study: Study, result: Result, most: int) -> None:
     shown, data, step = _points(result.errors, most), study.dataset, study.evaluation
-    predicted = _drawable(step, result.predicted[shown])
+    predicted = drawable(step, result.predicted[shown])
     _dots(axes, data.y[shown], predicted, data.limit_sides[shown], along_x=True, name=_("Out of fold"))
     if study.holdout:
         some = _points(study.holdout.y - result.holdout, most // 5)
-        predicted = _drawable(step, result.holdout[some])
+        predicted = drawable(step, result.holdout[some])
         _diamonds(axes, study, study.holdout.y[some], predicted, 4.5 if len(some) <= 50 else 3)
 
 
@@ -240,11 +187,11 @@ def errors_by_model(study: Study) -> Chart:
         places, thickness = np.arange(len(results)), min(0.5, 0.1 * len(results))
         axes.axvline(0, color=INK, lw=0.7, ls="--", zorder=1)
         axes.hlines(places, low, high, INK, lw=0.8, zorder=1)
-        colours = [_colour(study, result) for result in results]
+        colours = [model_colour(study, result) for result in results]
         axes.barh(places, third - first, thickness, first, color=colours)
         axes.vlines(median, places - thickness / 2, places + thickness / 2, INK, lw=1.2)
         axes.use_sticky_edges = False
-        label(axes, _error_label(study.evaluation))
+        label(axes, error_label(study.evaluation))
         return figure
 
     caption = _(
@@ -254,90 +201,29 @@ def errors_by_model(study: Study) -> Chart:
     return Chart("errors", _("The models' errors"), caption, draw, wide=False)
 
 
-class _Rows(NamedTuple):
-    actual: Array
-    predicted: Array
-    lower: Array
-    upper: Array
-
-
-def by_row(study: Study) -> Chart:
-    data, scale, saved = study.dataset, study.evaluation.scale, study.saved
-    rows = np.flatnonzero(np.isfinite(saved.intervals[0]))
-    rows = rows[evenly(len(rows), _MOST_POINTS if data.ordered else _MOST_BARS)]
-    values = _drawable(study.evaluation, np.array([data.y, saved.predicted, *saved.intervals])[:, rows])
-    errors = _Rows(*(scale.apply(values) - scale.apply(values[1])))
-    # Intervals too narrow to see against the target's range get a second panel, of the errors alone.
-    close_up = np.median(errors.upper - errors.lower) < 0.08 * np.ptp(study.evaluation.actual[rows])
-
-    def draw() -> Figure:
-        figure, found = panels(WIDE, 2.1 if close_up else 2.7, 2 if close_up else 1, columns=1)
-        views = [(_Rows(*values), data.schema.target), (errors, _error_label(study.evaluation))]
-        for axes, (shown, name) in zip(found, views, strict=False):
-            (_band if data.ordered else _bars)(
-                axes, _position(axes, data, rows), shown, data.limit_sides[rows]
-            )
-            axes.margins(x=0.01)
-            label(axes, axes.get_xlabel(), name)
-        drawing.log_along(found[0], "" if scale.is_plain else "y")
-        legend(found[0])
-        return figure
-
-    if study.evaluation.problem.lagged:
-        caption = _("Each period's intervals were calibrated on the periods before it.")
-    else:
-        caption = _(
-            "The intervals were calibrated on these rows, so about one in ten lies outside by design."
-        )
-    caption = _sampled(caption, study.saved, len(rows), worst=False)
-    return Chart("by-row", _("Actual and predicted by row"), caption, draw)
-
-
-def _band(axes: Axes, x: np.ndarray, rows: _Rows, sides: Indices) -> None:
-    broken, predicted, lower, upper = with_breaks(x, rows.predicted, rows.lower, rows.upper)
-    axes.fill_between(broken, lower, upper, color=PALE, lw=0, label=_("90% interval"))
-    axes.plot(broken, predicted, color=BLUE, lw=1 if len(x) <= 500 else 0.6, label=_("Predicted"))
-    drawing.with_limits(
-        axes, x, rows.actual, sides, color=INK, ms=3 if len(x) <= 200 else 1.6, label=_("Actual")
-    )
-
-
-def _bars(axes: Axes, x: np.ndarray, rows: _Rows, sides: Indices) -> None:
-    thickness = min(6, 320 / len(x))
-    missed = ~holds(rows.lower, rows.upper, rows.actual, sides) & (sides == 0)
-    axes.vlines(x, rows.lower, rows.upper, "#a9d3ee", lw=thickness, label=_("90% interval"))
-    axes.plot(x, rows.predicted, "_", color=BLUE, ms=thickness + 1, mew=1.3, label=_("Predicted"))
-    drawing.with_limits(
-        axes, x[~missed], rows.actual[~missed], sides[~missed], color=INK, ms=2.4, label=_("Actual")
-    )
-    axes.plot(
-        x[missed], rows.actual[missed], "x", color=ORANGE, mew=1, label=_("Actual, outside the interval")
-    )
-
-
 def residuals(step: Evaluation) -> Chart:
     data, shown = step.problem.dataset, _points(step.saved.errors)
-    predicted, sides = _drawable(step, step.saved.predicted[shown]), data.limit_sides[shown]
+    predicted, sides = drawable(step, step.saved.predicted[shown]), data.limit_sides[shown]
 
     def draw() -> Figure:
         figure, (scatter, histogram) = panels(WIDE, 2.5, 2)
         scatter.axhline(0, color=INK, lw=0.7, ls="--")
         _dots(scatter, predicted, step.actual[shown] - step.scale.apply(predicted), sides)
         drawing.log_along(scatter, "" if step.scale.is_plain else "x")
-        label(scatter, _("Predicted {target}", target=data.schema.target), _error_label(step))
+        label(scatter, _("Predicted {target}", target=data.schema.target), error_label(step))
         errors = _tested(step.saved.errors[data.limit_sides == 0])
         counts, edges = np.histogram(errors, int(np.clip(1.5 * len(errors) ** 0.5, 5, 50)))
         histogram.stairs(counts, edges, fill=True, color=SKY)
         histogram.axvline(0, color=INK, lw=0.7, ls="--")
         histogram.locator_params(axis="y", integer=True)
-        label(histogram, _error_label(step), _("Rows"))
+        label(histogram, error_label(step), _("Rows"))
         return figure
 
     caption = _(
         "The residuals should form a band around zero. A curve means that the model has missed an effect. A "
         "funnel means that the errors grow with the prediction, and the intervals then grow too."
     )
-    return Chart("residuals", _("Residuals"), _sampled(caption, step.saved, len(shown)), draw)
+    return Chart("residuals", _("Residuals"), sampled(caption, step.saved, len(shown)), draw)
 
 
 def autocorrelation(step: Evaluation, figures: dict[str, Any]) -> Chart | None:
@@ -350,7 +236,7 @@ def autocorrelation(step: Evaluation, figures: dict[str, Any]) -> Chart | None:
     def draw() -> Figure:
         figure, (history, lags) = panels(WIDE, 2.5, 2)
         history.axhline(0, color=INK, lw=0.7, ls="--")
-        x, errors = with_breaks(_position(history, data, shown), step.saved.errors[shown])
+        x, errors = with_breaks(rows_along(history, data, shown), step.saved.errors[shown])
         history.plot(x, errors, color=BLUE, lw=0.7)
         history.set_ylabel(_("Error"))
         lags.axhspan(-chance, chance, color=PALE, lw=0, label=_("95% band for independent errors"))

@@ -37,6 +37,7 @@ _DPI = 300
 _POINTS = 8  # the size of text
 _LEFT, _RIGHT, _TOP, _BOTTOM = 0.62, 0.2, 0.26, 0.44  # margins, in inches
 _LABEL = 0.3  # of the left margin, what the axis's name and the gaps take
+_BESIDE = 1.5  # inches: the longest name in a legend beside a panel
 _ARROW = paths.Path([(0, 0), (1, 0), (0.6, 0.3), (1, 0), (0.6, -0.3)])
 
 _STYLE: dict[Any, Any] = {
@@ -203,14 +204,23 @@ def panels(
 
 def named_rows(names: Sequence[str], width: float, height: float | None = None) -> tuple[Figure, Axes]:
     """One panel with a row for each name, from the top down. Row i is at y = i."""
-    names = [shorten(name, 0.42 * width, names) for name in names]
-    height = height or _TOP + _BOTTOM + 0.1 + 0.21 * len(names)
-    figure, (axes,) = panels(width, height, left=max(map(inches, names)) + 0.16)
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)
-    axes.grid(False, axis="y")
+    figure, (axes,) = named_rows_of_panels(names, width, 1, height)
     return figure, axes
+
+
+def named_rows_of_panels(
+    names: Sequence[str], width: float, count: int, height: float | None = None
+) -> tuple[Figure, list[Axes]]:
+    """Make panels side by side, which share those rows."""
+    names = [shorten(name, (0.42 if count == 1 else 0.3) * width, names) for name in names]
+    height = height or _TOP + _BOTTOM + 0.1 + 0.21 * len(names)
+    figure, found = panels(width, height, count, left=max(map(inches, names)) + 0.16, share_y=True)
+    for axes in found:
+        axes.set_yticks(range(len(names)), names)
+        axes.set_ylim(len(names) - 0.4, -0.6)
+        axes.tick_params(axis="y", length=0)
+        axes.grid(False, axis="y")
+    return figure, found
 
 
 def label(axes: Axes, x: str = "", y: str = "", among: Collection[str] = ()) -> None:
@@ -223,6 +233,26 @@ def label(axes: Axes, x: str = "", y: str = "", among: Collection[str] = ()) -> 
 def legend(axes: Axes) -> None:
     """In one line above the panel, where it hides no data."""
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=6)
+
+
+def legend_beside(axes: Axes, marks: Sequence[Any], names: Sequence[str], title: str = "") -> None:
+    """Narrow the panel, for a column of names that are too many or too long for one line."""
+    names, title = [shorten(name, _BESIDE, names) for name in names], shorten(title, _BESIDE + 0.2)
+    x, y, width, height = axes.get_position().bounds
+    room = max(inches(title), *(inches(name) + 0.4 for name in names))
+    axes.set_position((x, y, width - room * axes.figure.dpi / axes.figure.bbox.width, height))
+    # Names are set afterwards, as matplotlib would hide one that starts with an underscore.
+    made = axes.legend(
+        marks,
+        ["x"] * len(names),
+        title=title,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        handlelength=2.4,
+        alignment="left",
+    )
+    for text, name in zip(made.get_texts(), names, strict=True):
+        text.set_text(name)
 
 
 def count_along(axes: Axes) -> None:
@@ -254,10 +284,16 @@ def _log_label(value: float, position: int) -> str:
 
 
 def with_limits(
-    axes: Axes, x: np.ndarray, y: Array, sides: Indices, along_x: bool = False, **style: Any
+    axes: Axes,
+    x: np.ndarray,
+    y: Array,
+    sides: Indices,
+    along_x: bool = False,
+    marker: str = "o",
+    **style: Any,
 ) -> None:
     """Dots for exact results. A limit is an arrow that starts there, and points to where the truth lies."""
-    axes.plot(x[sides == 0], y[sides == 0], "o", mew=0, **style)
+    axes.plot(x[sides == 0], y[sides == 0], ls="", marker=marker, mew=0, **style)
     for side in np.unique(sides[sides != 0]):
         arrow = _ARROW.transformed(Affine2D().rotate_deg(90 * (side - along_x)))
         name = _("Above a limit") if side > 0 else _("Below a limit")

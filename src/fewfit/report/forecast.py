@@ -11,8 +11,9 @@ from fewfit.estimators.catalog import LINEAR
 from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.messages import _
 from fewfit.models.soft_sensor import SoftSensor
-from fewfit.report import accuracy, forecast_charts, inputs, sections
+from fewfit.report import forecast_charts, inputs, sections
 from fewfit.report.alarms import alarm_section
+from fewfit.report.by_row import by_row
 from fewfit.report.content import Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.methods import methods_section
 from fewfit.study.checks import SEASONAL
@@ -159,7 +160,7 @@ def _sensor_backtest(study: Forecast) -> Section:
         "{count}.",
         count=len(study.splits),
     )
-    charts = accuracy.by_row(study) if np.isfinite(study.saved.intervals).any() else None
+    charts = by_row(study) if np.isfinite(study.saved.intervals).any() else None
     return section(_("Backtest"), method, uses_grid(study), charts, dead_time_grid(study.model))
 
 

@@ -17,8 +17,8 @@ from fewfit.models import Forecaster
 from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.report import drawing
-from fewfit.report.accuracy import dates_along, hours_along, with_breaks
 from fewfit.report.drawing import Chart, label, legend, panels
+from fewfit.report.row_axis import dates_along, hours_along, with_breaks
 from fewfit.report.style import BLUE, GREY, INK, ORANGE, PALE, WIDE
 from fewfit.study.checks import PERSISTENCE, SEASONAL
 

@@ -19,6 +19,8 @@ from fewfit.estimators.references import (
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.report.content import Folded, Section, section
+from fewfit.report.repeats import how_repeated
+from fewfit.study.repeats import holdout_varies
 from fewfit.study.results import Study
 
 _MOST_NAMED = 10  # inputs
@@ -64,7 +66,28 @@ def _sentences(study: Study) -> list[str]:
                 revision=study.models[name].chronos.revision[:12],
             )
         )
-    if study.holdout:
+    if study.plan.repeats:
+        sentences.append(how_repeated(study))
+        sentences.append(
+            _(
+                "Scores are given as mean ± standard deviation over the repeats, and models were ranked by "
+                "the mean. For the t test, each row's squared error was first averaged over the repeats. The "
+                "final model is that of the first repeat."
+            )
+        )
+    if study.holdout and study.plan.repeats:
+        sentences.append(
+            _(
+                "In each repeat, about {rows:,} further rows were held out, and scored at its end.",
+                rows=len(study.holdout.y),
+            )
+            if holdout_varies(study.plan)
+            else _(
+                "A further {rows:,} rows were held out of every fit, and scored at the end of each repeat.",
+                rows=len(study.holdout.y),
+            )
+        )
+    elif study.holdout:
         sentences.append(
             _(
                 "A further {rows:,} rows were held out of every fit, and scored once.",

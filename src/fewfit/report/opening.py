@@ -13,9 +13,11 @@ from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Grade
 from fewfit.report.alarms import chance_text
+from fewfit.report.repeats import mean_and_sd
 from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.checks import PERSISTENCE, SEASONAL
+from fewfit.study.evaluation import Result
 from fewfit.study.judging import Check
 from fewfit.study.precision import precision
 from fewfit.study.remarks import mistyped
@@ -105,6 +107,13 @@ def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
             rmse=number(logs.rmse, 3),
             factor=number(np.exp(logs.rmse), 3),
         )
+    if study.plan.repeats:
+        headline = _(
+            "{headline} That is on the first split. Over {count} repeats, the RMSE is {rmse}.",
+            headline=headline,
+            count=study.plan.settings.repeats,
+            rmse=_ranking_rmse(study.saved),
+        )
     explained = _("Variation explained (R²)") + (" (ln)" if logs else "")
     figures = [
         (_("Mean absolute error"), number(scores.mae, 3)),
@@ -184,12 +193,17 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
     return headline, [*figures, coverage], [basis, *map(str, wins + study.remarks)]
 
 
+def _ranking_rmse(result: Result) -> str:
+    rmse = number(result.judged.rmse, 3) if result.repeats is None else mean_and_sd(result.judged_rmses)
+    return rmse + (" (ln)" if result.log_scores else "")
+
+
 def _standing(study: Study) -> str:
     best, *others = study.results.values()
     if best is not study.saved:
         values = {
             "best": best.name,
-            "rmse": number(best.judged.rmse, 3) + (" (ln)" if best.log_scores else ""),
+            "rmse": _ranking_rmse(best),
         }
         if study.saved.tied_with_best:
             return _(

@@ -26,7 +26,7 @@ _CHARTS = (
     *("leaderboard", "predicted-actual", "errors", "by-row", "residuals", "autocorrelation", "blend"),
     *("bp-loss", "bayesian-trials", "importance", "responses", "forecast", "backtest", "steps"),
     *("calibration", "pso-convergence", "issa-convergence", "every-model", "contributions", "contours"),
-    *("surface", "ternary", "pareto", "normal-plot"),
+    *("surface", "ternary", "pareto", "normal-plot", "samples", "repeats", "fitted-curves"),
 )
 
 

@@ -1,5 +1,6 @@
 """The sections that follow the verdict, with their sentences and tables."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,14 @@ import numpy as np
 from fewfit._utils.formatting import BLANK, apart, extent, fixed, number, some
 from fewfit.messages import _
 from fewfit.report import accuracy, explanation, inputs, training
+from fewfit.report.by_row import by_row
 from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.equations import equations_section
+from fewfit.report.fitted_curves import fitted_curves
 from fewfit.report.life import life_section
 from fewfit.report.methods import methods_section
+from fewfit.report.repeats import box_plot, how_repeated, repeated_cells, score_titles
+from fewfit.report.samples import samples
 from fewfit.report.surface import surface_section
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.evaluation import Result
@@ -27,6 +32,7 @@ def fit_sections(study: Study) -> list[Section]:
         leaderboard_section,
         surface_section,
         _predictions,
+        _fit,
         life_section,
         checks_section,
         _inputs,
@@ -72,7 +78,39 @@ def leaderboard_section(study: Study) -> Section:
     remarks = [str(note) for note in study.remarks]
     if grouping := study.dataset.structure.grouping:
         remarks.insert(0, str(grouping.explanation))
-    return section(_("Leaderboard"), method, table, remarks, accuracy.leaderboard(study), _unseen(study))
+    chart, unseen = accuracy.leaderboard(study), _unseen(study)
+    if not study.plan.repeats:
+        return section(_("Leaderboard"), method, table, remarks, chart, unseen)
+    note = _(
+        "Each score is the mean ± SD over the repeats. Names in brackets are baselines. A model is tied with "
+        "the best if a corrected paired t test finds no significant difference (p > 0.05). It averages each "
+        "row's squared error over the repeats, as they are no new rows."
+    )
+    first = Folded(
+        _("The first split, which gives the saved model and all other figures"),
+        [table, chart, *filter(None, [unseen])],
+    )
+    means = replace(_repeated(study, holdout=False), tones=table.tones, note=note)
+    held_out = replace(_repeated(study, holdout=True), tones=table.tones) if study.holdout else None
+    return section(
+        _("Leaderboard"), method, how_repeated(study), means, held_out, remarks, box_plot(study), first
+    )
+
+
+def _repeated(study: Study, holdout: bool) -> Grid:
+    rows, titles = [], score_titles(study)
+    hidden = [titles["r2"], titles["holdout_r2"]] * shows_r2_once(study) + [titles["holdout_rmse"]] * (
+        not holdout
+    )
+    for result in study.results.values():
+        cells = {
+            title: cell
+            for title, cell in repeated_cells(study, result, holdout).items()
+            if title not in hidden
+        }
+        standing = {} if holdout else {_("Standing"): _marks(study, result)}
+        rows.append({_("Model"): accuracy.model_label(result), **cells, **standing})
+    return grid_of(rows, left=(0,) if holdout else (0, -1))
 
 
 def _scores(study: Study, scores: Scores) -> dict[str, str]:
@@ -86,7 +124,7 @@ def log_cells(result: Result) -> dict[str, str]:
     return {"RMSE (ln)": number(scores.rmse, 3), "R² (ln)": fixed(scores.r2, ".4f")} if scores else {}
 
 
-def _standing(study: Study, result: Result) -> dict[str, str]:
+def _marks(study: Study, result: Result) -> str:
     marks = (
         [_("best")]
         if result is next(iter(study.results.values()))
@@ -96,12 +134,16 @@ def _standing(study: Study, result: Result) -> dict[str, str]:
     )
     if result is study.saved:
         marks.append(_("saved"))
+    return " · ".join(marks)
+
+
+def _standing(study: Study, result: Result) -> dict[str, str]:
     first = {_("Model"): accuracy.model_label(result), "RMSE": "", _("Fold SD"): number(result.rmse_sd, 2)}
     return (
         first
         | _scores(study, result.scores)
         | log_cells(result)
-        | {_("Seconds"): f"{result.seconds:.1f}", _("Standing"): " · ".join(marks)}
+        | {_("Seconds"): f"{result.seconds:.1f}", _("Standing"): _marks(study, result)}
     )
 
 
@@ -130,8 +172,17 @@ def _predictions(study: Study) -> Section:
         _("Every prediction here is out of fold: it comes from a fit that did not see that row."),
         accuracy.predicted_against_actual(study),
         accuracy.errors_by_model(study),
-        accuracy.by_row(study),
+        by_row(study),
         Folded(_("Predicted against actual, for every model"), [accuracy.every_model(study)]),
+    )
+
+
+def _fit(study: Study) -> Section:
+    assert study.saved.predictor
+    return section(
+        _("Fit to the training rows"),
+        fitted_curves(study.dataset, study.saved.predictor),
+        Folded(_("Training and test rows, for every model"), [samples(study)]),
     )
 
 
@@ -249,12 +300,22 @@ def reproducing_section(study: Study) -> Section:
         [_("Versions"), ", ".join(f"{name} {version}" for name, version in origin.versions.items())],
         [_("Data hash (SHA-256)"), origin.data_hash],
     ]
+    title, table, settings = _("Reproducing this run"), Grid([], rows, left=(0, 1)), study.plan.settings
+    if settings.scripted:
+        why = _(
+            "No command can repeat this run, because these models were set up in Python: {names}. Keep your "
+            "script, and run it again with the same data and versions.",
+            names=settings.scripted,
+        )
+        return section(title, why, table)
+    own = [name for name, regressor in settings.against.items() if regressor is not None]
     return section(
-        _("Reproducing this run"),
+        title,
         _("With the same data and versions, this command repeats the run."),
+        _("It leaves out the baselines that were set up in Python: {names}.", names=own) if own else None,
         None
         if study.dataset.name
         else _("The data did not come from a file, so first save it under the file name in the command."),
         Command(origin.command),
-        Grid([], rows, left=(0, 1)),
+        table,
     )

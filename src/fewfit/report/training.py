@@ -1,6 +1,6 @@
 """Figures of how each model's final fit went. A model that was not compared has none."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from fewfit.estimators.catalog import MODELS
 from fewfit.messages import _
 from fewfit.report import drawing
 from fewfit.report.drawing import Chart, label, legend, panels
@@ -20,8 +19,8 @@ _HEIGHT = 2.3  # inches
 
 
 def history(study: Study, key: str) -> dict[str, Any]:
-    """That of the first model in the catalog whose final fit recorded this."""
-    records = (study.results[name].history for name in MODELS if name in study.results)
+    """That of the run's first entry whose final fit recorded this."""
+    records = (study.results[name].history for name in study.plan.settings.entries if name in study.results)
     return next((record for record in records if record.get(key)), {})
 
 
@@ -81,7 +80,9 @@ def bp_loss(study: Study) -> Chart | None:
 
 def convergence(study: Study) -> list[Chart]:
     """The swarm of an RBF network by iteration, and all searches of BP's weights by trainings spent."""
-    records = {name: study.results[name].history for name in MODELS if name in study.results}
+    records = {
+        name: study.results[name].history for name in study.plan.settings.entries if name in study.results
+    }
     searches = {
         name: np.transpose(each["convergence"]) for name, each in records.items() if "convergence" in each
     }
@@ -105,14 +106,18 @@ def convergence(study: Study) -> list[Chart]:
         ),
     ]
     return [
-        Chart(name, title, caption, partial(_convergence, curves, *labels), wide=len(curves) > 2)
+        Chart(name, title, caption, partial(_convergence, curves, *labels), wide=_is_crowded(curves))
         for name, title, curves, *labels in kinds
         if curves
     ]
 
 
+def _is_crowded(names: Collection[str]) -> bool:
+    return sum(drawing.inches(name) + 0.35 for name in names) > NARROW - 0.7
+
+
 def _convergence(curves: Mapping[str, Any], across: str, up: str) -> Figure:
-    figure, (axes,) = panels(*((WIDE, 3) if len(curves) > 2 else (NARROW, _HEIGHT)))
+    figure, (axes,) = panels(*((WIDE, 3) if _is_crowded(curves) else (NARROW, _HEIGHT)))
     for (name, curve), colour, dashes in zip(curves.items(), cycle(SERIES), cycle(("-", "--", "-.", ":"))):
         axes.step(*curve, color=colour, ls=dashes, where="post", label=name)
     # The first few tries are far worse than the rest, and would flatten the curve.
@@ -120,8 +125,11 @@ def _convergence(curves: Mapping[str, Any], across: str, up: str) -> Figure:
     if early_losses and (room := max(early_losses) - (least := min(y[-1] for x, y in curves.values()))):
         axes.set_ylim(least - 0.06 * room, least + 1.3 * room)
     drawing.count_along(axes)
+    if _is_crowded(curves):
+        drawing.legend_beside(axes, axes.lines, list(curves))
+    else:
+        legend(axes)
     label(axes, across, up)
-    legend(axes)
     return figure
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from fewfit._utils.formatting import fixed, number, some
-from fewfit.estimators.catalog import LINEAR, MODELS
+from fewfit.estimators.catalog import LINEAR
 from fewfit.messages import Message
 from fewfit.models import LEVEL
 from fewfit.study.calibration import surprises
@@ -219,7 +219,7 @@ def directions(model: Candidate) -> Check | None:
         return None
     evidence = Message("{name} never reverses along {names}", name=model.name, names=names)
     advice = Message("The model is built to obey them, so nothing is needed.")
-    if not (obeys := MODELS[model.name].monotone):
+    if not (obeys := model.result.obeys_directions):
         evidence = Message(
             "{name} cannot be made to obey the direction stated for {names}", name=model.name, names=names
         )

@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby, product
 from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 
 from fewfit._utils.threads import serial_math, thread_count, thread_map, using_threads
-from fewfit.estimators.catalog import LINEAR, entry_of
+from fewfit.estimators.catalog import LINEAR
 from fewfit.messages import InputError, Message
 from fewfit.models.network import in_bulk
 from fewfit.runtime import Progress, collecting_notes, repeat, report, working
@@ -20,6 +20,7 @@ from fewfit.study.explanation import contours, contributions
 from fewfit.study.judging import Candidate
 from fewfit.study.plan import CHECK, Plan
 from fewfit.study.remarks import note_other_models
+from fewfit.study.repeats import with_repeats
 from fewfit.study.results import Findings, Study
 from fewfit.study.runner import run_tasks
 from fewfit.study.sensitivity import influences, response_curves
@@ -46,13 +47,17 @@ def run_plan(plan: Plan) -> Study:
 
 
 def _judge_all(
-    plan: Plan, fits: list[Fits], failures: Collection[str]
+    plan: Plan, fits: list[list[Fits]], failures: Collection[str]
 ) -> tuple[dict[str, dict[str, Findings]], dict[str, Any]]:
     """By model: what was found for each response, and the model itself."""
     threads = thread_count(plan.settings.jobs)
-    evaluations = thread_map(
-        lambda at: evaluate(plan.problems[at], fits[at], plan.settings), range(len(fits)), threads
-    )
+
+    def evaluated(at: int) -> Evaluation:
+        first, *later = (each[at] for each in fits)
+        found = evaluate(plan.problems[at], first, plan.settings)
+        return with_repeats(found, plan, at, later) if later else found
+
+    evaluations = thread_map(evaluated, range(len(plan.problems)), threads)
     fits.clear()
     by_response = groupby(evaluations, lambda evaluation: evaluation.problem.dataset.schema.target)
     steps = {target: list(group) for target, group in by_response}
@@ -63,7 +68,7 @@ def _judge_all(
     ]
 
     def judge(name: str) -> dict[str, Findings]:
-        with in_bulk(bool((entry := entry_of(name)) and entry.compiles)):
+        with in_bulk(bool((entry := evaluations[0].results[name].entry) and entry.compiles)):
             return {target: _judge(name, each, plan) for target, each in steps.items()}
 
     findings, models = dict(zip(names, thread_map(judge, names, threads), strict=True)), {}
@@ -73,20 +78,27 @@ def _judge_all(
     return findings, models
 
 
-def _fit_all(plan: Plan) -> tuple[list[Fits], dict[str, Message]]:
-    """For each problem, the fits of the models that could be fitted to all; and why the others could not."""
-    fits: list[dict] = [{name: {} for name in problem.learners} for problem in plan.problems]
+def _fit_all(plan: Plan) -> tuple[list[list[Fits]], dict[str, Message]]:
+    """By repeat and problem, the fits of the models that could be fitted to all; and why others could not."""
+    fits: list[list[Any]] = [
+        [{name: {} for name in problem.learners} for problem in problems]
+        for problems in (plan.problems, *plan.repeats)
+    ]
     failures: dict[str, Message] = {}
     with closing(run_tasks(make_tasks(plan), plan.settings.jobs, plan.settings.cluster)) as outcomes:
         for task, outcome in outcomes:
             if isinstance(outcome, Fit):
-                fits[task.position][task.model][task.stage] = outcome
+                fits[task.repeat][task.position][task.model][task.stage] = outcome
             elif task.stage != CHECK:
+                if task.repeat:
+                    outcome = Message("In repeat {number}: {reason}", number=task.repeat + 1, reason=outcome)
                 if task.model in (plan.settings.saved, LINEAR):
                     raise InputError("{name} could not be fitted. {reason}", name=task.model, reason=outcome)
-                failures[task.model] = outcome
-    whole: list[Fits] = [{name: each[name] for name in each if name not in failures} for each in fits]
-    return whole, dict(sorted(failures.items()))
+                if not (task.repeat and task.model in failures):
+                    failures[task.model] = outcome
+    for each, name in product(chain.from_iterable(fits), failures):
+        each.pop(name, None)
+    return fits, dict(sorted(failures.items()))
 
 
 def _judge(name: str, steps: Sequence[Evaluation], plan: Plan) -> Findings:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
-from fewfit.data import Dataset
+from fewfit.data import Dataset, Splitter
+from fewfit.estimators.catalog import Entry
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
 from fewfit.models.response import Observed
@@ -18,7 +19,8 @@ from fewfit.study.backtest_calibration import calibrate_backtest
 from fewfit.study.calibration import Tested, block_mean_errors, calibrate
 from fewfit.study.covered import covered_region
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem, Refined
-from fewfit.study.scores import SIGNIFICANCE, Scores, as_scored, p_values_against_best, rms, variation
+from fewfit.study.scores import SIGNIFICANCE, Scores, as_scored, p_values_against_best, rms
+from fewfit.study.scoring import Scorer, out_of_fold, score_holdout
 from fewfit.study.sensitivity import reversals, swings
 from fewfit.study.settings import Settings
 from fewfit.study.tasks import Fit
@@ -32,6 +34,7 @@ class Result:
 
     name: str
     baseline: bool
+    entry: Entry | None  # None for a baseline that cannot be saved
     predicted: Array  # out of fold; NaN for rows that were never tested
     out_of_fold: Array  # the same for scoring: see `as_scored` and `Dataset.scored`
     scores: Scores  # of all tested rows together
@@ -45,6 +48,7 @@ class Result:
     settings: dict[str, Any]
     description: Description
     training: Scores | None  # how closely that fit follows its own rows, which says nothing of accuracy
+    fitted: Array  # its predictions for those rows; NaN for any that were not sampled
     holdout: Array  # predictions for the problem's holdout, if it has one
     holdout_scores: Scores | None
     predictor: Predictor | None  # None for a baseline that has no network
@@ -52,14 +56,29 @@ class Result:
     tested: Sequence[Tested]  # each row's distribution, as if the row were new
     intervals: Array  # their lower and upper ends, by row; NaN where there is none
     coverage: float  # the share of a backtest's rows that those intervals held
+    holdout_intervals: Array  # their lower and upper ends, if it has a predictor
     holdout_coverage: float
     extrapolated: Array | None  # its predictions for the problem's outer rows, from a fit without those rows
     corrected: tuple[Scores, Scores] | None  # of a soft sensor given the lab values, and of the last alone
+    # Of a repeated comparison. All else, apart from `p_value`, is of the first split.
+    repeats: pd.DataFrame | None = None  # a row of `score_columns` for each repeat
+    repeated_errors: Array | None = None  # repeats × all rows of the table, like `errors`
 
     @property
     def judged(self) -> Scores:
-        """The scores by which it is ranked and checked."""
+        """The scores by which it is checked."""
         return self.log_scores or self.scores
+
+    @property
+    def judged_rmses(self) -> Array:
+        """One for each repeat. It is ranked by their mean."""
+        if self.repeats is None:
+            return np.array([self.judged.rmse])
+        return self.repeats["log_rmse" if self.log_scores else "rmse"].to_numpy()
+
+    @property
+    def obeys_directions(self) -> bool:
+        return bool(self.entry and self.entry.monotone)
 
     @property
     def rmse_sd(self) -> float:
@@ -76,21 +95,33 @@ class Result:
 
     def figures(self) -> dict[str, Any]:
         """Its row of the leaderboard."""
-        holdout = asdict(self.holdout_scores) if self.holdout_scores else {}
+        repeated: dict[str, float] = {}
+        for name, values in () if self.repeats is None else self.repeats.items():
+            repeated |= {f"repeated_{name}": values.mean(), f"repeated_{name}_sd": values.std()}
         corrected = asdict(self.corrected[0]) if self.corrected else {}
-        logs = {"log_rmse": self.judged.rmse, "log_r2": self.judged.r2} if self.log_scores else {}
         return {
+            **repeated,
             "rmse": self.scores.rmse,
             "rmse_sd": self.rmse_sd,
-            **asdict(self.scores),
-            **logs,
+            **score_columns(self.scores, self.log_scores),
             "seconds": self.seconds,
             "p_value": self.p_value,
             "tied_with_best": self.tied_with_best,
             "yardstick": self.baseline,  # the key that users' scripts read
-            **{f"holdout_{name}": value for name, value in holdout.items()},
+            **score_columns(holdout=self.holdout_scores),
             **{f"with_lab_{name}": value for name, value in corrected.items()},
         }
+
+
+def score_columns(
+    scores: Scores | None = None, logs: Scores | None = None, holdout: Scores | None = None
+) -> dict[str, float]:
+    """Name the scores as the leaderboard does."""
+    return (
+        (asdict(scores) if scores else {})
+        | ({"log_rmse": logs.rmse, "log_r2": logs.r2} if logs else {})
+        | ({f"holdout_{name}": value for name, value in asdict(holdout).items()} if holdout else {})
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +131,7 @@ class Evaluation:
     saved: Result
     scale: Scale  # on which models are compared: logarithmic if the saved one learned logarithms
     variation: Array  # the results on that scale, as `scores.variation` gives them
+    splitter: Splitter  # of the rows that the results' errors are listed by, repeated ones if there are any
 
     @property
     def actual(self) -> Array:
@@ -108,6 +140,21 @@ class Evaluation:
     @property
     def scaled_name(self) -> str:
         return self.scale.name_of(self.problem.dataset.schema.target)
+
+    def p_values(self, results: Sequence[Result]) -> list[float]:
+        """Test each against the first, over all repeats."""
+        errors = np.array(
+            [r.errors[None] if r.repeated_errors is None else r.repeated_errors for r in results]
+        )
+        tested = np.flatnonzero(np.isfinite(errors[0]).any(axis=0))
+        return p_values_against_best(errors[..., tested], self.splitter.take(tested))
+
+    def ranked(self) -> "Evaluation":
+        """Put the best first, and test each against it."""
+        order = sorted(self.results.values(), key=lambda result: result.judged_rmses.mean())
+        p_values = self.p_values(order)
+        results = {each.name: replace(each, p_value=p) for each, p in zip(order, p_values, strict=True)}
+        return replace(self, results=results, saved=results[self.saved.name])
 
     def fold_errors(self, name: str) -> Array:
         """Each fold's RMSE on that scale."""
@@ -166,8 +213,7 @@ def _by_row(dataset: Dataset, columns: dict[str, Any]) -> pd.DataFrame:
 def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
     features = problem.features()
     data, actual, splits = features.data, problem.dataset.y, problem.splits
-    tested = np.concatenate([test for _, test in splits])
-    kept = np.isin(np.arange(len(actual)), tested) & (problem.lagged | data.scored)
+    kept = problem.scored_rows
     folds = [test[kept[test]] if kept[test].any() else test for _, test in splits]
     # Final fits all train on the same rows, so their encoders are equal.
     encoder = fits[settings.saved][FINAL].encoder
@@ -175,89 +221,75 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
     covered = covered_region(data, encoder, lean=bool(problem.step)), Ranges.of(data)
 
     scale = fits[settings.saved][FINAL].pilot.scoring_scale
-    predicted, outputs, fold_rmse, calibrations, refined = {}, {}, {}, {}, {}
+    scorer, results = Scorer(problem.dataset, features, kept, scale), {}
     for name, stages in fits.items():
-        refined[name] = problem.refined(name, {stage: fit.predicted for stage, fit in stages.items()})
-        predicted[name], factors = np.full((2, len(actual)), np.nan)
-        for fold, (_train, test) in enumerate(splits, 1):
-            predicted[name][test], factors[test] = refined[name].predicted[fold], refined[name].factors[fold]
-        scored = as_scored(data, predicted[name], scale)
-        outputs[name] = np.where(kept, scored, np.nan)
-        fold_rmse[name] = np.array([rms((scored - data.y)[test]) for test in folds])
-        if stages[FINAL].network:
-            calibrations[name] = (
-                calibrate_backtest(problem, features, Z, outputs[name], factors)
-                if problem.lagged
-                else calibrate(data, Z, np.where(kept, predicted[name], np.nan), stages[FINAL].pilot)
-            )
-    # A run that its design cannot do without is not tested, but is part of the variation to be explained.
-    varied = variation(problem.dataset, scale)
-    whole = varied[kept if data.ordered else data.scored]
-    in_units = whole if scale.is_plain else scale.restore(whole)
-    if not scale.is_plain and data.limit_sides.any():
-        in_units = np.zeros(1)  # the true results' variance is then unknown, and so is R²
-    scores = {name: Scores.of(actual[kept], (features.base + outputs[name])[kept], in_units) for name in fits}
-    on_scale = {name: scale.of_tested(features.base + outputs[name]) for name in fits}
-    errors = {name: scale.apply(actual) - on_scale[name] for name in fits}
-    judged = {name: Scores.of(scale.apply(actual[kept]), on_scale[name][kept], whole) for name in fits}
-    ranked = sorted(fits, key=lambda name: judged[name].rmse)
-    p_values = p_values_against_best(
-        np.array([errors[name][kept] for name in ranked]), data.splitter.take(np.flatnonzero(kept))
-    )
-    results = {}
-    for name, p_value in zip(ranked, p_values, strict=True):
-        final, found, predictor = fits[name][FINAL], calibrations.get(name), None
+        refined = problem.refined(name, {stage: fit.predicted for stage, fit in stages.items()})
+        predicted, factors = (
+            out_of_fold(splits, each, len(actual)) for each in (refined.predicted, refined.factors)
+        )
+        scores, log_scores, errors, outputs = scorer(predicted)
+        misses = as_scored(data, predicted, scale) - data.y
+        final, found, predictor = stages[FINAL], None, None
         assert final.description
-        if found and final.network:
-            parts = final.encoder, final.network, found.errors, *covered
-            predictor = Predictor(
-                *parts, scores[name].rmse, None, data.bounds, block_mean_errors(errors[name])
+        if final.network:
+            found = (
+                calibrate_backtest(problem, features, Z, outputs, factors)
+                if problem.lagged
+                else calibrate(data, Z, np.where(kept, predicted, np.nan), final.pilot)
             )
+            parts = final.encoder, final.network, found.errors, *covered
+            predictor = Predictor(*parts, scores.rmse, None, data.bounds, block_mean_errors(errors))
             predictor = predictor if problem.lagged else replace(predictor, swings=swings(data, predictor))
-        holdout, holdout_scores, holdout_coverage = _on_holdout(problem, refined[name], predictor, scale)
-        others = problem.corrected(outputs[name])
+        holdout, holdout_scores, holdout_intervals, holdout_coverage = _on_holdout(
+            problem, refined, predictor, scale
+        )
+        others = problem.corrected(outputs)
         results[name] = Result(
             name=name,
             baseline=name not in settings.models,
-            predicted=features.base + predicted[name],
-            out_of_fold=features.base + outputs[name],
-            scores=scores[name],
-            fold_rmse=fold_rmse[name],
-            errors=errors[name],
-            log_scores=None if scale.is_plain else judged[name],
+            entry=settings.entries.get(name),
+            predicted=features.base + predicted,
+            out_of_fold=features.base + outputs,
+            scores=scores,
+            fold_rmse=np.array([rms(misses[test]) for test in folds]),
+            errors=errors,
+            log_scores=log_scores,
             learned_logs=not final.pilot.scale.is_plain,
-            p_value=p_value,
-            seconds=sum(fit.seconds for stage, fit in fits[name].items() if stage != CHECK),
-            history=final.history | dict(refined[name].history),
+            p_value=np.nan,  # until all are ranked
+            seconds=sum(fit.seconds for stage, fit in stages.items() if stage != CHECK),
+            history=final.history | dict(refined.history),
             settings=final.settings,
             description=final.description,
             training=final.training,
+            fitted=final.fitted,
             holdout=holdout,
             holdout_scores=holdout_scores,
+            holdout_intervals=holdout_intervals,
             predictor=predictor,
             reversals=reversals(data, final.encoder, final.unconstrained) if final.unconstrained else {},
             tested=found.tested if found else (),
             intervals=found.intervals(problem.dataset) if found else np.empty((2, 0)),
             coverage=found.coverage(problem.dataset) if found and problem.lagged else np.nan,
             holdout_coverage=holdout_coverage,
-            extrapolated=fits[name][CHECK].predicted if CHECK in fits[name] else None,
+            extrapolated=stages[CHECK].predicted if CHECK in stages else None,
             corrected=others
             and (Scores.of(actual[kept], others[0][kept]), Scores.of(actual[kept], others[1][kept])),
         )
-    return Evaluation(problem, results, results[settings.saved], scale, varied)
+    return Evaluation(
+        problem, results, results[settings.saved], scale, scorer.variation, data.splitter
+    ).ranked()
 
 
 def _on_holdout(
     problem: Problem, refined: Refined, predictor: Predictor | None, scale: Scale
-) -> tuple[Array, Scores | None, float]:
-    """The predictions, their scores, and the share of rows that the interval held."""
+) -> tuple[Array, Scores | None, Array, float]:
+    """Return the predictions, their scores, their intervals, and the share of rows that those held."""
+    intervals, coverage = np.empty((2, 0)), np.nan
     if not problem.holdout:
-        return np.empty(0), None, np.nan
-    (data, base, *_), coverage = problem.features(holdout=True), np.nan
+        return np.empty(0), None, intervals, coverage
+    data, base, *_ = problem.features(holdout=True)
     predicted, factors = refined.predicted[FINAL], refined.factors[FINAL]
     if predictor:
         found = predictor.distribution(data.X).moved(predictor.errors.scale.admitted(predicted), factors)
-        coverage = float(found.holds(data.y, data.limit_sides).mean())
-    unseen, predicted = problem.holdout, base + predicted
-    whole = variation(unseen, scale) if scale.is_plain else None
-    return predicted, Scores.of(unseen.y, as_scored(unseen, predicted, scale), whole), coverage
+        intervals, coverage = base + found.interval(), float(found.holds(data.y, data.limit_sides).mean())
+    return base + predicted, score_holdout(problem.holdout, base + predicted, scale), intervals, coverage

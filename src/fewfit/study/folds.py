@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from fewfit.data.patterns import within
 from fewfit.data.splits import FEWEST_TRAINING_ROWS
 from fewfit.data.statements.mistyped import without_typos
 from fewfit.data.tables.table import MissingCodes
-from fewfit.estimators.catalog import FORECASTERS, LINEAR, SURFACE, make_estimator
+from fewfit.estimators.catalog import FORECASTERS, LINEAR, SURFACE, Maker, make_estimator
 from fewfit.estimators.extra_trees import ExtraTrees
 from fewfit.estimators.polynomials import Term
 from fewfit.estimators.quadratic import check_terms
@@ -42,17 +43,33 @@ def plan_fit(
 ) -> Plan:
     for name in FORECASTERS.keys() & settings.models:
         raise InputError("{name} only forecasts. For a table, use auto.", name=name)
-    rng, holdout = np.random.default_rng(settings.seed), None
-    if settings.holdout:
-        dataset, holdout = _set_aside(dataset, settings.holdout, rng)
-    elif test is not None:
-        holdout = _test_table(dataset, test, typos or {})
-    splits = _folds(dataset, settings.folds, rng)
+    unseen = None if test is None or settings.holdout else _test_table(dataset, test, typos or {})
     learners = settings.makers()
     if settings.terms:
         learners[SURFACE] = partial(learners[SURFACE], terms=_terms(dataset, settings.terms))
     learners |= {LINEAR: learners.get(LINEAR, partial(make_estimator, LINEAR)), "extra-trees": ExtraTrees}
-    learners |= settings.baselines(is_wide=dataset.X.shape[1] > len(dataset.X))
+    training, problems = _split(dataset, unseen, settings, settings.seed, learners)
+    learners = learners | settings.baselines(is_wide=training.X.shape[1] > len(training.X))
+    repeats = []
+    for number, seed in enumerate(settings.seeds[1:], 2):
+        try:
+            with collecting_notes():  # the first split has said it all
+                later = _split(dataset, unseen, settings, seed, learners)[1]
+        except InputError as error:
+            raise InputError("In repeat {number}: {reason}", number=number, reason=error.message) from error
+        repeats.append([replace(each, extrapolation=None, is_repeat=True) for each in later])
+    problems = [replace(each, learners=learners) for each in problems]
+    return Plan(training, problems, settings, repeats=repeats, table=dataset)
+
+
+def _split(
+    dataset: Dataset, holdout: Dataset | None, settings: Settings, seed: int, learners: Mapping[str, Maker]
+) -> tuple[Dataset, list[Problem]]:
+    """Return the rows that are not set aside, and each response's problem."""
+    rng = np.random.default_rng(seed)
+    if settings.holdout:
+        dataset, holdout = _set_aside(dataset, settings.holdout, rng)
+    splits = _folds(dataset, settings.folds, rng)
     problems = []
     for index, measured in enumerate(~np.isnan(dataset.Y.T)):
         data, position = dataset.response(index), np.cumsum(measured) - 1
@@ -72,7 +89,7 @@ def plan_fit(
         problems.append(Problem(data, own, learners, unseen, extrapolation_split(data)))
     if (count := len(problems[0].splits)) < (wanted := settings.folds or USUAL_FOLDS):
         note("The rows or groups allow only {count} of {wanted} folds.", count=count, wanted=wanted)
-    return Plan(dataset, problems, settings)
+    return dataset, problems
 
 
 def _terms(dataset: Dataset, text: str) -> str | list[Term]:

@@ -14,7 +14,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.commands import command_line
 from fewfit.data import Dataset, Encoder, Split
-from fewfit.estimators.catalog import Form, Maker, form_of
+from fewfit.estimators.catalog import Form, Maker
 from fewfit.messages import Message
 from fewfit.models import Forecaster, Model, Predictor, Verdict
 from fewfit.models.questions import OpenQuestion
@@ -56,15 +56,23 @@ class Problem:
     extrapolation: Split | None = None  # the rows on which extrapolation is tried
     step: int = 0  # ahead; 0 for a table or a soft sensor
     lagged: bool = False  # whether a network's inputs are gathered from a series
+    is_repeat: bool = False  # a later split of a repeated comparison, of which only scores are wanted
     _pilots: dict[tuple[Stage, Form], Pilot] = field(default_factory=dict, init=False)
 
     def stages(self, is_judged: bool) -> dict[Stage, Split]:
         """The fits of one model. A baseline gets no verdict, and so no fit for the extrapolation check."""
         stages: dict[Stage, Split] = dict(enumerate(self.splits, 1))
-        stages[FINAL] = np.arange(len(self.dataset.y)), np.arange(0)
+        if self.holdout or not self.is_repeat:
+            stages[FINAL] = np.arange(len(self.dataset.y)), np.arange(0)
         return stages | (
             {CHECK: self.extrapolation} if is_judged and self.extrapolation and not self.lagged else {}
         )
+
+    @property
+    def scored_rows(self) -> Flags:
+        """The rows that some fold tests, and that count in scores."""
+        tested = np.isin(np.arange(len(self.dataset.y)), np.concatenate([test for _, test in self.splits]))
+        return tested if self.lagged else tested & self.dataset.scored
 
     def maker(self, name: str, stage: Stage) -> Maker:
         return self.learners[name]
@@ -75,12 +83,12 @@ class Problem:
         unseen = self.holdout.X if self.holdout and stage == FINAL else self.dataset.X[test]
         return self.dataset.take(train), unseen
 
-    def pilot(self, name: str, stage: Stage, data: Dataset, encoder: Encoder) -> Pilot:
+    def pilot(self, form: Form, stage: Stage, data: Dataset, encoder: Encoder) -> Pilot:
         """For those rows. Models of one form share it."""
         if self.lagged:
             return Pilot.exact(data.y)
-        if (key := (stage, form_of(name))) not in self._pilots:
-            self._pilots[key] = Pilot.fit(data, encoder, form_of(name))
+        if (key := (stage, form)) not in self._pilots:
+            self._pilots[key] = Pilot.fit(data, encoder, form)
         return self._pilots[key]
 
     def features(self, holdout: bool = False) -> Features:
@@ -119,7 +127,7 @@ def _versions() -> dict[str, str]:
 class Origin:
     """What it takes to repeat a run."""
 
-    words: tuple[str, ...] = ()  # of the command
+    words: tuple[str, ...] = ()  # of the command; none if no command can repeat the run
     data_hash: str = ""
     sources: tuple[Path, ...] = ()  # the files that were read, which saving must leave alone
     versions: dict[str, str] = field(default_factory=_versions)
@@ -147,6 +155,8 @@ class Plan:
     origin: Origin = field(default_factory=Origin)
     notes: Sequence[Message] = ()  # on how the table was read and split
     questions: tuple[OpenQuestion, ...] = ()
+    repeats: Sequence[Sequence[Problem]] = ()  # the problems of each later split
+    table: Dataset | None = None  # that those are all split from: `dataset` with any rows set aside
 
     def make_model(
         self, name: str, learned: Sequence[Learned], verdicts: Sequence[Verdict]

@@ -7,19 +7,19 @@ import numpy as np
 from fewfit._utils.arrays import consecutive_runs
 from fewfit._utils.formatting import number, some
 from fewfit.data import Dataset
-from fewfit.estimators.catalog import LINEAR, MODELS, SURFACE
+from fewfit.estimators.catalog import LINEAR, SURFACE
 from fewfit.messages import Message
 from fewfit.runtime import note, repeat
 from fewfit.study.checks import CLEAR_GAIN, PERSISTENCE, SEASONAL
 from fewfit.study.evaluation import Evaluation, Result
-from fewfit.study.scores import SIGNIFICANCE, paired_p_value, rms
+from fewfit.study.scores import SIGNIFICANCE, rms
 
 
 def note_other_models(steps: Sequence[Evaluation]) -> None:
     last = steps[-1]
     repeat(mistyped(last), *(each.description.remark for each in last.results.values()))
     _note_results(last)
-    if free := [name for name, each in last.results.items() if each.reversals and not MODELS[name].monotone]:
+    if free := [name for name, each in last.results.items() if each.reversals and not each.obeys_directions]:
         note("These models cannot be made to obey the stated directions: {names}.", names=free)
     best = next(iter(last.results.values()))
     if best.predictor and not last.saved.tied_with_best:
@@ -77,19 +77,24 @@ def rmse_with_mistyped(data: Dataset, result: Result) -> float:
 
 def _note_searches(step: Evaluation) -> None:
     """Each search beside its control. With several, the level is shared, so that none wins by luck."""
-    pairs = [
-        (step.results[name], step.results[entry.control])
-        for name, entry in MODELS.items()
-        if name in step.results and entry.control in step.results
-    ]
-    data = step.problem.dataset
+    pairs = []
+    for search in (step.results[name] for name in step.problem.learners if name in step.results):
+        if not (control := step.results.get(search.entry.control if search.entry else "")):
+            continue
+        if search.history.get("budget") == control.history.get("budget"):
+            pairs.append((search, control))
+        else:
+            note(
+                "{name} and {control} were given different budgets, so their scores cannot show whether the "
+                "search paid.",
+                name=search.name,
+                control=control.name,
+            )
     paid: list[str] = []
     idle: list[str] = []
     for search, control in pairs:
-        errors = np.array([search.errors, control.errors])
-        tested = np.flatnonzero(np.isfinite(errors[0]))
-        p = paired_p_value(errors[0, tested], errors[1, tested], data.splitter.take(tested))
-        won = p <= SIGNIFICANCE / len(pairs) and search.judged.rmse < control.judged.rmse
+        p = step.p_values([control, search])[1]
+        won = p <= SIGNIFICANCE / len(pairs) and search.judged_rmses.mean() < control.judged_rmses.mean()
         (paid if won else idle).append(f"{search.name} (p = {p:.2g})")
     if paid:
         note("The search paid: {names} beat the same number of random starts.", names=paid)

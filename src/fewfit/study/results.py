@@ -139,6 +139,22 @@ class Study:
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
     @property
+    def repeats(self) -> pd.DataFrame | None:
+        """Each model's scores in each repeat, for every response. None unless the comparison was repeated."""
+        if not self.plan.repeats:
+            return None
+        seeds = self.plan.settings.seeds
+        frames = (
+            pd.DataFrame(
+                {"response": target, "model": name, "repeat": range(1, len(seeds) + 1), "seed": seeds}
+            ).join(result.repeats)
+            for target, each in self.responses.items()
+            for name, result in each.steps[-1].results.items()
+            if result.repeats is not None
+        )
+        return pd.concat(frames, ignore_index=True)
+
+    @property
     def predictions(self) -> pd.DataFrame:
         """Each row's prediction by each model, from the fold that did not train on it, for every response."""
         return _side_by_side({name: each.steps[-1].predictions for name, each in self.responses.items()})

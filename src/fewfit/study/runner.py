@@ -15,7 +15,6 @@ from typing import Any
 
 from fewfit import kernels
 from fewfit._utils.threads import thread_count
-from fewfit.estimators.catalog import entry_of
 from fewfit.messages import InputError, Message
 from fewfit.runtime import Progress, checkpoint, report, watching
 from fewfit.study.tasks import Fit, Task
@@ -34,12 +33,21 @@ def run_tasks(tasks: Sequence[Task], jobs: int | None, cluster: str | None) -> G
 
     def tell(task: Task, event: Progress) -> None:
         done = min(1.0, spent / total)
-        report(replace(event, model=task.model, stage=task.stage, problem=task.position, done=done))
+        report(
+            replace(
+                event,
+                model=task.model,
+                stage=task.stage,
+                problem=task.position,
+                repeat=task.repeat,
+                done=done,
+            )
+        )
 
     for task in tasks:
         tell(task, Progress("planned"))
     cores = thread_count(jobs)
-    compiles = any((entry := entry_of(task.model)) and entry.compiles for task in tasks)
+    compiles = any(task.entry and task.entry.compiles for task in tasks)
     with (
         kernels.compiling_ahead(compiles and cores > 1 and not cluster),
         _on_cluster(tasks, cluster) if cluster else _on_threads(tasks, cores) as news,

@@ -91,24 +91,30 @@ def paired_p_value(first: Array, second: Array, splitter: Splitter) -> float:
     may show too little variance, so it is at least 4·(1 − ρ²) / n, that of independent normal errors with
     correlation ρ. Folds share training rows, for which Nadeau and Bengio widen it by 1 + k / (k − 1), here
     with the usual five folds. benchmarks/ties.py measures the false alarms and the power.
+
+    Errors may be repeats × rows, with NaN where a repeat did not test a row. Repeats are no new rows: e² is
+    then each row's mean square, and n stays. For normal errors, Cov(x², y²) = 2·Cov(x, y)², so the least
+    variance is the mean of 2·(ρ₁₁² + ρ₂₂² − 2·ρ₁₂²) / n over all pairs of repeats.
     """
-    squares = np.square([first, second])
-    mse = squares.mean(axis=1)
-    rows = len(first)
+    errors = np.array([np.atleast_2d(first), np.atleast_2d(second)])
+    errors = np.nan_to_num(errors) / np.sqrt(np.isfinite(errors).sum(axis=1, keepdims=True))
+    squares = np.square(errors).sum(axis=1)
+    mse, rows = squares.mean(axis=1), squares.shape[1]
     blocks = np.arange(rows) // math.isqrt(rows) if splitter.ordered else splitter.blocks
     if not blocks.any() or math.isclose(*mse, rel_tol=1e-9):
         return 1.0
     if not mse.all():
         return 0.0
     sums = np.bincount(blocks, squares[0] / mse[0] - squares[1] / mse[1])
-    rho_squared = min(1.0, float(np.mean(first * second)) ** 2 / mse.prod())
-    variance = max(len(sums) * sums.var(ddof=1) / rows**2, 4 * (1 - rho_squared) / rows, 1e-300)
+    a, b = errors / np.sqrt(rows * mse)[:, None, None]
+    if_normal = 2 * np.sum((a @ a.T) ** 2 + (b @ b.T) ** 2 - 2 * (a @ b.T) ** 2)
+    variance = max(len(sums) * sums.var(ddof=1) / rows**2, if_normal / rows, 1e-300)
     t = math.log(mse[0] / mse[1]) / math.sqrt(_SHARED_TRAINING * variance)
     return float(2 * stdtr(len(sums) - 1, -abs(t)))
 
 
 def p_values_against_best(errors: Array, splitter: Splitter) -> list[float]:
-    """For models × rows, the best first. No model is level with the best if a better one is not."""
+    """For each model's errors, the best first. No model is level with the best if a better one is not."""
     return np.minimum.accumulate([paired_p_value(each, errors[0], splitter) for each in errors]).tolist()
 
 

@@ -1,10 +1,9 @@
 """What a run was asked to do, and the command that asks for it again."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, count
 from numbers import Integral
 from typing import Any
 
@@ -15,11 +14,14 @@ from fewfit.estimators.catalog import (
     BASELINES,
     EFFORTS,
     FOR_SPECTRA,
+    FORECASTERS,
+    LINEAR,
     MODELS,
     SURFACE,
+    Entry,
     Maker,
     default_models,
-    make_estimator,
+    find_entry,
 )
 from fewfit.messages import InputError, Message, Setting
 
@@ -28,7 +30,7 @@ SHARED_PARAMS = {"random_state": "seed", "n_jobs": "jobs", "ordered": "ordered"}
 SHARED_PARAMS |= {"bounds": "bounds", "monotone": "rises", "categories": "category", "terms": "terms"}
 
 USUAL_FOLDS = 5  # scikit-learn's default
-_TAKEN = ("extra-trees", "row", "time", "fold", "actual", "scored", "at_limit")  # columns of predictions.csv
+MOST_REPEATS = 100  # a choice: the mean's own error is then a tenth of the SD
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -46,6 +48,8 @@ class Settings:
     cluster: str | None = None
     against: Mapping[str, Any] = field(default_factory=dict)  # by name: a regressor, or None for one of ours
     terms: str | None = None  # of the response surface
+    repeats: int = 1  # of the whole comparison, each on a split of its own
+    own: Mapping[str, Entry] = field(default_factory=dict)  # those of `models` that the user set up in Python
 
     def __post_init__(self) -> None:
         if self.effort not in EFFORTS:
@@ -56,6 +60,13 @@ class Settings:
             )
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**32:
             raise InputError("{setting.seed} must be a whole number from 0 to {most}.", most=2**32 - 1)
+        is_whole = isinstance(self.repeats, Integral) and not isinstance(self.repeats, bool)
+        if not is_whole or not 1 <= self.repeats <= MOST_REPEATS:
+            raise InputError(
+                "{setting.repeats} must be a whole number from 1 to {most}, not {value}. Ten is usual.",
+                most=MOST_REPEATS,
+                value=repr(self.repeats),
+            )
         if self.jobs is not None and (not isinstance(self.jobs, Integral) or self.jobs == 0):
             raise InputError("{setting.jobs} must be a number of cores, or -1 for all of them.")
         if self.holdout is not None and not 0 <= self.holdout <= 0.5:
@@ -92,9 +103,30 @@ class Settings:
     def holdout_title(self) -> Message:
         return Message("Holdout") if self.holdout else Message("Test table")
 
+    @property
+    def seeds(self) -> list[int]:
+        """One for each repeat. They count on, so that a plain run with that seed gives the same scores."""
+        return [(int(self.seed) + repeat) % 2**32 for repeat in range(self.repeats)]
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        """Every model that this run can save: ours in the catalog's order, and then the user's own."""
+        found = {name: self.own.get(name) or find_entry(name) for name in (*self.models, LINEAR)}
+        return {name: found[name] for name in (*MODELS, *FORECASTERS, *self.own) if name in found}
+
+    @property
+    def scripted(self) -> list[str]:
+        """The models that hold objects of the user's script, which no command can name."""
+        return [
+            name
+            for name in self.models
+            if name in self.own or any(map(callable, self.params.get(name, {}).values()))
+        ]
+
     def makers(self) -> dict[str, Maker]:
+        entries = self.entries
         return {
-            name: partial(make_estimator, name, self.effort, **self.params.get(name, {}))
+            name: partial(entries[name].make, name, self.effort, **self.params.get(name, {}))
             for name in self.models
         }
 
@@ -121,50 +153,12 @@ class Settings:
             "params": assignments,
             "folds": self.folds,
             "terms": self.terms,
+            "repeats": self.repeats if self.repeats > 1 else None,
         }
         against = ",".join(name for name, own in self.against.items() if own is None) or None
         return as_options(
             **given, against=against, holdout=self.holdout or None, effort=self.effort, seed=self.seed
         )
-
-
-def model_names(given: Any) -> tuple[str, ...]:
-    """From a list, or from one text with commas."""
-    names = _listed(given)
-    if not all(isinstance(name, str) for name in names):
-        raise InputError(
-            "{setting.models} takes names, such as auto. To compare with a regressor of your own, give it in "
-            "{setting.against}."
-        )
-    return tuple(name.strip().lower() for name in names if name.strip())
-
-
-def named_baselines(given: Any) -> dict[str, Any]:
-    """A regressor is named after its class, unless it comes in a dict."""
-    found: dict[str, Any] = {}
-    for name, each in (
-        given.items() if isinstance(given, Mapping) else ((None, each) for each in _listed(given))
-    ):
-        if isinstance(each, str):
-            found |= dict.fromkeys(model_names(each))
-            continue
-        if isinstance(each, type) or not all(
-            hasattr(each, need) for need in ("fit", "predict", "get_params")
-        ):
-            raise InputError(
-                "{setting.against} takes names and scikit-learn regressors, not {value}.", value=repr(each)
-            )
-        stem, taken = str(name or type(each).__name__), {*found, *MODELS, *BASELINES, *_TAKEN}
-        found[
-            next(free for free in chain([stem], (f"{stem}-{n}" for n in count(2))) if free not in taken)
-        ] = each
-    return found
-
-
-def _listed(given: Any) -> list[Any]:
-    if isinstance(given, str):
-        return given.split(",")
-    return [given] if hasattr(given, "fit") or not isinstance(given, Iterable) else list(given)
 
 
 def parse_value(text: str) -> Any:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from fewfit._utils.arrays import Array, evenly
+from fewfit._utils.formatting import function_name
 from fewfit._utils.stopwatch import timing
 from fewfit._utils.threads import serial_math, using_threads
 from fewfit.data import Encoder
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.base import NetworkRegressor
-from fewfit.estimators.catalog import MODELS, entry_of
+from fewfit.estimators.catalog import Entry, baseline_form
 from fewfit.estimators.description import Description, Names
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
@@ -34,6 +35,7 @@ class Fit:
     seconds: float
     settings: dict[str, Any]
     training: Scores | None  # of a final fit to a table, on the rows that it learned from
+    fitted: Array  # its predictions for those rows; NaN for any that were not sampled
     description: Description | None  # of a final fit
     pilot: Pilot
 
@@ -44,8 +46,10 @@ class Task:
     position: int  # the problem's, in the plan
     model: str
     stage: Stage
-    seed: int  # the run's own, so that no result depends on the cores or on the other models
+    seed: int  # the split's own, so that no result depends on the cores or on the other models
     cost: float
+    entry: Entry | None  # None for a baseline
+    repeat: int  # which split, counted from 0
 
     def run(self, threads: int) -> Fit | Message:
         """The fit, or why this model cannot be fitted to these rows."""
@@ -72,15 +76,18 @@ class Task:
 
         with timing() as stopwatch:
             encoder = Encoder.fit(data.schema.inputs, data.X)
-            pilot = self.problem.pilot(self.model, self.stage, data, encoder)
+            form = self.entry.form if self.entry else baseline_form(self.model)
+            pilot = self.problem.pilot(form, self.stage, data, encoder)
             _train(estimator, data, encoder, pilot)
             predicted = predict(unseen)
         seconds, history, training = stopwatch.seconds, getattr(estimator, "history_", {}), None
-        kept = estimator if self.stage == FINAL else None
+        kept = estimator if self.stage == FINAL and not self.problem.is_repeat else None
+        fitted = np.empty(0)
         names = Names(self.model, encoder.names(data.schema.inputs), pilot.scale.name_of(data.schema.target))
         if kept is not None and not self.problem.lagged:
-            rows = data.take(evenly(len(data.y), _MOST_FITTED_ROWS))
-            training = Scores.of(rows.y, as_scored(rows, predict(rows.X), pilot.scoring_scale))
+            fitted, some = np.full(len(data.y), np.nan), evenly(len(data.y), _MOST_FITTED_ROWS)
+            fitted[some] = predict(data.X[some])
+            training = Scores.of(data.y[some], as_scored(data.take(some), fitted[some], pilot.scoring_scale))
         network = getattr(kept, "network_", None)
         network, unconstrained = (
             each and replace(each, exponential=not pilot.scale.is_plain)
@@ -95,6 +102,7 @@ class Task:
             seconds,
             _settings(estimator, history),
             training,
+            fitted,
             None if kept is None else kept.describe(names),
             pilot,
         )
@@ -121,15 +129,18 @@ def _settings(estimator: Any, history: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(estimator, NetworkRegressor):
         return history.get("chosen", {})
     hidden = {*SHARED_PARAMS, *estimator.idle_params()}
-    return {name: value for name, value in estimator.get_params().items() if name not in hidden}
+    shown = {name: value for name, value in estimator.get_params().items() if name not in hidden}
+    return {name: function_name(value) if callable(value) else value for name, value in shown.items()}
 
 
 def make_tasks(plan: Plan) -> list[Task]:
     """The costliest first, so that the cores finish together."""
-    tasks = []
-    for position, problem in enumerate(plan.problems):
-        for name in problem.learners:
-            for stage, (train, _test) in problem.stages(name in MODELS).items():
-                cost = (entry.cost if (entry := entry_of(name)) else 1) * len(train) / len(problem.dataset.y)
-                tasks.append(Task(problem, position, name, stage, plan.settings.seed, cost))
+    tasks, entries, seeds = [], plan.settings.entries, plan.settings.seeds
+    for repeat, problems in enumerate([plan.problems, *plan.repeats]):
+        for position, problem in enumerate(problems):
+            for name in problem.learners:
+                entry = entries.get(name)
+                for stage, (train, _test) in problem.stages(is_judged=bool(entry)).items():
+                    cost = (entry.cost if entry else 1) * len(train) / len(problem.dataset.y)
+                    tasks.append(Task(problem, position, name, stage, seeds[repeat], cost, entry, repeat))
     return sorted(tasks, key=lambda task: -task.cost)

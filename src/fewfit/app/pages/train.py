@@ -106,7 +106,7 @@ def show_form(view: View, kind: Kind, source: PreparedTable, label: str) -> None
                 view, CONTROLS["against"], tools, training.against, fields.setter(training, "against")
             )
     with fields.folded(view, CONTROLS["params"]):
-        _show_advanced(view, training, models)
+        _show_advanced(view, kind, training, models)
     with box("line"):
         view.button(label, begin, "play_arrow", main=True)
         hint(_("Every model is scored on rows that it has not seen."))
@@ -122,7 +122,7 @@ def _show_terms(view: View, training: Training, source: PreparedTable) -> None:
         hint(", ".join(f"{letter} = {name}" for letter, name in pairs if letter != name))
 
 
-def _show_advanced(view: View, training: Training, models: list[str]) -> None:
+def _show_advanced(view: View, kind: Kind, training: Training, models: list[str]) -> None:
     with box("fields"):
         saved = next(iter(models), None)
         fields.choice(
@@ -134,6 +134,8 @@ def _show_advanced(view: View, training: Training, models: list[str]) -> None:
         )
         fields.text(view, CONTROLS["folds"], training, "folds", _("automatic"))
         fields.text(view, CONTROLS["holdout"], training, "holdout", "0")
+        if kind == "train":
+            fields.text(view, CONTROLS["repeats"], training, "repeats", "1")
         fields.text(view, CONTROLS["seed"], training, "seed", "0")
     for model in models:
         defaults = make_estimator(model, training.effort).get_params()

@@ -106,7 +106,7 @@ class Job:
             self.planned[event.model] += 1
         elif event.kind == "finished":
             self.finished[event.model] += 1
-        elif event.best is not None:
+        elif event.best is not None and not event.repeat:
             # Of a forecast's steps, only the furthest is kept for each fold.
             problem, curve = self.curves.get((event.model, event.stage), (event.problem, []))
             if event.problem >= problem:

@@ -75,6 +75,7 @@ class Training(BaseModel):
     effort: str = "normal"
     folds: str = ""
     holdout: str = ""  # in percent
+    repeats: str = ""
     seed: str = "0"
     params: dict[str, dict[str, str]] = {}  # by model and name
 

@@ -95,6 +95,8 @@ def training_options(training: Training, kind: Kind, designed: bool) -> Question
         "folds": whole(training.folds, CONTROLS["folds"]),
         "seed": whole(training.seed, CONTROLS["seed"]) or 0,
     }
+    if kind == "train" and (repeats := whole(training.repeats, CONTROLS["repeats"])) not in (None, 1):
+        options["repeats"] = repeats
     try:
         Settings(**options)  # a mistake is refused now, and not after a process has started
     except InputError as error:
