@@ -168,6 +168,13 @@ def test_picked_names_are_never_read_as_arithmetic():
     assert parse_sum(text, list(map(Column, names))).tolist() == [*range(-2, 5), 0]
 
 
+def test_repeats_are_part_of_the_question_only_when_asked_for():
+    assert "repeats" not in typed.training_options(Training(), "train", False)  # as in an older app folder
+    assert typed.training_options(Training(repeats="5"), "train", False)["repeats"] == 5
+    with pytest.raises(InputError, match="from 1 to 100"):
+        typed.training_options(Training(repeats="0"), "train", False)
+
+
 def test_typed_parameters_are_read_as_on_the_command_line():
     plan = Training(models=["bp"], params={"bp": {"hidden": " 8,4 ", "trainer": ""}, "rbf": {"width": "2"}})
     assert typed.training_options(plan, "train", False)["params"] == {"bp": {"hidden": (8, 4)}}

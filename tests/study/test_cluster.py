@@ -47,6 +47,16 @@ def test_a_cluster_forecasts_as_this_machine_does(cluster, trials):
     )
 
 
+def test_a_cluster_repeats_a_comparison_with_the_users_own_search(cluster, trials):
+    def search(objective, lower, upper):
+        objective(objective.rng.uniform(lower, upper, (objective.budget, len(lower))))
+
+    own = fewfit.BayesISSABPRegressor(3, search=search, n_trials=1, n_members=2)
+    options = {"models": {"mine": own}, "folds": 2, "repeats": 2}
+    remote = compare(trials, cluster=cluster.scheduler_address, **options)
+    pd.testing.assert_frame_equal(remote.repeats, compare(trials, **options).repeats)
+
+
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cluster, trials):
     local = compare(trials, jobs=1, **OPTIONS)
     remote = compare(trials, cluster=cluster.scheduler_address, **OPTIONS)

@@ -83,7 +83,7 @@ def fitted_curves(dataset: Dataset, predictor: Predicts) -> Chart | None:
                 inputs[1 - along].name,
             )
         elif limits:
-            drawing.legend(axes)
+            axes.legend(limits.values(), limits, loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
         if names:
             shown = [shorten(name, UPRIGHT, names) for name in names] if is_upright else names
             axes.set_xticks(range(len(names)), shown, rotation=90 * is_upright)

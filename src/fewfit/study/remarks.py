@@ -7,7 +7,7 @@ import numpy as np
 from fewfit._utils.arrays import consecutive_runs
 from fewfit._utils.formatting import number, some
 from fewfit.data import Dataset
-from fewfit.estimators.catalog import LINEAR, SURFACE
+from fewfit.estimators.catalog import LINEAR
 from fewfit.messages import Message
 from fewfit.runtime import note, repeat
 from fewfit.study.checks import CLEAR_GAIN, PERSISTENCE, SEASONAL
@@ -60,7 +60,7 @@ def _note_results(step: Evaluation) -> None:
             "prediction is a median.",
             target=target,
         )
-    elif logs and step.saved.name == SURFACE:
+    elif logs and step.saved.entry and step.saved.entry.form == "surface":
         note("“{target}” suits a log scale. To fit its logarithm, name it in {setting.log}.", target=target)
     elif logs:
         note("These models learned the logarithm of “{target}”: {names}.", target=target, names=logs)
