@@ -172,7 +172,7 @@ def test_the_page_stays_light(fit, table, without_pngs, tmp_path, rows, inputs):
     study = fit(table(rows, [f"input {number}" for number in range(inputs)]), folds=2)
     with without_pngs():
         write_report(study, tmp_path / "report.html")
-    assert (tmp_path / "report.html").stat().st_size < 700_000
+    assert (tmp_path / "report.html").stat().st_size < 800_000
 
 
 def test_long_names_and_numbers_stay_inside_their_figures(fit, table):

@@ -93,3 +93,11 @@ def test_long_names_stay_inside_the_figures(fit, table, first):
             figure = drawing._fitted(charts(study)[name].draw())
             box = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()).get_points()
         assert box.min() >= 0 and (box <= figure.get_size_inches()).all(), name
+
+
+def test_on_a_log_scale_the_samples_scores_are_those_of_the_logarithms(fit, table):
+    frame = table().assign(strength=lambda each: np.exp(4 * (each["strength"] - 10)))
+    study = fit(frame[:45], test=frame[45:], log="strength")
+    axes = charts(study)["samples"].draw().axes[2 * list(study.results).index("ridge") + 1]
+    r2 = r2_score(np.log(frame["strength"][45:]), np.log(study.model.predict(frame[45:])["prediction"]))
+    assert axes.get_yscale() == "log" and f"R² {r2:.3f} (ln)" in axes.get_title("right")

@@ -28,7 +28,7 @@ class _Rows(NamedTuple):
     upper: Array
 
 
-class _Panel(NamedTuple):
+class _Strip(NamedTuple):
     data: Dataset
     rows: Indices
     values: _Rows
@@ -77,7 +77,7 @@ def by_row(study: Study) -> Chart:
     return Chart("by-row", _("Actual and predicted by row"), caption, draw)
 
 
-def _panels(step: Evaluation, data: Dataset, predicted: Array, intervals: Array) -> list[_Panel]:
+def _panels(step: Evaluation, data: Dataset, predicted: Array, intervals: Array) -> list[_Strip]:
     """Intervals too narrow to see against the target's range get a second panel, of the errors alone."""
     rows = np.flatnonzero(np.isfinite(intervals[0]))
     rows = rows[evenly(len(rows), MOST_POINTS if data.ordered else _MOST_BARS)]
@@ -85,7 +85,7 @@ def _panels(step: Evaluation, data: Dataset, predicted: Array, intervals: Array)
     scaled = step.scale.apply(values)
     errors = _Rows(*(scaled - scaled[1]))
     is_narrow = np.median(errors.upper - errors.lower) < 0.08 * np.ptp(scaled[0])
-    return [_Panel(data, rows, _Rows(*values), False), _Panel(data, rows, errors, True)][: 1 + is_narrow]
+    return [_Strip(data, rows, _Rows(*values), False), _Strip(data, rows, errors, True)][: 1 + is_narrow]
 
 
 def _band(axes: Axes, x: np.ndarray, rows: _Rows, sides: Indices) -> None:

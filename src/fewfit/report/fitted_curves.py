@@ -17,7 +17,7 @@ from fewfit.report import drawing
 from fewfit.report.drawing import UPRIGHT, Chart, label, panels, shorten
 from fewfit.report.style import SERIES, WIDE
 
-_MOST_POINTS = 1500
+_MOST_POINTS = 600  # which keeps the page small
 _MOST_CATEGORIES = 12  # that get a curve each
 _MOST_LEVELS, _RANGES = 8, 4  # a number with more levels is cut into so many ranges
 _MOST_PLACES = 30  # categories along the x axis

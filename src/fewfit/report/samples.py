@@ -1,6 +1,6 @@
 """The figure of measured and predicted values against sample number: every model, in training and in test."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,14 +19,17 @@ from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
 from fewfit.study.scores import Scores
+from fewfit.study.scoring import score_logarithms
 
 _MOST_SAMPLES = 120  # that can be told apart across half the page
+_MOST_MARKS = 60  # more would hide the lines
 _PANEL, _GAP, _TOP, _BOTTOM, _LEFT, _RIGHT, _BETWEEN = 0.8, 0.27, 0.68, 0.44, 0.62, 0.15, 0.2  # inches
 _WIDTH = (WIDE - _LEFT - _RIGHT - _BETWEEN) / 2
 
 
 class _Side(NamedTuple):
     title: str
+    name: str  # of its predictions
     colour: str
     data: Dataset
     models: list[tuple[Array, Scores | None]]
@@ -76,8 +79,7 @@ def samples(study: Study) -> Chart:
 
     caption = _(
         "On the left, each final fit predicts the rows that it learned from. That shows its fit, and not its "
-        "accuracy. On the right, each row is predicted by a fit that never saw it. The scores are in the "
-        "target's units."
+        "accuracy. On the right, each row is predicted by a fit that never saw it."
     )
     if any(len(side.known) > _MOST_SAMPLES for side in sides):
         caption = _(
@@ -89,15 +91,18 @@ def samples(study: Study) -> Chart:
 
 
 def _sides(study: Study, results: list[Result]) -> tuple[_Side, _Side]:
-    training = _Side(
-        _("Training (fit, not accuracy)"), BLUE, study.dataset, [(r.fitted, r.training) for r in results]
-    )
-    if not study.holdout:
-        return training, _Side(
-            _("Test (out of fold)"), ORANGE, study.dataset, [(r.predicted, r.scores) for r in results]
-        )
-    title = str(study.plan.settings.holdout_title)
-    return training, _Side(title, ORANGE, study.holdout, [(r.holdout, r.holdout_scores) for r in results])
+    def scored(data: Dataset, predicted: Array, plain: Scores | None) -> tuple[Array, Scores | None]:
+        scale = study.evaluation.scale
+        return predicted, plain if scale.is_plain else score_logarithms(data, predicted, scale)
+
+    fits = [scored(study.dataset, each.fitted, each.training) for each in results]
+    training = _Side(_("Training (fit, not accuracy)"), _("Fitted"), BLUE, study.dataset, fits)
+    title, data = _("Test (out of fold)"), study.dataset
+    tests: list[tuple[Array, Scores | None]] = [(each.predicted, each.judged) for each in results]
+    if study.holdout:
+        title, data = str(study.plan.settings.holdout_title), study.holdout
+        tests = [scored(data, each.holdout, each.holdout_scores) for each in results]
+    return training, _Side(title, _("Predicted"), ORANGE, data, tests)
 
 
 def _grid(rows: int) -> tuple[Figure, np.ndarray]:
@@ -123,19 +128,24 @@ def _grid(rows: int) -> tuple[Figure, np.ndarray]:
 def _series(axes: Axes, study: Study, side: _Side, predicted: Array) -> None:
     rows = side.shown
     actual, predicted = drawable(study.evaluation, np.array([side.data.y[rows], predicted[rows]]))
-    size = 3 if len(rows) <= 40 else 2.2
-    axes.plot(rows + 1, actual, color=INK, lw=0.5)
-    drawing.with_limits(
-        axes, rows + 1, actual, side.data.limit_sides[rows], color=INK, ms=size, label=_("Measured")
-    )
-    name = _("Fitted") if side.colour == BLUE else _("Predicted")
-    axes.plot(rows + 1, predicted, "s--", color=side.colour, lw=0.6, ms=size, mfc="none", mew=0.6, label=name)
+    size, has_marks = 3 if len(rows) <= 40 else 2.2, len(rows) <= _MOST_MARKS
+    dot, square = ("o", "s") if has_marks else ("", "")
+    axes.plot(rows + 1, actual, color=INK, lw=0.6, marker=dot, ms=size, mew=0, label=_("Measured"))
+    if (sides := side.data.limit_sides[rows]).any():
+        drawing.with_limits(axes, rows + 1, actual, sides, marker="", color=INK, ms=size)
+    style: dict[str, Any] = {"marker": square, "ms": size, "mfc": "none", "mew": 0.6}
+    axes.plot(rows + 1, predicted, "--", color=side.colour, lw=0.7, label=side.name, **style)
     axes.margins(0.02, 0.12)
 
 
 def _summary(study: Study, scores: Scores | None) -> str:
-    assert scores
+    if not scores:
+        return ""
     has_r2 = np.isfinite(scores.r2) and not shows_r2_once(study)
     r2 = f"{scores.r2:.3f}" if scores.r2 > -100 else f"{scores.r2:.2g}"
     rmse = 0 if scores.r2 == 1 else scores.rmse  # of trees that hold every row, only rounding is left
-    return f"RMSE {number(rmse, 3)}" + (f", R² {r2}" if has_r2 else "")
+    return (
+        f"RMSE {number(rmse, 3)}"
+        + (f", R² {r2}" if has_r2 else "")
+        + ("" if study.evaluation.scale.is_plain else " (ln)")
+    )

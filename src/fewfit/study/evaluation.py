@@ -20,7 +20,7 @@ from fewfit.study.calibration import Tested, block_mean_errors, calibrate
 from fewfit.study.covered import covered_region
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem, Refined
 from fewfit.study.scores import SIGNIFICANCE, Scores, as_scored, p_values_against_best, rms
-from fewfit.study.scoring import Scorer, out_of_fold, score_holdout
+from fewfit.study.scoring import ProblemScorer, out_of_fold, score_holdout
 from fewfit.study.sensitivity import reversals, swings
 from fewfit.study.settings import Settings
 from fewfit.study.tasks import Fit
@@ -221,7 +221,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
     covered = covered_region(data, encoder, lean=bool(problem.step)), Ranges.of(data)
 
     scale = fits[settings.saved][FINAL].pilot.scoring_scale
-    scorer, results = Scorer(problem.dataset, features, kept, scale), {}
+    scorer, results = ProblemScorer(problem.dataset, features, kept, scale), {}
     for name, stages in fits.items():
         refined = problem.refined(name, {stage: fit.predicted for stage, fit in stages.items()})
         predicted, factors = (

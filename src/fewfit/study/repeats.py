@@ -10,7 +10,7 @@ from fewfit._utils.arrays import Array, Indices
 from fewfit.models.uncertainty.scale import Scale
 from fewfit.study.evaluation import Evaluation, Fits, score_columns
 from fewfit.study.plan import FINAL, Plan, Problem
-from fewfit.study.scoring import Scorer, out_of_fold, score_holdout
+from fewfit.study.scoring import ProblemScorer, out_of_fold, score_holdout
 
 _Repeat = tuple[str, dict[str, float], Indices, Array]  # a model, its scores, rows' numbers and their errors
 
@@ -43,7 +43,9 @@ def _scored(problem: Problem, fits: Fits, scale: Scale) -> Iterator[_Repeat]:
     usable = scale.is_plain | (problem.dataset.y > 0)
     data = problem.dataset.take(usable)
     scale = Scale.of(scale.power, data.y)
-    scorer = Scorer(data, replace(problem, dataset=data).features(), problem.scored_rows[usable], scale)
+    scorer = ProblemScorer(
+        data, replace(problem, dataset=data).features(), problem.scored_rows[usable], scale
+    )
     for name, stages in fits.items():
         by_stage = {stage: fit.predicted for stage, fit in stages.items()}
         scored = scorer(out_of_fold(problem.splits, by_stage, len(usable))[usable])

@@ -20,7 +20,7 @@ class Scored(NamedTuple):
     outputs: Array  # the predictions as they were scored: see `as_scored`
 
 
-class Scorer:
+class ProblemScorer:
     """Scores every model of one problem alike."""
 
     def __init__(self, dataset: Dataset, features: Features, kept: Flags, scale: Scale) -> None:
@@ -56,3 +56,12 @@ def out_of_fold(splits: Sequence[Split], by_fold: Mapping[Stage, Array], rows: i
 def score_holdout(unseen: Dataset, predicted: Array, scale: Scale) -> Scores:
     whole = variation(unseen, scale) if scale.is_plain else None
     return Scores.of(unseen.y, as_scored(unseen, predicted, scale), whole)
+
+
+def score_logarithms(data: Dataset, predicted: Array, scale: Scale) -> Scores | None:
+    """Score the rows that have a prediction and a logarithm, if there are any."""
+    if not (usable := np.isfinite(predicted) & (data.y > 0)).any():
+        return None
+    data = data.take(usable)
+    scored = scale.of_tested(as_scored(data, predicted[usable], scale))
+    return Scores.of(scale.apply(data.y), scored, variation(data, scale))
