@@ -121,6 +121,7 @@ def test_a_bad_count_is_refused_before_the_file_is_read(repeats):
 
 def test_the_mean_is_shown_to_the_place_of_its_sd():
     assert mean_and_sd([4.0, 4.2, 4.4, np.nan]) == "4.20 ± 0.20"
+    assert mean_and_sd([1000, 2234, 3468]) == "2234 ± 1234"
     assert mean_and_sd([0.3, 0.1 + 0.2]) == "0.3000 ± 0"
     assert mean_and_sd([np.nan, np.nan]) == "–"
 

@@ -43,10 +43,10 @@ def mean_and_sd(values: ArrayLike, unit: str = "") -> str:
     known = known[np.isfinite(known)]
     if len(known) < 2:
         return number(known[0]) + unit if len(known) else BLANK
-    mean, sd = known.mean(), float(f"{known.std(ddof=1):.2g}")
+    mean, sd = known.mean(), known.std(ddof=1)
     if sd <= 1e-7 * abs(mean):  # the same fits, summed in another order
         return f"{number(mean)} ± 0{unit}"
-    return f"{number(mean, 2, spread=sd)} ± {number(sd, 2)}{unit}"
+    return f"{number(mean, 2, spread=float(format(sd, '.2g')))} ± {number(sd, 2)}{unit}"
 
 
 def score_titles(study: Study, percent: str = "") -> dict[str, str]:

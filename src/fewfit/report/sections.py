@@ -102,6 +102,8 @@ def _repeated(study: Study, holdout: bool) -> Grid:
     hidden = [titles["r2"], titles["holdout_r2"]] * shows_r2_once(study) + [titles["holdout_rmse"]] * (
         not holdout
     )
+    if study.saved.log_scores:  # which rank the models, and need the room
+        hidden += [titles["mae"], titles["r2"], titles["mape"]]
     for result in study.results.values():
         cells = {
             title: cell
