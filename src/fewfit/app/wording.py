@@ -75,6 +75,7 @@ DESIGNS = {
     "space-filling": Message("Space-filling"),
     "box-behnken": Message("Box-Behnken"),
     "composite": Message("Central composite"),
+    "orthogonal": Message("Orthogonal array"),
 }
 TERMS = {
     "": Message("As many as the runs allow"),

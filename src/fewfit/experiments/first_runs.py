@@ -89,6 +89,7 @@ def design(
             "Some runs of a {kind} design break the constraints. {setting.kind:space-filling} keeps to them.",
             kind=kind,
         )
+    X = space.tidy(X) if kind in _CLASSICAL else X
     frame = settings_frame(inputs, rng.permutation(X))
     if kind != "orthogonal":
         note_inadequacy(inputs, space, X, is_for_quadratic=kind in _CLASSICAL)
@@ -127,7 +128,7 @@ def _classical(space: Space, kind: str, runs: int | None) -> Array:
     labels = list(product(*(range(int(count) + 1) for count in space.high[space.categorical])))
     X[:, space.categorical] = np.repeat(labels, len(coded), axis=0)
     X[:, space.discrete] = X[:, space.discrete].round()
-    return space.tidy(X)
+    return X
 
 
 def _orthogonal(space: Space, listed: list[Array], runs: int | None) -> Array:

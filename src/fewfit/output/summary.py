@@ -103,6 +103,7 @@ def _of_response(study: Study) -> dict[str, Any]:
         },
         "checks": study.checks.by_name(),
         "influences": study.findings.influences,
+        "level_means": study.findings.level_means,
     }
 
 

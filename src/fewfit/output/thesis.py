@@ -11,9 +11,10 @@ from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.messages import _
 from fewfit.output.spreadsheets import Sheet
 from fewfit.report.equations import equations, weight_tables
+from fewfit.report.level_means import level_means_table
 from fewfit.report.methods import methods
 from fewfit.report.repeats import how_repeated, score_titles
-from fewfit.report.surface_tables import Surface
+from fewfit.report.surface_tables import Surface, Titled
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
 from fewfit.study.scores import Scores
@@ -32,6 +33,7 @@ def thesis_tables(study: Study) -> dict[str, Sheet]:
         _("Folds"): [_by_model(study, _folds)],
         _("Structure and settings"): [_by_model(study, _settings)],
         _("Statistics"): [_statistics(study)],
+        _("Means by level"): [part for each in study.each() for part in _titled(level_means_table(each))],
         _("Response surface"): _surfaces(study),
         _("Equations"): [] if isinstance(study, Forecast) else _equations(study),
         _("Methods"): [paragraph, *references],
@@ -127,12 +129,16 @@ def _statistics(study: Study) -> pd.DataFrame:
     return frame[sorted(frame, key=lambda name: name == _("Categories"))]
 
 
+def _titled(table: Titled | None) -> Sheet:
+    return [table.title, *filter(None, [table.note]), table.frame] if table else []
+
+
 def _surfaces(study: Study) -> Sheet:
     sheet: Sheet = []
     for surface in filter(None, map(Surface.of, study.each())):
         sheet += [_("In coded units:"), surface.coded_equation(DIGITS), ""]
         for table in surface.tables():
-            sheet += [table.title, *filter(None, [table.note]), table.frame]
+            sheet += _titled(table)
     return sheet
 
 

@@ -12,7 +12,7 @@ from fewfit.reading.dates import is_date
 from fewfit.reading.numbers import parse_numbers
 
 # These define a footer. They are choices, and every row that is skipped is named in a note.
-_LONGEST = 10  # rows in a footer
+_LONGEST = 12  # rows in a footer
 _FEWEST_ABOVE = 4  # rows of data; with fewer, a row is too often their sum by chance
 _CLEAR_SUM = 2  # a total over the largest of its terms, from which it is no ordinary value
 _HALF_DIGIT = 0.51  # the rounding of a statistic, in units of its last digit, with a numerical tolerance
@@ -24,6 +24,9 @@ _END_LABEL = re.compile(
     r"((min|max)(imum|imal|ima)?|lowe(r|st)|highest|upper)(?![a-z])|最[大小高低]|[上下]限",
     re.IGNORECASE,
 )
+_LEVEL_SUM = re.compile(
+    r"(k|均值|平均值)[\s_]*[1１₁]j?", re.IGNORECASE
+)  # starts an orthogonal array's range analysis
 _EXTREME = re.compile("min|max|最", re.IGNORECASE)
 _STATISTIC = re.compile(
     r"""( ((sub|grand)[ -]?)?totals? | sum | mean | average | avg | median | min(imum)? | max(imum)? | count
@@ -42,6 +45,8 @@ def without_summaries(cells: np.ndarray, body: Indices, rows: Indices, numeric: 
         body = _without_extremes(cells, body[::step], rows, numeric)[::step]
     for at in range(max(_FEWEST_ABOVE, len(body) - _LONGEST), len(body)):
         above, tail = body[:at], cells[body[at:]]
+        if _LEVEL_SUM.fullmatch(str(tail[0, 0])) and len(_numbers(cells[above, 0])) == at:
+            return above
         set_apart = rows[body[at]] > rows[above[-1]] + 1
         labelled = [any(label not in cells[above, column] for column, label in _labels(row)) for row in tail]
         if labelled[0] and _is_case(tail[0], cells, above, numeric):

@@ -41,10 +41,11 @@ def level_means_table(study: Study) -> Titled | None:
         )
     note = _(
         "The share is a factor's part of the total sum of squares. Noise and interactions have the other "
-        "{rest:.1%}. A factor with no effect has a range and a share too, so take significance from the ANOVA.",
+        "{rest:.1%}. A factor with no effect has a range and a share too, so take significance from the "
+        "ANOVA.",
         rest=max(0, 1 - sum(each.share for each in factors)),
     )
-    if factors[0].runs > len(study.dataset.y):
+    if factors[0].has_lost_run:
         note += " " + _("One run of the array is missing. It counts here with what the main effects predict.")
     return Titled(
         _("Range analysis of “{target}”", target=study.dataset.schema.target), pd.DataFrame(rows), note
@@ -66,7 +67,7 @@ def _main_effects(study: Study) -> Chart:
         for at, (axes, factor) in enumerate(zip(found, factors, strict=True)):
             names = _names(factor)
             room = axes.bbox.width / figure.dpi / len(names)
-            axes.axhline(study.dataset.y.mean(), color=INK, lw=0.7, ls="--")
+            axes.axhline(float(np.mean(factor.means)), color=INK, lw=0.7, ls="--")
             axes.plot(factor.means, "o-", color=BLUE, ms=4.5)
             axes.set_xticks(range(len(names)), [shorten(name, room, names) for name in names])
             axes.set_xlim(-0.5, len(names) - 0.5)

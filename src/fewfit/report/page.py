@@ -27,6 +27,7 @@ _CHARTS = (
     *("bp-loss", "bayesian-trials", "importance", "responses", "forecast", "backtest", "steps"),
     *("calibration", "pso-convergence", "issa-convergence", "every-model", "contributions", "contours"),
     *("surface", "ternary", "pareto", "normal-plot", "samples", "repeats", "fitted-curves"),
+    *("half-normal", "main-effects"),
 )
 
 

@@ -18,6 +18,7 @@ from fewfit.study.checks import run_checks
 from fewfit.study.evaluation import Evaluation, Fits, evaluate
 from fewfit.study.explanation import contours, contributions
 from fewfit.study.judging import Candidate
+from fewfit.study.level_means import level_means
 from fewfit.study.plan import CHECK, Plan
 from fewfit.study.remarks import note_other_models
 from fewfit.study.repeats import with_repeats
@@ -112,9 +113,11 @@ def _judge(name: str, steps: Sequence[Evaluation], plan: Plan) -> Findings:
     findings, data = Findings(steps, checks, checks.verdict(candidate), found, remarks), problem.dataset
     if name != plan.settings.saved or problem.lagged:
         return findings
+    whole = plan.table or plan.dataset
     return replace(
         findings,
         curves=response_curves(data, predictor.point, found),
         contributions=contributions(data, predictor, found),
         contours=contours(data, predictor, found),
+        level_means=level_means(whole.response(whole.schema.responses.index(data.schema.target))),
     )

@@ -16,7 +16,7 @@ class LevelMeans:
     means: list[float]
     range: float
     share: float  # of the total sum of squares
-    runs: int  # of the whole array
+    has_lost_run: bool
 
 
 def level_means(data: Dataset) -> tuple[LevelMeans, ...]:
@@ -37,6 +37,13 @@ def level_means(data: Dataset) -> tuple[LevelMeans, ...]:
         names = [column.categories[int(code)] for code in own] if column.categories else own.tolist()
         means, share = np.bincount(each, y) / np.bincount(each), 1 - within(y, each).var() / y.var()
         found.append(
-            LevelMeans(column.name, list(names), means.tolist(), float(np.ptp(means)), float(share), len(y))
+            LevelMeans(
+                column.name,
+                list(names),
+                means.tolist(),
+                float(np.ptp(means)),
+                float(share),
+                len(y) > len(data.y),
+            )
         )
     return tuple(found)

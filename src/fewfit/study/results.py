@@ -15,6 +15,7 @@ from fewfit.reading.names import find_column
 from fewfit.study.evaluation import Evaluation, Result
 from fewfit.study.explanation import Contour, Contributions
 from fewfit.study.judging import Checks
+from fewfit.study.level_means import LevelMeans
 from fewfit.study.plan import Plan
 from fewfit.study.sensitivity import Curve, Influence
 
@@ -31,6 +32,7 @@ class Findings:
     curves: tuple[Curve, ...] = ()  # of the important inputs, in the same order
     contributions: Contributions | None = None
     contours: tuple[Contour, ...] = ()
+    level_means: tuple[LevelMeans, ...] = ()  # of an orthogonal array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -74,12 +74,12 @@ def _show_factor(view: View, factor: FactorForm) -> None:
         "range": _("A range"),
         "int": _("Whole numbers"),
         "log": _("A log scale"),
-        "categories": _("Categories"),
+        "categories": _("Categories or levels"),
     }
     fields.text(view, _("Input"), factor, "name", redraw=bool(view.state.design.rules))
     fields.choice(view, _("Kind"), kinds, factor.kind, fields.setter(factor, "kind")).classes("medium")
     if factor.kind == "categories":
-        fields.text(view, _("Names, with commas between"), factor, "categories").classes("medium")
+        fields.text(view, _("Names or numbers, with commas between"), factor, "categories").classes("medium")
     else:
         fields.text(view, _("Lowest"), factor, "low").classes("short")
         fields.text(view, _("Highest"), factor, "high").classes("short")

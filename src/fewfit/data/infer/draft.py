@@ -21,7 +21,7 @@ from fewfit.messages import InputError
 from fewfit.reading import name_key
 from fewfit.runtime import collecting_notes
 
-MIN_ROWS = 5  # a stated limit on input: one row for each of the usual five folds
+MIN_ROWS = 4  # a stated limit on input: the orthogonal array L4
 
 USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
 _CHANGE_CELLS = {"missing", "blank", "typo", "block", *OPTIONS.values()}

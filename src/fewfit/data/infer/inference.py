@@ -93,8 +93,8 @@ def _with_whole_plots(draft: Draft, name: str, fixed: list[str]) -> Draft:
     stated = draft.stated
     if stated.says_groups and name in stated.block:
         note(
-            "{names} never change within a block of “{name}”, so their effects cannot be told from the "
-            "blocks'. To test them, give it as the {setting.group} instead.",
+            "The blocks of “{name}” hide the effect of {names}, which no block varies. To test it, give that "
+            "column as the {setting.group} instead.",
             names=fixed,
             name=name,
         )
@@ -104,7 +104,7 @@ def _with_whole_plots(draft: Draft, name: str, fixed: list[str]) -> Draft:
         return draft.assuming({"ignore": [name]})
     if name in stated.block:
         note(
-            "{names} never change within a block of “{name}”, so the blocks are taken as whole plots.",
+            "No block of “{name}” varies {names}, so the blocks are taken as a split plot's whole plots.",
             names=fixed,
             name=name,
         )

@@ -103,7 +103,7 @@ def _in_place_of_inert(planned: LeastSquares, left_out: list[Term]) -> LeastSqua
     candidates = [
         term
         for term in _inheriting(left_out, active)
-        if planned.gain([term])[1] or len(planned.partners(term)) > 1
+        if len(term) > 1 and (planned.gain([term])[1] or len(planned.partners(term)) > 1)
     ]
     trials = []
     for term in candidates:
