@@ -113,11 +113,7 @@ def test_lenths_standard_error_follows_its_definition():
     expected = 1.5 * np.median(sizes[sizes < 2.5 * 1.5 * np.median(sizes)])
     first = QuadraticRegressor().fit(X, y).history_["terms"][1]
     assert first["std_error"] == pytest.approx(expected)
-    inert = np.abs(np.random.default_rng(1).normal(size=(4000, 15)))
-    ratios = [each / 1.5 / np.median(each[each < 3.75 * np.median(each)]) for each in inert]
-    assert (first["upper"] - first["coefficient"]) / expected == pytest.approx(
-        np.quantile(ratios, 0.95), abs=0.05
-    )
+    assert first["upper"] - first["coefficient"] == pytest.approx(stats.t.ppf(0.975, 5) * expected)
 
 
 @pytest.mark.parametrize("factors", [7, 11])

@@ -129,8 +129,7 @@ class QuadraticRegressor(NetworkRegressor):
                 ref=KENWARD_ROGER,
             ),
             "lenth": Message(
-                "Effects with no residual error were tested by Lenth's method {ref}, with simulated "
-                "p-values.",
+                "Effects with no residual error were tested by Lenth's method {ref}.",
                 ref=LENTH,
             ),
         }

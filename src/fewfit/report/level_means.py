@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from fewfit._utils.formatting import cell_text
 from fewfit.messages import _
 from fewfit.report.content import Section, section
-from fewfit.report.drawing import Chart, label, panels, shorten
+from fewfit.report.drawing import UPRIGHT, Chart, inches, label, panels, shorten
 from fewfit.report.style import BLUE, INK, WIDE
 from fewfit.report.surface import titled_grid
 from fewfit.report.surface_tables import Titled
@@ -60,16 +60,28 @@ def _main_effects(study: Study) -> Chart:
     factors, schema = study.findings.level_means, study.dataset.schema
     columns = len(factors) if len(factors) <= 5 else 4
 
+    width = (WIDE - 0.6) / columns - 0.22
+    is_crowded = [max(map(inches, _names(each))) * len(each.levels) > width for each in factors]
+
     def draw() -> Figure:
         figure, found = panels(
-            WIDE, 2.3 if len(factors) <= 5 else 1.8, len(factors), columns=columns, share_y=True
+            WIDE,
+            2.3 if len(factors) <= 5 else 1.8,
+            len(factors),
+            columns=columns,
+            share_y=True,
+            upright=np.flatnonzero(is_crowded).tolist(),
         )
         for at, (axes, factor) in enumerate(zip(found, factors, strict=True)):
             names = _names(factor)
-            room = axes.bbox.width / figure.dpi / len(names)
             axes.axhline(float(np.mean(factor.means)), color=INK, lw=0.7, ls="--")
             axes.plot(factor.means, "o-", color=BLUE, ms=4.5)
-            axes.set_xticks(range(len(names)), [shorten(name, room, names) for name in names])
+            if is_crowded[at]:
+                axes.set_xticks(
+                    range(len(names)), [shorten(name, UPRIGHT, names) for name in names], rotation=90
+                )
+            else:
+                axes.set_xticks(range(len(names)), names)
             axes.set_xlim(-0.5, len(names) - 0.5)
             label(axes, factor.name, "" if at % columns else schema.target, schema.names)
         return figure

@@ -128,7 +128,7 @@ def analyse_variance(fit: LeastSquares) -> list[AnovaRow]:
     model = AnovaRow.of("model", total - fit.squares, fit.size - 1)
     if fit.dof and effects:
         model = model.tested(tests.test(np.vstack([each.contrasts for each in tests.sources])))
-    residual = AnovaRow.of("residual", fit.squares, fit.dof)
+    residual = AnovaRow.of("residual", fit.squares if fit.dof else 0, fit.dof)
     return [
         model,
         *effects,

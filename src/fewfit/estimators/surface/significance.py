@@ -10,10 +10,10 @@ from scipy.special import fdtrc, fdtri
 from fewfit._utils.arrays import Array
 from fewfit.estimators.polynomials import Term
 from fewfit.estimators.surface.least_squares import LeastSquares
-from fewfit.estimators.surface.lenth import FEWEST_EFFECTS, pseudo_error, ratios_by_chance
 from fewfit.estimators.surface.whole_plots import KenwardRoger
 
 ALPHA = 0.05
+_FEWEST_EFFECTS = 3  # for Lenth's test, so that one can stand out from the median
 Method = Literal["residual", "reml", "lenth", "none"]
 
 
@@ -66,13 +66,10 @@ class Significance:
         unit, is_within = contrasts @ fit.covariance @ contrasts.T, self._is_within(contrasts)
         if fit.dof and is_within == self._is_residual_within:
             return FTest.of("residual", values, fit.noise * unit, fit.dof)
-        dofs, noise = self._pools[is_within]
-        if len(dofs) < FEWEST_EFFECTS or len(contrasts) not in dofs:
+        count, noise = self._pools[is_within]
+        if count < _FEWEST_EFFECTS:
             return FTest("none", np.nan * unit)
-        f = fit.partial_squares(contrasts) / len(contrasts) / noise
-        by_chance = ratios_by_chance(dofs, len(contrasts))
-        p_value = 1 - by_chance.searchsorted(f) / (len(by_chance) + 1)
-        return FTest("lenth", noise * unit, f, np.nan, p_value, by_chance[int((1 - ALPHA) * len(by_chance))])
+        return FTest.of("lenth", values, noise * unit, count / 3)
 
     def terms_under(self, alpha: float) -> list[Term]:
         """List the terms whose p is under alpha. One that cannot be tested gets the benefit of the doubt."""
@@ -98,14 +95,19 @@ class Significance:
         return not plots or plots.is_within(fit.F @ (fit.covariance @ contrasts.T))
 
     @cached_property
-    def _pools(self) -> dict[bool, tuple[tuple[int, ...], float]]:
-        """The effects within plots and between them, as their degrees of freedom and Lenth's variance."""
-        pools, sides = {}, [self._is_within(each.contrasts) for each in self.sources]
-        for is_within in (True, False):
-            own = [
-                each.contrasts for each, side in zip(self.sources, sides, strict=True) if side == is_within
-            ]
-            sizes = np.sqrt([self.fit.partial_squares(each) / len(each) for each in own] or [0])
-            noise = max(float(pseudo_error(sizes)) ** 2, self.fit.design.rounding)
-            pools[is_within] = tuple(sorted(map(len, own))), noise
-        return pools
+    def _pools(self) -> dict[bool, tuple[int, float]]:
+        """Within plots and between them: the number of effects, and the variance that they suggest."""
+        sizes: dict[bool, list[float]] = {True: [], False: []}
+        for _terms, contrasts in self.sources:
+            sizes[self._is_within(contrasts)].append(
+                np.sqrt(self.fit.partial_squares(contrasts) / len(contrasts))
+            )
+        return {
+            is_within: (len(own), max(_pseudo_error(np.array(own or [0])) ** 2, self.fit.design.rounding))
+            for is_within, own in sizes.items()
+        }
+
+
+def _pseudo_error(sizes: Array) -> float:
+    """Lenth's (1989) estimate of the noise, from those effects that do not stand out."""
+    return 1.5 * float(np.median(sizes[sizes <= 2.5 * 1.5 * np.median(sizes)]))
