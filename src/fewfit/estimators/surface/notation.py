@@ -6,7 +6,7 @@ from itertools import count
 from string import ascii_uppercase
 
 from fewfit._utils.formatting import some
-from fewfit.data.statements.constraints import PLAIN_SIGNS, name_patterns
+from fewfit.data.expressions.parser import PLAIN_SIGNS, name_patterns
 from fewfit.estimators.polynomials import Term
 from fewfit.messages import InputError
 from fewfit.reading import find_column

@@ -1,0 +1,1 @@
+"""What users write as arithmetic: one parser, and the tree that it makes. Their text is never run."""
