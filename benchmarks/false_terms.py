@@ -14,7 +14,6 @@ from itertools import product
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.stats import qmc
 
 from fewfit import QuadraticRegressor
 from fewfit.data.infer.arrays import infer_structure
@@ -64,7 +63,6 @@ DESIGNS = {
     "factorial 2^(5-1)": np.c_[cube(4), cube(4).prod(axis=1)],
     "composite, 3 factors": composite(3),
     "Box-Behnken, 4 factors": box_behnken(4),
-    "space-filling 20, 6 factors": 2 * qmc.LatinHypercube(6, rng=0).random(20) - 1,
     "mixture, 7 runs": CENTROID,
     "mixture, 10 runs": np.vstack([CENTROID, (1 + 3 * np.eye(3)) / 6]),
     "mixture, 4 parts": lattice(4, 3),
@@ -96,8 +94,6 @@ def rates(name, studies, seed, terms):
                     ):
                         false[row["terms"][0]] += 1
         worst = max(worst, max(false.values(), default=0) / studies)
-        if 1:
-            print(real, false.most_common(3))
         if real:
             found["power, AB" if real[-1] == (0, 1) else "power, A"] = (
                 hits[real[0] if len(real) == 2 else real[-1]] / studies

@@ -139,3 +139,65 @@ def test_an_unreplicated_factorial_gets_every_effect():
         QuadraticRegressor().fit(X, 5 * X[:, 0] + np.random.default_rng(0).normal(0, 0.3, 8)).history_
     )
     assert len(found) == 7 and {row["method"] for row in found.values()} == {"lenth"}
+
+
+def test_kenward_and_rogers_errors_follow_the_papers_matrices():
+    frame = split_plot(1).drop([0, 5, 6, 19])
+    found, Z = with_plots(frame, "linear"), pd.get_dummies(frame["plot"]).to_numpy(float)
+    X, G = np.c_[np.ones(len(frame)), frame[["oven", "x", "z"]]], [Z @ Z.T, np.eye(len(frame))]
+    inverse = np.linalg.inv(found["variances"]["between"] * G[0] + found["variances"]["within"] * G[1])
+    plain = np.linalg.inv(X.T @ inverse @ X)
+    residual = inverse - inverse @ X @ plain @ X.T @ inverse
+    W = np.linalg.inv([[np.trace(residual @ a @ residual @ b) / 2 for b in G] for a in G])
+    bias = sum(
+        W[i, j] * X.T @ inverse @ G[i] @ residual @ G[j] @ inverse @ X for i, j in product((0, 1), repeat=2)
+    )
+    slopes = np.array([(plain @ X.T @ inverse @ each @ inverse @ X @ plain).diagonal() for each in G])
+    terms = pd.DataFrame(found["terms"])
+    assert_allclose(terms["std_error"] ** 2, (plain + 2 * plain @ bias @ plain).diagonal())
+    assert_allclose(
+        terms["error_dof"], 2 * plain.diagonal() ** 2 / np.einsum("ia,ij,ja->a", slopes, W, slopes)
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "Whole plot"}])
+def test_plots_may_be_numbered_again_in_each_block(options):
+    frame = split_plot(ovens=(-1, 1, 1, -1, -1, 1, 1, -1))
+    frame["Block"], frame["Whole plot"] = np.divmod(frame.pop("plot") + 1, 2)
+    study = fewfit.compare(frame, "y", models="quadratic", **options)
+    assert study.dataset.schema.names == ["oven", "x", "z", "Block"]
+    assert by_term(study.saved.history)[0,]["error_dof"] == pytest.approx(3)
+
+
+@pytest.mark.parametrize("blocks", [{"Block": np.repeat([1, 2, 3], 9)}, {}])
+def test_a_field_trials_main_plot_and_sub_plot_are_its_factors(blocks):
+    frame = pd.DataFrame(
+        list(product(["dry", "damp", "wet"], ["no", "low", "high"])) * 3, columns=["Main plot", "Sub plot"]
+    )
+    noise = np.random.default_rng(0).normal(0, 0.3, 27)
+    frame = frame.assign(
+        **blocks, y=3 * (frame["Main plot"] == "wet") + 2 * (frame["Sub plot"] == "no") + noise
+    )
+    study = fewfit.compare(frame, "y", models="quadratic")
+    assert study.dataset.schema.names[:2] == ["Main plot", "Sub plot"]
+    assert by_term(study.saved.history)[0,]["error_dof"] == pytest.approx(4 if blocks else 18)
+
+
+def test_whey_protein_is_no_whole_plot():
+    frame = (
+        split_plot(ovens=(1, 2, 3)).rename(columns={"plot": "WP"}).assign(oven=lambda runs: 10 - runs["WP"])
+    )
+    assert not fewfit.compare(frame, "y", models="quadratic").dataset.group
+
+
+def test_terms_that_were_selected_to_predict_get_no_p_values():
+    X, y = np.random.default_rng(0).normal(size=(20, 6)), np.random.default_rng(1).normal(size=20)
+    found = QuadraticRegressor().fit(X, y + 3 * X[:, 0] * X[:, 1]).history_
+    assert (0, 1) in by_term(found) and {row["p_value"] for row in found["anova"] + found["terms"]} == {None}
+
+
+def test_the_users_own_surface_names_its_terms_by_the_columns():
+    study = fewfit.compare(
+        split_plot().drop(columns="plot"), "y", models={"q": QuadraticRegressor(terms="x*z")}
+    )
+    assert list(by_term(study.saved.history)) == [(1,), (2,), (1, 2)]

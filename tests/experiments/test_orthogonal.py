@@ -91,10 +91,20 @@ def test_a_composite_design_has_no_means_by_level():
     assert not fewfit.compare(frame.assign(y=frame["a"]), models="ridge").findings.level_means
 
 
-def test_a_textbook_table_with_its_empty_column_and_its_sums_is_read(tmp_path):
+@pytest.mark.parametrize(("empty", "more"), [("空列", []), ("误差", ["10,3,2,2,1,70"])])
+def test_a_textbook_table_with_its_empty_column_and_its_sums_is_read(empty, more, tmp_path):
     runs = ["1111,31", "1222,54", "1333,38", "2123,53", "2231,49", "2312,42", "3132,57", "3213,62", "3321,64"]
     lines = [f"{n},{','.join(run[:4])}{run[4:]}" for n, run in enumerate(runs, 1)]
     sums = ["K1,123,141,135,144,450", "K2,144,165,171,153,", "K3,183,144,144,153,", "R,20,8,12,3,"]
-    (tmp_path / "l9.csv").write_text("\n".join(["试验号,A,B,C,空列,转化率", *lines, *sums]), "utf-8")
+    (tmp_path / "l9.csv").write_text(
+        "\n".join([f"试验号,A,B,C,{empty},转化率", *lines, *more, *sums]), "utf-8"
+    )
     found = fewfit.compare(tmp_path / "l9.csv", models="quadratic").findings.level_means
     assert {each.name: each.range for each in found} == pytest.approx({"A": 20, "B": 8, "C": 12})
+    assert found[0].f == pytest.approx(618 / 18)
+
+
+def test_a_column_that_is_kept_for_a_product_is_no_factor():
+    frame = planned([2] * 3, runs=8).assign(y=[3.0, 5, 4, 9, 2, 7, 6, 1])
+    frame.insert(2, "x0×x1", 1 + (frame["x0"] != frame["x1"]))
+    assert fewfit.compare(frame, models="ridge").dataset.schema.names == ["x0", "x1", "x2"]

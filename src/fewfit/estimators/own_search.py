@@ -114,5 +114,5 @@ def run_own_search(search: OwnSearch, objective: Objective) -> tuple[list[float]
     if objective._error:
         raise objective._error
     if not objective._scores:
-        raise InputError("The search {name} scored no point. It must call the objective.", name=name)
+        raise InputError("The search “{name}” scored no point. It must call the objective.", name=name)
     return objective._scores, objective._outside

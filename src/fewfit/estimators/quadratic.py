@@ -111,6 +111,7 @@ class QuadraticRegressor(NetworkRegressor):
         selections = {
             "": "",
             "forward": Message("Terms were added to it while they were significant by Bonferroni's rule."),
+            "aicc": Message("Its terms were added by AICc, keeping the hierarchy."),
             "backward": Message(
                 "Its terms were removed one by one at p > {alpha}, keeping the hierarchy.",
                 alpha=ALPHA_TO_REMOVE,

@@ -35,17 +35,23 @@ def level_means_table(study: Study) -> Titled | None:
                 _("Range"): each.range,
                 _("Rank"): 1 + sum(other.range > each.range * (1 + 1e-9) for other in factors),
                 _("Share (%)"): 100 * each.share,
+                "F": each.f,
+                "p": each.p_value,
                 _("Highest at"): _names(each)[int(np.argmax(each.means))],
                 _("Lowest at"): _names(each)[int(np.argmin(each.means))],
             }
         )
     note = _(
         "The share is a factor's part of the total sum of squares. Noise and interactions have the other "
-        "{rest:.1%}. A factor with no effect has a range and a share too, so take significance from the "
-        "ANOVA.",
+        "{rest:.1%}, and F tests each factor against that. With no run to spare, the test is Lenth's.",
         rest=max(0, 1 - sum(each.share for each in factors)),
     )
-    if factors[0].has_lost_run:
+    if factors[0].added_runs > 0:
+        note += " " + _(
+            "The last rows are no part of the array, and are not counted: {count}.",
+            count=factors[0].added_runs,
+        )
+    if factors[0].added_runs < 0:
         note += " " + _("One run of the array is missing. It counts here with what the main effects predict.")
     return Titled(
         _("Range analysis of “{target}”", target=study.dataset.schema.target), pd.DataFrame(rows), note

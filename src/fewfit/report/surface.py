@@ -59,6 +59,14 @@ def _remarks(study: Study, surface: Surface) -> list[str]:
                 "choose them yourself."
             )
         )
+    if surface.printout.selection == "aicc":
+        remarks.append(
+            _(
+                "There are too few runs to estimate every term, so the terms were selected by AICc, to "
+                "predict well. Any p-value would then be false, so none is given. To test terms, name them in "
+                "{setting.terms}."
+            )
+        )
     if surface.printout.selection == "backward":
         remarks.append(
             _(
@@ -102,6 +110,8 @@ def disagreement(study: Study) -> str:
             own=number(own.rmse, 3),
             **values,
         )
+    if own.r2 > predicted:
+        return ""
     return _(
         "The predicted R² of {name} is {predicted}. The verdict differs, because cross-validation is a "
         "harder test. It leaves out all repeats of a setting together, or many rows at once, and selects "

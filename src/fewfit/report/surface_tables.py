@@ -135,7 +135,8 @@ class Surface:
             ),
         }
         said = [text for method, text in notes.items() if text and any(row.method == method for row in anova)]
-        if untested := [self._source(row) for row in anova if row.terms and row.method == "none"]:
+        untested = [self._source(row) for row in anova if row.terms and row.method == "none"]
+        if untested and self.printout.selection != "aicc":
             said.append(_("Too few runs or groups are left to test these: {terms}.", terms=untested))
         return Titled("ANOVA", pd.DataFrame(rows).dropna(axis=1, how="all"), " ".join(said))
 

@@ -45,8 +45,9 @@ def plan_fit(
         raise InputError("{name} only forecasts. For a table, use auto.", name=name)
     unseen = None if test is None or settings.holdout else _test_table(dataset, test, typos or {})
     learners = settings.makers()
-    if settings.terms:
-        learners[SURFACE] = partial(learners[SURFACE], terms=_terms(dataset, settings.terms))
+    for name, make in learners.items():
+        if isinstance(text := settings.terms if name == SURFACE else getattr(make(), "terms", None), str):
+            learners[name] = partial(make, terms=_terms(dataset, text))
     learners |= {LINEAR: learners.get(LINEAR, partial(make_estimator, LINEAR)), "extra-trees": ExtraTrees}
     training, problems = _split(dataset, unseen, settings, settings.seed, learners)
     learners = learners | settings.baselines(is_wide=training.X.shape[1] > len(training.X))

@@ -77,16 +77,22 @@ def rmse_with_mistyped(data: Dataset, result: Result) -> float:
 
 def _note_searches(step: Evaluation) -> None:
     """Each search beside its control. With several, the level is shared, so that none wins by luck."""
+
+    def layers(result: Result) -> object:
+        return result.structure.get("layers")
+
     pairs = []
     for search in (step.results[name] for name in step.problem.learners if name in step.results):
         if not (control := step.results.get(search.entry.control if search.entry else "")):
             continue
-        if search.history.get("budget") == control.history.get("budget"):
+        if search.history.get("budget") == control.history.get("budget") and layers(search) == layers(
+            control
+        ):
             pairs.append((search, control))
         else:
             note(
-                "{name} and {control} were given different budgets, so their scores cannot show whether the "
-                "search paid.",
+                "{name} and {control} were given different budgets or networks, so their scores cannot show "
+                "whether the search paid.",
                 name=search.name,
                 control=control.name,
             )

@@ -54,7 +54,8 @@ def test_random_sums_are_read_back():
         ("machine = 1", "category"),
         *((text, "Cannot read") for text in ["a <= 15%", "a <= 2,5", "a <= 1; fly <= 2"]),
         ("print(a) <= 1", "no column “print”"),
-        *((text, "Cannot read") for text in ["", "a + 1", "a <=", "1 < 2", "a <= (1", "a(1) < 2", "a 2 < 1"]),
+        *((text, "Cannot read") for text in ["", "a + 1", "a <=", "1 < 2", "a <= (1", "a 2 < 1"]),
+        ("a(1) < 2", "no function"),
     ],
 )
 def test_bad_constraints_name_their_cause(text, cause):

@@ -52,7 +52,7 @@ def name_patterns(names: Sequence[str]) -> list[re.Pattern[str]]:
 def parse(
     text: str, names: Sequence[str], word: re.Pattern[str], meaning: Callable[[str], Expression]
 ) -> Comparison:
-    """`meaning` gives the leaf for one of the `names`, a quoted text, or anything else that matches `word`."""
+    """`meaning` gives the leaf for one of the `names`, a quoted text, or whatever else matches `word`."""
     leaves: list[Expression] = []
 
     def placeholder(name: str) -> str:
@@ -90,9 +90,10 @@ def _tokens(
             token = times + token if token == "(" else token
         elif not named and (quoted := _QUOTED.match(rest)):
             read, token = quoted[0], times + placeholder(quoted[2])
-        elif found := named or ((other := word.match(rest)) and other[0]):
-            is_euler = found == "e" and not named and re.match(r"e\s*(\^|\*\*)", rest)
-            read, token = found, times + (repr(math.e) if is_euler else placeholder(found))
+        elif not named and re.match(r"e\s*(\^|\*\*)", rest):
+            read, token = "e", times + repr(math.e)
+        elif read := named or (other[0] if (other := word.match(rest)) else ""):
+            token = times + placeholder(read)
         else:
             raise SyntaxError(rest)
         yield token
@@ -119,10 +120,8 @@ def _converted(tree: ast.expr, leaves: list[Expression]) -> Expression:
             return node("exp", right) if (op, left) == ("power", constant(math.e)) else node(op, left, right)
         case ast.Call(ast.Name(name)) if name[0] == "x":
             raise InputError(
-                "“{name}” stands before a bracket, but is no function. To multiply, write * after it. The "
-                "functions are: {names}.",
+                "“{name}” stands before a bracket, but is no function. To multiply, write * after it.",
                 name=leaves[int(name[1:])].value,
-                names=list(ARGUMENTS),
             )
         case ast.Call(ast.Name(name), arguments, []) if len(arguments) == ARGUMENTS.get(name, 2):
             return node(name, *(_converted(each, leaves) for each in arguments))

@@ -26,6 +26,7 @@ _LINEAR_ASYMMETRY = 0.1  # and more than this on a linear one
 _LOG_RATIO = 100  # the highest level over the lowest, from which uneven levels may be on a log scale
 _LOG_MEDIAN = 0.15  # their median over the highest level. Two decades in geometric steps give 0.1.
 
+_MOST_CONFIRMING = 3  # runs under an orthogonal array; a choice
 _MOST_FACTORS = 30  # bounds the time
 # Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
 _TOTAL_ROUNDING = 0.021
@@ -90,12 +91,15 @@ def is_orthogonal_array(X: Array) -> bool:
 
 
 def completed_array(X: Array) -> Array | None:
-    """Return the runs if they form an orthogonal array. If one run was lost, it is put back at the end."""
+    """Return the orthogonal array: without any confirming runs, or with a lost run put back at the end."""
     if not 1 < X.shape[1] <= _MOST_FACTORS or np.isnan(X).any() or not has_few_levels(X).all():
         return None
     lost = [levels[counts.argmin()] for levels, counts in map(np.unique_counts, X.T)]
-    for runs in (X, np.vstack([X, lost])):
-        if all(_are_proportional(*pair) for pair in combinations(map(labels, runs.T), 2)):
+    for runs in (X, np.vstack([X, lost]), *(X[:-count] for count in range(1, _MOST_CONFIRMING + 1))):
+        pairs = combinations(map(labels, runs.T), 2)
+        if np.array_equal(level_counts(runs), level_counts(X)) and all(
+            _are_proportional(*each) for each in pairs
+        ):
             return runs
     return None
 

@@ -1,6 +1,8 @@
 """The columns that Minitab, Design-Expert and JMP write beside a design's factors."""
 
 import re
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,9 +29,10 @@ _BLOCK = re.compile(r"((random|design)[\W_]*)?(blocks?|blk)|(随机)?区组|blö
 _WHOLE_PLOTS = re.compile(r"(whole|main)[\W_]*plots?([\W_]*(no|id)\.?)?|[整主]区号?", re.IGNORECASE)
 _SHORT_PLOTS = re.compile(r"wp|groups?", re.IGNORECASE)  # Minitab's and Design-Expert's
 _SUBPLOTS = re.compile(r"sub[\W_]*plots?|[子副]区号?", re.IGNORECASE)
-# The columns of an orthogonal array that no factor was given.
+# The columns of an orthogonal array that no factor was given: empty ones, and those kept for a product.
 _UNASSIGNED = re.compile(
-    r"([A-Z]\W*)?(dummy|(empty|blank|error)[\W_]*col(umn)?|空白?列|误差列)[\W_]*\d*\W*", re.IGNORECASE
+    r"([A-Z]\W*)?(dummy|(empty|blank|error)([\W_]*col(umn)?)?|空列|(空白|误差|虚拟)[列项]?)[\W_]*\d*\W*|.+[×*].+",
+    re.IGNORECASE,
 )
 _BLOCK_LABEL = re.compile(r"\D*\d{1,2}|(\w+ )?([A-Za-z]|[IVX]+)")
 _POINT_TYPES = {-1, 0, 1, 2, 3}
@@ -105,39 +108,67 @@ def block_columns(draft: Draft) -> list[str]:
 
 
 def unassigned_columns(draft: Draft) -> list[str]:
-    """Find the empty columns of an orthogonal array. Left out, they measure the noise."""
+    """Find the columns of an orthogonal array that are no factors. A product's must be that of two others."""
     inputs = draft.inputs
     names = [name for name in inputs.names if _UNASSIGNED.fullmatch(name) and name not in draft.named]
-    return names if 0 < len(names) < len(inputs.names) and is_orthogonal_array(inputs.X) else []
+    if not 0 < len(names) < len(inputs.names) or not is_orthogonal_array(inputs.X):
+        return []
+    pairs = [labels(np.column_stack(pair)) for pair in combinations(inputs.without(names).X.T, 2)]
+    return [
+        name
+        for name in names
+        if not re.search("[×*]", name)
+        or any(_is_fixed(inputs.X[:, inputs.names.index(name)], each) for each in pairs)
+    ]
 
 
-def whole_plot_column(draft: Draft) -> tuple[str, list[str]] | None:
-    """Find the column that numbers a split plot's whole plots, and the factors that are fixed within them.
+class WholePlotColumn(NamedTuple):
+    name: str
+    by: list[str]  # with the blocks, if its labels start again in each
+    fixed: list[str]  # the factors that never change within a plot. With none, it is itself that factor.
+    subplots: list[str]  # the columns that number a third level
+
+
+def whole_plot_column(draft: Draft) -> WholePlotColumn | None:
+    """Find the column that marks a split plot's whole plots.
 
     Blocks within which a factor never changes are whole plots too: as blocks, they would take its effect.
     """
-    for name in (*draft.kinds, *draft.stated.block):
-        is_block, is_named = name in draft.stated.block, bool(_WHOLE_PLOTS.fullmatch(name))
-        is_short = _SHORT_PLOTS.fullmatch(name) and (name == "WP" or _is_worksheet(draft))
-        if not is_block and (name in draft.named or not (is_named or is_short)):
+    said = draft.stated
+    for name in (*draft.kinds, *said.by[:1] * (len(said.by) == 1), *said.block):
+        is_block, is_named = name in said.block, bool(_WHOLE_PLOTS.fullmatch(name))
+        is_taken = name in draft.named and name not in said.by
+        if not is_block and (is_taken or not (is_named or _SHORT_PLOTS.fullmatch(name))):
             continue
-        codes, others = codes_of(draft.table, name), draft.inputs.without([name, *draft.stated.block])
-        plots = labels(codes)
+        codes, others = codes_of(draft.table, name), draft.inputs.without([name, *said.block])
+        recurring = [
+            each
+            for each in said.block
+            if not is_block and not _is_fixed(codes_of(draft.table, each), labels(codes))
+        ]
+        plots = labels(np.column_stack([codes, *(codes_of(draft.table, each) for each in recurring)]))
         if not 1 < plots.max() + 1 < len(plots) or not others.columns:
             continue
-        fixed = [each for each, x in zip(others.names, others.X.T, strict=True) if _is_fixed(x, plots)]
-        if is_named or (fixed and (is_block or is_consecutive(codes))):
-            return name, fixed
+        fixed = [at for at, x in enumerate(others.X.T) if _is_fixed(x, plots)]
+        # WP may be whey protein. Outside such a program's table, its plots must repeat a setting.
+        are_repeated = name == "WP" and labels(others.X[:, fixed]).max() < labels(codes).max()
+        if (is_named and recurring) or (
+            fixed and (is_block or is_named or _is_worksheet(draft) or are_repeated)
+        ):
+            subplots = [
+                each
+                for each, x in zip(others.names, others.X.T, strict=True)
+                if _SUBPLOTS.fullmatch(each)
+                and each not in draft.named
+                and _is_fixed(plots.astype(float), labels(x))
+            ]
+            return WholePlotColumn(name, [*recurring, name], [others.names[at] for at in fixed], subplots)
     return None
 
 
 def _is_fixed(x: Array, plots: Indices) -> bool:
     known = ~np.isnan(x)
     return len(set(x[known])) > 1 and labels(np.c_[plots, x][known]).max() == labels(plots[known]).max()
-
-
-def subplot_columns(draft: Draft) -> list[str]:
-    return [name for name in draft.inputs.names if _SUBPLOTS.fullmatch(name) and name not in draft.named]
 
 
 def coded_copies(draft: Draft) -> list[str]:

@@ -50,7 +50,7 @@ def group_rows(draft: Draft) -> tuple[Grouping, Indices] | None:
         groups = _near_repeats(draft)
         return Grouping("near-repeats", (NEAR_REPEATS,), int(groups.max()) + 1), groups
     groups = labels(np.column_stack([codes_of(draft.table, name) for name in names]))
-    is_recipe = len(names) > 1 and set(names) <= set(inputs.names)
+    is_recipe = len(names) > 1 and set(names) <= set(inputs.names) - set(draft.stated.block)
     return Grouping("recipe" if is_recipe else "id", tuple(names), int(groups.max()) + 1), groups
 
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from fewfit.data.infer.ambiguous_cells import doubt_missing_codes
 from fewfit.data.infer.design_columns import (
+    WholePlotColumn,
     block_columns,
     bookkeeping_columns,
     coded_copies,
     numbered_factors,
     stored_results,
-    subplot_columns,
     unassigned_columns,
     whole_plot_column,
 )
@@ -64,12 +64,12 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
     if blocks := block_columns(draft):
         draft = draft.assuming({"block": blocks})
     if plots := whole_plot_column(draft):
-        draft = _with_whole_plots(draft, *plots)
-        leave_out(subplot_columns(draft), Message("subplots, whose own error is not modelled"))
+        draft = _with_whole_plots(draft, plots)
+        leave_out(plots.subplots, Message("subplots, whose own error is not modelled"))
     if factors := numbered_factors(draft):
         draft = draft.assuming({"settable": factors})
     leave_out(useless_row_counters(draft))
-    leave_out(unassigned_columns(draft), Message("an orthogonal array's empty columns"))
+    leave_out(unassigned_columns(draft), Message("an orthogonal array's columns for errors or products"))
     assume(*doubt_row_counters(draft))
     leave_out(setting_numbers(draft), Message("only the number of a setting"))
     assume(doubt_analysis_labels(draft))
@@ -89,24 +89,25 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
     return draft, doubts
 
 
-def _with_whole_plots(draft: Draft, name: str, fixed: list[str]) -> Draft:
-    stated = draft.stated
-    if stated.says_groups and name in stated.block:
+def _with_whole_plots(draft: Draft, plots: WholePlotColumn) -> Draft:
+    stated, name = draft.stated, plots.name
+    is_overruled = stated.says_groups and stated.by != [name]
+    if is_overruled and name in stated.block:
         note(
             "The blocks of “{name}” hide the effect of {names}, which no block varies. To test it, give that "
             "column as the {setting.group} instead.",
-            names=fixed,
+            names=plots.fixed,
             name=name,
         )
         return draft
-    if stated.says_groups:
-        note_left_out(Message("a design's whole plots"), [name])
-        return draft.assuming({"ignore": [name]})
     if name in stated.block:
         note(
             "No block of “{name}” varies {names}, so the blocks are taken as a split plot's whole plots.",
-            names=fixed,
+            names=plots.fixed,
             name=name,
         )
-    blocks = [each for each in stated.block if each != name]
-    return replace(draft, stated=replace(stated, block=blocks, group=[name]))
+    if not is_overruled:
+        stated = replace(stated, block=[each for each in stated.block if each != name], group=plots.by)
+    elif plots.fixed:
+        note_left_out(Message("a design's whole plots"), [name])
+    return replace(draft, stated=stated.adding({"ignore" if plots.fixed else "settable": [name]}))

@@ -17,6 +17,7 @@ from fewfit.estimators.surface.anova import (
     share_coefficients,
 )
 from fewfit.estimators.surface.least_squares import LeastSquares
+from fewfit.estimators.surface.significance import FTest
 from fewfit.estimators.surface.stationary import StationaryPoint, centre_settings, stationary_points
 
 _MOST_RESIDUALS = 1000  # that are plotted
@@ -44,7 +45,7 @@ class Printout:
     """Its terms list factors by their positions among the inputs."""
 
     factors: list[CodedFactor]
-    selection: str  # "forward" or "backward", if the response had a say in the terms
+    selection: str  # "forward", "aicc" or "backward", if the response had a say in the terms
     terms: list[Coefficient]
     shares: list[Coefficient]  # the coded equation, in which aliased terms share their effect
     anova: list[AnovaRow]
@@ -56,11 +57,14 @@ class Printout:
 
     @classmethod
     def of(cls, fit: LeastSquares, selection: str) -> "Printout":
-        anova = analyse_variance(fit)
+        anova, terms = analyse_variance(fit), estimate_coefficients(fit)
+        if selection == "aicc":  # the best of so many terms look significant in pure noise
+            anova = [row.tested(FTest("none", np.empty(0))) for row in anova]
+            terms = [replace(row, lower=None, upper=None, p_value=None) for row in terms]
         return cls(
             _coded_factors(fit),
             selection,
-            estimate_coefficients(fit),
+            terms,
             share_coefficients(fit),
             anova,
             fit_statistics(fit),

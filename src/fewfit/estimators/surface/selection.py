@@ -1,11 +1,12 @@
 """Which terms a response surface gets. Every choice keeps the hierarchy: a product comes with its factors.
 
-The runs alone decide the model that is tested. The results can add to it only what chance cannot explain,
+A design's runs alone decide the model that is tested. The results can add only what chance cannot explain,
 given the number of terms that were tried. benchmarks/false_terms.py measures the false alarms and the power.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.special import fdtrc
@@ -29,29 +30,30 @@ _LOOK_AHEAD = 4  # terms that may be added past the last one that was significan
 
 
 def choose(design: Design, terms: str | Sequence[Term] | None) -> tuple[LeastSquares, str]:
-    """Return the fit, and "forward" or "backward" if the response had a say in its terms."""
+    """Return the fit, and "forward", "aicc" or "backward" if the response had a say in its terms."""
     if terms is None or terms == "backward":
         planned = _planned(design)
-        fit = _extended(planned)
-        return (_backward(fit), "backward") if terms else (fit, "" if fit is planned else "forward")
+        fit = _extended(planned) if planned else _by_aicc(design)
+        selection = "" if fit is planned else "forward" if planned else "aicc"
+        return (_backward(fit), "backward") if terms else (fit, selection)
     if isinstance(terms, str):
         linear = design.main_effects
         terms = {"linear": linear, "interactions": linear + design.interactions, "full": design.full}[terms]
     return LeastSquares.of(design, terms), ""
 
 
-def _planned(design: Design) -> LeastSquares:
-    """Fit the richest of the usual models that the runs were made for."""
+def _planned(design: Design) -> LeastSquares | None:
+    """Fit the richest of the usual models that the runs were made for, if they were made for any."""
     shifted = [term for term in design.full if len(term) == 1 or not design.has(term, "category")]
-    additive = [design.main_effects + design.squares] if design.is_planned else []
-    for terms in dict.fromkeys(map(tuple, [design.full, shifted, *additive, design.main_effects])):
+    additive = [design.main_effects + design.squares, design.main_effects] if design.is_planned else []
+    for terms in dict.fromkeys(map(tuple, [design.full, shifted, *additive])):
         if _has_tangled_products(fit := LeastSquares.of(design, terms)):
             continue
         if _is_supported(fit):
             return fit
         if design.is_planned and _is_orthogonal(fit):
             return _saturated(fit) if fit.dof == 1 else fit
-    return LeastSquares.of(design, [])
+    return LeastSquares.of(design, []) if design.is_planned else None
 
 
 def _is_supported(fit: LeastSquares) -> bool:
@@ -132,7 +134,7 @@ def _forward(fit: LeastSquares, candidates: list[Term]) -> LeastSquares:
             active = Significance(best).terms_under(_ACTIVE)
         parents = [*active, *set(fit.terms) - set(best.terms)]
         allowed = _inheriting(candidates, parents) if design.is_planned else candidates
-        if not (scores := _scores(fit, [term for term in allowed if term not in fit.terms])):
+        if not (scores := {term: _p_value(fit, *gain) for term, gain in _gains(fit, allowed).items()}):
             break
         fit, ahead, tried = _widened(fit, scores), ahead + 1, tried * len(scores)
         tests = Significance(fit)
@@ -142,18 +144,43 @@ def _forward(fit: LeastSquares, candidates: list[Term]) -> LeastSquares:
     return best
 
 
-def _scores(fit: LeastSquares, terms: list[Term]) -> dict[Term, tuple[float, float]]:
-    """Score each term that there is room for, with its parents: by its p, and where that is 0, by its F."""
-    scores = {}
-    for term in terms:
-        squares, dof = fit.gain({term, *fit.design.parents(term)} - set(fit.terms))
-        if dof and (left := fit.dof - dof) >= 2:
-            f = squares / dof / max((fit.squares - squares) / left, fit.design.rounding)
-            scores[term] = fdtrc(dof, left, f), -f
-    return scores
+def _by_aicc(design: Design) -> LeastSquares:
+    """Select for prediction. It looks past a few steps that do not pay, and keeps the best on its path."""
+    best = fit = LeastSquares.of(design, [])
+    while fit.size <= min(best.size + _LOOK_AHEAD, _MOST_CHOSEN):
+        checkpoint()
+        if not (gains := _gains(fit, design.full)):
+            break
+        fit = _widened(fit, {term: _aicc(fit, *gain) for term, gain in gains.items()})
+        best = min(best, fit, key=_aicc)
+    return best
 
 
-def _widened(fit: LeastSquares, scores: dict[Term, tuple[float, float]]) -> LeastSquares:
+def _aicc(fit: LeastSquares, gained: float = 0.0, dof: int = 0) -> float:
+    """Give Akaike's corrected criterion, after any such gain."""
+    rows, count = len(fit.F), fit.size + dof
+    if rows - count < 2:
+        return np.inf
+    squares = max(fit.squares - gained, rows * fit.design.rounding)
+    return fit.deviance + rows * np.log(squares / fit.noise) + 2 * count * rows / (rows - count - 1)
+
+
+def _gains(fit: LeastSquares, terms: list[Term]) -> dict[Term, tuple[float, int]]:
+    """Give what each new term would gain with its parents, if there is room for them."""
+    present = set(fit.terms)
+    gains = {
+        term: fit.gain({term, *fit.design.parents(term)} - present) for term in terms if term not in present
+    }
+    return {term: gain for term, gain in gains.items() if 0 < gain[1] <= fit.dof - 2}
+
+
+def _p_value(fit: LeastSquares, gained: float, dof: int) -> tuple[float, float]:
+    """Give a gain's p, and for when that is 0, its negative F."""
+    f = gained / dof / max((fit.squares - gained) / (fit.dof - dof), fit.design.rounding)
+    return fdtrc(dof, fit.dof - dof, f), -f
+
+
+def _widened(fit: LeastSquares, scores: Mapping[Term, Any]) -> LeastSquares:
     design, chosen = fit.design, min(scores, key=scores.__getitem__)
     wider = LeastSquares.of(design, [*fit.terms, chosen])
     # Terms that would have done just the same come with it. Squares do even if that takes their factors.
