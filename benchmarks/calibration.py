@@ -28,7 +28,7 @@ STANDARDS = {
 NOISES = {"constant": lambda signal: 0.3, "proportional": lambda signal: 0.05 + 0.02 * signal}
 UNKNOWNS = 200
 VARIATIONS = {
-    "models.response._PROPORTIONAL": [(0,)],
+    "models.uncertainty.noise.PROPORTIONAL": [(0,)],
     "models.response._GAP_FACTOR": [1.0, np.inf],
     "models.response._MOST_PARAMETERS": [0.3],
 }

@@ -16,6 +16,7 @@ from fewfit.data.tables.table import Blank, MissingCodes
 from fewfit.estimators.catalog import default_models
 from fewfit.runtime import Progress, collecting_notes, watching
 from fewfit.study.folds import plan_fit
+from fewfit.study.formulas import read_formulas, with_deviations
 from fewfit.study.names import named_models
 from fewfit.study.questions import ask
 from fewfit.study.results import Study
@@ -48,6 +49,8 @@ def compare(
     falls: str | Sequence[str] = (),
     models: str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] = (),
     terms: str | Sequence[str] | None = None,
+    formula: str | Sequence[str] | None = None,
+    sd: str | None = None,
     against: Any = (),
     params: Mapping[str, Mapping[str, Any]] | None = None,
     folds: int | None = None,
@@ -97,6 +100,11 @@ def compare(
     terms : str or list of str, optional
         The terms of the model "quadratic", which then runs: "linear", "interactions", "full", "backward", or
         a list such as "temp, time, temp*time, temp^2".
+    formula : str or list of str, optional
+        Formulas to fit, such as "qmax*K*Ce/(1 + K*Ce)", or laws by name, such as "langmuir". The first is
+        saved, and `auto` runs beside them. `Study.parameters` has their parameters.
+    sd : str, optional
+        The column of each row's standard deviation, which weights a formula's fit.
     against : str, list or dict, optional
         Baselines to run on the same folds: "svr", "gp", "random-forest", "boosting", "pls", or any
         scikit-learn regressor, which gets the inputs unscaled. A dict gives regressors their names.
@@ -138,18 +146,21 @@ def compare(
         falls=falls,
     )
     settings = make_settings(
-        models, params, folds, holdout, effort, seed, jobs, cluster, against, terms, repeats
+        models, params, folds, holdout, effort, seed, jobs, cluster, against, terms, repeats, formula, sd
     )
     request = StudyRequest("fit", data, test, reading or {}, out, settings)
     with watching(progress or (lambda event: None), cancel), serial_math():
         with collecting_notes() as notes:
             table, unseen = request.read()
-            prepared = prepare(table, stated)
-            if not named_models(models)[0]:
+            laws, implied = read_formulas(table, stated, settings)
+            prepared = prepare(table, implied)
+            if not (named_models(models)[0] or laws):
                 settings = replace(
                     settings, models=tuple(default_models(effort, prepared.dataset.is_designed))
                 )
-            plan = plan_fit(prepared.dataset, settings, unseen, stated.typo)
+            plan = plan_fit(
+                with_deviations(prepared.dataset, table, settings.sd), settings, unseen, stated.typo, laws
+            )
             questions = ask(prepared.doubts, prepared.dataset, prepared.if_answered)
         options = vars(replace(stated, target=plan.dataset.schema.responses))
         return request.run(replace(plan, notes=notes, questions=questions), options, lambda study: study)

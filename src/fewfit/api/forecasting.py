@@ -94,6 +94,8 @@ def forecast(
     settings = make_settings(
         model_names(models) or FORECAST_MODELS, params, folds, holdout, effort, seed, jobs, cluster
     )
+    for name in (name for name, entry in settings.entries.items() if not entry.forecasts):
+        raise InputError("{name} fits a table, and cannot forecast.", name=name)
     request = StudyRequest("forecast", data, test, reading or {}, out, settings)
     with watching(progress or (lambda event: None), cancel), serial_math():
         with collecting_notes() as notes:

@@ -33,6 +33,8 @@ def make_settings(
     against: Any = (),
     terms: str | Sequence[str] | None = None,
     repeats: int = 1,
+    formula: str | Sequence[str] | None = None,
+    sd: str | None = None,
 ) -> Settings:
     """From the several ways in which a caller may write each."""
     names, own = named_models(models)
@@ -40,6 +42,8 @@ def make_settings(
         models=names,
         own=own,
         repeats=repeats,
+        formulas=tuple(dict.fromkeys([formula] if isinstance(formula, str) else map(str, formula or ()))),
+        sd=sd,
         params=params or {},
         folds=folds,
         holdout=holdout,

@@ -27,6 +27,8 @@ CONTROLS = {
     "block": Message("Blocks of a design"),
     "log": Message("Columns on a log scale"),
     "terms": Message("Terms of the response surface"),
+    "formula": Message("Formula"),
+    "sd": Message("Column of standard deviations"),
     "solve_for": Message("Find this input from measured responses"),
     "replicates": Message("Average the readings with the same"),
     "time": Message("Time column"),

@@ -24,6 +24,7 @@ from fewfit.cli.options import (
 )
 from fewfit.cli.terminal import HOLDS_ROWS, say, tell
 from fewfit.estimators.catalog import BASELINES
+from fewfit.estimators.formula.named import LAWS
 from fewfit.messages import Message, _
 
 
@@ -41,6 +42,14 @@ from fewfit.messages import Message, _
         'The terms of quadratic: linear, interactions, full, backward, or a list such as "A, B, A*B, A^2".'
     ),
 )
+@option(
+    "--formula TEXT...",
+    Message(
+        'A formula to fit, such as "a*exp(-k*time)". Repeat it for several. Or one of these laws: {names}.',
+        names=list(LAWS),
+    ),
+)
+@option("--sd COL", Message("Each row's standard deviation, which weights the fit of a formula."))
 @option(
     "--against LIST...",
     Message(

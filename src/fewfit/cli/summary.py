@@ -9,11 +9,14 @@ from fewfit.models.soft_sensor import SoftSensor
 from fewfit.report import verdict
 from fewfit.report.accuracy import model_label
 from fewfit.report.alarms import alarm_grid
-from fewfit.report.content import Grid, grid_of
+from fewfit.report.content import Command, Grid, grid_of
 from fewfit.report.forecast import dead_time_grid, forecast_grid, steps_grid, uses_grid
+from fewfit.report.formulas import formula_parts
 from fewfit.report.opening import Opening
 from fewfit.report.repeats import how_repeated, repeated_cells
 from fewfit.report.sections import log_cells
+from fewfit.report.surface import plain_grid
+from fewfit.report.surface_tables import Titled
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
 
@@ -31,6 +34,7 @@ def show_study(study: Study) -> None:
         else:
             _show_leaderboard(each)
             say()
+            _show_formulas(each)
         _show_verdict(verdict(each))
     say(verdict(study).inputs)
 
@@ -48,6 +52,21 @@ def _show_grid(title: str, grid: Grid) -> None:
     say()
     show_table(grid.headings, grid.rows)
     say()
+
+
+def _show_formulas(study: Study) -> None:
+    for part in formula_parts(study, with_correlations=False):
+        if isinstance(part, Titled):
+            say()
+            grid = plain_grid(part)
+            show_table(grid.headings, grid.rows, left=tuple(grid.left))
+            say()
+        elif isinstance(part, list):
+            for remark in part:
+                say(f"  - {remark}")
+            say()
+        else:
+            say(f"  {part.text}" if isinstance(part, Command) else part)
 
 
 def _show_forecast(study: Forecast) -> None:

@@ -42,6 +42,7 @@ class Dataset:
     sides: Indices | None = None  # like Y: −1 or 1 where the value is only a limit, as in <0.01
     sheet: RunSheet | None = None
     mistyped: Sequence[MistypedCell] = ()
+    deviations: Array | None = None  # each result's stated standard deviation, which weights a formula's fit
 
     @property
     def y(self) -> Array:
@@ -113,7 +114,8 @@ class Dataset:
         return Dataset(schema, X, Y, np.array(list(cells), np.intp), self.structure)
 
     def take(self, rows: Indices | Flags) -> "Dataset":
-        by_row = {name: getattr(self, name) for name in ("X", "Y", "rows", "groups", "times", "sides")}
+        names = ("X", "Y", "rows", "groups", "times", "sides", "deviations")
+        by_row = {name: getattr(self, name) for name in names}
         return replace(self, **{name: values[rows] for name, values in by_row.items() if values is not None})
 
     def response(self, index: int) -> "Dataset":

@@ -11,11 +11,12 @@ from fewfit.messages import InputError, Message
 EFFORTS = ("quick", "normal", "thorough")
 LINEAR = "ridge"
 SURFACE = "quadratic"
+FORMULA, CORRECTED = "formula", "formula-plus"
 FOR_SPECTRA = "pls"  # the baseline that runs unasked when inputs outnumber rows
 
 # Called with `ordered`, `random_state` and `n_jobs`. The result has `fit(Z, y, groups)` and `predict(Z)`.
 Maker = Callable[..., Any]
-Form = Literal["line", "surface", "flexible"]  # the functions that a model can follow
+Form = Literal["line", "surface", "law", "log-law", "flexible"]  # the functions that a model can follow
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Entry:
     pretrained: bool = False  # whether Chronos-2 is one of them
     control: str = ""  # the model that spends as much without its search
     form: Form = "flexible"
+    forecasts: bool = True
 
     def make(self, name: str, effort: str, /, **params: Any) -> Any:
         """Return a checked, unfitted estimator. `n_jobs` is ignored by those that run on one thread."""
@@ -112,6 +114,19 @@ MODELS = {
         Message("A response surface, with its equation and ANOVA."),
         compiles=False,
         form="surface",
+    ),
+    FORMULA: Entry(
+        _lazily("formula.regressor:FormulaRegressor"),
+        Message("Your own formula. If you give none, it finds a short one."),
+        cost=10,
+        compiles=False,
+        forecasts=False,
+    ),
+    CORRECTED: Entry(
+        _lazily("formula.regressor:FormulaRegressor", corrected=True),
+        Message("Your formula, plus what auto learns of its errors."),
+        cost=100,
+        forecasts=False,
     ),
     LINEAR: Entry(_lazily("ridge:RidgeRegressor"), Message("A linear model."), compiles=False, form="line"),
 }

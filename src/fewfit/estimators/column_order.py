@@ -31,7 +31,11 @@ def in_table_order(network: Network, order: Indices) -> Network:
         for branch in network.branches
     )
     envelope = network.envelope
-    return Network(branches, envelope and replace(envelope, column=int(order[envelope.column])))
+    return replace(
+        network,
+        branches=branches,
+        envelope=envelope and replace(envelope, column=int(order[envelope.column])),
+    )
 
 
 def _reordered(part: Part, back: Indices) -> Part:

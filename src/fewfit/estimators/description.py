@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fewfit.estimators.equation import Equation
+from fewfit.estimators.formula.summary import LawSummary
 from fewfit.estimators.surface.printout import Printout
 from fewfit.messages import Message
 
@@ -25,3 +26,5 @@ class Description:
     chosen: Mapping[str, Any] = field(default_factory=dict)  # parameters that a search or a rule chose
     remark: Message | None = None  # anything about the fit that the user must know
     surface: Printout | None = None  # of a response surface
+    law: LawSummary | None = None  # of the user's formula
+    by_length: Mapping[int, str] = field(default_factory=dict)  # the formulas found, by their number of terms

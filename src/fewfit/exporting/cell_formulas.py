@@ -12,6 +12,7 @@ from itertools import count
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from scipy.special import erf
 from xlsxwriter.utility import xl_range_abs
 
 from fewfit._utils.arrays import Array
@@ -32,6 +33,7 @@ _NUMPY: dict[str, Any] = {
     "or": np.logical_or,
     "and": lambda *flags: reduce(np.logical_and, flags),
     "add": lambda *terms: reduce(np.add, terms),
+    "erf": erf,
     "dot": np.matmul,
     "column": lambda vector: vector[..., None],
     "take": lambda vector, indices: vector[:, indices],
@@ -124,7 +126,7 @@ class _Scope(Printer):
         "log": "LN({})",
         "log1p": "LN(1+{})",
         "expm1": "(EXP({})-1)",
-    } | {op: op.upper() + "({})" for op in ("abs", "sqrt", "exp", "tanh")}
+    } | {op: op.upper() + "({})" for op in ("abs", "sqrt", "exp", "tanh", "sin", "cos", "atan", "erf")}
     infinity = nan = f"{MISSING:G}"
 
     def __init__(self, calculation: Calculation, function: str, named: dict[str, _Named]) -> None:

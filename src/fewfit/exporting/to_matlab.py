@@ -19,7 +19,7 @@ _RESERVED = re.compile(
     # The keywords of MATLAB and Octave, and names that the file relies on.
     "break|case|catch|classdef|continue|do|else|elseif|for|function|global|if|otherwise|parfor|persistent|"
     "return|spmd|switch|try|until|unwind_protect|while|end(if|for|while|function|switch)?|"
-    "abs|all|double|error|exp|expm1|false|floor|Inf|isempty|ismatrix|isnan|isnumeric|isreal|log|"
+    "abs|all|atan|cos|sin|erf|double|error|exp|expm1|false|floor|Inf|isempty|ismatrix|isnan|isnumeric|isreal|log|"
     "log1p|max|min|NaN|prod|reshape|size|sqrt|sum|tanh|zeros|choose|fitted_numbers|k|X"
 )
 

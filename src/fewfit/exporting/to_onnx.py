@@ -38,6 +38,7 @@ _OPERATORS = {
     "exp": "Exp",
     "log": "Log",
     "tanh": "Tanh",
+    "sin": "Sin",
     "minimum": "Min",
     "where": "Where",
     "dot": "Gemm",  # onnxruntime would fuse a MatMul with a factor beside it, in single precision
@@ -110,6 +111,33 @@ class _Graph:
                 return node("Mul", x, x)
             case "clip", [x, low, high]:
                 return node("Min", node("Max", x, low), high)
+            # onnxruntime has these three only in single precision.
+            case "cos", [x]:
+                return node("Sin", node("Add", x, literal(np.pi / 2)))
+            case "atan", [x]:  # the tangent of what the rough angle lacks is tiny, and so is that angle
+                rough = node(
+                    "Cast", node("Atan", node("Cast", x, to=TensorProto.FLOAT)), to=TensorProto.DOUBLE
+                )
+                sine, cosine = node("Sin", rough), node("Sin", node("Add", rough, literal(np.pi / 2)))
+                x = node("Min", node("Max", x, literal(-1e300)), literal(1e300))
+                lack = node(
+                    "Div",
+                    node("Sub", node("Mul", x, cosine), sine),
+                    node("Add", cosine, node("Mul", x, sine)),
+                )
+                return node("Add", rough, lack)
+            case "erf", [x]:  # 2x/√π · exp(−x²) · Σ (2x²)ⁿ / (2n + 1)!!, which is 1 from x = 6 on
+                x = node("Min", node("Max", x, literal(-6.0)), literal(6.0))
+                squared, series = node("Mul", x, x), literal(1.0)
+                for n in range(110, 0, -1):
+                    series = node(
+                        "Add",
+                        node("Mul", series, node("Mul", squared, literal(2 / (2 * n + 1)))),
+                        literal(1.0),
+                    )
+                return node(
+                    "Div", node("Mul", node("Mul", x, literal(2 / np.pi**0.5)), series), node("Exp", squared)
+                )
             case "expm1", [x]:  # tanh(x / 2)·(exp(x) + 1), which loses no digits near 0
                 half = node("Tanh", node("Mul", x, literal(0.5)))
                 return node("Mul", half, node("Add", node("Exp", x), literal(1.0)))

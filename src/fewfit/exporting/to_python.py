@@ -91,7 +91,13 @@ def _numbers(kind, shape, text):
 
 class _Python(Printer):
     operators: ClassVar = OPERATORS | {"power": "**", "square": "{} ** 2"}
-    functions: ClassVar = {"column": "{}[..., None]", "take": "{}[:, {}]", "dot": "({} @ {})"}
+    functions: ClassVar = {
+        "column": "{}[..., None]",
+        "take": "{}[:, {}]",
+        "dot": "({} @ {})",
+        "atan": "np.arctan({})",
+        "erf": "np.vectorize(math.erf, [float])({})",
+    }
     infinity, nan, library = "np.inf", "np.nan", "np."
 
     def special(self, value: Value) -> str | None:

@@ -13,12 +13,12 @@ gap the variance of its error between two standards. All is in plain units, unle
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from fewfit._utils.arrays import Array
 from fewfit.data.patterns import labels, within
 from fewfit.models.response import Response
 from fewfit.models.uncertainty.distribution import Distribution
+from fewfit.models.uncertainty.noise import noise_parts
 from fewfit.models.uncertainty.scale import PLAIN, Scale
 from fewfit.models.uncertainty.shape import Shape
 
@@ -58,7 +58,7 @@ class CalibrationBand:
         ratios = np.divide(in_fit, left_out, out=np.zeros(len(in_fit)), where=left_out != 0)
         leverages = np.clip(1 - ratios, 0, 1)
         parameters = float(np.clip(count * leverages.mean(), min(2, count), tuning.most_parameters * rows))
-        constant, proportional = _noise(
+        constant, proportional = noise_parts(
             residuals * np.sqrt(rows / (rows - parameters)), fitted, np.array(shares)
         )
 
@@ -75,12 +75,3 @@ class CalibrationBand:
         noise = self.constant + self.proportional * prediction**2
         spread = np.sqrt(noise * (1 / repeats + self.leverage) + self.gap)
         return Distribution(prediction, spread, self.shape, self.scale)
-
-
-def _noise(residuals: Array, fitted: Array, shares: Array) -> tuple[float, float]:
-    """The variance's constant and proportional parts, averaged over the shares by their likelihood."""
-    size = float(np.mean(fitted**2)) or 1.0
-    shapes = 1 - shares[:, None] * (1 - fitted**2 / size)
-    scales = np.maximum(np.mean(residuals**2 / shapes, axis=1), 1e-24 * size)
-    weights = softmax(-np.log(scales[:, None] * shapes).sum(axis=1) / 2)
-    return float(weights @ (scales * (1 - shares))), float(weights @ (scales * shares)) / size

@@ -5,7 +5,7 @@ inside the curve's band, so it misses the truth exactly as often as the band doe
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -26,6 +26,7 @@ from fewfit.runtime import checkpoint, working
 _STEPS = 200  # of the grid over the standards' range
 _REFINEMENTS = 2
 _END_STEPS = 20  # a choice: the curve goes on beyond an end with its mean slope over so many steps
+_FOLLOWED = (0.5, 2, 8, 32, 128, 512)  # a choice: see `beyond`
 _CELLS_AT_ONCE = 400_000  # bounds the memory
 MOST_CURVES = 2000  # a stated limit on the different settings of the other inputs
 
@@ -102,12 +103,16 @@ class Inversion:
     structure: Structure
     column: int  # the input that is sought
     level: float
+    beyond: float = 0.0  # ranges of the input, by which a law is followed past each end of its rows
 
     @cached_property
     def grid(self) -> Array:
         """Even steps, and as many between each two standards; then one more point far beyond either end."""
         ranges, seen = self.responses[0].predictor.ranges, self.responses[0].observed.X[:, self.column]
         low, high, shares = ranges.low[self.column], ranges.high[self.column], np.linspace(0, 1, _STEPS + 1)
+        reach = self.beyond * (high - low)
+        # An amount that was never negative stays so, since many laws have a pole there.
+        low, high = max(low - reach, 1e-9 * low if low >= 0 else -np.inf), high + reach
         inner = np.r_[
             np.linspace(low, high, _STEPS + 1), np.quantile(np.unique(seen[~np.isnan(seen)]), shares)
         ]
@@ -117,10 +122,20 @@ class Inversion:
 
     @cached_property
     def bands(self) -> list[CalibrationBand | None]:
-        """None stands for the usual interval: with other numeric inputs, or with dependent rows."""
+        """None stands for the usual interval: that of a law, or with other numeric inputs or dependent rows."""
         structure, inputs = self.structure, self.responses[0].observed.X.shape[1]
         is_curve = inputs - len(structure.categories) == 1 and not (structure.grouping or structure.ordered)
-        return [CalibrationBand.of(each, self.column) if is_curve else None for each in self.responses]
+        return [
+            CalibrationBand.of(each, self.column) if is_curve and not each.predictor.errors.law else None
+            for each in self.responses
+        ]
+
+    @property
+    def knows_noise(self) -> bool:
+        """Whether it can tell the noise from the model's error, and so knows what replicates gain."""
+        return all(
+            band or each.predictor.errors.law for band, each in zip(self.bands, self.responses, strict=True)
+        )
 
     def solve(self, X: Array, Y: Array, repeats: Array, sides: Indices) -> dict[str, np.ndarray]:
         """`Y` is rows × responses, each the mean of so many `repeats`. X's own column is ignored.
@@ -139,7 +154,7 @@ class Inversion:
         with working(Message("Reading the model backwards")) as activity:
             for rows in np.array_split(order, 1 + len(X) * len(self.grid) * Y.shape[1] // _CELLS_AT_ONCE):
                 checkpoint()
-                found[:, rows] = self._solve(X[rows], Y[rows], repeats[rows], sides[rows])
+                found[:, rows] = self._followed(X[rows], Y[rows], repeats[rows], sides[rows])
                 activity.done = (activity.done or 0) + len(rows) / max(len(X), 1)
         value, lower, upper, remark = found
         in_range = remark == Remark.NONE
@@ -147,6 +162,32 @@ class Inversion:
             in_range[in_range] = response.predictor.in_range(self._at(X, value)[in_range])
         texts = np.array([each.text for each in Remark], object)[remark.astype(int)]
         return {"prediction": value, "lower": lower, "upper": upper, "in_range": in_range, "remark": texts}
+
+    def _followed(self, X: Array, Y: Array, repeats: Array, sides: Indices) -> Array:
+        """Follow a law ever further beyond its rows, until each answer and its interval lie within."""
+        found = self._solve(X, Y, repeats, sides)
+        if not all(each.predictor.errors.law for each in self.responses):
+            return found
+        ends, is_open = (
+            self.grid[[1, -2]],
+            np.isin(found[3], [Remark.BELOW, Remark.ABOVE, Remark.FLAT, Remark.NONE]),
+        )
+        is_open &= ~((ends[0] <= found[1]) & (found[2] <= ends[1]))
+        found[0, np.isin(found[3], [Remark.BELOW, Remark.ABOVE])] = np.nan  # those of a straight extension
+        for beyond in _FOLLOWED:
+            if not len(rows := np.flatnonzero(is_open)):
+                break
+            wider = replace(self, beyond=beyond)
+            (value, lower, upper, remark), ends = (
+                wider._solve(X[rows], Y[rows], repeats[rows], sides[rows]),
+                wider.grid[[1, -2]],
+            )
+            is_met = (ends[0] <= value) & (value <= ends[1])
+            limits = np.where(lower < ends[0], -np.inf, lower), np.where(upper > ends[1], np.inf, upper)
+            found[:3, rows[is_met]] = np.array([value, *limits])[:, is_met]
+            is_open[rows] = (remark != Remark.SEVERAL) & ~(is_met & np.isfinite(limits[1] - limits[0]))
+        found[3, (found[3] == Remark.FLAT) & np.isfinite(found[2] - found[1])] = Remark.NONE
+        return found
 
     def _at(self, X: Array, values: Array) -> Array:
         return np.where(np.arange(X.shape[1]) == self.column, values[:, None], X)
@@ -179,6 +220,11 @@ class Inversion:
                 found = response.predictor.distribution(points)
                 curve = found.prediction.reshape(len(first), -1)
                 reach = found.reaches(level).reshape(2, len(first), -1)[:, setting]
+                if law := response.predictor.errors.law:
+                    noise = law.noise(response.predictor.encoder.transform(points)) / found.spread**2
+                    reach = reach * np.sqrt(
+                        1 - noise.reshape(len(first), -1)[setting] * (1 - 1 / repeats[:, None])
+                    )
             curves.append(self._extended(scale.apply(curve))[setting])
             least = 1e-12 * np.ptp(scale.apply(response.observed.y))
             reaches.append(np.maximum(np.pad(np.abs(reach), ((0, 0), (0, 0), (1, 1)), "edge"), least))
@@ -199,6 +245,7 @@ class Inversion:
         Y, rounding = self._on_scales(Y), 1e-9 * widths[0]
         halves = np.where(Y[:, None] < curves, reaches[0], reaches[1])
         misses = np.nan_to_num((Y[:, None] - curves) / halves)
+        misses[np.isnan(curves)] = 1e100  # where a formula is undefined
         overlap = _Overlap.of(misses)
         lower, upper = overlap.limits(grid)
         is_extension = np.isin(np.arange(len(widths)), [0, len(widths) - 1])

@@ -264,8 +264,8 @@ class Model:
         responses = [self.responses[self.schema.targets.index(each)] for each in measured]
         inversion = Inversion(responses, self.structure, sought, level)
         found = inversion.solve(X, Y, repeats, sides)
-        repeat(*(self.reminders if all(inversion.bands) else self.cautions(level)))
-        if replicates is not None and not all(inversion.bands):
+        repeat(*(self.reminders if inversion.knows_noise else self.cautions(level)))
+        if replicates is not None and not inversion.knows_noise:
             note(
                 "This model cannot separate the noise from its own error. "
                 "The mean of replicates therefore gets the interval of a single reading."

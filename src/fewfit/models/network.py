@@ -1,9 +1,9 @@
 """The one fitted form: every estimator ends in a `Network` of plain arrays.
 
-    prediction = Σ branch.weight · branch.target.restore(Σ part(branch.inputs.apply(x)))
+    prediction = formula(x) + Σ branch.weight · branch.target.restore(Σ part(branch.inputs.apply(x)))
 
-An envelope may then make it monotone along one input, and a network that learned logarithms ends with an
-exponential. Prediction, model files and exporters are
+Most have no formula, and a formula may have no branches. An envelope may then make it monotone along one
+input, and a network that learned logarithms ends with an exponential. Prediction, files and exports are
 written against this form alone. A few rows need only NumPy and SciPy. For many, it pays to load the compiled
 units, which are ten times as fast and agree with those here to about 1e-14.
 """
@@ -21,6 +21,7 @@ from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.threads import in_batches
+from fewfit.models.formula import Formula
 from fewfit.models.scaling import Scaling
 from fewfit.models.uncertainty.scale import LOGARITHMIC, PLAIN, Scale
 
@@ -226,10 +227,14 @@ class Network:
     branches: tuple[Branch, ...]
     envelope: Envelope | None = None
     exponential: bool = False  # whether the sum is the target's logarithm
+    formula: Formula | None = None
 
     def predict(self, X: Array) -> Array:
         total = self.envelope(self._sum, X) if self.envelope else self._sum(X)
         return self.scale.restore(total)
+
+    def is_defined(self, X: Array) -> Flags:
+        return ~np.isnan(self.formula.values(X)) if self.formula else np.ones(len(X), bool)
 
     @property
     def scale(self) -> Scale:
@@ -248,13 +253,12 @@ class Network:
 
     def _sum(self, X: Array) -> Array:
         def blended(rows: Array) -> Array:
-            return sum(
-                (branch.weight * branch.predict(rows) for branch in self.branches), np.zeros(len(rows))
-            )
+            start = self.formula.predict(rows) if self.formula else np.zeros(len(rows))
+            return sum((branch.weight * branch.predict(rows) for branch in self.branches), start)
 
         # Of a cubic, each row takes a cell for each term.
         terms = [len(part.weights) for branch in self.branches for part in branch.parts]
-        rows = max(_FEWEST_ROWS_AT_ONCE, min(_ROWS_AT_ONCE, _CELLS_IN_MEMORY // max(terms)))
+        rows = max(_FEWEST_ROWS_AT_ONCE, min(_ROWS_AT_ONCE, _CELLS_IN_MEMORY // max(terms, default=1)))
         with in_bulk(len(X) * sum(terms) >= _BULK_CELLS):
             return in_batches(blended, X, rows=rows)
 

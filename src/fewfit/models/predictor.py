@@ -65,8 +65,9 @@ class Predictor:
 
     def __post_init__(self) -> None:
         # Parts that do not fit together, as in a damaged file, fail here and not on the user's rows.
-        if not np.isfinite(self.predict(self.ranges.typical[None]).prediction).all():
+        if not np.isfinite(self.point(typical := self.ranges.typical[None])).all():
             raise ValueError("the model predicts no finite number")
+        self.predict(typical)
 
     def point(self, X: Array) -> Array:
         """The prediction alone, from rows as `Schema.values` gives them."""
@@ -76,8 +77,10 @@ class Predictor:
         return Prediction.of(self.distribution(X), self.in_range(X), level)
 
     def distribution(self, X: Array) -> Distribution:
-        """Each input that is missing or unseen widens it by its swing."""
-        found = self.errors.around(self.encoder.transform(X), self.point(X)).within(self.bounds)
+        """Each input that is missing or unseen widens it by its swing. An undefined formula predicts NaN."""
+        Z = self.encoder.transform(X)
+        found = self.errors.around(Z, self.point(X)).within(self.bounds)
+        found = found.moved(np.where(self.network.is_defined(Z), found.prediction, np.nan))
         if self.swings is None:
             return found
         return replace(found, swing=np.sqrt(((self.unseen(X) | np.isnan(X)) * self.swings**2).sum(axis=1)))
@@ -85,7 +88,8 @@ class Predictor:
     def in_range(self, X: Array) -> Flags:
         """Inside the region, with no unseen category, and with every input that was seldom missing."""
         guessed = (self.unseen(X) | (np.isnan(X) & self.ranges.complete)).any(axis=1)
-        return self.region.contains(self.encoder.transform(X)) & ~guessed
+        Z = self.encoder.transform(X)
+        return self.region.contains(Z) & self.network.is_defined(Z) & ~guessed
 
     def axial_runs(self) -> Array:
         """Runs that tell which factor causes a curvature: each at either end, with the rest centred."""

@@ -7,6 +7,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.patterns import fingerprints
 from fewfit.models.predictor import Predictor
+from fewfit.models.uncertainty import noise
 from fewfit.models.verdict import Verdict
 
 # These bound the size of a model file. A wide table still keeps the fewest rows.
@@ -14,9 +15,7 @@ _MAX_OBSERVED_ROWS, _MIN_OBSERVED_ROWS = 2000, 100
 _MAX_OBSERVED_CELLS = 200_000
 _EXTREME_SHARE = 0.05  # a choice: of the sample, at each end, so that the best observed row is in it
 
-# Tuned: benchmarks/calibration.py --constants varies these three.
-# Shares of the noise's variance that may grow with the signal's square, as in Rocke and Lorenzato's model.
-_PROPORTIONAL = (0, 0.3, 0.6, 0.8, 0.9, 0.97, 0.99, 0.997)
+# Tuned: benchmarks/calibration.py --constants varies these two.
 # Leaving a standard out doubles a gap, and an interpolation's error grows with the gap's square.
 _GAP_FACTOR = 4.0
 _MOST_PARAMETERS = 0.6  # for each row, so that some degrees of freedom are left for the noise
@@ -74,7 +73,7 @@ class BandTuning:
 
     @classmethod
     def current(cls) -> "BandTuning":
-        return cls(_PROPORTIONAL, _GAP_FACTOR, _MOST_PARAMETERS)
+        return cls(noise.PROPORTIONAL, _GAP_FACTOR, _MOST_PARAMETERS)
 
 
 @dataclass(frozen=True, eq=False)

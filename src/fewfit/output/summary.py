@@ -97,6 +97,7 @@ def _of_response(study: Study) -> dict[str, Any]:
                 "training_fit": result.training,
                 "structure": result.structure,
                 "settings": result.settings,
+                **_of_formula(result),
                 "history": result.history | _encoded_inputs(study, result),
             }
             for name, result in study.results.items()
@@ -105,6 +106,12 @@ def _of_response(study: Study) -> dict[str, Any]:
         "influences": study.findings.influences,
         "level_means": study.findings.level_means,
     }
+
+
+def _of_formula(result: Result) -> dict[str, Any]:
+    texts, rmses = result.description.by_length, result.rmse_by_length
+    found = [{"terms": terms, "formula": text, "rmse": rmses[terms - 1]} for terms, text in texts.items()]
+    return {key: value for key, value in {"law": result.description.law, "by_length": found}.items() if value}
 
 
 def _with_mistyped(data: Dataset, result: Result) -> dict[str, float]:

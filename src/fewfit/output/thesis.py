@@ -10,7 +10,9 @@ from fewfit.estimators.equation import DIGITS
 from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.messages import _
 from fewfit.output.spreadsheets import Sheet
+from fewfit.report.content import Command
 from fewfit.report.equations import equations, weight_tables
+from fewfit.report.formulas import formula_parts
 from fewfit.report.level_means import level_means_table
 from fewfit.report.methods import methods
 from fewfit.report.repeats import how_repeated, score_titles
@@ -33,6 +35,7 @@ def thesis_tables(study: Study) -> dict[str, Sheet]:
         _("Folds"): [_by_model(study, _folds)],
         _("Structure and settings"): [_by_model(study, _settings)],
         _("Statistics"): [_statistics(study)],
+        _("Formulas"): _formulas(study),
         _("Means by level"): [part for each in study.each() for part in _titled(level_means_table(each))],
         _("Response surface"): _surfaces(study),
         _("Equations"): [] if isinstance(study, Forecast) else _equations(study),
@@ -131,6 +134,16 @@ def _statistics(study: Study) -> pd.DataFrame:
 
 def _titled(table: Titled | None) -> Sheet:
     return [table.title, *filter(None, [table.note]), table.frame] if table else []
+
+
+def _formulas(study: Study) -> Sheet:
+    sheet: Sheet = []
+    for part in (part for each in study.each() for part in formula_parts(each)):
+        if isinstance(part, Titled):
+            sheet += _titled(part)
+        else:
+            sheet += part if isinstance(part, list) else [part.text if isinstance(part, Command) else part]
+    return sheet
 
 
 def _surfaces(study: Study) -> Sheet:

@@ -12,6 +12,7 @@ from fewfit.report.by_row import by_row
 from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.equations import equations_section
 from fewfit.report.fitted_curves import fitted_curves
+from fewfit.report.formulas import formulas_section
 from fewfit.report.level_means import level_means_section
 from fewfit.report.life import life_section
 from fewfit.report.methods import methods_section
@@ -31,6 +32,7 @@ _MOST_CATEGORIES = 8
 def fit_sections(study: Study) -> list[Section]:
     makers = (
         leaderboard_section,
+        formulas_section,
         level_means_section,
         surface_section,
         _predictions,

@@ -1,5 +1,7 @@
 """The response surface's section: its equations, its printout and its figures."""
 
+import math
+
 import pandas as pd
 
 from fewfit._utils.formatting import BLANK, fixed, number
@@ -63,8 +65,8 @@ def _remarks(study: Study, surface: Surface) -> list[str]:
         remarks.append(
             _(
                 "There are too few runs to estimate every term, so the terms were selected by AICc, to "
-                "predict well. Any p-value would then be false, so none is given. To test terms, name them in "
-                "{setting.terms}."
+                "predict well. Any p-value would then be false, so none is given. To test terms, name them "
+                "in {setting.terms}."
             )
         )
     if surface.printout.selection == "backward":
@@ -121,17 +123,23 @@ def disagreement(study: Study) -> str:
 
 
 def titled_grid(table: Titled) -> Block:
+    grid = plain_grid(table)
+    return Folded(table.title, [grid]) if len(grid.rows) > _MOST_OPEN_ROWS else grid
+
+
+def plain_grid(table: Titled) -> Grid:
     frame = table.frame
     cells = [
         [_cell(cell, heading == "p") for heading, cell in zip(frame, row, strict=True)]
         for row in frame.astype(object).to_numpy()
     ]
     texts = [at for at, (_heading, column) in enumerate(frame.items()) if isinstance(column.iloc[0], str)]
-    grid = Grid(list(frame), cells, left=texts, note=table.note, title=table.title)
-    return Folded(table.title, [grid]) if len(cells) > _MOST_OPEN_ROWS else grid
+    return Grid(list(frame), cells, left=texts, note=table.note, title=table.title)
 
 
 def _cell(cell: object, is_p: bool) -> str:
     if not isinstance(cell, float) or pd.isna(cell):
         return BLANK if pd.isna(cell) is True else str(cell)
+    if math.isinf(cell):
+        return "∞" if cell > 0 else "-∞"
     return ("< 0.0001" if cell < 1e-4 else f"{cell:.4f}") if is_p else number(cell)

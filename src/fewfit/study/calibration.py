@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.scaling import fit_log_scaling
+from fewfit.models.formula import FormulaSpread
 from fewfit.models.scaling import Scaling
 from fewfit.models.uncertainty.difficulty import FARTHEST
 from fewfit.models.uncertainty.distribution import Distribution
-from fewfit.models.uncertainty.error_model import ErrorModel
+from fewfit.models.uncertainty.error_model import ErrorModel, shape_of
 from fewfit.models.uncertainty.scale import Scale, likeliest_scale
+from fewfit.models.uncertainty.shape import MOST_SCORES, Shape
 from fewfit.study.pilot import Pilot
 from fewfit.study.scores import rms
 
 _MOST_ADDED = 100  # bounds the time
+_MANY_ROWS, _FEWEST_ROWS = 100, 10  # choices; a 90% interval needs nine
 _BY_CHANCE = 1.6  # a ratio of spreads. Tuned: benchmarks/checks.py --constants varies it.
 
 
@@ -58,9 +61,13 @@ def surprises(data: Dataset, tested: Sequence[Tested]) -> Array:
     return found
 
 
-def calibrate(data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot) -> Calibration:
+def calibrate(
+    data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot, law: FormulaSpread | None = None
+) -> Calibration:
     """A limit counts as one value beyond it, which the pilot of the final fit draws."""
     y = np.where(pilot.sides, pilot.drawn.clip(*data.bounds), data.y)
+    if law:
+        return _of_law(data, Z, y, out_of_fold, pilot.scoring_scale, law)
     is_tested, learned_logs = np.isfinite(out_of_fold), not pilot.scale.is_plain
     if data.schema.targets[0].log or (learned_logs and pilot.sides.any()):
         scale = Scale.of(0.0, y)
@@ -74,6 +81,22 @@ def calibrate(data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot) -> Cali
     spread[others] = errors.spread(Z[others], predicted[others])
     own = Distribution(predicted, spread, errors.shape, scale, data.bounds)
     return Calibration(errors, [Tested(rows, own[rows]), Tested(others, own[others])])
+
+
+def _of_law(
+    data: Dataset, Z: Array, y: Array, out_of_fold: Array, scale: Scale, law: FormulaSpread
+) -> Calibration:
+    """The shape is Student's t, unless the rows are many or dependent, and can show their own."""
+    rows = np.flatnonzero(np.isfinite(out_of_fold))
+    rows = rows[evenly(len(rows), MOST_SCORES)]
+    centres, spread = scale.of_tested(out_of_fold[rows]), law(Z[rows])
+    shape = Shape.student(max(int(np.sum(data.limit_sides == 0)) - len(law.steps), 1))
+    is_independent = data.groups is None and not data.ordered
+    if len(rows) >= (_MANY_ROWS if is_independent else _FEWEST_ROWS):
+        groups = None if data.groups is None else data.groups[rows]
+        shape = shape_of((scale.apply(y[rows]) - centres) / spread, data.ordered, groups)
+    own = Distribution(scale.restore(centres), spread, shape, scale, data.bounds)
+    return Calibration(ErrorModel(shape, scale=scale, law=law), [Tested(rows, own)])
 
 
 def _units(Z: Array) -> Scaling | None:

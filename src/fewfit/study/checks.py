@@ -27,6 +27,7 @@ _STEEP = 0.5  # the change, for 5% of an input, at which the published method wa
 _FLAT = 0.05  # of the target's deviation
 _REVERSAL_IN_ERRORS = 0.6  # in RMSEs: a smaller reversal is not worth acting on, however many rows show it
 _FEWEST_ROWS = 15  # the smallest table that fewfit is meant for
+_SPARE_SETTINGS = 5  # beyond a formula's parameters, without which no flexible model can rival it
 _FEWEST_IN_FOLD = 3  # rows
 _LEAST_COVERAGE = 0.82  # two standard errors under 90%, for a backtest worth 60 independent values
 
@@ -259,6 +260,39 @@ def explains(model: Candidate) -> Check:
         "Its first steps are of some use. Over all steps, it does no better than guessing the mean."
     )
     return found.limiting("care", use)
+
+
+@check
+def law(model: Candidate) -> Check | None:
+    """A flexible model that predicts clearly better has found something that the formula lacks."""
+    step, own = model.steps[-1], model.result
+    if not own.description.law:
+        return None
+    title, flexible = Message("The formula against auto"), step.results.get("auto")
+    if not flexible:
+        advice = Message("Add auto to the models, to test whether the formula misses something.")
+        return Check(title, "not-applicable", advice)
+    rmse, other = (float(each.judged_rmses.mean()) for each in (own, flexible))
+    figures = {"rmse": rmse, "baseline_rmse": other, "p_value": step.p_values([flexible, own])[1]}
+    evidence = model.on_scale(Message("RMSE {rmse} against {baseline_rmse}", **_rounded(figures)))
+    settings = len(np.unique(model.problem.dataset.X, axis=0))
+    advice = Message("auto does not predict clearly better, so these rows show nothing that the formula misses.")
+    if misses := other < rmse and figures["p_value"] <= SIGNIFICANCE:
+        advice = Message(
+            "auto predicts clearly better, so the formula misses something. Try another, or add a learned "
+            "correction with {setting.models:formula-plus}."
+        )
+    elif settings < own.description.law.rank + _SPARE_SETTINGS:
+        advice = Message(
+            "With only {count} different settings, it could not be tested whether the formula is right. Its "
+            "intervals assume that it is.",
+            count=settings,
+        )
+        return Check(title, "fail", advice, evidence, figures)
+    use = Message(
+        "It follows the data only roughly, so do not trust its parameters, or use it beyond the data."
+    )
+    return Check.of(title, not misses, advice, evidence, figures).limiting("care", use)
 
 
 @check

@@ -60,6 +60,7 @@ class Result:
     holdout_coverage: float
     extrapolated: Array | None  # its predictions for the problem's outer rows, from a fit without those rows
     corrected: tuple[Scores, Scores] | None  # of a soft sensor given the lab values, and of the last alone
+    rmse_by_length: list[float]  # of a search for a formula: out of fold, with at most 1, 2, 3… terms
     # Of a repeated comparison. All else, apart from `p_value`, is of the first split.
     repeats: pd.DataFrame | None = None  # a row of `score_columns` for each repeat
     repeated_errors: Array | None = None  # repeats × all rows of the table, like `errors`
@@ -235,7 +236,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             found = (
                 calibrate_backtest(problem, features, Z, outputs, factors)
                 if problem.lagged
-                else calibrate(data, Z, np.where(kept, predicted, np.nan), final.pilot)
+                else calibrate(data, Z, np.where(kept, predicted, np.nan), final.pilot, final.spread)
             )
             parts = final.encoder, final.network, found.errors, *covered
             predictor = Predictor(*parts, scores.rmse, None, data.bounds, block_mean_errors(errors))
@@ -272,12 +273,21 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             coverage=found.coverage(problem.dataset) if found and problem.lagged else np.nan,
             holdout_coverage=holdout_coverage,
             extrapolated=stages[CHECK].predicted if CHECK in stages else None,
+            rmse_by_length=_rmse_by_length(stages, problem, scorer),
             corrected=others
             and (Scores.of(actual[kept], others[0][kept]), Scores.of(actual[kept], others[1][kept])),
         )
     return Evaluation(
         problem, results, results[settings.saved], scale, scorer.variation, data.splitter
     ).ranked()
+
+
+def _rmse_by_length(stages: Mapping[Stage, Fit], problem: Problem, scorer: ProblemScorer) -> list[float]:
+    found = {stage: fit.by_length for stage, fit in stages.items() if fit.by_length is not None}
+    lengths = range(len(found[FINAL]) if found else 0)
+    by_fold = ({stage: each[at] for stage, each in found.items()} for at in lengths)
+    scored = (scorer(out_of_fold(problem.splits, each, len(problem.dataset.y))) for each in by_fold)
+    return [(each.log_scores or each.scores).rmse for each in scored]
 
 
 def _on_holdout(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from fewfit.data.statements.mistyped import without_typos
 from fewfit.data.tables.table import MissingCodes
 from fewfit.estimators.catalog import FORECASTERS, LINEAR, SURFACE, Maker, make_estimator
 from fewfit.estimators.extra_trees import ExtraTrees
+from fewfit.estimators.formula.fitted import check_fit
+from fewfit.estimators.formula.law import Law
 from fewfit.estimators.polynomials import Term
 from fewfit.estimators.quadratic import check_terms
 from fewfit.estimators.surface.notation import parse_terms
@@ -40,6 +43,7 @@ def plan_fit(
     settings: Settings,
     test: RawTable | None = None,
     typos: Mapping[str, MissingCodes] | None = None,
+    laws: Mapping[str, Law] = {},
 ) -> Plan:
     for name in FORECASTERS.keys() & settings.models:
         raise InputError("{name} only forecasts. For a table, use auto.", name=name)
@@ -48,8 +52,11 @@ def plan_fit(
     for name, make in learners.items():
         if isinstance(text := settings.terms if name == SURFACE else getattr(make(), "terms", None), str):
             learners[name] = partial(make, terms=_terms(dataset, text))
+    learners |= {name: partial(learners[name], formula=law) for name, law in laws.items()}
     learners |= {LINEAR: learners.get(LINEAR, partial(make_estimator, LINEAR)), "extra-trees": ExtraTrees}
     training, problems = _split(dataset, unseen, settings, settings.seed, learners)
+    for law, problem in product(laws.values(), problems):
+        check_fit(law, problem.dataset)
     learners = learners | settings.baselines(is_wide=training.X.shape[1] > len(training.X))
     repeats = []
     for number, seed in enumerate(settings.seeds[1:], 2):

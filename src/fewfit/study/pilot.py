@@ -56,10 +56,10 @@ class Pilot:
         y, sides = data.y, data.limit_sides
         Z = logged(encoder.transform(data.X), data.structure.encoded(encoder.source).stated_logs)
         Z = Z[:, order_by_values(Z)]
-        scales = [PLAIN]  # a response surface keeps it, since its ANOVA is in the user's units
-        if data.schema.targets[0].log:
+        scales = [PLAIN]  # a response surface and a law keep it, since they are reported in the user's units
+        if data.schema.targets[0].log or form == "log-law":
             scales = [LOGARITHMIC]
-        elif form != "surface" and 0 < _WIDE_RESPONSE * y.min() < y.max():
+        elif form in ("line", "flexible") and 0 < _WIDE_RESPONSE * y.min() < y.max():
             scales.append(LOGARITHMIC)
         # A fold with too few exact rows learns its limits as they stand.
         if sides.any() and has_enough_exact(data):
@@ -149,10 +149,10 @@ def _bases(Z: Array, others: Array, form: Form) -> Iterator[tuple[Array, Array]]
     wide = wide[level_counts(Z[:, wide]) > 2]
     at = np.sort(np.unique(labels(Z), return_index=True)[1])
     at = at[evenly(len(at), _MOST_CENTRES)]
-    for inputs in [both, logged(both, wide)] if form == "flexible" and len(wide) else [both]:
+    for inputs in [both, logged(both, wide)] if form not in ("line", "surface") and len(wide) else [both]:
         U = standardised(inputs, inputs[: len(Z)]) / Z.shape[1] ** 0.5
         line = U @ U[at].T
-        bends = {"line": [], "surface": [_CURVATURE * line**2], "flexible": _radial(U, U[at])}[form]
+        bends = {"line": [], "surface": [_CURVATURE * line**2]}.get(form, _radial(U, U[at]))
         for kernel in (line + _LEVEL + bend for bend in (0, *bends)):
             values, vectors = np.linalg.eigh(kernel[at])
             kept = values > 1e-9 * values[-1]

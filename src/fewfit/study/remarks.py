@@ -60,7 +60,7 @@ def _note_results(step: Evaluation) -> None:
             "prediction is a median.",
             target=target,
         )
-    elif logs and step.saved.entry and step.saved.entry.form == "surface":
+    elif logs and step.saved.entry and step.saved.entry.form in ("surface", "law"):
         note("“{target}” suits a log scale. To fit its logarithm, name it in {setting.log}.", target=target)
     elif logs:
         note("These models learned the logarithm of “{target}”: {names}.", target=target, names=logs)

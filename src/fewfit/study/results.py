@@ -157,6 +157,18 @@ class Study:
         return pd.concat(frames, ignore_index=True)
 
     @property
+    def parameters(self) -> pd.DataFrame | None:
+        """Each formula's parameters, with their standard errors and 95% intervals. None if none was given."""
+        rows = [
+            {"response": target, "model": name, **vars(parameter)}
+            for target, each in self.responses.items()
+            for name, result in each.steps[-1].results.items()
+            if result.description.law
+            for parameter in result.description.law.parameters
+        ]
+        return pd.DataFrame(rows) if rows else None
+
+    @property
     def predictions(self) -> pd.DataFrame:
         """Each row's prediction by each model, from the fold that did not train on it, for every response."""
         return _side_by_side({name: each.steps[-1].predictions for name, each in self.responses.items()})

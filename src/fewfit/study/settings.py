@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, count
 from numbers import Integral
 from typing import Any
 
@@ -12,9 +13,11 @@ import numpy as np
 from fewfit._utils.commands import as_options
 from fewfit.estimators.catalog import (
     BASELINES,
+    CORRECTED,
     EFFORTS,
     FOR_SPECTRA,
     FORECASTERS,
+    FORMULA,
     LINEAR,
     MODELS,
     SURFACE,
@@ -23,6 +26,7 @@ from fewfit.estimators.catalog import (
     default_models,
     find_entry,
 )
+from fewfit.estimators.formula.named import named_law
 from fewfit.messages import InputError, Message, Setting
 
 # The study sets these for every model, from the setting named.
@@ -31,6 +35,7 @@ SHARED_PARAMS |= {"bounds": "bounds", "monotone": "rises", "categories": "catego
 
 USUAL_FOLDS = 5  # scikit-learn's default
 MOST_REPEATS = 100  # a choice: the mean's own error is then a tenth of the SD
+MOST_FORMULAS = 20  # a stated limit
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -50,6 +55,8 @@ class Settings:
     terms: str | None = None  # of the response surface
     repeats: int = 1  # of the whole comparison, each on a split of its own
     own: Mapping[str, Entry] = field(default_factory=dict)  # those of `models` that the user set up in Python
+    formulas: tuple[str, ...] = ()  # as the user wrote them
+    sd: str | None = None  # the column that weights their rows
 
     def __post_init__(self) -> None:
         if self.effort not in EFFORTS:
@@ -74,7 +81,18 @@ class Settings:
                 "{setting.holdout} is the share of rows to set aside, from 0 to 0.5, not {value}.",
                 value=self.holdout,
             )
-        models = [*(self.models or default_models(self.effort)), *[SURFACE] * bool(self.terms)]
+        if len(self.formulas) > MOST_FORMULAS:
+            raise InputError("A run takes up to {most} formulas.", most=MOST_FORMULAS)
+        laws = list(self.laws)
+        models = [
+            *(self.models or (["auto"] if laws else default_models(self.effort))),
+            *[SURFACE] * bool(self.terms),
+        ]
+        if laws:  # they stand in the place of `formula`, or else first
+            at = next((at for at, name in enumerate(models) if name in (FORMULA, *laws)), 0)
+            models = [*models[:at], *laws, *(name for name in models[at:] if name != FORMULA)]
+        elif CORRECTED in models:
+            raise InputError("{name} needs {setting.formula}.", name=CORRECTED)
         object.__setattr__(self, "models", tuple(dict.fromkeys(models)))
         self._check_params()
         if unknown := [name for name, own in self.against.items() if own is None and name not in BASELINES]:
@@ -100,6 +118,17 @@ class Settings:
         return self.models[0]
 
     @property
+    def laws(self) -> dict[str, str]:
+        """The formulas by their models' names. A named law keeps its name."""
+        found: dict[str, str] = {}
+        for text in self.formulas:
+            stem = named[0] if (named := named_law(text)) else FORMULA
+            found[
+                next(name for name in chain([stem], (f"{stem}-{n}" for n in count(2))) if name not in found)
+            ] = text
+        return found
+
+    @property
     def holdout_title(self) -> Message:
         return Message("Holdout") if self.holdout else Message("Test table")
 
@@ -111,8 +140,11 @@ class Settings:
     @property
     def entries(self) -> dict[str, Entry]:
         """Every model that this run can save: ours in the catalog's order, and then the user's own."""
-        found = {name: self.own.get(name) or find_entry(name) for name in (*self.models, LINEAR)}
-        return {name: found[name] for name in (*MODELS, *FORECASTERS, *self.own) if name in found}
+        own = {name: _with_formula(FORMULA, text) for name, text in self.laws.items()} | dict(self.own)
+        if self.formulas:
+            own[CORRECTED] = _with_formula(CORRECTED, self.formulas[0])
+        found = {name: own.get(name) or find_entry(name) for name in (*self.models, LINEAR)}
+        return {name: found[name] for name in (*MODELS, *FORECASTERS, *own) if name in found}
 
     @property
     def scripted(self) -> list[str]:
@@ -153,12 +185,18 @@ class Settings:
             "params": assignments,
             "folds": self.folds,
             "terms": self.terms,
+            "formula": list(self.formulas),
+            "sd": self.sd,
             "repeats": self.repeats if self.repeats > 1 else None,
         }
         against = ",".join(name for name, own in self.against.items() if own is None) or None
         return as_options(
             **given, against=against, holdout=self.holdout or None, effort=self.effort, seed=self.seed
         )
+
+
+def _with_formula(name: str, text: str) -> Entry:
+    return replace(MODELS[name], estimator=partial(MODELS[name].estimator, formula=text), form="law")
 
 
 def parse_value(text: str) -> Any:

@@ -14,8 +14,10 @@ from fewfit.data.dataset import Dataset
 from fewfit.estimators.base import NetworkRegressor
 from fewfit.estimators.catalog import Entry, baseline_form
 from fewfit.estimators.description import Description, Names
+from fewfit.estimators.formula.law import Law
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
+from fewfit.models.formula import FormulaSpread
 from fewfit.runtime import Stage
 from fewfit.study.pilot import Pilot
 from fewfit.study.plan import FINAL, Plan, Problem
@@ -38,6 +40,8 @@ class Fit:
     fitted: Array  # its predictions for those rows; NaN for any that were not sampled
     description: Description | None  # of a final fit
     pilot: Pilot
+    spread: FormulaSpread | None  # of a final fit of the user's formula
+    by_length: Array | None  # of a search for a formula: the predictions of shorter and longer ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +74,24 @@ class Task:
             ordered=data.ordered, random_state=self.seed, n_jobs=threads
         )
 
+        law: Law | None = getattr(estimator, "formula", None) if self.entry else None
+
         def predict(X: Array) -> Array:
-            found = estimator.predict(encoder.transform(X)) if len(X) else np.empty(0)
+            function = estimator.network_ if law else estimator
+            return restored(function.predict(encoder.transform(X)) if len(X) else np.empty(0))
+
+        def restored(found: Array) -> Array:
             return np.where(np.isfinite(found), pilot.scale.restore(found).clip(*data.bounds), np.nan)
 
         with timing() as stopwatch:
             encoder = Encoder.fit(data.schema.inputs, data.X)
             form = self.entry.form if self.entry else baseline_form(self.model)
+            form = form if not law else "log-law" if law.is_logged else "law"
             pilot = self.problem.pilot(form, self.stage, data, encoder)
-            _train(estimator, data, encoder, pilot)
+            if law:
+                estimator.fit_law(law, data, encoder)
+            else:
+                _train(estimator, data, encoder, pilot)
             predicted = predict(unseen)
         seconds, history, training = stopwatch.seconds, getattr(estimator, "history_", {}), None
         kept = estimator if self.stage == FINAL and not self.problem.is_repeat else None
@@ -88,6 +101,7 @@ class Task:
             fitted, some = np.full(len(data.y), np.nan), evenly(len(data.y), _MOST_FITTED_ROWS)
             fitted[some] = predict(data.X[some])
             training = Scores.of(data.y[some], as_scored(data.take(some), fitted[some], pilot.scoring_scale))
+        is_search = not law and hasattr(estimator, "predict_by_length")
         network = getattr(kept, "network_", None)
         network, unconstrained = (
             each and replace(each, exponential=not pilot.scale.is_plain)
@@ -105,6 +119,8 @@ class Task:
             fitted,
             None if kept is None else kept.describe(names),
             pilot,
+            getattr(kept, "spread_", None),
+            restored(estimator.predict_by_length(encoder.transform(unseen))) if is_search else None,
         )
 
 

@@ -6,6 +6,7 @@ from operator import and_
 
 from fewfit._utils.arrays import Array
 from fewfit.data.structure import UNBOUNDED, Bounds
+from fewfit.exporting.lowering.formula import lower_formula, lower_formula_spread
 from fewfit.exporting.lowering.missing_codes import blank_missing_codes
 from fewfit.exporting.lowering.network import lower_network
 from fewfit.exporting.lowering.region import lower_region
@@ -60,7 +61,9 @@ class Assessment:
     def outputs(self, f: Function) -> list[Value]:
         """Those of `Predictor.predict`."""
         ends = (restored(self.scale, self.centre + reach) for reach in self.reaches)
-        lower, upper = map(f.let, ("lower", "upper"), (_bounded(end, self.bounds) for end in ends))
+        lower, upper = map(
+            f.let, ("lower", "upper"), (_bounded(end, self.bounds) + 0 * self.prediction for end in ends)
+        )
         return [self.prediction, lower, upper, self.in_range]
 
     def figures(self, f: Function) -> Value:
@@ -73,17 +76,23 @@ def assess(f: Function, model: Predictor, x: Value, level: float) -> Assessment:
     """Add the steps of `Predictor.distribution` and `in_range` to a function."""
     program = f.program
     z = f.let("z", _encode(program, model)(x))
-    prediction = f.let("prediction", _predicted(program, model, z))
+    # Clipping would turn an undefined formula's NaN into a number, so it is added again.
+    formula, predicted = model.network.formula, _predicted(program, model, z)
+    undefined = f.let("undefined", 0 * lower_formula(program, formula, *z.shape)(z)) if formula else None
+    prediction = f.let("prediction", predicted + undefined if undefined else predicted)
     centre = on_scale(f, model.errors.scale, prediction)
     spread = 0 * prediction + 1
-    if known := model.errors.difficulty:
+    if model.errors.law:
+        spread = lower_formula_spread(program, model.errors.law, *z.shape)(z)
+    elif known := model.errors.difficulty:
         spread = lower_spread(program, model.errors, known)(z, centre)
     reach = f.let("reach", model.errors.shape.multiplier(level) * spread)
     down, up = (model.errors.shape.skew - 1) * reach, (model.errors.shape.skew + 1) * reach
     if model.swings is not None:
         swing = f.let("widening", _swing(program, model, model.swings)(x))
         down, up = down - swing, up + swing
-    in_range = f.let("in_range", lower_region(program, model.region)(z) & _familiar(program, model)(x))
+    inside = lower_region(program, model.region)(z) & _familiar(program, model)(x)
+    in_range = f.let("in_range", inside & undefined.equals(0) if undefined else inside)
     return Assessment(prediction, centre, (down, up), in_range, model.bounds, model.errors.scale)
 
 

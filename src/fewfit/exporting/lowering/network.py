@@ -7,6 +7,7 @@ from operator import add
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit.exporting.lowering.formula import lower_formula
 from fewfit.exporting.lowering.scale import restored
 from fewfit.exporting.program import Function, Program, Value, apply, clip, exp, sqrt, square, where
 from fewfit.models import Network
@@ -28,6 +29,7 @@ def lower_network(program: Program, network: Network, inputs: int) -> Function:
     f = program.function("blend", "The weighted sum of the branches.")
     z = f.parameter("z", inputs)
     terms = [branch.weight * _branch(program, branch, inputs)(z) for branch in network.branches]
+    terms += [lower_formula(program, network.formula, inputs)(z)] if network.formula else []
     f.returns(f.let("y", reduce(add, terms)))
     total = _envelope(program, network.envelope, f, inputs) if network.envelope else f
     if not network.exponential:

@@ -29,6 +29,7 @@ _FEATURES = {
     "structure",
     "distribution",
     "blank",
+    "formula",
 }  # that a file may require
 
 Content = TypeVar("Content")

@@ -44,7 +44,9 @@ _MODELS: dict[str, dict[str, Any]] = {
 def write_model(path: str | os.PathLike[str], kind: str, model: Any) -> None:
     record = by_kind(**{kind: Record(type(model), **_MODELS[kind])})
     has_blank = any(column.blank is not None for column in model.schema.columns)
-    write_archive(path, partial(record.write, model), ["distribution", *["blank"] * has_blank])
+    has_formula = kind == "table" and any(each.predictor.network.formula for each in model.responses)
+    features = ["distribution", *["blank"] * has_blank, *["formula"] * has_formula]
+    write_archive(path, partial(record.write, model), features)
 
 
 def read_model(path: str | os.PathLike[str], **classes: type) -> Any:

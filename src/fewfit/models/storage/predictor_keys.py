@@ -1,14 +1,20 @@
 """The file's keys for a predictor: its network, its distribution and its region."""
 
+from typing import Any
+
 from fewfit.data import Encoder
+from fewfit.data.expressions.tree import UFUNCS, Expression, constant, leaf, node
+from fewfit.models.formula import Formula, FormulaSpread
 from fewfit.models.network import Branch, Cubic, Envelope, Factored, Layered, Network, Quadratic, Radial
 from fewfit.models.predictor import Predictor, Ranges
 from fewfit.models.scaling import Scaling
+from fewfit.models.storage.archive import Arrays
 from fewfit.models.storage.codecs import (
     ARRAY,
     FLAG,
     NUMBER,
     WHOLE,
+    Codec,
     Record,
     array_keys,
     by_kind,
@@ -24,6 +30,27 @@ from fewfit.models.uncertainty.scale import Scale
 from fewfit.models.uncertainty.shape import Shape
 from fewfit.models.uncertainty.views import Projection
 
+
+def _written(expression: Expression, arrays: Arrays) -> list[Any]:
+    op, operands, value = expression
+    return [op, *(_written(each, arrays) for each in operands)] if operands else [op, value]
+
+
+def _read(tree: Any, arrays: Arrays) -> Expression:
+    match tree:
+        case ["number", float(value) | int(value)]:
+            return constant(value)
+        case ["input" | "parameter" as op, int(position)] if position >= 0:
+            return leaf(op, position)
+        case [str(op), *operands] if op != "sign" and len(operands) == UFUNCS[op].nin:
+            return node(op, *(_read(each, arrays) for each in operands))
+    raise TypeError("no expression")
+
+
+_FORMULA = Record(Formula, expression=Codec(_written, _read), parameters=ARRAY, stand_in=NUMBER)
+_LAW = Record(
+    FormulaSpread, formula=_FORMULA, constant=NUMBER, proportional=NUMBER, **array_keys("steps gains")
+)
 _SCALING = Record(Scaling, **array_keys("low high centre spread bend"))
 _PART = by_kind(
     layered=Record(Layered, weights=many(ARRAY), biases=many(ARRAY)),
@@ -54,6 +81,7 @@ _ERRORS = Record(
     trend_reach=NUMBER,
     scale=Record(Scale, power=NUMBER, knee=NUMBER),
     units=or_null(_SCALING),
+    law=or_null(_LAW),
 ).beside(shape=_SHAPE)
 _VIEW = Record(Projection, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
 _LIMITS = by_kind(
@@ -64,7 +92,13 @@ _LIMITS = by_kind(
 PREDICTOR = Record(
     Predictor,
     encoder=Record(Encoder, **array_keys("source category fill")),
-    network=Record(Network, branches=many(_BRANCH), envelope=or_null(_ENVELOPE), exponential=FLAG),
+    network=Record(
+        Network,
+        branches=many(_BRANCH),
+        envelope=or_null(_ENVELOPE),
+        exponential=FLAG,
+        formula=or_null(_FORMULA),
+    ),
     interval=("errors", _ERRORS),
     region=Record(
         Region,

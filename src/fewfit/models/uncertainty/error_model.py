@@ -13,6 +13,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, Indices, evenly
 from fewfit._utils.threads import in_batches
 from fewfit.data import Splitter
+from fewfit.models.formula import FormulaSpread
 from fewfit.models.scaling import Scaling
 from fewfit.models.uncertainty.difficulty import Difficulty
 from fewfit.models.uncertainty.distribution import Distribution
@@ -53,6 +54,14 @@ def _for_a_new_group(scores: Array, groups: Indices) -> Array:
     return np.quantile(scores, np.clip((ranks - 0.5) / effective, 0, 1), method="hazen")
 
 
+def shape_of(scores: Array, ordered: bool, groups: Indices | None) -> Shape:
+    # In a log, errors that lean one way tell of a drift, which need not go on.
+    skew, sizes = 0.0 if ordered else skew_of(scores), np.abs(scores)
+    if groups is not None and not ordered:
+        sizes = _for_a_new_group(sizes, groups)
+    return Shape(smoothed(sizes), skew=skew, rms=float(np.sqrt(np.mean(sizes**2))))
+
+
 @dataclass(frozen=True)
 class ErrorModel:
     shape: Shape
@@ -62,6 +71,7 @@ class ErrorModel:
     trend_reach: float = 2.0
     scale: Scale = PLAIN
     units: Scaling | None = None  # takes the logarithms of skewed inputs, before all else
+    law: FormulaSpread | None = None  # of the user's formula, in place of the difficulty
 
     @classmethod
     def fit(
@@ -101,15 +111,9 @@ class ErrorModel:
         spread = np.full(len(y), np.nan)
         spread[tested] = np.exp(np.vecdot(u, own_slopes)) * in_batches(difficulty, Z, centres, seen)
 
-        scores = errors / spread[tested]
-        # In a log, errors that lean one way tell of a drift, which need not go on.
-        skew, scores = 0.0 if ordered else skew_of(scores), np.abs(scores)
-        if ordered:
-            # No trend is known for a log's first period, so a steep one makes its scores too large.
-            scores = scores[visible.any(axis=1) | (np.abs(slopes).max() < _STEEP_TREND)]
-        elif groups is not None:
-            scores = _for_a_new_group(scores, groups)
-        shape = Shape(smoothed(scores), skew=skew, rms=float(np.sqrt(np.mean(scores**2))))
+        # No trend is known for a log's first period, so a steep one makes its scores too large.
+        counted = visible.any(axis=1) | (not ordered or np.abs(slopes).max() < _STEEP_TREND)
+        shape = shape_of((errors / spread[tested])[counted], ordered, groups)
         return cls(shape, difficulty, slopes if slopes.any() else None, _TREND_REACH, scale, units), spread
 
     def around(self, Z: Array, prediction: Array) -> Distribution:
@@ -117,6 +121,8 @@ class ErrorModel:
 
     def spread(self, Z: Array, prediction: Array) -> Array:
         """What a score is multiplied by to give an error in these rows."""
+        if self.law:
+            return self.law(Z)
         if not (known := self.difficulty):
             return np.ones(len(Z))
         Z = self.units.apply(Z) if self.units else Z
