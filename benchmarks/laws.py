@@ -21,7 +21,11 @@ import fewfit
 LAWS = {
     "a*b*x/(1 + b*x)": (lambda x, a, b: a * b * x / (1 + b * x), [(20, 80), (0.3, 2)], lambda u: 0.2 * 60**u),
     "a*x^b": (lambda x, a, b: a * x**b, [(1, 5), (0.3, 1.8)], lambda u: 1 + 9 * u),
-    "a*exp(-b*x) + c": (lambda x, a, b, c: a * np.exp(-b * x) + c, [(5, 9), (0.3, 0.8), (1, 3)], lambda u: 10 * u),
+    "a*exp(-b*x) + c": (
+        lambda x, a, b, c: a * np.exp(-b * x) + c,
+        [(5, 9), (0.3, 0.8), (1, 3)],
+        lambda u: 10 * u,
+    ),
     "a/(1 + exp(-b*(x - c)))": (
         lambda x, a, b, c: a / (1 + np.exp(-b * (x - c))),
         [(5, 9), (0.6, 1.2), (3, 6)],
@@ -85,7 +89,12 @@ def searched(text, seed):
     if not seed % 20:
         with warnings.catch_warnings(action="ignore"):
             bounds = [(-1e4, 1e4)] * len(truth)
-            differential_evolution(lambda p: np.nan_to_num(np.sum((function(x, *p) - y) ** 2), nan=np.inf), bounds, maxiter=300, rng=seed)
+            differential_evolution(
+                lambda p: np.nan_to_num(np.sum((function(x, *p) - y) ** 2), nan=np.inf),
+                bounds,
+                maxiter=300,
+                rng=seed,
+            )
         ratio = ours / (time.process_time() - start)
     return np.sum((fitted.predict(across * x[:, None]) / up - y) ** 2) <= 1.0001 * least, ratio
 
@@ -103,9 +112,13 @@ def held(text, kind, seed):
         limit = np.quantile(mean, 0.25)
         frame = pd.DataFrame({"x": x, "y": np.maximum(y, limit), "seen": y > limit})
         options = {"undetected": {"seen": False}, "typo": {"y": []}, "independent": True, "folds": 2}
-        ends = fewfit.compare(frame, "y", formula=text, models="formula", **options).parameters[["lower", "upper"]]
+        ends = fewfit.compare(frame, "y", formula=text, models="formula", **options).parameters[
+            ["lower", "upper"]
+        ]
     else:
-        ends = list(fewfit.FormulaRegressor(text, random_state=seed).fit(x[:, None], y, groups).intervals_.values())
+        ends = list(
+            fewfit.FormulaRegressor(text, random_state=seed).fit(x[:, None], y, groups).intervals_.values()
+        )
     lower, upper = np.transpose(np.array(ends))
     return np.mean((lower <= truth) & (truth <= upper))
 
@@ -116,10 +129,18 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     seeds, parallel = range(options.seed, options.seed + options.studies), joblib.Parallel(-1)
-    found = {text: np.array(parallel(joblib.delayed(searched)(text, seed) for seed in seeds[: len(seeds) // 3])) for text in LAWS | HARDER}
-    rows = {text: {"solved": own[:, 0].mean(), "time": np.nanmedian(own[:, 1])} for text, own in found.items()}
+    found = {
+        text: np.array(parallel(joblib.delayed(searched)(text, seed) for seed in seeds[: len(seeds) // 3]))
+        for text in LAWS | HARDER
+    }
+    rows = {
+        text: {"solved": own[:, 0].mean(), "time": np.nanmedian(own[:, 1])} for text, own in found.items()
+    }
     for text in LAWS:
-        rows[text] |= {kind: np.mean(parallel(joblib.delayed(held)(text, kind, seed) for seed in seeds)) for kind in KINDS}
+        rows[text] |= {
+            kind: np.mean(parallel(joblib.delayed(held)(text, kind, seed) for seed in seeds))
+            for kind in KINDS
+        }
     print(pd.DataFrame(rows).T.to_string(float_format="{:.3f}".format, na_rep=""))
 
 

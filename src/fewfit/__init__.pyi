@@ -6,7 +6,7 @@ from .data.tables.table import read_table as read_table
 from .estimators.auto import AutoRegressor as AutoRegressor
 from .estimators.bayes_issa_bp import BayesISSABPRegressor as BayesISSABPRegressor
 from .estimators.bp import BPRegressor as BPRegressor
-from .estimators.formula.regressor import FormulaRegressor as FormulaRegressor
+from .estimators.formula_regressor import FormulaRegressor as FormulaRegressor
 from .estimators.pso_rbf import PSORBFRegressor as PSORBFRegressor
 from .estimators.quadratic import QuadraticRegressor as QuadraticRegressor
 from .estimators.rbf import RBFRegressor as RBFRegressor

@@ -116,14 +116,14 @@ MODELS = {
         form="surface",
     ),
     FORMULA: Entry(
-        _lazily("formula.regressor:FormulaRegressor"),
+        _lazily("formula_regressor:FormulaRegressor"),
         Message("Your own formula. If you give none, it finds a short one."),
         cost=10,
         compiles=False,
         forecasts=False,
     ),
     CORRECTED: Entry(
-        _lazily("formula.regressor:FormulaRegressor", corrected=True),
+        _lazily("formula_regressor:FormulaRegressor", corrected=True),
         Message("Your formula, plus what auto learns of its errors."),
         cost=100,
         forecasts=False,

@@ -122,7 +122,7 @@ class Inversion:
 
     @cached_property
     def bands(self) -> list[CalibrationBand | None]:
-        """None stands for the usual interval: that of a law, or with other numeric inputs or dependent rows."""
+        """None stands for the usual interval, as with a law, other numeric inputs or dependent rows."""
         structure, inputs = self.structure, self.responses[0].observed.X.shape[1]
         is_curve = inputs - len(structure.categories) == 1 and not (structure.grouping or structure.ordered)
         return [

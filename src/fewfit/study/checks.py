@@ -276,7 +276,9 @@ def law(model: Candidate) -> Check | None:
     figures = {"rmse": rmse, "baseline_rmse": other, "p_value": step.p_values([flexible, own])[1]}
     evidence = model.on_scale(Message("RMSE {rmse} against {baseline_rmse}", **_rounded(figures)))
     settings = len(np.unique(model.problem.dataset.X, axis=0))
-    advice = Message("auto does not predict clearly better, so these rows show nothing that the formula misses.")
+    advice = Message(
+        "auto does not predict clearly better, so these rows show nothing that the formula misses."
+    )
     if misses := other < rmse and figures["p_value"] <= SIGNIFICANCE:
         advice = Message(
             "auto predicts clearly better, so the formula misses something. Try another, or add a learned "

@@ -61,7 +61,7 @@ class _Sum(NamedTuple):
 def criterion(deviance: float, constants: int, rows: Rows) -> float:
     """Add BIC's penalty to n·log(mean squared error), plus 2·Σ log y if the errors are those of log y."""
     effective = _effective_count(rows)
-    return float(deviance + constants * np.log(max(effective, np.e)) * len(rows) / effective)
+    return float(deviance + constants * max(np.log(effective), 1) * len(rows) / effective)
 
 
 def discover(rows: Rows, rng: np.random.Generator) -> tuple[list[Found], Found]:
@@ -99,7 +99,9 @@ def discover(rows: Rows, rng: np.random.Generator) -> tuple[list[Found], Found]:
             weighed = weights * target**2 if log else weights
             sums += _sums(factors, values, target, weighed, log, most, PRICE * error)
         distances = [weights @ (each.predicted - signal) ** 2 for each in sums]
-        losses = list(np.log(error + distances) + [PRICE * len(each.terms) for each in sums])
+        losses = [
+            np.log(error + far) + PRICE * len(each.terms) for far, each in zip(distances, sums, strict=True)
+        ]
     best: dict[int, Found] = {}
     for each in (sums[at] for at in np.argsort(losses, kind="stable")):
         if len(each.terms) not in best and (each.terms or not each.is_logged):
@@ -230,7 +232,7 @@ def _search(
     columns, _, complexities = zip(*factors, strict=True)
     same_column = np.equal.outer(columns, columns)
     leading = [(at,) for at, factor in enumerate(factors) if factor.complexity < 2][: 2 * LEADING_COLUMNS]
-    exact, squares = ROUNDING**2 * (target @ target), values**2
+    exact, squares = float(ROUNDING**2 * (target @ target)), values**2
 
     def complexity(term: Term) -> float:
         return sum(factors[at].complexity for at in term)
@@ -241,7 +243,10 @@ def _search(
         checkpoint()
         Q, R = np.linalg.qr(_design(values, terms) * roots[:, None])
         residual = target - Q @ (Q.T @ target)
-        rss, own_prices = max(residual @ residual, exact), np.exp([PRICE * complexity(t) for t in terms])
+        rss, own_prices = (
+            max(float(residual @ residual), exact),
+            np.exp([PRICE * complexity(t) for t in terms]),
+        )
         if len(terms) not in best or rss * own_prices.prod() < best[len(terms)][0]:
             best[len(terms)] = rss * own_prices.prod(), terms.copy()
         # Row j is the direction, in Q's basis, that only term j reaches. Dropping it adds lost[j]² to rss.

@@ -71,7 +71,7 @@ def _process(points: Array, y: Array, blocks: Indices) -> Smoothed:
             variance * kernel
             for variance, kernel in zip(variances, [curve, Z @ Z.T, same_block, same_row], strict=True)
         ]
-        covariance = 1 + sum(parts)
+        covariance = sum(parts, np.ones((n, n)))
         covariance.flat[:: n + 1] *= 1 + JITTER
         root = lapack.dpotrf(covariance, lower=True)[0]
         inverse = lapack.dpotri(root, lower=True)[0]
