@@ -22,7 +22,7 @@ NAMES = Names("model", ["heat", "dose", "tilt"], "wear")
 ROWS = Rows(X, Y, Splitter.of(X))
 SINGLE = {"n_members": 1}
 VARIANTS = [
-    *((name, SINGLE if name.endswith("-bp") else {}) for name in MODELS if name != "auto"),
+    *((name, SINGLE if name.endswith("-bp") else {}) for name in MODELS if name not in ("auto", "formula-plus")),
     ("bp", {"hidden": (4, 3), "activation": "sigmoid", "scaling": "log"}),
     ("rbf", {"scaling": "minmax", "n_centres": 8}),
     ("pso-rbf", {"search": "joint"}),
@@ -34,7 +34,7 @@ def evaluate(equation):
     known = dict(zip(NAMES.inputs, X.T, strict=True))
 
     def value(text):
-        return eval(text.replace("^", "**"), {"ln": np.log, "exp": np.exp}, known)
+        return eval(text.replace("^", "**"), {"ln": np.log} | vars(np), known)
 
     for table in equation.tables:
         entries = table.drop(columns=["b", "v"], errors="ignore")

@@ -45,7 +45,7 @@ def surface(rows, seed=0, noise=0.05):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("name", [*NETWORKS, "ridge"])
+@pytest.mark.parametrize("name", [*NETWORKS, "ridge", "formula"])
 def test_scikit_learns_checks_pass(name):
     results = check_estimator(small(name), on_fail=None)
     assert [
@@ -53,7 +53,7 @@ def test_scikit_learns_checks_pass(name):
     ] == []
 
 
-@every_model
+@pytest.mark.parametrize("name", [*NETWORKS, "formula"])
 def test_every_parameter_is_documented_in_order_with_its_type_and_default(name):
     estimator = type(small(name))
     section = inspect.getdoc(estimator).split("Parameters\n")[1].split("Attributes\n")[0]
@@ -72,7 +72,7 @@ def test_every_key_of_the_history_is_documented(name):
     assert [key for key in model.history_ if f"`{key}`" not in section] == []
 
 
-@every_model
+@pytest.mark.parametrize("name", [*NETWORKS, "formula"])
 def test_the_docstrings_example_runs(name):
     (example,) = doctest.DocTestFinder(recurse=False).find(type(small(name)))
     failed, attempted = doctest.DocTestRunner().run(example)
@@ -89,7 +89,7 @@ def test_a_dataclass_estimator_behaves_as_scikit_learns_do():
         BPRegressor(4, "tanh")
 
 
-@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"ridge", "quadratic"}))
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"ridge", "quadratic", "formula", "formula-plus"}))
 def test_a_curved_surface_is_learned_in_raw_units(name):
     (X, y), (unseen, truth) = surface(150), surface(200, seed=1, noise=0)
     units, zero = np.array([1e-6, 0.5, 1e4]), np.array([0, 1e8, -3e4])

@@ -154,3 +154,25 @@ def recipe():
     frame["strength"] = 80 - 0.2 * frame["water"] + frame["fibre"].fillna(0) + rng.normal(0, 1, 40)
     with collecting_notes():
         return compare(frame, blank={"fibre": 0}, models="ridge", effort="quick").model
+
+
+@pytest.fixture(scope="session")
+def laws():
+    """Formulas of each kind, fitted to a simulated table. Between them they use every function."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.uniform(1, 4, 30), "t": rng.uniform(-1, 1, 30), "kind": list("abc") * 10})
+    frame["y"] = (2 + (frame["kind"] == "b")) * frame["x"] ** 1.5 * np.exp(frame["t"] + rng.normal(0, 0.03, 30))
+    waves = "sin(x/9) + cos(t/9)*tanh(t) + tan(atan(t)) + erf(t) + asin(tanh(x/9)/2) + acos(tanh(t)/2)"
+    others = "sinh(tanh(t)) + cosh(tanh(x)) + abs(t) + min(x, 2)*max(t, 0) + log10(x) + sqrt(x) + pi"
+    options = {
+        "levels": {"formula": "log(y) = a[kind] + b*log(x) + c*t"},
+        "functions": {"formula": f"a*({waves}) + b*({others})"},
+        "left side": {"formula": "x/y = a + b*x^n + c*t; n = 0.5"},
+        "corrected": {"formula": "a*x^b + c*t", "models": "formula-plus,formula"},
+        "found": {},
+    }
+    with collecting_notes():
+        return {
+            name: compare(frame, "y", folds=2, effort="quick", **{"models": "formula"} | own).model
+            for name, own in options.items()
+        }

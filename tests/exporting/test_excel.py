@@ -39,7 +39,7 @@ def read_cases(path, count):
 
 
 @pytest.fixture(scope="module")
-def models(fit, fitted, awkward, model, every_part, limited, scaled, recipe):
+def models(fit, fitted, awkward, model, every_part, limited, scaled, recipe, laws):
     names = ["auto", "rbf", "pso-rbf", "bayes-issa-bp", "quadratic"]
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.uniform(0, 1e-6, 40), "kind": rng.choice(LABELS, 40)})
@@ -53,6 +53,7 @@ def models(fit, fitted, awkward, model, every_part, limited, scaled, recipe):
         "recipe": recipe,
         **scaled,
         **limited,
+        **laws,
         "labels": fit(frame, "bp"),
         "switch": fit(
             frame.assign(kind=frame["kind"].map({"=1+1": "1", "a*": "False", "007": "True"})), "ridge"

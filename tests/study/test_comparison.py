@@ -57,6 +57,9 @@ def test_the_saved_model_is_the_first_refitted_on_all_rows(trials):
     assert study.saved.history == reference.history_
 
 
+EVERY = [name for name in MODELS if name != "formula-plus"]  # which needs a formula
+
+
 @pytest.fixture(scope="module")
 def noise():
     return pd.DataFrame(np.random.default_rng(1).normal(size=(60, 4)), columns=list("abcy"))
@@ -64,11 +67,11 @@ def noise():
 
 @pytest.fixture(scope="module")
 def every_model(noise):
-    return quick(noise, list(MODELS), folds=2)
+    return quick(noise, EVERY, folds=2)
 
 
 def test_no_model_finds_skill_in_noise(every_model):
-    assert set(every_model.results) == {*MODELS, "extra-trees"}
+    assert set(every_model.results) == {*EVERY, "extra-trees"}
     assert every_model.leaderboard["r2"].max() < 0.1
     assert every_model.checks.beats_mean.status == "fail"
     assert any("The search showed no gain" in str(note) for note in every_model.notes)
@@ -77,7 +80,7 @@ def test_no_model_finds_skill_in_noise(every_model):
 def test_neither_its_targets_nor_the_cores_move_any_models_predictions_for_a_fold(noise, every_model):
     test = every_model.splits[0][1]
     changed = noise.assign(y=noise["y"].mask(noise.index.isin(test), 9 * noise["a"]))
-    after = quick(changed, list(MODELS), folds=2, jobs=24)
+    after = quick(changed, EVERY, folds=2, jobs=24)
     for name, result in every_model.results.items():
         np.testing.assert_array_equal(after.results[name].out_of_fold[test], result.out_of_fold[test])
         assert not np.array_equal(after.results[name].out_of_fold, result.out_of_fold)
@@ -85,7 +88,7 @@ def test_neither_its_targets_nor_the_cores_move_any_models_predictions_for_a_fol
 
 def test_every_model_reloads_to_the_same_predictions(noise, every_model, tmp_path):
     every_model.save(tmp_path)
-    for name in MODELS:
+    for name in EVERY:
         expected = every_model.models[name].predict(noise)
         pd.testing.assert_frame_equal(
             load(tmp_path / f"models/{name}.fewfit").predict(noise), expected, rtol=1e-12

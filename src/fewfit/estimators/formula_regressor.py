@@ -213,7 +213,7 @@ class FormulaRegressor(NetworkRegressor):
     @property
     def standard_errors_(self) -> dict[str, float]:
         check_is_fitted(self)
-        return self._by_name(self._law.estimates.errors) if self._law else {}
+        return self._by_name(self._law.usual.errors) if self._law else {}
 
     @property
     def intervals_(self) -> dict[str, list[float]]:
@@ -237,10 +237,12 @@ class FormulaRegressor(NetworkRegressor):
                 if each.terms
             }
             method = Message(
-                "{name} was the best short formula among sums of powers, logarithms and their products.",
+                "{name} was the best short formula among the named laws, and sums of powers, logarithms and their products.",
                 name=names.model,
             )
             structure = Message("a formula of {count} terms", count=self._chosen.terms)
+            if name := self._chosen.law:
+                structure = Message("the named law {name}", name=name)
             return Description(
                 method,
                 structure,

@@ -96,7 +96,7 @@ class _Python(Printer):
         "take": "{}[:, {}]",
         "dot": "({} @ {})",
         "atan": "np.arctan({})",
-        "erf": "np.vectorize(math.erf, [float])({})",
+        "erf": "np.vectorize(erf, [float])({})",
     }
     infinity, nan, library = "np.inf", "np.nan", "np."
 
@@ -161,6 +161,9 @@ def render(program: Program, interface: Interface, name: str) -> bytes:
     # Python obeys "coding: …" in the first two lines, so those hold none of the user's text.
     header = ["-*- coding: utf-8 -*-", "", *interface.header(usage)]
     imports, reader = inspect.getsource(cells).split('"""\n', 1)[1].strip().split("\n\n", 1)
+    functions = list(map(printer.function, [program.entry, *program.functions[:-1]]))
+    if any("(erf," in each for each in functions):  # NumPy has none
+        imports = imports.replace("from math import ", "from math import erf, ")
     entry = _PREDICT_WINDOW if interface.window else _PREDICT_ROWS
     blocks = [
         "\n".join(f"# {line}".rstrip() for line in header),
@@ -171,7 +174,7 @@ def render(program: Program, interface: Interface, name: str) -> bytes:
             window=interface.window,
             least=interface.least_rows,
         ).strip(),
-        *map(printer.function, [program.entry, *program.functions[:-1]]),
+        *functions,
         _HELPERS.strip(),
         reader,
         "\n".join(_constant(*constant) for constant in program.constants.items()),

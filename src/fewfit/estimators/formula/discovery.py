@@ -41,6 +41,7 @@ class Found(NamedTuple):
     right: Expression
     guarded: Expression  # predicts the target itself, and levels off far from the rows
     criterion: float
+    law: str = ""  # its name, if it is one of the named laws
 
 
 class _Factor(NamedTuple):
@@ -304,17 +305,23 @@ def _finished(found: _Sum, factors: list[_Factor], rows: Rows) -> Found:
     if not found.is_logged and abs(coefficients[0]) <= ROUNDING * np.abs(y).max():
         coefficients[0] = 0
     right = _added(coefficients, shapes)
-    guarded = _added(coefficients, [[_guarded(shape, X) for shape in each] for each in shapes])
-    fitted = np.exp(computed(right, X)) if found.is_logged else computed(right, X)
+    guarded = _added(coefficients, [[within_reach(shape, X, _ends_at_zero(shape)) for shape in each] for each in shapes])
+    # Choosing a term is counted as fitting one more constant.
+    return scored(len(shapes), 1 + 2 * len(shapes), found.is_logged, right, guarded, rows)
+
+
+def scored(
+    terms: int, constants: int, is_logged: bool, right: Expression, guarded: Expression, rows: Rows
+) -> Found:
+    """Score a formula, and keep its predictions within a range's length of the results."""
+    fitted, y = np.exp(computed(right, rows.X)) if is_logged else computed(right, rows.X), rows.y
     low, high = min(y.min(), fitted.min()), max(y.max(), fitted.max())
     floor, ceiling = low - (high - low), high + (high - low)
-    if found.is_logged:
+    if is_logged:
         left, guarded = node("log", RESPONSE), node("exp", node("min", guarded, np.log(ceiling)))
     else:
         left, guarded = RESPONSE, _clipped(guarded, floor, ceiling)
-    # Choosing a term is counted as fitting one more constant.
-    score = criterion(_deviance(y, fitted, found.is_logged), 1 + 2 * len(shapes), rows)
-    return Found(len(shapes), left, right, guarded, score)
+    return Found(terms, left, right, guarded, criterion(_deviance(y, fitted, is_logged), constants, rows))
 
 
 def _added(coefficients: Array, shapes: list[list[Expression]]) -> Expression:
@@ -322,11 +329,15 @@ def _added(coefficients: Array, shapes: list[list[Expression]]) -> Expression:
     return reduce(partial(node, "add"), parts[1:] if shapes and not coefficients[0] else parts)
 
 
-def _guarded(shape: Expression, X: Array) -> Expression:
-    ends_at_zero = shape.op in ("log", "sqrt", "divide") or _is_reciprocal(shape)
+def within_reach(shape: Expression, X: Array, ends_at_zero: bool) -> Expression:
+    """Make a shape of one input level off far from the rows."""
     (column,) = shape.leaves("input")
     low, high = map(float, _reach(X[:, column], ends_at_zero))
     return shape.replaced("input", lambda at: _clipped(leaf("input", at), low, high))
+
+
+def _ends_at_zero(shape: Expression) -> bool:
+    return shape.op in ("log", "sqrt", "divide") or _is_reciprocal(shape)
 
 
 def _is_reciprocal(shape: Expression) -> bool:

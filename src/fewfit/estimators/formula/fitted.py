@@ -128,13 +128,14 @@ class FittedLaw:
         return Formula(self.prediction, self.optima[0].parameters, float(self.results.mean()))
 
     @cached_property
-    def _even(self) -> Estimates:
+    def usual(self) -> Estimates:
+        """The estimates for even noise, whose standard errors are those of any other program."""
         return Estimates(self.curve, self.optima[0], self.data.groups)
 
     @cached_property
     def _noise(self) -> tuple[float, float]:
         """The constant and the proportional part of a new result's variance."""
-        even, fitted, shares = self._even, self.formula.predict(self.curve.X), np.array(PROPORTIONAL)
+        even, fitted, shares = self.usual, self.formula.predict(self.curve.X), np.array(PROPORTIONAL)
         implied = (
             even.noise / self.curve.weights / np.abs(self.slopes * (self.data.y if self.is_logged else 1))
         )
@@ -151,10 +152,11 @@ class FittedLaw:
 
     @cached_property
     def estimates(self) -> Estimates:
+        """The estimates that allow for noise that grows with the result. Every interval is theirs."""
         if not self._noise[1] or self.law.left != RESPONSE or self.data.deviations is not None:
-            return self._even
+            return self.usual
         return replace(
-            self._even, variances=self._noise[0] + self._noise[1] * self.formula.predict(self.curve.X) ** 2
+            self.usual, variances=self._noise[0] + self._noise[1] * self.formula.predict(self.curve.X) ** 2
         )
 
     @property

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit._utils.arrays import Array, Indices, evenly
+from fewfit._utils.arrays import Array, Flags, Indices, evenly
 from fewfit.data.expressions.tree import Tape
 from fewfit.estimators.formula.curve import Curve, Optimum
 from fewfit.estimators.formula.starts import Starts
@@ -100,6 +100,8 @@ class _Projection:
         self.nonlinear = [at for at in range(len(curve.low)) if at not in self.linear]
         self._values = Tape([curve.expression, *(curve.derivatives[at] for at in self.linear)])
         self._slopes = Tape([curve.derivatives[at] for at in self.nonlinear])
+        waves = [each.operands[0] for each in curve.expression.walk() if each.op in ("sin", "cos")]
+        self._phases = Tape([each for each in waves if each.leaves("input") and each.leaves("parameter")])
         self.rounding = 1e-22 * float(np.sum((curve.y * curve.weights) ** 2))
 
     def _computed(self, tape: Tape, starts: Array) -> Array:
@@ -123,7 +125,17 @@ class _Projection:
         amounts = _regressed(bases, residuals, 1e-14)
         starts[:, self.linear] = amounts[:, 0] / sizes
         residuals -= amounts @ bases
-        return starts, np.where(is_defined, np.vecdot(residuals, residuals)[:, 0], np.inf), residuals, bases
+        squares = np.vecdot(residuals, residuals)[:, 0] * np.where(self._is_alias(starts), 2 * _HOPELESS, 1)
+        is_defined &= np.isfinite(starts).all(axis=1)
+        return starts, np.where(is_defined, squares, np.inf), residuals, bases
+
+    def _is_alias(self, starts: Array) -> Flags:
+        """A wave that turns by more than π between the nearest rows has a slower twin that fits as well."""
+        found = np.zeros(len(starts), bool)
+        for phases in self._phases(input=self._curve.X.T, parameter=starts.T[..., None]):
+            turns = np.diff(np.sort(phases))
+            found |= turns.min(axis=1, where=turns > 0, initial=np.inf) > np.pi
+        return found
 
     @np.errstate(all="ignore")
     def most_promising(self, starts: Array, count: int) -> Array:

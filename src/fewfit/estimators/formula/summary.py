@@ -42,7 +42,7 @@ class LawSummary:
     @classmethod
     def of(cls, fit: FittedLaw) -> "LawSummary":
         law, found, target = fit.law, fit.estimates, fit.data.schema.target
-        figures = np.c_[found.best.parameters, found.errors, found.intervals].tolist()
+        figures = np.c_[found.best.parameters, fit.usual.errors, found.intervals].tolist()
         parameters = [Parameter(each.name, *own) for each, own in zip(fit.unknowns, figures, strict=True)]
         count, rows = found.rank + 1, len(fit.data.y)
         return cls(
@@ -131,8 +131,8 @@ def _on_errors(fit: FittedLaw) -> Iterator[Message]:
         )
     if found.variances is not None:
         yield Message(
-            "The noise grows with the result, and the standard errors allow for that. To get smaller ones, "
-            "name the target in {setting.log}, or give {setting.sd}."
+            "The noise grows with the result. The intervals allow for that, and the standard errors do not. "
+            "For a better fit, name the target in {setting.log}, or give {setting.sd}."
         )
     if fit.data.deviations is not None:
         yield Message(
