@@ -78,7 +78,7 @@ def test_a_curve_outside_the_vocabulary_is_followed_on_new_rows():
     every, best = search(X, curved(X) + 0.5 * noise(80))
     assert [found.terms for found in every] == list(range(len(every)))
     assert best in every
-    assert best.terms <= 6
+    assert best.terms < MOST_TERMS
     assert every[-1].terms <= MOST_TERMS
     assert best.criterion < every[1].criterion < every[0].criterion
     assert np.std(computed(best.guarded, new) - curved(new)) < 0.35

@@ -22,7 +22,11 @@ NAMES = Names("model", ["heat", "dose", "tilt"], "wear")
 ROWS = Rows(X, Y, Splitter.of(X))
 SINGLE = {"n_members": 1}
 VARIANTS = [
-    *((name, SINGLE if name.endswith("-bp") else {}) for name in MODELS if name not in ("auto", "formula-plus")),
+    *(
+        (name, SINGLE if name.endswith("-bp") else {})
+        for name in MODELS
+        if name not in ("auto", "formula-plus")
+    ),
     ("bp", {"hidden": (4, 3), "activation": "sigmoid", "scaling": "log"}),
     ("rbf", {"scaling": "minmax", "n_centres": 8}),
     ("pso-rbf", {"search": "joint"}),

@@ -17,7 +17,10 @@ CASES = {
     "a*exp(-b*x) + c": (lambda x, a, b, c: a * np.exp(-b * x) + c, [8, 0.5, 2]),
     "a*b*x/(1 + b*x)": (lambda x, a, b: a * b * x / (1 + b * x), [40, 0.7]),
     "a/(1 + exp(-b*(x - c)))": (lambda x, a, b, c: a / (1 + np.exp(-b * (x - c))), [7, 1.1, 4]),
-    "a*exp(-((x - b)/c)^2) + d": (lambda x, a, b, c, d: a * np.exp(-(((x - b) / c) ** 2)) + d, [5, 7, 0.6, 9]),
+    "a*exp(-((x - b)/c)^2) + d": (
+        lambda x, a, b, c, d: a * np.exp(-(((x - b) / c) ** 2)) + d,
+        [5, 7, 0.6, 9],
+    ),
 }
 
 
@@ -56,7 +59,9 @@ def test_units_change_no_prediction(formula, across, up):
 def test_a_wave_is_not_given_as_its_faster_alias(seed):
     x = np.arange(1.0, 41)
     model = FormulaRegressor("a*sin(2*pi*x/T) + b", random_state=seed)
-    assert abs(model.fit(x[:, None], np.sin(2 * np.pi * x / 9) + 0.1 * NOISE).parameters_["T"]) == pytest.approx(9, 0.01)
+    assert abs(
+        model.fit(x[:, None], np.sin(2 * np.pi * x / 9) + 0.1 * NOISE).parameters_["T"]
+    ) == pytest.approx(9, 0.01)
 
 
 def test_a_lines_intervals_are_students():
@@ -122,7 +127,7 @@ def test_each_named_law_gives_its_parameters_back(name):
     truth = dict(zip(law.parameters, [9, 0.5, 2, 1.5], strict=False))
     left, right = law.along(read_law("a*z", ["z"]).right.operands[1]).text("y", truth).split(" = ")
     y = eval(right.replace("^", "**"), dict(vars(np)), {"z": x})
-    y = {"y": y, "log(y)": np.exp(y), "log10(y)": 10**y}[left]
+    y = {"y": np.asarray, "log(y)": np.exp, "log10(y)": lambda y: 10**y}[left](y)
     with collecting_notes():
         model = FormulaRegressor(name, random_state=0).fit(pd.DataFrame({"z (K)": x}), y)
     assert model.parameters_ == pytest.approx(truth, 1e-5)

@@ -32,7 +32,9 @@ def learner(name):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("name", [*sorted(MODELS.keys() - {"formula-plus"}), "extra-trees", "boosting", "pls"])
+@pytest.mark.parametrize(
+    "name", [*sorted(MODELS.keys() - {"formula-plus"}), "extra-trees", "boosting", "pls"]
+)
 def test_the_order_of_the_columns_changes_no_prediction(name):
     (X, y), new, order = table(30), table(20, seed=1)[0], [2, 0, 3, 1]
     expected = learner(name).fit(X, y).predict(new)

@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 from functools import cache
 
@@ -161,7 +162,9 @@ def laws():
     """Formulas of each kind, fitted to a simulated table. Between them they use every function."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.uniform(1, 4, 30), "t": rng.uniform(-1, 1, 30), "kind": list("abc") * 10})
-    frame["y"] = (2 + (frame["kind"] == "b")) * frame["x"] ** 1.5 * np.exp(frame["t"] + rng.normal(0, 0.03, 30))
+    frame["y"] = (
+        (2 + (frame["kind"] == "b")) * frame["x"] ** 1.5 * np.exp(frame["t"] + rng.normal(0, 0.03, 30))
+    )
     waves = "sin(x/9) + cos(t/9)*tanh(t) + tan(atan(t)) + erf(t) + asin(tanh(x/9)/2) + acos(tanh(t)/2)"
     others = "sinh(tanh(t)) + cosh(tanh(x)) + abs(t) + min(x, 2)*max(t, 0) + log10(x) + sqrt(x) + pi"
     options = {
@@ -171,7 +174,7 @@ def laws():
         "corrected": {"formula": "a*x^b + c*t", "models": "formula-plus,formula"},
         "found": {},
     }
-    with collecting_notes():
+    with collecting_notes(), warnings.catch_warnings(action="ignore"):
         return {
             name: compare(frame, "y", folds=2, effort="quick", **{"models": "formula"} | own).model
             for name, own in options.items()

@@ -1,6 +1,7 @@
 """A formula is a model like any other."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,9 @@ def decay():
 def test_six_rows_give_their_parameters_and_say_what_was_not_tested(run, tmp_path):
     Ce, qe = [2.1, 6.3, 15.2, 33, 61.5, 104], [14.8, 29.5, 43.9, 54.6, 58.8, 62.9]
     pd.DataFrame({"Ce (mg/L)": Ce, "qe": qe}).to_csv("isotherm.csv", index=False)
-    status, out, _ = run("fit", "isotherm.csv", "--formula", "langmuir", "--formula", "KF*Ce^n", "--out", "done")
+    status, out, _ = run(
+        "fit", "isotherm.csv", "--formula", "langmuir", "--formula", "KF*Ce^n", "--out", "done"
+    )
     (qmax, _), _ = optimize.curve_fit(lambda x, q, K: q * K * x / (1 + K * x), Ce, qe, [60, 0.1])
     assert status == 0
     assert f"{qmax:.2f}" in out and "ΔAICc" in out and "could not be tested" in out
@@ -43,7 +46,9 @@ def test_six_rows_give_their_parameters_and_say_what_was_not_tested(run, tmp_pat
 def test_each_fold_has_a_fit_of_its_own(decay):
     train, test = decay.splits[0]
     own = FormulaRegressor("C0*exp(-k*hours)").fit(DECAY.iloc[train, :1], DECAY["assay"].iloc[train])
-    np.testing.assert_allclose(decay.results["formula"].out_of_fold[test], own.predict(DECAY.iloc[test]), 1e-7)
+    np.testing.assert_allclose(
+        decay.results["formula"].out_of_fold[test], own.predict(DECAY.iloc[test]), 1e-7
+    )
 
 
 def test_a_lines_band_is_the_textbooks_also_beyond_the_data():
@@ -59,7 +64,7 @@ def test_a_lines_band_is_the_textbooks_also_beyond_the_data():
 def test_a_shelf_life_is_solved_beyond_the_data(decay):
     found = decay.model.predict(pd.DataFrame({"assay": [50]}), solve_for="hours").iloc[0]
     C0, k = estimates(decay).values()
-    assert found["hours"] == pytest.approx(np.log(C0 / 50) / k, 1e-3)
+    assert found["prediction"] == pytest.approx(np.log(C0 / 50) / k, 1e-3)
     assert found["lower"] < np.log(2) / 0.05 < found["upper"] < 15
     assert not found["in_range"]
 
@@ -68,7 +73,7 @@ def test_it_is_saved_and_optimised(decay, tmp_path):
     decay.model.save(tmp_path / "m.fewfit")
     model, new = fewfit.load(tmp_path / "m.fewfit"), pd.DataFrame({"hours": [0, 3, 99]})
     pd.testing.assert_frame_equal(model.predict(new), decay.model.predict(new))
-    assert fewfit.optimize(model, maximize=True).table["hours"][0] == pytest.approx(HOURS.min(), 0.02)
+    assert fewfit.optimize(model, maximize=True).settings["hours"].iloc[0] == pytest.approx(HOURS.min(), 0.02)
 
 
 def test_auto_shows_what_a_law_misses_and_a_correction_learns_it():
@@ -109,7 +114,9 @@ def test_lives_that_were_cut_short_give_the_likeliest_arrhenius_law():
 def test_a_column_of_deviations_weights_the_rows_and_is_no_input():
     study = study_of(DECAY.assign(error=HOURS / 5), "a + b*hours", target="assay", sd="error")
     assert study.model.schema.names == ["hours"]
-    assert list(estimates(study).values()) == pytest.approx(np.polyfit(HOURS, DECAY["assay"], 1, w=5 / HOURS)[::-1])
+    assert list(estimates(study).values()) == pytest.approx(
+        np.polyfit(HOURS, DECAY["assay"], 1, w=5 / HOURS)[::-1]
+    )
 
 
 def test_a_regressor_that_the_user_set_up_joins_the_models():
@@ -121,7 +128,7 @@ def test_a_formula_that_was_found_is_shown_beside_auto(run, trials):
     trials.to_csv("trials.csv", index=False)
     status, out, _ = run("fit", "trials.csv", "--models", "formula", "--effort", "quick")
     assert status == 0
-    assert "Against auto" in out and " auto " in out
+    assert re.search(r"Against auto.*\n─+\n *\d+ +[\d.]+ +[+-]\d+%", out)
 
 
 @pytest.mark.parametrize(

@@ -237,7 +237,8 @@ class FormulaRegressor(NetworkRegressor):
                 if each.terms
             }
             method = Message(
-                "{name} was the best short formula among the named laws, and sums of powers, logarithms and their products.",
+                "{name} was the best short formula among the named laws, and sums of powers, logarithms "
+                "and their products.",
                 name=names.model,
             )
             structure = Message("a formula of {count} terms", count=self._chosen.terms)

@@ -8,7 +8,6 @@ import pandas as pd
 from fewfit._utils.formatting import some
 from fewfit.data import Dataset, Table
 from fewfit.data.infer.draft import Draft
-from fewfit.data.infer.inference import infer
 from fewfit.data.schema import finite_numbers
 from fewfit.data.statements.planned import with_plan
 from fewfit.data.statements.stated import Stated
@@ -55,8 +54,6 @@ def read_formulas(table: Table, stated: Stated, settings: Settings) -> tuple[dic
                 {"settable": [name for name in inputs if name not in stated.measured]}
             ),
         )
-        if any("" in law.numbers for law in laws.values()):
-            draft = _without_ids(draft)
     candidates = zip(draft.inputs.columns, draft.inputs.X.T, strict=True)
     numbers = {column: x for column, x in candidates if not column.categories}
     with collecting_notes() as notes:
@@ -66,11 +63,6 @@ def read_formulas(table: Table, stated: Stated, settings: Settings) -> tuple[dic
     for law in laws.values():
         check_spelling(law, [name for name in draft.kinds if name not in inputs])
     return laws, stated.adding({"inputs": inputs})
-
-
-def _without_ids(draft: Draft) -> Draft:
-    """Leave out what a plain fit would, if several columns could be x."""
-    return infer(draft)[0] if (~draft.inputs.categorical).sum() > 1 else draft
 
 
 def with_deviations(dataset: Dataset, table: Table, sd: str | None) -> Dataset:

@@ -93,6 +93,8 @@ class Settings:
             models = [*models[:at], *laws, *(name for name in models[at:] if name != FORMULA)]
         elif CORRECTED in models:
             raise InputError("{name} needs {setting.formula}.", name=CORRECTED)
+        elif FORMULA in models:  # to show what a short formula loses
+            models.append("auto")
         object.__setattr__(self, "models", tuple(dict.fromkeys(models)))
         self._check_params()
         if unknown := [name for name, own in self.against.items() if own is None and name not in BASELINES]:

@@ -88,7 +88,8 @@ def discover(rows: Rows, rng: np.random.Generator) -> tuple[list[Found], Found]:
         _deviance(y, each.predicted, each.is_logged) + (2 + LUCK * len(each.terms)) / row_weight
         for each in sums
     ]
-    if min(losses) > min(_deviance(y, left_out, log) for log in scales):
+    # The smoother's rows that were left out still helped to choose a length for each column.
+    if min(losses) > min(_deviance(y, left_out, log) for log in scales) + len(columns):
         # A copy's error on new rows is about the smoother's own, plus its distance from the smoother.
         error, most = np.mean((left_out - y) ** 2), min(MOST_TERMS, n - 2)
         weights = np.r_[np.full(n, 1 / n), np.full(PROBES, 1 / PROBES)] / variance
@@ -305,7 +306,9 @@ def _finished(found: _Sum, factors: list[_Factor], rows: Rows) -> Found:
     if not found.is_logged and abs(coefficients[0]) <= ROUNDING * np.abs(y).max():
         coefficients[0] = 0
     right = _added(coefficients, shapes)
-    guarded = _added(coefficients, [[within_reach(shape, X, _ends_at_zero(shape)) for shape in each] for each in shapes])
+    guarded = _added(
+        coefficients, [[within_reach(shape, X, _ends_at_zero(shape)) for shape in each] for each in shapes]
+    )
     # Choosing a term is counted as fitting one more constant.
     return scored(len(shapes), 1 + 2 * len(shapes), found.is_logged, right, guarded, rows)
 

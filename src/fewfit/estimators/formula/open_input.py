@@ -54,7 +54,7 @@ def completed(law: Law, numbers: dict[Column, Array], y: Array) -> Law:
 
 def _temperature_unit(law: Law, column: Column, x: Array) -> str:
     written = re.search(r"[(\[（/]\s*([^()\[\]（）/]+?)\s*[)\]）]?$|[a-z]([CKF])$", column.name)
-    said = law.name.partition("-")[2] or unit_of(column) or (written[1] or written[2] if written else "")
+    said = law.name.partition("-")[2] or (written[1] or written[2] if written else unit_of(column))
     for unit, spellings in _UNITS.items():
         if re.fullmatch(spellings, said, re.IGNORECASE):
             return unit

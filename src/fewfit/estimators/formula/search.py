@@ -38,7 +38,7 @@ def optima(curve: Curve, families: Indices, given: Array, rng: np.random.Generat
     if len(curve.y) > _MOST_ROWS:
         searched = searched.take(np.lexsort([curve.y, *curve.X.T])[evenly(len(curve.y), _MOST_ROWS)])
     found, squares = _search(searched, families, given, rng)
-    hopeful = found[(squares < _HOPELESS * squares[0]) | (searched is not curve)]
+    hopeful = found[(squares <= _HOPELESS * squares[0]) | (searched is not curve)]
     polished = sorted(map(curve.fit, hopeful[:_POLISHED]), key=lambda each: each.deviance)
     if not polished or polished[0].noise > 1e90:
         raise InputError(

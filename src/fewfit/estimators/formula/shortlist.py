@@ -1,7 +1,6 @@
 """The formulas that were found, with any named law that does better."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,7 +24,8 @@ def shortlist(rows: Rows, rng: np.random.Generator) -> tuple[list[Found], Found]
     """Return the best formula of each length, and the one to use."""
     sums, chosen = discover(rows, rng)
     best = {each.terms: each for each in sums}
-    for law in _named_laws(rows, rng) if rows.X.shape[1] == 1 and chosen.terms else ():
+    names = [name for name in LAWS if name not in _REPEATED and rows.X.shape[1] == 1 and chosen.terms]
+    for law in filter(None, (_fitted(name, rows, rng) for name in names)):
         if law.criterion < min(each.criterion for each in best.values() if each.terms <= law.terms):
             best[law.terms] = law
         if law.criterion < chosen.criterion:
@@ -33,26 +33,26 @@ def shortlist(rows: Rows, rng: np.random.Generator) -> tuple[list[Found], Found]
     return [best[terms] for terms in sorted(best)], chosen
 
 
-def _named_laws(rows: Rows, rng: np.random.Generator) -> Iterator[Found]:
-    X, ones = rows.X, np.ones(len(rows))
-    grid = np.linspace(2 * X.min() - X.max(), 2 * X.max() - X.min(), 300)[:, None]
-    for name in (name for name in LAWS if name not in _REPEATED):
-        law = read_law(LAWS[name].formula, ())
-        count, places = len(law.parameters), {name: at for at, name in enumerate(law.parameters)}
-        if len(np.unique(X)) < count + _SPARE_SETTINGS:
-            continue
-        right = law.right.replaced("input", lambda name: leaf("input", 0))
-        numbered = right.replaced("parameter", lambda name, places=places: leaf("parameter", places[name]))
-        low, high = np.array([law.bounds.get(name, UNBOUNDED) for name in law.parameters]).T
-        curve = Curve(numbered, X, rows.y, ones, np.zeros(len(rows), np.intp), low, high)
-        with suppress(InputError):  # such as a power of a negative number
-            values = optima(curve, np.arange(count), np.full(count, np.nan), rng)[0].parameters
-            right = numbered.replaced("parameter", lambda at, values=values: constant(values[at]))
-            guarded = within_reach(right, X, True)
-            steps = np.diff(computed(guarded, grid))
-            if (steps >= 0).all() or (steps <= 0).all():  # each of these laws is monotone, but for a pole
-                # Choosing the law is counted as fitting one more constant.
-                yield scored(count - 1, count + 1, False, right, guarded, rows)._replace(law=name)
+def _fitted(name: str, rows: Rows, rng: np.random.Generator) -> Found | None:
+    """Fit a named law to one input. None if the rows are too few for it, or it has a pole near them."""
+    law, X = read_law(LAWS[name].formula, ()), rows.X
+    if len(np.unique(X)) < (count := len(law.parameters)) + _SPARE_SETTINGS:
+        return None
+    right = law.along(leaf("input", 0)).right
+    right = right.replaced("parameter", lambda name: leaf("parameter", law.parameters.index(name)))
+    low, high = np.array([law.bounds.get(name, UNBOUNDED) for name in law.parameters]).T
+    curve = Curve(right, X, rows.y, np.ones(len(X)), np.zeros(len(X), np.intp), low, high)
+    try:
+        values = optima(curve, np.arange(count), np.full(count, np.nan), rng)[0].parameters
+    except InputError:  # such as a power of a negative number
+        return None
+    right = right.replaced("parameter", lambda at: constant(values[at]))
+    guarded = within_reach(right, X, True)
+    steps = np.diff(computed(guarded, X.min() + np.ptp(X) * np.linspace(-1, 2, 300)[:, None]))
+    if not ((steps >= 0).all() or (steps <= 0).all()):  # each law is monotone, but for a pole
+        return None
+    # Choosing the law is counted as fitting one more constant.
+    return scored(count - 1, count + 1, False, right, guarded, rows)._replace(law=name)
 
 
 def text_of(found: Found, inputs: Sequence[str], target: str) -> str:
