@@ -7,17 +7,20 @@ from nicegui import ui
 from fewfit._utils.formatting import some
 from fewfit.app.components import fields, questions
 from fewfit.app.components.dropped import show_dropped
+from fewfit.app.components.formulas import FormulaPanel
 from fewfit.app.components.progress import show_failure, show_progress
 from fewfit.app.components.run_sheet import show_queries
-from fewfit.app.components.view import View
+from fewfit.app.components.view import Area, View
 from fewfit.app.components.widgets import box, card, empty, hint, problem
 from fewfit.app.state import typed
+from fewfit.app.state.formulas import Sketch, read_laws
 from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Kind, Training
 from fewfit.app.wording import CONTROLS, PARAMETERS, TERMS
-from fewfit.estimators.catalog import BASELINES, SURFACE, make_estimator
+from fewfit.estimators.catalog import BASELINES, CORRECTED, FORMULA, SURFACE, make_estimator
 from fewfit.estimators.surface.notation import letters_of
 from fewfit.messages import Message, _
+from fewfit.runtime import collecting_notes
 
 _EFFORTS = {"quick": Message("Quick"), "normal": Message("Normal"), "thorough": Message("Thorough")}
 
@@ -34,14 +37,41 @@ async def show(view: View) -> None:
     if source.problem:
         problem(source.problem)
     questions.show_open(view, await view.wait_for(lambda: source.questions))
-    about = _(
+    formulas = view.work.formulas()
+    had_formula = bool(formulas.given)
+
+    async def show_models() -> None:
+        _show_choices(view, "train", source)
+
+    async def follow(sketches: list[Sketch]) -> None:
+        """A formula sets the inputs and the usual models, and its left side may name the target."""
+        nonlocal had_formula
+        about.text = _about(source, sketches)
+        if had_formula != bool(formulas.given):
+            had_formula = not had_formula
+            await models.refresh()
+
+    with card():
+        with ui.element():
+            ui.label(_("Which models should be compared?")).classes("title").props(
+                "role=heading aria-level=2"
+            )
+            about = hint(_about(source, []))
+        FormulaPanel(view, source, follow)
+        models = Area(show_models)
+        await models.refresh()
+        _show_start(view, "train", source, _("Start training"))
+
+
+def _about(source: PreparedTable, sketches: list[Sketch]) -> str:
+    schemas = [each.fit.data.schema for each in sketches]
+    inputs = dict.fromkeys(name for schema in schemas for name in schema.names)
+    return _(
         "“{target}” from {inputs}, in {name}",
-        target=source.targets,
-        inputs=some(source.inputs, 12),
+        target=source.options.get("target") or (schemas[0].responses if schemas else source.targets),
+        inputs=some(inputs or source.inputs, 12),
         name=source.table.raw.name,
     )
-    with card(_("Which models should be compared?"), about):
-        show_form(view, "train", source, _("Start training"))
 
 
 def show_reminders(view: View) -> None:
@@ -63,12 +93,18 @@ def show_reminders(view: View) -> None:
 
 
 def show_form(view: View, kind: Kind, source: PreparedTable, label: str) -> None:
-    training, offered = view.state.training[kind], typed.offered_models(kind)
-    models = typed.chosen_models(training, kind, source.is_designed)
+    _show_choices(view, kind, source)
+    _show_start(view, kind, source, label)
+
+
+def _show_choices(view: View, kind: Kind, source: PreparedTable) -> None:
+    training, formulas = view.state.training[kind], view.work.formulas()
+    offered = typed.offered_models(kind, formulas)
+    models = typed.chosen_models(training, kind, source.is_designed, formulas)
 
     def tick(name: str, ticked: bool) -> None:
-        now = typed.chosen_models(training, kind, source.is_designed)
-        training.models = [each for each in now if each != name] + [name] * ticked
+        now = typed.chosen_models(training, kind, source.is_designed, formulas)
+        training.models = [each for each in now if each not in (name, FORMULA)] + [name] * ticked
 
     def show_models(names: list[str]) -> None:
         with box("models"):
@@ -78,15 +114,13 @@ def show_form(view: View, kind: Kind, source: PreparedTable, label: str) -> None
                     hint(str(offered[name].about))
                 check.props(remove="dense").props["aria-label"] = name
 
-    async def begin() -> None:
-        view.work.start(kind)
-        await view.go(kind)
-
     usual = [
         name
         for name, entry in offered.items()
         if "normal" in entry.usual_at or name == SURFACE or entry.pretrained
     ]
+    if CORRECTED in offered:  # the formulas need the room
+        usual = ["auto", CORRECTED, *[SURFACE] * (SURFACE in models)]
     show_models(usual)
     if kind == "train" and SURFACE in models:
         _show_terms(view, training, source)
@@ -97,7 +131,7 @@ def show_form(view: View, kind: Kind, source: PreparedTable, label: str) -> None
     with fields.folded(
         view,
         _("More models, which reviewers often ask for"),
-        bool(set(models) - set(usual) or training.against),
+        bool(set(models) - {*usual, FORMULA} or training.against),
     ):
         show_models([name for name in offered if name not in usual])
         if kind == "train":
@@ -107,6 +141,16 @@ def show_form(view: View, kind: Kind, source: PreparedTable, label: str) -> None
             )
     with fields.folded(view, CONTROLS["params"]):
         _show_advanced(view, kind, training, models)
+
+
+def _show_start(view: View, kind: Kind, source: PreparedTable, label: str) -> None:
+    async def begin() -> None:
+        if kind == "train" and (formulas := view.work.formulas()).given:
+            with collecting_notes():  # a mistake is refused now, and not after a process has started
+                await view.wait_for(partial(read_laws, source, formulas.given, formulas.sd))
+        view.work.start(kind)
+        await view.go(kind)
+
     with box("line"):
         view.button(label, begin, "play_arrow", main=True)
         hint(_("Every model is scored on rows that it has not seen."))

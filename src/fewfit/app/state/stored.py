@@ -80,6 +80,18 @@ class Training(BaseModel):
     params: dict[str, dict[str, str]] = {}  # by model and name
 
 
+class Formulas(BaseModel):
+    """Those of one table."""
+
+    texts: list[str] = [""]  # one for each box
+    sd: str | None = None  # the column that weights their rows
+    find: bool = False  # whether to search for one, if none is given
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, map(str.strip, self.texts))))
+
+
 class Ahead(BaseModel):
     horizon: str = "3"
     present: bool = False  # a soft sensor, whatever the horizon
@@ -194,6 +206,7 @@ class State(BaseModel):
     pending: Upload | None = None  # a file that cannot be read yet, and so has not replaced the table
     earlier: dict[str, Upload] = {}  # tables, by their keys
     edits: dict[str, Edits] = {}  # the same
+    formulas: dict[str, Formulas] = {}  # the same
     followed: Followed = Followed()
     roles: Roles = Roles()
     training: dict[Kind, Training] = {"train": Training(), "forecast": Training()}

@@ -10,7 +10,7 @@ from fewfit.app.state.carry_over import follow_table
 from fewfit.app.state.migration import restore
 from fewfit.app.state.run_sheet import EditedTable
 from fewfit.app.state.source import PreparedTable, Reading
-from fewfit.app.state.stored import Edits, Roles, State, Upload
+from fewfit.app.state.stored import Edits, Formulas, Roles, State, Upload
 from fewfit.app.wording import CONTROLS, in_every_language
 from fewfit.data import Table
 from fewfit.messages import Message
@@ -95,6 +95,8 @@ class Tables:
         dropped = [
             CONTROLS[name] for name in old.reading if name not in table.reading and old.file != table.file
         ]
+        if texts := state.formulas.get(state.followed.key, Formulas()).given:
+            dropped.append(Message("{title}: {advice}", title=CONTROLS["formula"], advice=list(texts)))
         if is_edited:
             dropped.append(
                 Message(
@@ -109,6 +111,12 @@ class Tables:
         reading = self._usable()
         assert reading
         return self.state.edits.setdefault(reading.key, Edits())
+
+    def formulas(self) -> Formulas:
+        """Of the present table, to be changed."""
+        reading = self._usable()
+        assert reading
+        return self.state.formulas.setdefault(reading.key, Formulas())
 
     def run_sheet(self) -> EditedTable | None:
         if not (reading := self._usable()):

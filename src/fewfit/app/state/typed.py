@@ -9,6 +9,7 @@ from fewfit.app.state.coverage import central_row
 from fewfit.app.state.stored import (
     ConditionForm,
     DesignForm,
+    Formulas,
     GoalForm,
     Kind,
     Question,
@@ -18,7 +19,7 @@ from fewfit.app.state.stored import (
 )
 from fewfit.app.wording import CONTROLS, PARAMETERS
 from fewfit.data.schema import Column
-from fewfit.estimators.catalog import FORECASTERS, MODELS, SURFACE, Entry, default_models
+from fewfit.estimators.catalog import CORRECTED, FORECASTERS, FORMULA, MODELS, SURFACE, Entry, default_models
 from fewfit.messages import InputError, Message, _
 from fewfit.models import Model
 from fewfit.models.steps import chronos
@@ -56,21 +57,30 @@ def whole(text: str, of: Message) -> int | None:
     return None if value is None else int(value)
 
 
-def offered_models(kind: Kind) -> dict[str, Entry]:
-    return MODELS | FORECASTERS if kind == "forecast" and chronos.is_installed() else MODELS
+def offered_models(kind: Kind, formulas: Formulas | None = None) -> dict[str, Entry]:
+    """Those that can be ticked. A formula runs because it was typed."""
+    if kind == "forecast":
+        able = {name: entry for name, entry in MODELS.items() if entry.forecasts}
+        return able | FORECASTERS if chronos.is_installed() else able
+    hidden = [FORMULA] if formulas and formulas.given else [FORMULA, CORRECTED]
+    return {name: entry for name, entry in MODELS.items() if name not in hidden}
 
 
-def chosen_models(training: Training, kind: Kind, designed: bool) -> list[str]:
-    """In the order of the catalog, after the one to save."""
+def chosen_models(
+    training: Training, kind: Kind, designed: bool, formulas: Formulas | None = None
+) -> list[str]:
+    """In the order of the catalog, after the one to save. `formula` stands for all that were typed."""
+    own = [FORMULA] if kind == "train" and formulas and (formulas.given or formulas.find) else []
     usual = FORECAST_MODELS if kind == "forecast" else default_models(training.effort, designed)
-    chosen = usual if training.models is None else training.models
-    return sorted(
-        (name for name in offered_models(kind) if name in chosen), key=lambda name: name != training.favourite
-    )
+    chosen = (["auto"] if own else usual) if training.models is None else training.models
+    ticked = [name for name in offered_models(kind, formulas) if name in chosen]
+    return sorted(own + ticked, key=lambda name: name != training.favourite)
 
 
-def training_options(training: Training, kind: Kind, designed: bool) -> Question:
-    if not (models := chosen_models(training, kind, designed)):
+def training_options(
+    training: Training, kind: Kind, designed: bool, formulas: Formulas | None = None
+) -> Question:
+    if not (models := chosen_models(training, kind, designed, formulas)):
         raise InputError("Choose at least one model.")
     params = {
         model: given
@@ -97,12 +107,15 @@ def training_options(training: Training, kind: Kind, designed: bool) -> Question
     }
     if kind == "train" and (repeats := whole(training.repeats, CONTROLS["repeats"])) not in (None, 1):
         options["repeats"] = repeats
+    texts = formulas.given if formulas and kind == "train" else ()
     try:
-        Settings(**options)  # a mistake is refused now, and not after a process has started
+        Settings(**options, formulas=texts)  # a mistake is refused now, and not after a process has started
     except InputError as error:
         if label := PARAMETERS.get(str(error.message.values.get("name"))):
             error.message.values["name"] = f"“{label}”"
         raise
+    if formulas and texts:
+        options |= {"formula": texts, "sd": formulas.sd}
     if kind == "train" and SURFACE in models and training.terms:
         if not (terms := training.listed_terms.strip() if training.terms == "list" else training.terms):
             raise InputError("Enter a value for “{name}”.", name=CONTROLS["terms"])

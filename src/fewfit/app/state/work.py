@@ -14,6 +14,7 @@ from uuid import uuid4
 from fewfit._utils.files import atomic_write
 from fewfit.app.state import typed
 from fewfit.app.state.carry_over import follow_model
+from fewfit.app.state.formulas import table_options
 from fewfit.app.state.job import Job
 from fewfit.app.state.outcome import run_and_keep
 from fewfit.app.state.source import named_in_errors
@@ -102,7 +103,8 @@ class Work(Tables):
             sheet.refuse_doubtful_entries()
         if not (state.table and sheet and (source := self.source())):
             raise InputError("Training needs a table.")
-        options = dict(source.options)
+        formulas = self.formulas()
+        options = table_options(source, formulas.sd if formulas.given else None)
         if kind == "forecast":
             ahead, options = state.ahead, source.series_options() | state.ahead.sampling()
             options["horizon"] = "0" if ahead.present else ahead.horizon.strip()
@@ -112,7 +114,7 @@ class Work(Tables):
             }
         elif source.problem:
             raise InputError(source.problem.template, **source.problem.values)
-        options |= typed.training_options(state.training[kind], kind, source.is_designed)
+        options |= typed.training_options(state.training[kind], kind, source.is_designed, formulas)
         reading = cell_options(state.table) if sheet.is_changed else state.table.reading
         return json.loads(
             json.dumps({"file": self.table_version(), "reading": reading, **options}, default=str)
