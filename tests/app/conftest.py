@@ -188,3 +188,10 @@ def percentages():
     temp, dose = 60 + np.arange(16) * 7 % 29, 1.5 + np.arange(16) * 3 % 5
     yields = [f"{share:.0f}%" for share in temp - 2 * dose]
     return pd.DataFrame({"temp": temp, "dose": dose, "yield": [*yields[:14], None, None]})
+
+
+@pytest.fixture
+def isotherm():
+    """Six simulated points of Langmuir's law, with qmax = 50 and K = 0.1."""
+    columns = {"Ce": [1, 2, 5, 10, 20, 50], "sd": [0.3, 0.2, 0.5, 0.4, 0.9, 0.6]}
+    return pd.DataFrame(columns | {"qe": [4.4, 8.5, 16.4, 25.3, 33.1, 41.9]})

@@ -23,6 +23,7 @@ _FRAME = {"animation": False, "grid": {"left": 4, "right": 12, "top": 10, "botto
 _MARK = {"type": "scatter", "symbolSize": 11, "color": "#d55e00", "z": 5, "itemStyle": {"opacity": 1}}
 _SYMBOLS = ("circle", "rect", "diamond")  # with the colours, they tell the levels apart
 _MOST_POINTS, _CURVE_POINTS = 2000, 200
+_LOG_SPAN = 10  # a log axis shows whole decades, in which a narrower span would be lost
 
 
 def redraw(chart: ui.echart, options: Options) -> None:
@@ -48,7 +49,8 @@ def fitted(sketch: Sketch) -> Options:
     _codes, firsts, levels = np.unique(data.X[:, by], axis=0, return_index=True, return_inverse=True)
     if len(firsts) > len(SERIES) * len(_SYMBOLS):
         by, firsts, levels = [], firsts[:1], 0 * levels
-    is_curve, y_logged = len(law.numbers) == 1 and bool(by or not law.categories), sketch.fit.is_logged
+    is_curve = len(law.numbers) == 1 and bool(by or not law.categories)
+    y_logged = bool(sketch.fit.is_logged and data.y.max() > _LOG_SPAN * data.y.min())
     at = schema.names.index(law.numbers[0])
     x = data.X[:, at] if is_curve else sketch.predict(data.X)
     x_logged = bool(at in data.structure.log_scales and x.min() > 0) if is_curve else y_logged
@@ -153,5 +155,5 @@ def response(
         ]
     y_axis = {"type": "value", "min": span[0], "max": span[1], "splitNumber": 3, "axisLabel": _INNER_LABELS}
     y_axis |= {"axisLine": {"show": False}, "axisTick": {"show": False}}
-    series.append(_MARK | {"data": [list(mark)]})
+    series.append(_MARK | {"data": _points(*np.array(mark)[:, None])})
     return _FRAME | {"color": [BLUE], "xAxis": x_axis, "yAxis": y_axis, "series": series}

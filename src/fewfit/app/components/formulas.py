@@ -40,6 +40,8 @@ class FormulaPanel:
                 for at in range(len(self._form.texts)):
                     self._show_box(at)
                 self._show_choices()
+                if len(self._form.texts) > 1:
+                    hint(_("The formulas are ranked in one run, and the first is saved."))
             with ui.element():
                 self._chart = ui.echart({})
                 self._caption = hint("")
@@ -82,7 +84,8 @@ class FormulaPanel:
                             hint(law.source)
                             ui.label(law.formula)
                 fields.small_button(view, _("Add a formula"), "add", lambda: form.texts.append(""))
-            names = [name for name in self._source.table.numeric_names if name not in self._source.targets]
+            targets = self._source.options.get("target", ())  # an assumed one may well be the deviations
+            names = [name for name in self._source.table.numeric_names if name not in targets]
             names += [form.sd] if form.sd and form.sd not in names else []  # so that it can be cleared
             self._sd = fields.name(
                 view, CONTROLS["sd"], names, form.sd, fields.setter(form, "sd"), clearable=True
@@ -110,7 +113,7 @@ class FormulaPanel:
             hint(_("The columns are: {names}.", names=some(self._source.table.names, 20)))
 
     def _remove(self, at: int) -> None:
-        if not self._chart.is_deleted:
+        if len(self._form.texts) == len(self._findings):  # or it is the second click of a double one
             del self._form.texts[at]
 
     async def _fit(self, pause: float) -> None:
@@ -150,10 +153,9 @@ class FormulaPanel:
         active = found[self._active]
         if isinstance(active, Sketch):
             charts.redraw(self._chart, charts.fitted(active))
-            limits = _("A triangle is a result that is only a limit.") * bool(
-                active.fit.data.limit_sides.any()
-            )
-            self._caption.text = f"{active.summary.formula}\n{limits}".strip()
+            limits = _("A triangle is a result that is only a limit.")
+            lines = [active.summary.formula, *[limits] * bool(active.fit.data.limit_sides.any())]
+            self._caption.text = "\n".join(lines)
             self._chart.visible = self._caption.visible = True
         elif not (active and self._chart.visible):  # half a formula leaves the last curve, faded
             self._chart.visible = self._caption.visible = False
@@ -166,7 +168,7 @@ def _show_sketch(found: Sketch, is_active: bool) -> None:
     with box("names"):
         hint(_("Inputs"))
         ui.label(", ".join(summary.inputs))
-        hint(_("Parameters"))
+        hint(_("Parameters ± SE"))
         with ui.element():
             for each in summary.parameters:
                 ui.label(_estimate(each))

@@ -93,7 +93,8 @@ def _openings(model: Model | Forecaster) -> dict[str, Opening]:
 
 async def _show_sections(view: View, sections: list[Plain]) -> None:
     responses = list(dict.fromkeys(filter(None, (each["response"] for each in sections))))
-    shown = {"response": next(iter(responses), ""), "title": sections[0]["title"]}
+    # Whoever fits a formula wants its parameters first. A run without one opens on its first section.
+    shown = {"response": next(iter(responses), ""), "title": _("Formulas")}
 
     async def draw() -> None:
         own = {each["title"]: each for each in sections if each["response"] in ("", shown["response"])}

@@ -13,6 +13,7 @@ from fewfit.app.components.run_sheet import show_queries
 from fewfit.app.components.view import Area, View
 from fewfit.app.components.widgets import box, card, empty, hint, problem
 from fewfit.app.state import typed
+from fewfit.app.state.checklist import is_about_roles
 from fewfit.app.state.formulas import Sketch, read_laws
 from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Kind, Training
@@ -36,9 +37,10 @@ async def show(view: View) -> None:
     show_reminders(view)
     if source.problem:
         problem(source.problem)
-    questions.show_open(view, await view.wait_for(lambda: source.questions))
     formulas = view.work.formulas()
-    had_formula = bool(formulas.given)
+    had_formula, asked = bool(formulas.given), await view.wait_for(lambda: source.questions)
+    # A formula itself says which columns are inputs.
+    questions.show_open(view, [each for each in asked if not (had_formula and is_about_roles(each))])
 
     async def show_models() -> None:
         _show_choices(view, "train", source)

@@ -169,6 +169,9 @@ class _Profiler:
             for name, each in now.items():
                 middle, lower, upper = with_interval(each.prediction[0], each.lower[0], each.upper[0])
                 hint(_("Predicted {target}", target=name))
+                if np.isnan(each.prediction[0]):
+                    notice(_("The formula cannot be computed at this setting."))
+                    continue
                 ui.label(middle).classes("prediction")
                 ui.label(_("90% interval: {lower} to {upper}", lower=lower, upper=upper))
             outside = next((name for name, each in now.items() if not each.in_range[0]), None)
@@ -193,7 +196,8 @@ class _Profiler:
     ) -> None:
         # One scale for all, so that a steeper curve means a stronger input.
         ends = np.concatenate([end for curve in (now, *curves) for end in (curve.lower, curve.upper)])
-        span = float(ends.min()), float(ends.max())
+        ends = ends[np.isfinite(ends)]  # a formula may be undefined
+        span = (float(ends.min()), float(ends.max())) if len(ends) else (0.0, 1.0)
         for control, sweep, curve in zip(self._controls, sweeps, curves, strict=True):
             names, value = control.column.categories, float(row[control.index])
             positions = [names[int(code)] for code in sweep] if names else sweep.tolist()

@@ -133,7 +133,8 @@ class Work(Tables):
         assert source and table
         when = dt.datetime.now().strftime("%Y-%m-%d %H:%M:%S")
         run = Run(folder=f"run-{uuid4().hex[:8]}", kind=kind, question=question, table=table.name, when=when)
-        run.data = hash_data(source.dataset) if source.dataset else ""
+        # A formula may read columns that this dataset lacks, such as its weights.
+        run.data = hash_data(source.dataset) if source.dataset and "formula" not in question else ""
         run.edited = self.edited_table()
         self.state.failures.pop(kind, None)
         work = partial(run_and_keep, run, source.table, self.own(run.folder), current_language())
