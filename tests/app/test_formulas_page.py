@@ -99,7 +99,7 @@ def test_six_rows_are_ranked_and_their_model_is_used_in_every_step(open_tab, ser
     pick(
         page,
         "Model in use",
-        page.evaluate("document.querySelector('.model-bar span').innerText").replace("langmuir", "formula"),
+        field(page, "Model in use").locator("span").first.inner_text().replace("langmuir", "formula"),
     )
     page.get_by_role("textbox", name="Ce").fill("-1")
     expect(page.locator(".now")).to_contain_text("The formula cannot be computed at this setting.")

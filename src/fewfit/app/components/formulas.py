@@ -84,7 +84,7 @@ class FormulaPanel:
                             hint(law.source)
                             ui.label(law.formula)
                 fields.small_button(view, _("Add a formula"), "add", lambda: form.texts.append(""))
-            targets = self._source.options.get("target", ())  # an assumed one may well be the deviations
+            targets = self._source.options.get("target", ())  # an assumed one may be the deviations
             names = [name for name in self._source.table.numeric_names if name not in targets]
             names += [form.sd] if form.sd and form.sd not in names else []  # so that it can be cleared
             self._sd = fields.name(
@@ -98,7 +98,8 @@ class FormulaPanel:
         with self._help:
             hint(
                 _(
-                    "Names of columns are inputs, and all other names are parameters. No starting values are needed."
+                    "Names of columns are inputs, and all other names are parameters. No starting values "
+                    "are needed."
                 )
             )
             with ui.element():

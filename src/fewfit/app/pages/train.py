@@ -39,8 +39,10 @@ async def show(view: View) -> None:
         problem(source.problem)
     formulas = view.work.formulas()
     had_formula, asked = bool(formulas.given), await view.wait_for(lambda: source.questions)
-    # A formula itself says which columns are inputs.
-    questions.show_open(view, [each for each in asked if not (had_formula and is_about_roles(each))])
+
+    async def show_questions() -> None:
+        """A formula itself says which columns are inputs."""
+        questions.show_open(view, [each for each in asked if not (had_formula and is_about_roles(each))])
 
     async def show_models() -> None:
         _show_choices(view, "train", source)
@@ -51,8 +53,11 @@ async def show(view: View) -> None:
         about.text = _about(source, sketches)
         if had_formula != bool(formulas.given):
             had_formula = not had_formula
+            await reminders.refresh()
             await models.refresh()
 
+    reminders = Area(show_questions)
+    await reminders.refresh()
     with card():
         with ui.element():
             ui.label(_("Which models should be compared?")).classes("title").props(
