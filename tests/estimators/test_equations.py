@@ -25,7 +25,7 @@ VARIANTS = [
     *(
         (name, SINGLE if name.endswith("-bp") else {})
         for name in MODELS
-        if name not in ("auto", "formula-plus")
+        if name not in ("auto", "formula", "formula-plus")
     ),
     ("bp", {"hidden": (4, 3), "activation": "sigmoid", "scaling": "log"}),
     ("rbf", {"scaling": "minmax", "n_centres": 8}),
@@ -38,7 +38,7 @@ def evaluate(equation):
     known = dict(zip(NAMES.inputs, X.T, strict=True))
 
     def value(text):
-        return eval(text.replace("^", "**"), {"ln": np.log} | vars(np), known)
+        return eval(text.replace("^", "**"), {"ln": np.log, "exp": np.exp}, known)
 
     for table in equation.tables:
         entries = table.drop(columns=["b", "v"], errors="ignore")

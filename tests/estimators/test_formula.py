@@ -160,3 +160,13 @@ def test_where_a_formula_is_undefined_there_is_no_prediction():
 def test_a_bad_formula_is_refused_with_its_cause(formula, message):
     with pytest.raises(InputError, match=message):
         fitted(formula, X)
+
+
+def test_a_found_formulas_text_gives_its_predictions():
+    frame = pd.DataFrame({"heat": 300 + 9 * X, "dose": np.exp(NOISE)})
+    model = FormulaRegressor(random_state=0).fit(
+        frame, np.exp(X / 5 + NOISE[::-1] / 20) * frame["dose"] ** 0.5
+    )
+    left, _, right = model.formula_.rpartition(" = ")
+    value = eval(right.replace("^", "**"), dict(vars(np)), dict(frame))
+    np.testing.assert_allclose(np.exp(value) if left else value, model.predict(frame), 1e-3)

@@ -62,7 +62,8 @@ def test_each_figure_is_a_png_for_print_and_an_svg(saved):
     assert {f"figures/{path.name}" for path in (folder / "figures").iterdir()} == {
         name
         for name in figure_files(1)
-        if Path(name).stem not in ("forecast", "backtest", "steps", "calibration")
+        if Path(name).stem
+        not in ("forecast", "backtest", "steps", "calibration", "main-effects", "half-normal")
         and Path(name).stem not in ("surface", "ternary", "pareto", "normal-plot", "repeats", "fitted-curves")
     }
     for path in folder.glob("figures/*.png"):

@@ -135,6 +135,8 @@ def test_a_formula_that_was_found_is_shown_beside_auto(run, trials):
     ("formula", "options", "message"),
     [
         ("a*exp(-k*hours) + b*Tmp", {}, "“Tmp” looks like the column “Temp”"),
+        ("a*exp(-k*hours) + b*Tmp", {"settable": "Temp"}, "looks like the column"),
+        ("a*hours", {"sd": "assay"}, "is the target"),
         ("langmuir", {}, "Name the column that x stands for"),
         ("arrhenius(Temp)", {}, "°C or in K"),
         ("a*hours*assay", {}, "cannot be an input"),

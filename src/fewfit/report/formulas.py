@@ -1,5 +1,6 @@
 """The section on formulas: their parameters, their ranking, and the short ones that were found."""
 
+import numpy as np
 import pandas as pd
 
 from fewfit._utils.formatting import BLANK
@@ -13,9 +14,7 @@ from fewfit.study.results import Study
 
 Part = str | list[str] | Command | Titled
 _MOST_CORRELATED = 12  # parameters that a table has room for
-_WORTH_A_TERM = (
-    0.97  # a choice: a longer formula is listed if its RMSE is under this share of a shorter one's
-)
+_WORTH_LISTING = 0.85  # a choice: a longer formula's RMSE, over that of the last one listed
 
 
 def formulas_section(study: Study) -> Section:
@@ -34,7 +33,7 @@ def formula_parts(study: Study, with_correlations: bool = True) -> list[Part]:
     for result in study.results.values():
         if result.rmse_by_length and result.description.equation:
             parts += [_("The formula that was found:"), Command(str(result.description.equation.lines[0]))]
-            parts += [_by_length(study, result)] if result.description.by_length else []
+            parts += _by_length(study, result) if result.description.by_length else []
     return parts
 
 
@@ -85,15 +84,25 @@ def _of_law(name: str, law: LawSummary, with_correlations: bool) -> list[Part]:
     return parts
 
 
-def _by_length(study: Study, result: Result) -> Titled:
-    rows, least, auto = [], float("inf"), study.results.get("auto")
-    for terms, text in result.description.by_length.items():
-        if (rmse := result.rmse_by_length[terms - 1]) < _WORTH_A_TERM * least:
-            least, loss = rmse, f"{rmse / auto.judged.rmse - 1:+.0%}" if auto and auto.judged.rmse else BLANK
-            name = _("RMSE of {target}", target=study.evaluation.scaled_name)
-            rows.append({_("Terms"): terms, name: rmse, _("Against auto"): loss, _("Formula"): text})
+def _by_length(study: Study, result: Result) -> list[Part]:
+    texts, rmses, listed = result.description.by_length, [np.inf, *result.rmse_by_length], [0]
+    for terms in texts:
+        if rmses[terms] < _WORTH_LISTING * rmses[listed[-1]]:
+            listed.append(terms)
+    auto = study.results.get("auto")
+    rows = [
+        {
+            _("Terms"): terms,
+            _("RMSE of {target}", target=study.evaluation.scaled_name): rmses[terms],
+            _("Against auto"): f"{rmses[terms] / auto.judged.rmse - 1:+.0%}"
+            if auto and auto.judged.rmse
+            else BLANK,
+        }
+        for terms in listed[1:]
+    ]
     note = _(
         "The search was repeated inside each fold, so each RMSE is that of searching for a formula of this "
         "length. A formula describes these rows. It is no law, so do not use it beyond them."
     )
-    return Titled(_("The best formulas by length"), pd.DataFrame(rows), note)
+    formulas = [Command(f"{terms}: {texts[terms]}") for terms in listed[1:]]
+    return [Titled(_("The best formulas by length"), pd.DataFrame(rows), note), *formulas]

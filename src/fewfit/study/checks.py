@@ -463,8 +463,10 @@ def outliers(model: Candidate) -> Check:
 
 
 @check
-def sensitivity(model: Candidate) -> Check:
+def sensitivity(model: Candidate) -> Check | None:
     """The status rests on the measures without a zero, so it is the same in kelvin and in degrees Celsius."""
+    if model.result.description.law:  # its steepness is the user's own
+        return None
     found, flat = model.influences, sum(each.importance for each in model.influences) < _FLAT
     if steep := [each.name for each in found if (each.steepness or 0) > _STEEP]:
         advice = Message(

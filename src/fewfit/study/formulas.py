@@ -61,7 +61,7 @@ def read_formulas(table: Table, stated: Stated, settings: Settings) -> tuple[dic
     repeat(*{str(each): each for each in notes}.values())
     inputs = [name for name in table.names if any(name in law.inputs for law in laws.values())]
     for law in laws.values():
-        check_spelling(law, [name for name in draft.kinds if name not in inputs])
+        check_spelling(law, [name for name in (*draft.kinds, *draft.stated.chosen) if name not in inputs])
     return laws, stated.adding({"inputs": inputs})
 
 
@@ -71,6 +71,8 @@ def with_deviations(dataset: Dataset, table: Table, sd: str | None) -> Dataset:
     if len(dataset.schema.targets) > 1:
         raise InputError("{setting.sd} belongs to one target. Fit each in a run of its own.")
     name = find_column(table.names, sd)
+    if name == dataset.schema.target:
+        raise InputError("“{name}” is the target, so it cannot weight the rows too.", name=name)
     deviations = finite_numbers(name, table.frame[name], table.rows)[
         pd.Index(table.rows).get_indexer(pd.Index(dataset.rows))
     ]
