@@ -22,7 +22,7 @@ Z90 = 1.645
 NEW_ROWS = 400
 VARIATIONS = {
     "study.pilot._CLEAR_EVIDENCE": [3.0, 1e9],
-    "study.pilot._WIDTHS": [()],
+    "study.bases._WIDTHS": [()],
     "models.uncertainty.scale._LEAN": [0.0, 1e9],
 }
 

@@ -28,7 +28,7 @@ def as_options(**options: object) -> list[str]:
     words = []
     for name, given in options.items():
         if isinstance(given, Mapping):
-            given = [f"{column}={_spelt(name, values)}" for column, values in given.items()]
+            given = [f"{column}={_spelt(name, values)}".removeprefix("=") for column, values in given.items()]
         for value in given if isinstance(given, list | tuple) else [given]:
             if value is True:
                 words.append(flag(name))

@@ -11,7 +11,7 @@ from fewfit.data import Source
 from fewfit.data.preparation import prepare
 from fewfit.data.schema import Limits
 from fewfit.data.statements.flagged import Flagged
-from fewfit.data.statements.stated import Stated
+from fewfit.data.statements.stated import ByResponse, Stated
 from fewfit.data.tables.table import Blank, MissingCodes
 from fewfit.estimators.catalog import default_models
 from fewfit.runtime import Progress, collecting_notes, watching
@@ -44,6 +44,8 @@ def compare(
     typo: Mapping[str, MissingCodes] | None = None,
     censored: Flagged | None = None,
     undetected: Flagged | None = None,
+    event: ByResponse = None,
+    trials: ByResponse = None,
     bounds: Mapping[str, Limits] | None = None,
     rises: str | Sequence[str] = (),
     falls: str | Sequence[str] = (),
@@ -83,6 +85,11 @@ def compare(
         What an empty cell stands for, such as {"fibre": 0}. "unknown" says that it is a missing value.
     typo : dict, optional
         Mistyped values to leave out, such as {"yield": [853]}. An empty list says that all are real.
+    event : value or dict, optional
+        The value of a pass or fail whose chance is predicted, or the word that marks a failed run among
+        numbers. A dict gives it by response. By default it is a pass, yes, TRUE or 1.
+    trials : str, int or dict, optional
+        The column, or the number, of the trials that the target is a count of.
     censored, undetected : dict or str, optional
         A column of flags, and the flag of the rows whose true result lies above, or below, the number given.
         Write {"status": 0} or "status=0". To name one of several responses, write {"life=status": 0}.
@@ -141,6 +148,8 @@ def compare(
         typo=typo,
         censored=censored,
         undetected=undetected,
+        event=event,
+        trials=trials,
         bounds=bounds,
         rises=rises,
         falls=falls,
@@ -162,5 +171,5 @@ def compare(
                 with_deviations(prepared.dataset, table, settings.sd), settings, unseen, stated.typo, laws
             )
             questions = ask(prepared.doubts, prepared.dataset, prepared.if_answered)
-        options = vars(replace(stated, target=plan.dataset.schema.responses))
+        options = vars(replace(stated, target=plan.dataset.schema.results))
         return request.run(replace(plan, notes=notes, questions=questions), options, lambda study: study)

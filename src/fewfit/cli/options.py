@@ -141,6 +141,11 @@ structure_options = together(
         "--undetected COL=VALUE...",
         Message("The flag of rows whose true result lies below the number given, such as remark=ND."),
     ),
+    option(
+        "--event VALUE...",
+        Message("The value whose chance is predicted, such as pass, or the word for a run that failed."),
+    ),
+    option("--trials COL...", Message("The target is a count out of so many: a column, or a number.")),
     option("--ordered", Message("Rows are in time order: test only on later rows.")),
     option("--unordered", Message("Rows are separate runs, whatever their order or dates.")),
     option("--group COL...", Message("Keep rows with the same values of these columns in one fold.")),

@@ -43,6 +43,7 @@ class Dataset:
     sheet: RunSheet | None = None
     mistyped: Sequence[MistypedCell] = ()
     deviations: Array | None = None  # each result's stated standard deviation, which weights a formula's fit
+    trials: Array | None = None  # like Y, if any response is a share of several trials
 
     @property
     def y(self) -> Array:
@@ -52,6 +53,15 @@ class Dataset:
     def limit_sides(self) -> Indices:
         """Of the first response: 1 where the true value lies above y, −1 where below, and else 0."""
         return np.zeros(len(self.Y), np.intp) if self.sides is None else self.sides[:, 0]
+
+    @property
+    def is_event(self) -> bool:
+        return self.schema.targets[0].event is not None
+
+    @property
+    def trial_counts(self) -> Array:
+        """The trials behind each result of the first response."""
+        return np.ones(len(self.Y)) if self.trials is None else self.trials[:, 0]
 
     @property
     def ordered(self) -> bool:
@@ -106,7 +116,7 @@ class Dataset:
         cells = {
             each.row: each
             for each in self.mistyped
-            if each.column in (target, *self.schema.names) and not np.isnan(each.results[target])
+            if each.column in (target, *self.schema.names) and not np.isnan(each.results.get(target, np.nan))
         }
         X = np.reshape([each.x for each in cells.values()], (len(cells), self.X.shape[1]))
         Y = np.reshape([each.results[target] for each in cells.values()], (-1, 1))
@@ -114,7 +124,7 @@ class Dataset:
         return Dataset(schema, X, Y, np.array(list(cells), np.intp), self.structure)
 
     def take(self, rows: Indices | Flags) -> "Dataset":
-        names = ("X", "Y", "rows", "groups", "times", "sides", "deviations")
+        names = ("X", "Y", "rows", "groups", "times", "sides", "deviations", "trials")
         by_row = {name: getattr(self, name) for name in names}
         return replace(self, **{name: values[rows] for name, values in by_row.items() if values is not None})
 
@@ -128,5 +138,6 @@ class Dataset:
             structure=self.structure.of_response(index),
             Y=self.Y[:, [index]],
             sides=sides,
+            trials=None if self.trials is None else self.trials[:, [index]],
         )
         return alone.take(~np.isnan(alone.y))

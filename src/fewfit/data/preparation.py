@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fewfit._utils.arrays import Indices
 from fewfit._utils.formatting import cell_text, some
@@ -24,6 +25,7 @@ from fewfit.data.schema import Column, Schema
 from fewfit.data.statements.flagged import note_flags
 from fewfit.data.statements.knowledge import note_bounds, with_knowledge
 from fewfit.data.statements.mistyped import mistyped_cells, note_absent_typos
+from fewfit.data.statements.outcomes import failure_columns, note_outcomes
 from fewfit.data.statements.planned import planned_columns, planned_responses, planned_structure, with_plan
 from fewfit.data.statements.stated import Stated
 from fewfit.data.structure import Bounds, Grouping, Structure
@@ -31,6 +33,7 @@ from fewfit.data.tables.table import Source, Table, as_table
 from fewfit.messages import InputError, Message
 from fewfit.runtime import collecting_notes, note, repeat, working
 
+CHANCE = (0.0, 1.0)
 _SEARCHED_ROWS = 1000  # for a % sign, which bounds the time
 
 
@@ -53,9 +56,15 @@ class Preparation:
 def prepare(data: Source, stated: Stated) -> Preparation:
     """Choose the responses, the inputs and how rows are split. Rows with no response are left out."""
     table = as_table(data)
-    repeat(*table.notes)
-    check_upright(table, stated)
-    draft = Draft.of(table, with_plan(stated.matched(table.names), table))
+    with collecting_notes() as notes:
+        check_upright(table, stated)
+        draft = Draft.of(table, with_plan(stated.matched(table.names), table))
+    failing = {target.name for target in draft.targets if target.failures}  # whose words could be read
+    repeat(
+        *(each for each in table.notes if "cells" not in each.values or each.values["name"] not in failing)
+    )
+    repeat(*notes)
+    note_outcomes(draft.whole, draft.targets)
     if results := [
         name for name in planned_responses(table) if name in set(draft.inputs.names) - draft.named
     ]:
@@ -96,7 +105,23 @@ def prepare(data: Source, stated: Stated) -> Preparation:
         note_flags(inferred.whole, target)
     _note_structure(dataset)
     doubts += doubt_commas(table, [column.name for column in schema.columns])
-    return Preparation(dataset, typos + doubts, draft)
+    return Preparation(_with_failures(dataset, inferred.whole), typos + doubts, draft)
+
+
+def _with_failures(dataset: Dataset, table: Table) -> Dataset:
+    """Add a response for the chance of a failed run, beside each that has any."""
+    if not (columns := failure_columns(dataset.schema.targets)):
+        return dataset
+    raw = table.raw.take(pd.Index(table.rows).get_indexer(pd.Index(dataset.rows)))
+    schema = replace(dataset.schema, targets=(*dataset.schema.targets, *columns))
+    return replace(
+        dataset,
+        schema=schema,
+        Y=np.c_[dataset.Y, schema.values(raw, columns)],
+        sides=schema.sides(raw, schema.targets),
+        trials=schema.trials(raw),
+        structure=replace(dataset.structure, bounds=(*dataset.structure.bounds, *[CHANCE] * len(columns))),
+    )
 
 
 def make_dataset(data: Source, **stated: Any) -> Dataset:
@@ -153,6 +178,7 @@ def _dataset(draft: Draft) -> Dataset:
         groups=groups,
         name=table.raw.name,
         sides=schema.sides(table.raw, draft.targets),
+        trials=schema.trials(table.raw),
     ).take(rows)
     return replace(dataset, times=timeline.times, time_spelling=timeline.spelling) if timeline else dataset
 
@@ -202,6 +228,8 @@ def _check_positive(column: Column, x: np.ndarray, rows: Indices) -> None:
 
 def _bounds(table: Table, target: Column, y: np.ndarray) -> Bounds:
     """As stated, or else as the unit and the values show them."""
+    if target.event:
+        return CHANCE
     if target.bounds:
         return target.bounds[0], target.bounds[1]
     y, cells = y[~np.isnan(y)], table.raw.cells(target.name)

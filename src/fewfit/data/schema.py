@@ -10,6 +10,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import some
+from fewfit.data.events import Event, failed, without
 from fewfit.data.flags import LimitFlag
 from fewfit.data.tables.formats import Format, convert
 from fewfit.data.tables.table import Source, as_raw
@@ -68,6 +69,17 @@ class Column:
     falls: tuple[str, ...] = ()
     log: bool = False  # a response that is stated to be on a log scale. The structure lists such inputs.
     flags: tuple[LimitFlag, ...] = ()  # other columns, which say where a response is only a limit
+    event: Event | None = None  # of a response whose chance is predicted
+    failures: tuple[str, ...] = ()  # the words that stand for a failed run among a response's numbers
+
+    @property
+    def heading(self) -> str:
+        """The table's column that it is read from."""
+        return (self.event and self.event.failure_of) or self.name
+
+    @property
+    def is_failure(self) -> bool:
+        return bool(self.event and self.event.failure_of)
 
     @property
     def blank(self) -> float | None:
@@ -78,8 +90,12 @@ class Column:
 
     def values(self, raw: RawTable, heading: str | None = None) -> Array:
         """NaN where missing, a category as its index, and −1 for an unseen one."""
-        heading = heading or find_column(raw.names, self.name)
+        heading = heading or find_column(raw.names, self.heading)
         raw.check_calculated(heading)
+        if self.event:
+            return self.event.shares(raw, heading)
+        if self.failures:
+            raw = without(raw, heading, failed(raw.cells(heading), self.failures))
         if self.categories:
             codes = np.array(category_codes(raw.cells(heading).tolist(), self.categories), float)
             return codes if self.blank is None else np.where(np.isnan(codes), self.blank, codes)
@@ -87,7 +103,7 @@ class Column:
 
     def sides(self, raw: RawTable, heading: str) -> Indices:
         """−1 or 1 where the number is only a limit, by its own sign or else by a flag."""
-        found = limit_sides(raw.columns[heading]) * (not self.categories)
+        found = limit_sides(raw.columns[heading]) * (not (self.categories or self.event))
         for flag in self.flags:
             found[flag.marks(raw) & (found == 0)] = flag.side
         return found
@@ -144,6 +160,17 @@ class Schema:
         return [column.name for column in self.targets]
 
     @property
+    def results(self) -> list[str]:
+        """The responses that are columns of the table, as the chance of a failed run is not."""
+        return [column.name for column in self.targets if not column.is_failure]
+
+    def trials(self, raw: RawTable) -> Array | None:
+        """Rows × responses: the trials that each share is of. None if no response is a count."""
+        if not any(each.event and each.event.trials for each in self.targets):
+            return None
+        return np.column_stack([(each.event or Event()).trial_counts(raw) for each in self.targets])
+
+    @property
     def title(self) -> str:
         """What is predicted, as one text."""
         return ", ".join(self.responses)
@@ -179,7 +206,7 @@ class Schema:
 
     def headings(self, raw: RawTable, columns: Sequence[Column]) -> list[str]:
         """What the table calls each of these columns."""
-        wanted, present = [column.name for column in columns], list(raw.columns)
+        wanted, present = [column.heading for column in columns], list(raw.columns)
         # `t` may stand for `T`, unless the model knows a `t` of its own.
         spare = sorted(set(present) - {column.name for column in self.columns})
         keys = set(map(name_key, spare))

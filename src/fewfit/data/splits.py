@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.patterns import labels
 
 Split = tuple[Indices, Indices]  # training rows, test rows
@@ -39,10 +39,11 @@ class Splitter:
     def take(self, rows: Indices) -> "Splitter":
         return Splitter(labels(self.blocks[rows]), self.ordered)
 
-    def folds(self, count: int, rng: np.random.Generator) -> list[Split]:
+    def folds(self, count: int, rng: np.random.Generator, rare: Flags | None = None) -> list[Split]:
         """Up to `count` splits: fewer when blocks are few, and none when there is only one.
 
         Ordered rows keep their first third for training only, and the rest is tested period by period.
+        Otherwise the blocks that have `rare` rows are dealt out first, so that every fold gets its share.
         """
         if self.ordered:
             return self._forward(np.linspace(1 / 3, 1, count + 1))
@@ -51,7 +52,8 @@ class Splitter:
         shuffled = rng.permutation(self.n_blocks)
         filled = np.zeros(count)
         fold_of = np.empty(self.n_blocks, dtype=np.intp)
-        for block in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        is_usual = np.bincount(self.blocks, rare) == 0
+        for block in shuffled[np.lexsort((-sizes[shuffled], is_usual[shuffled]))]:
             fold_of[block] = filled.argmin()
             filled[fold_of[block]] += sizes[block]
         tested = [fold_of[self.blocks] == fold for fold in range(count)]

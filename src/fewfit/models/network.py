@@ -3,9 +3,9 @@
     prediction = formula(x) + Σ branch.weight · branch.target.restore(Σ part(branch.inputs.apply(x)))
 
 Most have no formula, and a formula may have no branches. An envelope may then make it monotone along one
-input, and a network that learned logarithms ends with an exponential. Prediction, files and exports are
-written against this form alone. A few rows need only NumPy and SciPy. For many, it pays to load the compiled
-units, which are ten times as fast and agree with those here to about 1e-14.
+input, and a network that learned logarithms or log odds ends by undoing them. Prediction, files and exports
+are written against this form alone. A few rows need only NumPy and SciPy. For many, it pays to load the
+compiled units, which are ten times as fast and agree with those here to about 1e-14.
 """
 
 import math
@@ -23,7 +23,7 @@ from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.threads import in_batches
 from fewfit.models.formula import Formula
 from fewfit.models.scaling import Scaling
-from fewfit.models.uncertainty.scale import LOGARITHMIC, PLAIN, Scale
+from fewfit.models.uncertainty.scale import LOG_ODDS, LOGARITHMIC, PLAIN, Scale
 
 _CANCELLING = 1e5  # weights this large, from data with no noise, would lose digits in a plain sum
 # These decide only the speed and the memory. A cell is one row of one unit.
@@ -228,6 +228,7 @@ class Network:
     envelope: Envelope | None = None
     exponential: bool = False  # whether the sum is the target's logarithm
     formula: Formula | None = None
+    logistic: bool = False  # whether the sum is an event's log odds
 
     def predict(self, X: Array) -> Array:
         total = self.envelope(self._sum, X) if self.envelope else self._sum(X)
@@ -239,7 +240,7 @@ class Network:
     @property
     def scale(self) -> Scale:
         """That of its sum."""
-        return LOGARITHMIC if self.exponential else PLAIN
+        return LOG_ODDS if self.logistic else LOGARITHMIC if self.exponential else PLAIN
 
     @property
     def sizes(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A model's errors from cross-validation, and what it would have said of each tested row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +11,16 @@ from fewfit.data.dataset import Dataset
 from fewfit.estimators.scaling import fit_log_scaling
 from fewfit.models.formula import FormulaSpread
 from fewfit.models.scaling import Scaling
-from fewfit.models.uncertainty.difficulty import FARTHEST
+from fewfit.models.uncertainty.difficulty import FARTHEST, Difficulty
 from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.models.uncertainty.error_model import ErrorModel, shape_of
-from fewfit.models.uncertainty.scale import Scale, likeliest_scale
+from fewfit.models.uncertainty.scale import LOG_ODDS, Scale, likeliest_scale
 from fewfit.models.uncertainty.shape import MOST_SCORES, Shape
 from fewfit.study.pilot import Pilot
 from fewfit.study.scores import rms
 
-_MOST_ADDED = 100  # bounds the time
+_MOST_ADDED, _MOST_ANCHORS = 100, 500  # these bound the time
+_PRIOR_ROWS_OF_ODDS = 0.3  # a choice: the pilot's deviations have no noise to be smoothed away
 _MANY_ROWS, _FEWEST_ROWS = 100, 10  # choices; a 90% interval needs nine
 _BY_CHANCE = 1.6  # a ratio of spreads. Tuned: benchmarks/checks.py --constants varies it.
 
@@ -62,9 +63,11 @@ def surprises(data: Dataset, tested: Sequence[Tested]) -> Array:
 
 
 def calibrate(
-    data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot, law: FormulaSpread | None = None
+    data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot, fitted: Array, law: FormulaSpread | None = None
 ) -> Calibration:
     """A limit counts as one value beyond it, which the pilot of the final fit draws."""
+    if data.is_event:
+        return _of_chance(data, Z, out_of_fold, pilot, fitted)
     y = np.where(pilot.sides, pilot.drawn.clip(*data.bounds), data.y)
     if law:
         return _of_law(data, Z, y, out_of_fold, pilot.scoring_scale, law)
@@ -81,6 +84,22 @@ def calibrate(
     spread[others] = errors.spread(Z[others], predicted[others])
     own = Distribution(predicted, spread, errors.shape, scale, data.bounds)
     return Calibration(errors, [Tested(rows, own[rows]), Tested(others, own[others])])
+
+
+def _of_chance(data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot, fitted: Array) -> Calibration:
+    """No result shows the error of a chance. It is the pilot's, and the model's distance from the pilot."""
+    kept = np.flatnonzero(np.isfinite(fitted))
+    kept = kept[evenly(len(kept), _MOST_ANCHORS)]
+    odds = LOG_ODDS.apply(fitted[kept])
+    sizes = np.hypot(pilot.deviations[kept], odds - pilot.means[kept])
+    shape = Shape(sizes.mean() * Shape.student(np.inf).scores)
+    difficulty = replace(Difficulty.fit(Z[kept], odds, sizes), prior_rows=_PRIOR_ROWS_OF_ODDS)
+    errors = ErrorModel(
+        shape, difficulty, scale=LOG_ODDS, trial=data.trials is None or data.trials[:, 0].max() == 1
+    )
+    rows = np.flatnonzero(np.isfinite(out_of_fold))
+    rows = rows[evenly(len(rows), MOST_SCORES)]
+    return Calibration(errors, [Tested(rows, errors.around(Z[rows], out_of_fold[rows]))])
 
 
 def _of_law(

@@ -13,14 +13,15 @@ from fewfit.estimators.catalog import Entry
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
 from fewfit.models.response import Observed
-from fewfit.models.uncertainty.scale import Scale
+from fewfit.models.uncertainty.scale import LOGARITHMIC, Scale
 from fewfit.runtime import Stage
 from fewfit.study.backtest_calibration import calibrate_backtest
 from fewfit.study.calibration import Tested, block_mean_errors, calibrate
+from fewfit.study.chance_scores import ChanceScores, residuals
 from fewfit.study.covered import covered_region
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem, Refined
 from fewfit.study.scores import SIGNIFICANCE, Scores, as_scored, p_values_against_best, rms
-from fewfit.study.scoring import ProblemScorer, out_of_fold, score_holdout
+from fewfit.study.scoring import AnyScores, ProblemScorer, out_of_fold, score_holdout
 from fewfit.study.sensitivity import reversals, swings
 from fewfit.study.settings import Settings
 from fewfit.study.tasks import Fit
@@ -37,7 +38,7 @@ class Result:
     entry: Entry | None  # None for a baseline that cannot be saved
     predicted: Array  # out of fold; NaN for rows that were never tested
     out_of_fold: Array  # the same for scoring: see `as_scored` and `Dataset.scored`
-    scores: Scores  # of all tested rows together
+    scores: AnyScores  # of all tested rows together
     fold_rmse: Array
     errors: Array  # actual less predicted, on the evaluation's scale; NaN for rows that are not scored
     log_scores: Scores | None  # of the logarithms, if that is the scale
@@ -47,10 +48,10 @@ class Result:
     history: dict[str, Any]  # of its final fit
     settings: dict[str, Any]
     description: Description
-    training: Scores | None  # how closely that fit follows its own rows, which says nothing of accuracy
+    training: AnyScores | None  # how closely that fit follows its own rows, which says nothing of accuracy
     fitted: Array  # its predictions for those rows; NaN for any that were not sampled
     holdout: Array  # predictions for the problem's holdout, if it has one
-    holdout_scores: Scores | None
+    holdout_scores: AnyScores | None
     predictor: Predictor | None  # None for a baseline that has no network
     reversals: dict[str, float]  # how far it moves against each stated direction, when left free to
     tested: Sequence[Tested]  # each row's distribution, as if the row were new
@@ -66,7 +67,7 @@ class Result:
     repeated_errors: Array | None = None  # repeats × all rows of the table, like `errors`
 
     @property
-    def judged(self) -> Scores:
+    def judged(self) -> AnyScores:
         """The scores by which it is checked."""
         return self.log_scores or self.scores
 
@@ -75,6 +76,8 @@ class Result:
         """One for each repeat. It is ranked by their mean."""
         if self.repeats is None:
             return np.array([self.judged.rmse])
+        if isinstance(self.scores, ChanceScores):
+            return self.repeats["deviance"].to_numpy() ** 0.5
         return self.repeats["log_rmse" if self.log_scores else "rmse"].to_numpy()
 
     @property
@@ -102,8 +105,9 @@ class Result:
         corrected = asdict(self.corrected[0]) if self.corrected else {}
         return {
             **repeated,
-            "rmse": self.scores.rmse,
-            "rmse_sd": self.rmse_sd,
+            **(
+                {"rmse": self.scores.rmse, "rmse_sd": self.rmse_sd} if isinstance(self.scores, Scores) else {}
+            ),
             **score_columns(self.scores, self.log_scores),
             "seconds": self.seconds,
             "p_value": self.p_value,
@@ -115,7 +119,7 @@ class Result:
 
 
 def score_columns(
-    scores: Scores | None = None, logs: Scores | None = None, holdout: Scores | None = None
+    scores: AnyScores | None = None, logs: Scores | None = None, holdout: AnyScores | None = None
 ) -> dict[str, float]:
     """Name the scores as the leaderboard does."""
     return (
@@ -229,14 +233,16 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             out_of_fold(splits, each, len(actual)) for each in (refined.predicted, refined.factors)
         )
         scores, log_scores, errors, outputs = scorer(predicted)
-        misses = as_scored(data, predicted, scale) - data.y
+        misses = residuals(data, predicted) if data.is_event else as_scored(data, predicted, scale) - data.y
         final, found, predictor = stages[FINAL], None, None
         assert final.description
         if final.network:
             found = (
                 calibrate_backtest(problem, features, Z, outputs, factors)
                 if problem.lagged
-                else calibrate(data, Z, np.where(kept, predicted, np.nan), final.pilot, final.spread)
+                else calibrate(
+                    data, Z, np.where(kept, predicted, np.nan), final.pilot, final.fitted, final.spread
+                )
             )
             parts = final.encoder, final.network, found.errors, *covered
             predictor = Predictor(*parts, scores.rmse, None, data.bounds, block_mean_errors(errors))
@@ -255,7 +261,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             fold_rmse=np.array([rms(misses[test]) for test in folds]),
             errors=errors,
             log_scores=log_scores,
-            learned_logs=not final.pilot.scale.is_plain,
+            learned_logs=final.pilot.scale == LOGARITHMIC,
             p_value=np.nan,  # until all are ranked
             seconds=sum(fit.seconds for stage, fit in stages.items() if stage != CHECK),
             history=final.history | dict(refined.history),
@@ -292,7 +298,7 @@ def _rmse_by_length(stages: Mapping[Stage, Fit], problem: Problem, scorer: Probl
 
 def _on_holdout(
     problem: Problem, refined: Refined, predictor: Predictor | None, scale: Scale
-) -> tuple[Array, Scores | None, Array, float]:
+) -> tuple[Array, AnyScores | None, Array, float]:
     """Return the predictions, their scores, their intervals, and the share of rows that those held."""
     intervals, coverage = np.empty((2, 0)), np.nan
     if not problem.holdout:

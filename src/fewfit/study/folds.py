@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 
+from fewfit._utils.arrays import Flags
 from fewfit._utils.formatting import some
 from fewfit.data import Dataset, Split, Splitter
 from fewfit.data.infer.design import indispensable_rows
@@ -56,6 +57,11 @@ def plan_fit(
     learners |= {LINEAR: learners.get(LINEAR, partial(make_estimator, LINEAR)), "extra-trees": ExtraTrees}
     training, problems = _split(dataset, unseen, settings, settings.seed, learners)
     for law, problem in product(laws.values(), problems):
+        if problem.dataset.is_event:
+            raise InputError(
+                "A formula is fitted to numbers, and “{name}” is an event.",
+                name=problem.dataset.schema.target,
+            )
         check_fit(law, problem.dataset)
     learners = learners | settings.baselines(is_wide=training.X.shape[1] > len(training.X))
     repeats = []
@@ -148,7 +154,9 @@ def _test_table(dataset: Dataset, raw: RawTable, typos: Mapping[str, MissingCode
     if not known.all():
         note("Test rows left out for lack of a target: {count}.", count=int((~known).sum()))
     sides = schema.sides(raw, schema.targets)
-    test = Dataset(schema, X, Y, raw.rows, dataset.structure, name=raw.name, sides=sides).take(known)
+    test = Dataset(
+        schema, X, Y, raw.rows, dataset.structure, name=raw.name, sides=sides, trials=schema.trials(raw)
+    ).take(known)
     ours, theirs = np.split(Splitter.of(np.vstack([test.X, dataset.X])).blocks, [len(test.X)])
     if repeats := int(np.isin(ours, theirs).sum()):
         note(
@@ -174,7 +182,7 @@ def _folds(dataset: Dataset, count: int | None, rng: np.random.Generator) -> lis
     is_independent = dataset.structure.independent
     if count or dataset.ordered or is_independent or not is_small or len(dataset.y) > _MOST_SMALL_ROWS:
         usual = 2 * USUAL_FOLDS if dataset.is_designed and not is_independent else USUAL_FOLDS
-        return splitter.folds(min(count or usual, len(dataset.y)), rng)
+        return splitter.folds(min(count or usual, len(dataset.y)), rng, _rare_rows(dataset))
     # Five folds would take a small design apart, so that no polynomial could be estimated.
     needed, every = indispensable_rows(dataset.X, dataset.structure), np.arange(len(dataset.y))
     splits = [split for split in splitter.folds(splitter.n_blocks, rng) if not needed[split[1]].all()]
@@ -193,6 +201,12 @@ def _folds(dataset: Dataset, count: int | None, rng: np.random.Generator) -> lis
             rows=some(dataset.rows[needed & ~singly], 8),
         )
     return splits + [(np.delete(every, row), every[[row]]) for row in np.flatnonzero(singly)]
+
+
+def _rare_rows(dataset: Dataset) -> Flags | None:
+    """Mark the rows of the rarest kind of event, which the folds must share out."""
+    pairs = zip(dataset.schema.targets, dataset.Y.T, strict=True)
+    return min((kind for each, y in pairs if each.event for kind in (y > 0, y < 1)), key=np.sum, default=None)
 
 
 def _inseparable(dataset: Dataset) -> InputError:

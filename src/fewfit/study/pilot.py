@@ -1,48 +1,44 @@
 """What a model is given to learn: the results or their logarithms, with a likely value for each limit.
+For an event, it is each row's likely log odds.
 
 A quick regression of the model's own form decides both, from the rows of one fit alone. For a linear model,
 to learn from those values is the same as to fit the limits as censored.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import log_ndtr, ndtri_exp, softmax
 
 from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data import Dataset, Encoder
-from fewfit.data.patterns import labels, level_counts, logged, standardised
+from fewfit.data.patterns import logged, standardised
 from fewfit.estimators.catalog import Form
 from fewfit.estimators.column_order import order_by_values
 from fewfit.models.uncertainty.distribution import mean_beyond
-from fewfit.models.uncertainty.scale import LOGARITHMIC, PLAIN, Scale
+from fewfit.models.uncertainty.scale import LOG_ODDS, LOGARITHMIC, PLAIN, Scale
+from fewfit.study.bases import bases
+from fewfit.study.logistic import likely_odds
 from fewfit.study.tobit import Tobit, exact_evidence
 
 # These bound the time.
-_MOST_CENTRES = 100
 _MOST_ROWS, _MOST_ROWS_WITH_LIMITS = 300, 2000
 
 FEWEST_EXACT = 3  # results, without which the noise is unknown
-# Of the greatest value to the least. Under these, a logarithm changes too little to be worth having.
-_WIDE_RESPONSE, _WIDE_INPUT = 5.0, 2.0
-_LEVEL = 3.0  # the prior variance of the intercept, beside that of all slopes together
+_WIDE_RESPONSE = 5.0  # its greatest value over its least. Under this, a logarithm changes too little.
 
-# Tuned: benchmarks/by_row.py --constants varies these.
+# Tuned: benchmarks/by_row.py --constants varies this.
 # In log likelihood: by so much logarithms must win, since they bend a sum of effects. Where there are limits,
 # the likelier scale is taken, because lives and traces are seldom even on a plain one.
 _CLEAR_EVIDENCE = 12.0
-_WIDTHS = (2.0, 6.0)  # of a flexible model's kernels, in standardised inputs
-_CURVATURE = 0.25  # the prior variance of second-order terms, over that of first-order ones
 
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
-    scale: Scale  # plain or logarithmic
+    scale: Scale  # plain, logarithmic or the log odds
     results: Array  # on that scale, with limits as they were written
     sides: Indices
-    # Of each row that is a limit: its result on that scale, as the other rows suggest it.
+    # Of each row that is a limit or an event: its result on that scale, as the other rows suggest it.
     means: Array
     deviations: Array
 
@@ -56,6 +52,9 @@ class Pilot:
         y, sides = data.y, data.limit_sides
         Z = logged(encoder.transform(data.X), data.structure.encoded(encoder.source).stated_logs)
         Z = Z[:, order_by_values(Z)]
+        if data.is_event:
+            odds = likely_odds(Z, y, data.trial_counts, data.splitter.blocks, form)
+            return cls(LOG_ODDS, odds.working, sides, odds.means, odds.deviations)
         scales = [PLAIN]  # a response surface and a law keep it, since they are reported in the user's units
         if data.schema.targets[0].log or form == "log-law":
             scales = [LOGARITHMIC]
@@ -78,12 +77,12 @@ class Pilot:
             ]
         )
         exact = y[rows][~is_limit[rows]]
-        bases, found = list(_bases(Z[rows], Z[is_limit], form)), []
+        features, found = list(bases(Z[rows], Z[is_limit], form)), []
         for scale in scales:
             t = scale.apply(y)
-            fits = [Tobit.fit(own, standardised(t)[rows], sides[rows]) for own, _ in bases]
+            fits = [Tobit.fit(own, standardised(t)[rows], sides[rows]) for own, _ in features]
             evidence = np.array([fit.evidence for fit in fits])
-            predicted = [fit.predict(limits) for fit, (_, limits) in zip(fits, bases, strict=True)]
+            predicted = [fit.predict(limits) for fit, (_, limits) in zip(fits, features, strict=True)]
             means, variances = np.stack(predicted, axis=1)
             mean = (weights := softmax(evidence)) @ means
             deviation = np.sqrt(weights @ (variances + (means - mean) ** 2))
@@ -93,8 +92,8 @@ class Pilot:
 
     @property
     def scoring_scale(self) -> Scale:
-        """Its scale, with a floor that suits these results."""
-        return self.scale if self.scale.is_plain else Scale.of(0.0, self.scale.restore(self.results))
+        """Its scale, with a floor that suits these results. A chance is scored as it is."""
+        return Scale.of(0.0, self.scale.restore(self.results)) if self.scale == LOGARITHMIC else PLAIN
 
     @property
     def expected(self) -> Array:
@@ -136,33 +135,7 @@ def _likelier(Z: Array, y: Array, form: Form) -> Scale:
     rows = _sample(y, _MOST_ROWS)
     both = np.c_[y[rows], np.log(y[rows])]
     standard = standardised(both)
-    plain, log = np.max([exact_evidence(own, standard) for own, _ in _bases(Z[rows], Z[:0], form)], axis=0)
+    plain, log = np.max([exact_evidence(own, standard) for own, _ in bases(Z[rows], Z[:0], form)], axis=0)
     plain += _change_of_units(PLAIN, y[rows], both[:, 0].std())
     log += _change_of_units(LOGARITHMIC, y[rows], both[:, 1].std())
     return LOGARITHMIC if log > plain + _CLEAR_EVIDENCE else PLAIN
-
-
-def _bases(Z: Array, others: Array, form: Form) -> Iterator[tuple[Array, Array]]:
-    """Each set of features that suits the form: of the rows that are fitted, and of the others."""
-    both = np.r_[Z, others]
-    wide = np.flatnonzero((both.min(axis=0) > 0) & (Z.max(axis=0) > _WIDE_INPUT * Z.min(axis=0)))
-    wide = wide[level_counts(Z[:, wide]) > 2]
-    at = np.sort(np.unique(labels(Z), return_index=True)[1])
-    at = at[evenly(len(at), _MOST_CENTRES)]
-    for inputs in [both, logged(both, wide)] if form not in ("line", "surface") and len(wide) else [both]:
-        U = standardised(inputs, inputs[: len(Z)]) / Z.shape[1] ** 0.5
-        line = U @ U[at].T
-        bends = {"line": [], "surface": [_CURVATURE * line**2]}.get(form, _radial(U, U[at]))
-        for kernel in (line + _LEVEL + bend for bend in (0, *bends)):
-            values, vectors = np.linalg.eigh(kernel[at])
-            kept = values > 1e-9 * values[-1]
-            features = kernel @ (vectors[:, kept] / np.sqrt(values[kept]))  # Nyström's
-            yield features[: len(Z)], features[len(Z) :]
-
-
-def _radial(U: Array, centres: Array) -> Iterator[Array]:
-    """Matérn kernels. A wider one is larger, so that it can bend as much."""
-    distances = np.sqrt(5) * cdist(U, centres)
-    for width in _WIDTHS:
-        r = distances / width
-        yield (width / 2) ** 2 * (1 + r + r**2 / 3) * np.exp(-r)

@@ -41,7 +41,7 @@ class QuickScore:
 
 def quick_scores(dataset: Dataset) -> list[QuickScore] | None:
     """For each response, on folds of the dataset's own kind. None if its rows cannot be split."""
-    scores = [_score(_sample(dataset.response(at))) for at in range(len(dataset.schema.targets))]
+    scores = [_score(_sample(dataset.response(at))) for at in range(len(dataset.schema.results))]
     return list(filter(None, scores)) if all(scores) else None
 
 

@@ -9,12 +9,15 @@ from fewfit._utils.arrays import Array, Flags
 from fewfit.data import Dataset, Split
 from fewfit.models.uncertainty.scale import Scale
 from fewfit.runtime import Stage
+from fewfit.study.chance_scores import ChanceScores, residuals
 from fewfit.study.plan import Features
 from fewfit.study.scores import Scores, as_scored, variation
 
+AnyScores = Scores | ChanceScores
+
 
 class Scored(NamedTuple):
-    scores: Scores
+    scores: AnyScores
     log_scores: Scores | None  # of the logarithms, if that is the scale
     errors: Array  # actual less predicted, on the scale; NaN for rows that are not scored
     outputs: Array  # the predictions as they were scored: see `as_scored`
@@ -36,6 +39,10 @@ class ProblemScorer:
     def __call__(self, predicted: Array) -> Scored:
         (data, base, *_), kept, scale = self._features, self._kept, self._scale
         outputs = np.where(kept, as_scored(data, predicted, scale), np.nan)
+        if data.is_event:
+            return Scored(
+                ChanceScores.of(data.take(kept), outputs[kept]), None, residuals(data, outputs), outputs
+            )
         actual, on_scale = scale.apply(self._actual), scale.of_tested(base + outputs)
         return Scored(
             Scores.of(self._actual[kept], (base + outputs)[kept], self._in_units),
@@ -53,7 +60,9 @@ def out_of_fold(splits: Sequence[Split], by_fold: Mapping[Stage, Array], rows: i
     return values
 
 
-def score_holdout(unseen: Dataset, predicted: Array, scale: Scale) -> Scores:
+def score_holdout(unseen: Dataset, predicted: Array, scale: Scale) -> AnyScores:
+    if unseen.is_event:
+        return ChanceScores.of(unseen, predicted)
     whole = variation(unseen, scale) if scale.is_plain else None
     return Scores.of(unseen.y, as_scored(unseen, predicted, scale), whole)
 

@@ -18,7 +18,9 @@ from fewfit.estimators.formula.law import Law
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
 from fewfit.models.formula import FormulaSpread
+from fewfit.models.uncertainty.scale import LOGARITHMIC
 from fewfit.runtime import Stage
+from fewfit.study.chance_scores import ChanceScores
 from fewfit.study.pilot import Pilot
 from fewfit.study.plan import FINAL, Plan, Problem
 from fewfit.study.scores import Scores, as_scored
@@ -36,7 +38,7 @@ class Fit:
     history: dict[str, Any]
     seconds: float
     settings: dict[str, Any]
-    training: Scores | None  # of a final fit to a table, on the rows that it learned from
+    training: Scores | ChanceScores | None  # of a final fit to a table, on the rows that it learned from
     fitted: Array  # its predictions for those rows; NaN for any that were not sampled
     description: Description | None  # of a final fit
     pilot: Pilot
@@ -100,11 +102,15 @@ class Task:
         if kept is not None and not self.problem.lagged:
             fitted, some = np.full(len(data.y), np.nan), evenly(len(data.y), _MOST_FITTED_ROWS)
             fitted[some] = predict(data.X[some])
-            training = Scores.of(data.y[some], as_scored(data.take(some), fitted[some], pilot.scoring_scale))
+            training = (
+                ChanceScores.of(data.take(some), fitted[some])
+                if data.is_event
+                else Scores.of(data.y[some], as_scored(data.take(some), fitted[some], pilot.scoring_scale))
+            )
         is_search = not law and hasattr(estimator, "predict_by_length")
         network = getattr(kept, "network_", None)
         network, unconstrained = (
-            each and replace(each, exponential=not pilot.scale.is_plain)
+            each and replace(each, exponential=pilot.scale == LOGARITHMIC, logistic=pilot.scale.odds)
             for each in (network, getattr(kept, "unconstrained_", network))
         )
         return Fit(
@@ -127,7 +133,9 @@ class Task:
 def _train(estimator: Any, data: Dataset, encoder: Encoder, pilot: Pilot) -> None:
     """One of ours is told what it can use of all that is known about the columns."""
     Z, bounds = encoder.transform(data.X), pilot.scale.apply(np.array(data.bounds))
-    target = np.where(pilot.sides, pilot.expected.clip(*bounds), pilot.results)
+    target = pilot.results
+    if pilot.sides.any():
+        target = np.where(pilot.sides, pilot.expected.clip(*bounds), target)
     if not isinstance(estimator, NetworkRegressor):
         estimator.fit(Z, target, groups=data.groups)
         return

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit.data.events import failed
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.infer.roles import Inputs, choose_target, free_columns, named_inputs, note_unused
 from fewfit.data.patterns import filled
 from fewfit.data.schema import Column, finite_numbers
 from fewfit.data.statements.flagged import OPTIONS, owner_and_column, with_flags
 from fewfit.data.statements.mistyped import typo_cells
+from fewfit.data.statements.outcomes import trial_columns, with_outcomes
 from fewfit.data.statements.stated import Keywords, Stated
 from fewfit.data.tables.table import Table
 from fewfit.data.time.timeline import Timeline, find_timeline
@@ -24,7 +26,7 @@ from fewfit.runtime import collecting_notes
 MIN_ROWS = 4  # a stated limit on input: the orthogonal array L4
 
 USABLE = (Kind.NUMBER, Kind.CATEGORY, Kind.ID)
-_CHANGE_CELLS = {"missing", "blank", "typo", "block", *OPTIONS.values()}
+_CHANGE_CELLS = {"missing", "blank", "typo", "block", "event", *OPTIONS.values()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,11 @@ class Draft:
         table = table.with_missing_codes(stated.missing or {}).with_labels([*stated.category, *stated.block])
         flags = {owner_and_column(table.names, key)[1] for each in stated.flags.values() for key in each}
         taken = [*stated.chosen, *stated.ignore, *stated.category, *flags, *_time_and_group(stated)]
-        targets, Y = _responses(table, stated.target, taken)
+        taken += trial_columns(table, stated)
+        table, targets, Y = _responses(table, stated, taken)
+        is_failed = np.any(
+            [failed(table.raw.cells(each.name), each.failures) for each in targets if each.failures], axis=0
+        )
         targets = tuple(replace(target, log=target.name in stated.log) for target in targets)
         targets = with_flags(table, targets, Y, stated.flags)
         responses = [target.name for target in targets]
@@ -53,7 +59,7 @@ class Draft:
         )
         if both := set(stated.category) & set(responses):
             raise InputError("“{name}” is the target, so it cannot be a category.", name=min(both))
-        rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
+        rows = np.flatnonzero(~np.isnan(Y).all(axis=1) | is_failed)
         measured = table.take(rows)
         kinds = free_columns(measured, {*taken, *chosen, *responses})
         if not stated.inputs:
@@ -64,7 +70,7 @@ class Draft:
             ]
         if typos := typo_cells(table, stated.typo):
             Y = _without_typos(Y, responses, chosen, typos)
-            rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
+            rows = np.flatnonzero(~np.isnan(Y).all(axis=1) | is_failed)
             measured = table.take(rows)
         candidates = named_inputs(measured, chosen, responses)
         return cls(table, stated, rows, targets, Y[rows], kinds, candidates, typos)
@@ -118,13 +124,15 @@ def _time_and_group(stated: Stated) -> list[str]:
     return [*filter(None, [stated.time]), *(stated.by if len(stated.by) == 1 else ())]
 
 
-def _responses(table: Table, target: object, taken: Sequence[str]) -> tuple[tuple[Column, ...], Array]:
+def _responses(table: Table, stated: Stated, taken: Sequence[str]) -> tuple[Table, tuple[Column, ...], Array]:
+    target = stated.target
     wanted: list[Any] = list(target or [None]) if isinstance(target, list | tuple) else [target]
-    targets = tuple(dict.fromkeys(choose_target(table, name, taken) for name in wanted))
+    chosen = dict.fromkeys(choose_target(table, name, taken) for name in wanted)
+    table, targets = with_outcomes(table, list(chosen), stated)
     Y = np.column_stack([finite_numbers(each.name, table.frame[each.name], table.rows) for each in targets])
     for column, y in zip(targets, Y.T, strict=True):
         check_target(column.name, y[~np.isnan(y)])
-    return targets, Y
+    return table, tuple(targets), Y
 
 
 def _without_typos(Y: Array, responses: list[str], inputs: list[str], typos: dict[str, Flags]) -> Array:

@@ -20,7 +20,7 @@ def doubt_typos(dataset: Dataset, settled: Collection[str]) -> list[Doubt]:
     schema = dataset.schema
     found: dict[str, _Cells] = defaultdict(dict)
     encoder = Encoder.fit(schema.inputs, dataset.X)
-    for data in map(dataset.response, range(len(schema.targets))):
+    for data in (dataset.response(at) for at, each in enumerate(schema.targets) if not each.event):
         # A row that lacks an input may be missed by far for that reason alone.
         is_exact = np.isnan(data.X).sum(axis=1) == 0
         if data.sides is not None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import cell_text, some
+from fewfit.data.events import failed, is_verdict
 from fewfit.data.flag_signs import flag_signs
 from fewfit.data.infer.design import is_count
 from fewfit.data.infer.estimates import estimates, is_estimate_name, stored_columns
@@ -70,7 +71,7 @@ class Inputs:
 
 
 def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None]) -> Column:
-    """The column asked for, or else the last one of numbers that was measured and has no other role."""
+    """The column asked for, or else the last one that was measured or judged, and has no other role."""
     if wanted is not None:
         table.raw.check_calculated(name := find_column(table.names, wanted))
         return Column(name, format=table.formats[name])
@@ -101,8 +102,9 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None])
 
 def _is_measured(table: Table, name: str) -> bool:
     """A constant column counts, and is refused later: moving on would predict an input."""
-    cells = table.frame[name]
-    numbers = parse_numbers(cells)
+    if is_verdict(cells := table.frame[name]):
+        return True
+    numbers = parse_numbers(cells := cells[~failed(cells, ())])
     numeric = numbers.fill_column or pd.Series(numbers.values).nunique() >= max(
         _FEWEST_NUMBERS, cells.nunique() / 2
     )

@@ -11,9 +11,12 @@ from fewfit.data.structure import NEAR_REPEATS
 from fewfit.data.tables.table import Blank, MissingCodes
 from fewfit.messages import InputError, Setting
 from fewfit.reading import find_column, find_columns
+from fewfit.reading.cells import label
 from fewfit.reading.names import own_name
 
 Names = str | Sequence[str]
+# One value, texts such as RESPONSE=VALUE, or a dict by response.
+ByResponse = str | float | Sequence[str] | Mapping[str, Any] | None
 Keywords = Mapping[str, Any]  # some of the fields of `Stated`, or `reading`
 
 _LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log")
@@ -47,6 +50,8 @@ class Stated:
     typo: Mapping[str, MissingCodes] | None = None
     censored: Flagged | None = None
     undetected: Flagged | None = None
+    event: ByResponse = None
+    trials: ByResponse = None
     bounds: Mapping[str, Limits] | None = None
     rises: Names = ()
     falls: Names = ()
@@ -77,6 +82,8 @@ class Stated:
             self,
             **lists,
             **flags,
+            event=_by_response(names, self.event),
+            trials=_by_response(names, self.trials),
             time=None if self.time is None else find_column(names, self.time),
             group=find_columns([*names, NEAR_REPEATS], [own_name(names, name) for name in self.by]),
             missing={find_column(names, name): marks for name, marks in (self.missing or {}).items()},
@@ -115,6 +122,13 @@ class Stated:
         """By side, once they are `matched`."""
         return {side: getattr(self, job) or {} for side, job in OPTIONS.items()}
 
+    def by_response(self, job: str) -> Mapping[str, str]:
+        """Give `event` or `trials`, once they are `matched`. "" stands for any response."""
+        return getattr(self, job) or {}
+
+    def of_response(self, job: str, name: str) -> str | None:
+        return self.by_response(job).get(name, self.by_response(job).get(""))
+
     @property
     def by(self) -> list[str]:
         """The columns of `group`."""
@@ -127,3 +141,10 @@ class Stated:
     @property
     def says_groups(self) -> bool:
         return bool(self.group or self.ungrouped or self.independent)
+
+
+def _by_response(names: Sequence[str], given: ByResponse) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        texts = map(label, given if isinstance(given, list | tuple) else [] if given is None else [given])
+        given = {name: value for name, _, value in (text.rpartition("=") for text in texts)}
+    return {name and find_column(names, name): label(value) for name, value in given.items()}

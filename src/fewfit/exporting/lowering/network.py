@@ -32,9 +32,9 @@ def lower_network(program: Program, network: Network, inputs: int) -> Function:
     terms += [lower_formula(program, network.formula, inputs)(z)] if network.formula else []
     f.returns(f.let("y", reduce(add, terms)))
     total = _envelope(program, network.envelope, f, inputs) if network.envelope else f
-    if not network.exponential:
+    if network.scale.is_plain:
         return total
-    f = program.function("exponential", "The branches learned the target's logarithm.")
+    f = program.function("restored", "The branches learned a logarithm: the target's, or that of its odds.")
     return f.returns(f.let("y", restored(network.scale, total(f.parameter("z", inputs)))))
 
 

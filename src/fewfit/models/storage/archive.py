@@ -30,6 +30,7 @@ _FEATURES = {
     "distribution",
     "blank",
     "formula",
+    "event",
 }  # that a file may require
 
 Content = TypeVar("Content")

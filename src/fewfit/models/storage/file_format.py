@@ -46,6 +46,7 @@ def write_model(path: str | os.PathLike[str], kind: str, model: Any) -> None:
     has_blank = any(column.blank is not None for column in model.schema.columns)
     has_formula = kind == "table" and any(each.predictor.network.formula for each in model.responses)
     features = ["distribution", *["blank"] * has_blank, *["formula"] * has_formula]
+    features += ["event"] * any(column.event is not None for column in model.schema.targets)
     write_archive(path, partial(record.write, model), features)
 
 

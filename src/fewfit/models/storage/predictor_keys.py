@@ -79,9 +79,10 @@ _ERRORS = Record(
     difficulty=or_null(_DIFFICULTY),
     slopes=or_null(ARRAY),
     trend_reach=NUMBER,
-    scale=Record(Scale, power=NUMBER, knee=NUMBER),
+    scale=Record(Scale, power=NUMBER, knee=NUMBER, odds=FLAG),
     units=or_null(_SCALING),
     law=or_null(_LAW),
+    trial=FLAG,
 ).beside(shape=_SHAPE)
 _VIEW = Record(Projection, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
 _LIMITS = by_kind(
@@ -97,6 +98,7 @@ PREDICTOR = Record(
         branches=many(_BRANCH),
         envelope=or_null(_ENVELOPE),
         exponential=FLAG,
+        logistic=FLAG,
         formula=or_null(_FORMULA),
     ),
     interval=("errors", _ERRORS),

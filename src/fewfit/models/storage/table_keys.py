@@ -1,6 +1,7 @@
 """The file's keys for what is known of the table: its columns, its structure and the verdict."""
 
 from fewfit.data import Column, Schema
+from fewfit.data.events import Event
 from fewfit.data.flags import LimitFlag
 from fewfit.data.run_sheet import Heading, RunSheet
 from fewfit.data.structure import Grouping, Mixture, PlannedRange, Structure
@@ -34,8 +35,17 @@ _FORMAT = Record(
 )
 _KNOWLEDGE = {"bounds": many(NUMBER), "rises": many(TEXT), "falls": many(TEXT), "log": FLAG}
 _FLAGS = many(Record(LimitFlag, column=TEXT, values=many(TEXT), side=WHOLE, others=many(TEXT)))
+_EVENT = Record(Event, values=many(TEXT), others=many(TEXT), trials=TEXT, failure_of=TEXT)
 _COLUMN = Record(
-    Column, name=TEXT, categories=many(TEXT), whole=FLAG, format=_FORMAT, flags=_FLAGS, **_KNOWLEDGE
+    Column,
+    name=TEXT,
+    categories=many(TEXT),
+    whole=FLAG,
+    format=_FORMAT,
+    flags=_FLAGS,
+    event=or_null(_EVENT),
+    failures=many(TEXT),
+    **_KNOWLEDGE,
 )
 SCHEMA = Record(Schema, inputs=many(_COLUMN), responses=("targets", many(_COLUMN)))
 STRUCTURE = Record(

@@ -79,6 +79,16 @@ class Distribution:
             return error / np.where(error < 0, *units)
 
 
+class Trial(Distribution):
+    """The result of one trial is 1 or 0. Its prediction and its interval are those of the chance of a 1."""
+
+    def chance_under(self, limit: Array | float) -> Array:
+        return np.where(limit > 1, 1, np.where(limit > 0, 1 - self.prediction, 0))
+
+    def chance_over(self, limit: Array | float) -> Array:
+        return np.where(limit < 0, 1, np.where(limit < 1, self.prediction, 0))
+
+
 def holds(lower: Array, upper: Array, observed: Array, sides: Indices | int) -> Flags:
     """Whether each value lies in its interval. A limit does if what lies beyond it reaches that."""
     return ((lower <= observed) | (sides > 0)) & ((observed <= upper) | (sides < 0))

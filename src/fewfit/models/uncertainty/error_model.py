@@ -16,7 +16,7 @@ from fewfit.data import Splitter
 from fewfit.models.formula import FormulaSpread
 from fewfit.models.scaling import Scaling
 from fewfit.models.uncertainty.difficulty import Difficulty
-from fewfit.models.uncertainty.distribution import Distribution
+from fewfit.models.uncertainty.distribution import Distribution, Trial
 from fewfit.models.uncertainty.geometry import periods, spreads
 from fewfit.models.uncertainty.scale import PLAIN, Scale
 from fewfit.models.uncertainty.shape import MOST_SCORES, Shape, skew_of, smoothed
@@ -72,6 +72,7 @@ class ErrorModel:
     scale: Scale = PLAIN
     units: Scaling | None = None  # takes the logarithms of skewed inputs, before all else
     law: FormulaSpread | None = None  # of the user's formula, in place of the difficulty
+    trial: bool = False  # whether a result is a single pass or fail
 
     @classmethod
     def fit(
@@ -117,7 +118,8 @@ class ErrorModel:
         return cls(shape, difficulty, slopes if slopes.any() else None, _TREND_REACH, scale, units), spread
 
     def around(self, Z: Array, prediction: Array) -> Distribution:
-        return Distribution(prediction, self.spread(Z, prediction), self.shape, self.scale)
+        kind = Trial if self.trial else Distribution
+        return kind(prediction, self.spread(Z, prediction), self.shape, self.scale)
 
     def spread(self, Z: Array, prediction: Array) -> Array:
         """What a score is multiplied by to give an error in these rows."""

@@ -4,18 +4,19 @@ With r = y / knee, it is Box and Cox's (1964) power above the knee, and a logari
 
     t = (r^power − 1) / power  for r ≥ 1,   log r  for r < 1 or a power of 0
 
-So every t stands for a y above zero. The plain scale is t = y.
+So every t stands for a y above zero. The plain scale is t = y. For a chance, t is the log odds.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, logit, softmax
 
 from fewfit._utils.arrays import Array
 from fewfit.models.uncertainty.trend import by_category
 
 MOST_LOG = 200.0  # of r, either way; keeps a value and its square finite and above zero
+MOST_LOG_ODDS = 15.0  # either way; a chance then keeps nine digits of its distance from 1
 _KNEE = 0.1  # a choice: of the least result, so that every tested row lies well above it
 
 # Tuned: benchmarks/by_row.py --constants varies these.
@@ -27,6 +28,7 @@ _LEAN = 1.0  # in log likelihood: by so much another scale must beat the plain o
 class Scale:
     power: float = 1.0
     knee: float = 1.0
+    odds: bool = False
 
     @property
     def is_plain(self) -> bool:
@@ -40,11 +42,11 @@ class Scale:
     @property
     def floor(self) -> float:
         """The least prediction. A network that learned plain values can fall to zero, which has no place."""
-        return -np.inf if self.is_plain else self.knee * (1 if self.power else np.exp(-MOST_LOG))
+        return -np.inf if self.is_plain or self.odds else self.knee * (1 if self.power else np.exp(-MOST_LOG))
 
     def name_of(self, response: str) -> str:
-        """For a plain or a log scale."""
-        return response if self.is_plain else f"ln({response})"
+        """For a plain or a log scale, or the log odds."""
+        return response if self.is_plain else f"{'logit' if self.odds else 'ln'}({response})"
 
     def admitted(self, prediction: Array) -> Array:
         return np.maximum(prediction, self.floor)
@@ -57,6 +59,8 @@ class Scale:
         """Unless the scale is plain, zero and less lie infinitely far below."""
         if self.is_plain:
             return y
+        if self.odds:
+            return logit(np.clip(y, 0, 1)).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
         with np.errstate(divide="ignore"):
             t = np.log(np.maximum(y, 0) / self.knee)
         return np.where(t > 0, np.expm1(self.power * t) / self.power, t) if self.power else t
@@ -64,6 +68,8 @@ class Scale:
     def restore(self, t: Array) -> Array:
         if self.is_plain:
             return t
+        if self.odds:
+            return expit(np.clip(t, -MOST_LOG_ODDS, MOST_LOG_ODDS))
         if self.power:
             t = np.minimum(t, 0) + np.log1p(self.power * np.maximum(t, 0)) / self.power
         return self.knee * np.exp(np.clip(t, -MOST_LOG, MOST_LOG))
@@ -75,7 +81,7 @@ class Scale:
         return self.power * np.log(np.maximum(y / self.knee, 1)) - np.log(y)
 
 
-PLAIN, LOGARITHMIC = Scale(), Scale(power=0.0)
+PLAIN, LOGARITHMIC, LOG_ODDS = Scale(), Scale(power=0.0), Scale(power=0.0, odds=True)
 
 
 def likeliest_scale(Z: Array, y: Array, out_of_fold: Array, learned_logs: bool) -> Scale:
