@@ -69,7 +69,14 @@ HARDER = {
         lambda u: 10 * u,
     ),
 }
-KINDS = {"8 rows": 8, "30 rows": 30, "noise in proportion": 30, "8 specimens": 48, "a quarter censored": 32}
+KINDS = {
+    "8 rows": 8,
+    "30 rows": 30,
+    "noise in proportion": 30,
+    "the same, 8 rows": 8,
+    "8 specimens": 48,
+    "a quarter censored": 32,
+}
 
 
 def simulated(law, rows, rng):
@@ -86,7 +93,7 @@ def searched(text, seed):
     least, start = 2 * least_squares(lambda p: function(x, *p) - y, truth).cost, time.process_time()
     fitted = fewfit.FormulaRegressor(text, random_state=seed).fit(across * x[:, None], up * y)
     ours, start, ratio = time.process_time() - start, time.process_time(), np.nan
-    if not seed % 20:
+    if not seed % 5:
         with warnings.catch_warnings(action="ignore"):
             bounds = [(-1e4, 1e4)] * len(truth)
             differential_evolution(
@@ -103,7 +110,9 @@ def held(text, kind, seed):
     """Return the share of the parameters' 95% intervals that hold the truth."""
     rng, groups = np.random.default_rng(seed), None
     truth, x, mean = simulated(LAWS[text], KINDS[kind], rng)
-    noise = (0.08 * mean if kind == "noise in proportion" else 0.06 * mean.std()) * rng.normal(size=len(x))
+    noise = (
+        0.08 * mean if kind in ("noise in proportion", "the same, 8 rows") else 0.06 * mean.std()
+    ) * rng.normal(size=len(x))
     if kind == "8 specimens":
         groups = np.arange(len(x)) % 8
         noise += 0.06 * mean.std() * rng.normal(size=8)[groups]

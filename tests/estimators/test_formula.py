@@ -1,5 +1,7 @@
 """A formula's fit, against SciPy started from the truth."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,7 +89,37 @@ def test_noise_in_proportion_widens_the_intervals_and_leaves_the_usual_errors():
     model, covariance = fitted("a*x^3", y), optimize.curve_fit(lambda x, a: a * x**3, X, y)[1]
     assert model.standard_errors_["a"] == pytest.approx(covariance.item() ** 0.5, 1e-5)
     assert np.ptp(model.intervals_["a"]) > 1.4 * 4 * model.standard_errors_["a"]
-    assert "noise grows" in remarks(model)
+    assert "noise is uneven" in remarks(model)
+
+
+@pytest.mark.parametrize(
+    ("formula", "mean", "sd"),
+    [("a*exp(b*x)", np.exp(X[::7]), 0.05 * np.exp(X[::7])), ("1/y = a + b/x", 1 / (0.1 + 1 / X[::7]), 0.1)],
+)
+def test_six_rows_of_uneven_noise_keep_their_coverage(formula, mean, sd):
+    noises = sd * np.random.default_rng(0).normal(size=(40, 6))
+    ends = np.array([fitted(formula, mean + noise, X[::7]).intervals_["b"] for noise in noises])
+    assert np.mean((ends[:, 0] < 1) & (ends[:, 1] > 1)) >= 0.85
+
+
+def test_residuals_that_follow_a_curve_are_named():
+    y = 0.9 * (1 - np.exp(-0.3 * X)) + 0.005 * NOISE
+    assert "follow a curve" in remarks(fitted("1 - exp(-k*x)", y))
+    assert not remarks(fitted("a*(1 - exp(-k*x))", y))
+
+
+@pytest.mark.parametrize(
+    ("formula", "column", "message"),
+    [
+        ("log(y) = a - E/(8.314*T)", "T (°C)", "not in kelvin"),
+        ("arrhenius", "1000/T", "temperature itself"),
+        ("arrhenius", "T (Rankine)", "°C or in K"),
+        ("first-order", "year", "nearer zero"),
+    ],
+)
+def test_an_input_counted_from_the_wrong_zero_is_refused(formula, column, message):
+    with pytest.raises(InputError, match=message):
+        FormulaRegressor(formula, random_state=0).fit(pd.DataFrame({column: 2000 + X}), np.exp(-0.4 * X))
 
 
 def test_standard_deviations_weight_the_rows():
@@ -138,6 +170,23 @@ def test_the_search_offers_a_named_law():
     assert str(model.describe(Names("formula", ["x"], "y")).structure) == "the named law logistic"
 
 
+@pytest.mark.parametrize("start", [300, 1.7e9])
+def test_a_found_formula_is_printed_as_it_predicts(start):
+    x = start + 10 * X
+    model = FormulaRegressor(random_state=0).fit(x[:, None], 2 + np.exp(X / 4) + 0.02 * NOISE)
+    left, _, right = model.formula_.rpartition(" = ")
+    value = eval(right.replace("^", "**"), dict(vars(np)), {"x1": x})
+    np.testing.assert_allclose(np.exp(value) if left else value, model.predict(x[:, None]), atol=0.005)
+    assert not re.search(r"e\+1[2-9]", right)
+
+
+def test_a_name_may_hold_a_semicolon_and_a_category_one_level():
+    frame = pd.DataFrame({"a;b": X, "kind": "clay"})
+    assert FormulaRegressor('k[kind]*"a;b"; k > 0').fit(frame, 2 * X).parameters_ == pytest.approx(
+        {"k[clay]": 2}
+    )
+
+
 def test_where_a_formula_is_undefined_there_is_no_prediction():
     assert list(np.isnan(fitted("a*log(x)", np.log(X)).predict([[2], [-2]]))) == [False, True]
 
@@ -149,6 +198,11 @@ def test_where_a_formula_is_undefined_there_is_no_prediction():
         ("a*x +", "Cannot read"),
         ("a*x" + "+x" * 600, "1,000 characters"),
         ("exp(" * 60 + "a*x" + ")" * 60, "deep|Cannot read"),
+        ("asin(" * 12 + "a*x" + ")" * 12, "deep"),
+        ("a*x^b; b", "After a semicolon"),
+        ("a/2pi*x", "Cannot read"),
+        ("a*x^-2b", "Cannot read"),
+        ("a*K*x1/(1 + Kx1)", "lack a"),
         ("2*x1", "needs 1 to"),
         ("a*b", "names no column"),
         ("a*x; c > 0", "no parameter"),

@@ -171,7 +171,7 @@ def laws():
         "levels": {"formula": "log(y) = a[kind] + b*log(x) + c*t"},
         "functions": {"formula": f"a*({waves}) + b*({others})"},
         "left side": {"formula": "x/y = a + b*x^n + c*t; n = 0.5"},
-        "corrected": {"formula": "a*x^b + c*t", "models": "formula-plus,formula"},
+        "corrected": {"formula": "a*x^b + c*t^(4/2)", "models": "formula-plus,formula"},
         "found": {},
     }
     with collecting_notes(), warnings.catch_warnings(action="ignore"):

@@ -103,8 +103,8 @@ def test_every_kind_of_model_agrees_on_new_cases(models, recalculated):
             assert got["prediction"][2] == "not a number"
             cases, got = cases.drop(2), got.drop(2)
         expected = models[name].predict(cases, 0.8)
-        is_undefined = expected["prediction"].isna()  # such as a formula's logarithm of a negative number
-        assert (got["prediction"][is_undefined] == "not a number").all()
+        is_undefined = expected.filter(like="prediction").isna().any(axis=1)  # as a logarithm may be
+        assert (got["in_range"][is_undefined] == "not a number").all()
         got, expected = got[~is_undefined], expected[~is_undefined]
         assert 0 < expected["in_range"].mean() < 1
         assert list(got["in_range"]) == list(expected["in_range"]), name

@@ -69,6 +69,27 @@ def test_a_shelf_life_is_solved_beyond_the_data(decay):
     assert not found["in_range"]
 
 
+def test_a_threshold_near_a_plateau_keeps_its_value_and_its_lower_limit():
+    t = np.linspace(1, 10, 12)
+    frame = pd.DataFrame(
+        {"t": t, "y": 50 * (1 - np.exp(-0.3 * t)) + np.random.default_rng(1).normal(0, 0.5, 12)}
+    )
+    study = study_of(frame, "qe*(1 - exp(-k*t))")
+    found, (qe, k) = (
+        study.model.predict(pd.DataFrame({"y": [49.5]}), solve_for="t").iloc[0],
+        estimates(study).values(),
+    )
+    assert (found["prediction"], found["upper"]) == pytest.approx((-np.log(1 - 49.5 / qe) / k, np.inf), 1e-3)
+    assert study.model.predict(pd.DataFrame({"t": [found["lower"]]}))["upper"][0] == pytest.approx(49.5, 1e-3)
+
+
+def test_a_row_where_it_is_undefined_does_not_spoil_a_check():
+    model = study_of(DECAY, "a + b*sqrt(hours)").model
+    later = DECAY.assign(assay=DECAY["assay"] + 9, hours=np.r_[-1, HOURS[1:]])
+    assert "nan" not in str((found := fewfit.check(model, later)).figures).lower()
+    assert not found.holds
+
+
 def test_it_is_saved_and_optimised(decay, tmp_path):
     decay.model.save(tmp_path / "m.fewfit")
     model, new = fewfit.load(tmp_path / "m.fewfit"), pd.DataFrame({"hours": [0, 3, 99]})
@@ -109,6 +130,9 @@ def test_lives_that_were_cut_short_give_the_likeliest_arrhenius_law():
     best = optimize.minimize(deviance, [8, 0.8, 0.4], method="Nelder-Mead", tol=1e-9).x
     assert (~frame["failed"]).sum() > 5
     assert estimates(study)["Ea"] == pytest.approx(best[1], 1e-5)
+    frozen = study.model.predict(pd.DataFrame({"temp (°C)": [-20]}))["prediction"]
+    found = study.model.predict(pd.DataFrame({"hours": frozen}), solve_for="temp (°C)")
+    assert found["prediction"][0] == pytest.approx(-20, abs=0.01)
 
 
 def test_a_column_of_deviations_weights_the_rows_and_is_no_input():
@@ -137,6 +161,8 @@ def test_a_formula_that_was_found_is_shown_beside_auto(run, trials):
         ("a*exp(-k*hours) + b*Tmp", {}, "“Tmp” looks like the column “Temp”"),
         ("a*exp(-k*hours) + b*Tmp", {"settable": "Temp"}, "looks like the column"),
         ("a*hours", {"sd": "assay"}, "is the target"),
+        ("a*Temp", {"sd": "Temp"}, "holds the standard deviations"),
+        ("a*exp(-k*hou) + b*Temp", {}, "“hou” looks like"),
         ("langmuir", {}, "Name the column that x stands for"),
         ("arrhenius(Temp)", {}, "°C or in K"),
         ("a*hours*assay", {}, "cannot be an input"),

@@ -22,7 +22,7 @@ from fewfit.estimators.description import Description, Names
 from fewfit.estimators.equation import Equation
 from fewfit.estimators.formula.discovery import MOST_TERMS
 from fewfit.estimators.formula.fitted import FittedLaw, check_fit
-from fewfit.estimators.formula.law import Law, read_law
+from fewfit.estimators.formula.law import Law, check_spelling, read_law
 from fewfit.estimators.formula.open_input import completed
 from fewfit.estimators.formula.shortlist import shortlist, text_of
 from fewfit.estimators.formula.summary import LawSummary
@@ -140,6 +140,7 @@ class FormulaRegressor(NetworkRegressor):
             if name not in law.categories.values()
         }
         law = completed(law.given(self.start or {}, self.bounds or {}), numbers, results)
+        check_spelling(law, [name for name in frame if name not in law.inputs])
         is_label = {
             name: name in law.categories.values() or Column(name) not in numbers for name in law.inputs
         }

@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from fewfit._utils.arrays import Array
-from fewfit.data.expressions.tree import Expression, Tape
+from fewfit._utils.arrays import Array, Flags
+from fewfit.data.expressions.tree import Expression, Tape, leaf
 
 
 @dataclass(frozen=True)
 class Formula:
     expression: Expression  # whose inputs and parameters are positions
     parameters: Array
-    # Stands in where the formula is undefined, so that a score or a search sees a number. No user does.
+    # Stands in where the formula is undefined, so that a score counts it as a miss. `predict` gives NaN.
     stand_in: float
 
     @cached_property
@@ -24,6 +24,15 @@ class Formula:
         """Compute it for each row. Where it is undefined, it is NaN."""
         (found,) = self._tape(input=Z.T, parameter=self.parameters if parameters is None else parameters)
         return np.where(np.isfinite(found), found, np.nan) + np.zeros(len(Z))
+
+    def zero_of(self, columns: Flags) -> float:
+        """Find where an input is counted from, as T + 273.15 is from −273.15."""
+        inputs = {leaf("input", at) for at in np.flatnonzero(columns).tolist()}
+        sums = (each.operands for each in self.expression.walk() if each.op == "add")
+        return -max(
+            (b.value for pair in sums for a, b in (pair, pair[::-1]) if a in inputs and b.op == "number"),
+            default=0.0,
+        )
 
     def predict(self, Z: Array) -> Array:
         return np.nan_to_num(self.values(Z), nan=self.stand_in)

@@ -111,8 +111,12 @@ class Inversion:
         ranges, seen = self.responses[0].predictor.ranges, self.responses[0].observed.X[:, self.column]
         low, high, shares = ranges.low[self.column], ranges.high[self.column], np.linspace(0, 1, _STEPS + 1)
         reach = self.beyond * (high - low)
-        # An amount that was never negative stays so, since many laws have a pole there.
-        low, high = max(low - reach, 1e-9 * low if low >= 0 else -np.inf), high + reach
+        # An amount that was never negative stays so, since many laws have a pole there. A temperature in °C
+        # may fall halfway to its own.
+        predictor, floor = self.responses[0].predictor, 0.0
+        if law := predictor.errors.law:
+            floor = law.formula.zero_of(predictor.encoder.source == self.column) / 2
+        low, high = max(low - reach, floor + 1e-9 * (low - floor) if low >= floor else -np.inf), high + reach
         inner = np.r_[
             np.linspace(low, high, _STEPS + 1), np.quantile(np.unique(seen[~np.isnan(seen)]), shares)
         ]
@@ -174,6 +178,7 @@ class Inversion:
         )
         is_open &= ~((ends[0] <= found[1]) & (found[2] <= ends[1]))
         found[0, np.isin(found[3], [Remark.BELOW, Remark.ABOVE])] = np.nan  # those of a straight extension
+        is_settled = np.zeros((3, len(X)), bool)
         for beyond in _FOLLOWED:
             if not len(rows := np.flatnonzero(is_open)):
                 break
@@ -184,7 +189,11 @@ class Inversion:
             )
             is_met = (ends[0] <= value) & (value <= ends[1])
             limits = np.where(lower < ends[0], -np.inf, lower), np.where(upper > ends[1], np.inf, upper)
-            found[:3, rows[is_met]] = np.array([value, *limits])[:, is_met]
+            # A wider pass is coarser, so it gives only what the narrower ones could not.
+            new = np.where(is_met, [value, *limits], np.nan)
+            is_new = ~np.isnan(new) & ~is_settled[:, rows]
+            found[:3, rows] = np.where(is_new, new, found[:3, rows])
+            is_settled[:, rows] |= np.isfinite(new)
             is_open[rows] = (remark != Remark.SEVERAL) & ~(is_met & np.isfinite(limits[1] - limits[0]))
         found[3, (found[3] == Remark.FLAT) & np.isfinite(found[2] - found[1])] = Remark.NONE
         return found

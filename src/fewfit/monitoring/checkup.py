@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import some
 from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
@@ -125,6 +126,12 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
         is_old, predictor = response.observed.includes(X, y), response.predictor
         learned |= is_old
         known, expected = np.isfinite(y) & ~is_old, predictor.distribution(X)
+        if (undefined := known & np.isnan(expected.prediction)).any():
+            note(
+                "The formula cannot be computed for these rows, so they are left out: {rows}.",
+                rows=some(raw.rows[undefined], 8),
+            )
+            known &= ~undefined
         limits = np.zeros(len(y), np.intp) if sides is None else sides[:, 0]
         if known.any():
             predicted = Prediction.of(expected[known], predictor.in_range(X[known]))

@@ -92,7 +92,9 @@ def _of_law(
     centres, spread = scale.of_tested(out_of_fold[rows]), law(Z[rows])
     shape = Shape.student(max(int(np.sum(data.limit_sides == 0)) - len(law.steps), 1))
     is_independent = data.groups is None and not data.ordered
-    if len(rows) >= (_MANY_ROWS if is_independent else _FEWEST_ROWS):
+    # If the law has a parameter for each group, the errors on an unseen group are no guide to a known one.
+    is_known = any(column.categories and (column.name,) == data.group for column in data.schema.inputs)
+    if not is_known and len(rows) >= (_MANY_ROWS if is_independent else _FEWEST_ROWS):
         groups = None if data.groups is None else data.groups[rows]
         shape = shape_of((scale.apply(y[rows]) - centres) / spread, data.ordered, groups)
     own = Distribution(scale.restore(centres), spread, shape, scale, data.bounds)

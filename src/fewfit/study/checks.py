@@ -269,6 +269,15 @@ def law(model: Candidate) -> Check | None:
     if not own.description.law:
         return None
     title, flexible = Message("The formula against auto"), step.results.get("auto")
+    use = Message(
+        "It follows the data only roughly, so do not trust its parameters, or use it beyond the data."
+    )
+    if own.description.law.is_patterned:
+        advice = Message(
+            "Try another formula, or add a learned correction with {setting.models:formula-plus}."
+        )
+        evidence = Message("its residuals follow a curve")
+        return Check(Message("The formula"), "fail", advice, evidence).limiting("care", use)
     if not flexible:
         advice = Message("Add auto to the models, to test whether the formula misses something.")
         return Check(title, "not-applicable", advice)
@@ -291,9 +300,6 @@ def law(model: Candidate) -> Check | None:
             count=settings,
         )
         return Check(title, "fail", advice, evidence, figures)
-    use = Message(
-        "It follows the data only roughly, so do not trust its parameters, or use it beyond the data."
-    )
     return Check.of(title, not misses, advice, evidence, figures).limiting("care", use)
 
 

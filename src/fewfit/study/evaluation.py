@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import some
 from fewfit.data import Dataset, Splitter
 from fewfit.estimators.catalog import Entry
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
 from fewfit.models.response import Observed
 from fewfit.models.uncertainty.scale import Scale
-from fewfit.runtime import Stage
+from fewfit.runtime import Stage, note
 from fewfit.study.backtest_calibration import calibrate_backtest
 from fewfit.study.calibration import Tested, block_mean_errors, calibrate
 from fewfit.study.covered import covered_region
@@ -302,4 +303,9 @@ def _on_holdout(
     if predictor:
         found = predictor.distribution(data.X).moved(predictor.errors.scale.admitted(predicted), factors)
         intervals, coverage = base + found.interval(), float(found.holds(data.y, data.limit_sides).mean())
+        if (undefined := ~predictor.network.is_defined(predictor.encoder.transform(data.X))).any():
+            note(
+                "The formula cannot be computed for these test rows, so the mean stands in for it: {rows}.",
+                rows=some(data.rows[undefined], 8),
+            )
     return base + predicted, score_holdout(problem.holdout, base + predicted, scale), intervals, coverage

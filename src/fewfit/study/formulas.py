@@ -47,6 +47,10 @@ def read_formulas(table: Table, stated: Stated, settings: Settings) -> tuple[dic
         }
     )
     inputs = [name for law in laws.values() for name in law.inputs if name]
+    for name in set(inputs) & set(find_columns(table.names, stated.ignore)):
+        raise InputError(
+            "The formula uses “{name}”, which is left out or holds the standard deviations.", name=name
+        )
     with collecting_notes():
         draft = Draft.of(
             table,

@@ -13,9 +13,9 @@ from fewfit.data import Encoder
 from fewfit.data.preparation import prepare
 from fewfit.data.statements.stated import Stated
 from fewfit.estimators.formula.fitted import FittedLaw, check_fit
-from fewfit.estimators.formula.law import Law, read_law
+from fewfit.estimators.formula.law import Law
 from fewfit.estimators.formula.summary import LawSummary
-from fewfit.messages import InputError, Message
+from fewfit.messages import Message
 from fewfit.runtime import collecting_notes
 from fewfit.study.formulas import read_formulas, with_deviations
 from fewfit.study.settings import Settings
@@ -47,12 +47,6 @@ def table_options(source: PreparedTable, sd: str | None) -> Question:
 def read_laws(source: PreparedTable, texts: tuple[str, ...], sd: str | None) -> tuple[list[Law], Stated]:
     """Read them as a run will."""
     stated = Stated(**table_options(source, sd))
-    for text in texts:
-        for name in set(read_law(text, source.table.names).inputs) & {*stated.ignore, sd}:
-            raise InputError(
-                "The formula uses “{name}”, which is left out under “Data” or holds the standard deviations.",
-                name=name,
-            )
     laws, implied = read_formulas(source.table, stated, Settings(formulas=texts, sd=sd))
     return list(laws.values()), implied
 

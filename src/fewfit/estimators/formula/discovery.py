@@ -28,6 +28,10 @@ LUCK = 25.0  # tuned: the deviance that the best of thousands of terms may remov
 REACH = 0.5  # a choice: the guarded formula holds this share of an input's range beyond it
 DECAYS, STEEPNESS = (2, 6), 4  # choices: the rates of exp and tanh, over an input's range
 ROUNDING = 1e-11  # a choice: a relative error below this is none
+FEWEST_DIGITS, PRINTED = (
+    6,
+    1e-4,
+)  # choices: as in a handbook, and the share of the range that rounding may cost
 COLLINEAR = 1e-8  # a choice: the least share of a term's sum of squares that must be new
 
 Term = tuple[int, ...]  # the positions of its factors; () is the constant
@@ -41,6 +45,7 @@ class Found(NamedTuple):
     right: Expression
     guarded: Expression  # predicts the target itself, and levels off far from the rows
     criterion: float
+    digits: int  # that its numbers need
     law: str = ""  # its name, if it is one of the named laws
 
 
@@ -324,7 +329,19 @@ def scored(
         left, guarded = node("log", RESPONSE), node("exp", node("min", guarded, np.log(ceiling)))
     else:
         left, guarded = RESPONSE, _clipped(guarded, floor, ceiling)
-    return Found(terms, left, right, guarded, criterion(_deviance(y, fitted, is_logged), constants, rows))
+    score = criterion(_deviance(y, fitted, is_logged), constants, rows)
+    return Found(terms, left, right, guarded, score, _digits(right, rows.X))
+
+
+def _digits(right: Expression, X: Array) -> int:
+    """Count the digits with which the printed formula gives the same results. Terms may nearly cancel."""
+    exact = computed(right, X)
+
+    def suffice(digits: int) -> bool:
+        rounded = right.replaced("number", lambda value: constant(float(f"{value:.{digits}g}")))
+        return bool(np.abs(computed(rounded, X) - exact).max() <= PRINTED * np.ptp(exact))
+
+    return next(filter(suffice, range(FEWEST_DIGITS, 15)), 15) if np.ptp(exact) else FEWEST_DIGITS
 
 
 def _added(coefficients: Array, shapes: list[list[Expression]]) -> Expression:

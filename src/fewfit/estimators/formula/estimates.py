@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import stdtrit
 
 from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit.data.patterns import labels, within
 from fewfit.estimators.formula.curve import Curve, Optimum
 from fewfit.models.uncertainty.distribution import mean_beyond
 from fewfit.runtime import checkpoint
@@ -52,6 +53,10 @@ class Estimates:
         return U[:, kept], V[kept].T / singular[kept] / sizes[:, None], (V[kept] ** 2).sum(axis=0) < 1 - 1e-6
 
     @property
+    def basis(self) -> Array:
+        return self._decomposed[0]
+
+    @property
     def is_undetermined(self) -> Flags:
         return self._decomposed[2]
 
@@ -86,11 +91,19 @@ class Estimates:
             middle = (U.T * self.variances) @ U
         values, vectors = np.linalg.eigh(middle)
         root = vectors * np.sqrt(values.clip(1e-300))
-        if self.group_count:  # the jackknife, in each direction in which it is the larger
+        if self.group_count:  # the jackknife, but no less than the noise within the groups implies
             shifts = np.linalg.solve(root, self._shifts_without_groups().T)
             ratios, turned = np.linalg.eigh(shifts @ shifts.T * (1 - 1 / self.group_count))
-            root = root @ turned * np.sqrt(ratios.clip(1))
+            root = root @ turned * np.sqrt(ratios.clip(self._share_within_groups()))
         return T @ root
+
+    def _share_within_groups(self) -> float:
+        assert self.groups is not None
+        if self.curve.sides.any():
+            return 1.0
+        squares = np.sum(within(self.residuals, labels(self.groups)) ** 2)
+        spare = len(self.residuals) - self.group_count - self.rank + 1
+        return min(1.0, float(squares / spare / self.noise**2)) if spare > 0 else 1.0
 
     def _shifts_without_groups(self) -> Array:
         assert self.groups is not None

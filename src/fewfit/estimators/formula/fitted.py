@@ -15,13 +15,14 @@ from fewfit.data.structure import UNBOUNDED
 from fewfit.estimators.formula.curve import Curve, Optimum
 from fewfit.estimators.formula.estimates import Estimates
 from fewfit.estimators.formula.law import Law
+from fewfit.estimators.formula.residuals import has_pattern, uneven_noise
 from fewfit.estimators.formula.search import optima
 from fewfit.messages import InputError
 from fewfit.models.formula import Formula, FormulaSpread
 from fewfit.models.uncertainty.noise import PROPORTIONAL, noise_parts
 
 MOST_PARAMETERS = 100  # a stated limit, with one for each level
-_EVEN_NOISE = 3.0  # its lead in log likelihood. Tuned: benchmarks/laws.py measures the intervals.
+_EVEN_NOISE = 0.5  # its lead in log likelihood. Tuned: benchmarks/laws.py measures the intervals.
 
 
 class Unknown(NamedTuple):
@@ -133,30 +134,45 @@ class FittedLaw:
         return Estimates(self.curve, self.optima[0], self.data.groups)
 
     @cached_property
+    def _fitted(self) -> Array:
+        """In the target's units."""
+        found = self.formula.predict(self.curve.X)
+        return np.exp(found) if self.is_logged else found
+
+    @cached_property
+    def _uneven(self) -> tuple[float, float] | None:
+        if self.curve.sides.any() or self.data.deviations is not None:
+            return None
+        # A left side such as 1/y is chosen to straighten a curve, and says nothing of the noise.
+        lead = _EVEN_NOISE if self.is_logged or self.law.left == RESPONSE else -_EVEN_NOISE
+        return uneven_noise(self.usual.basis, self.usual.residuals, self.slopes, self._fitted, lead)
+
+    @cached_property
     def _noise(self) -> tuple[float, float]:
         """The constant and the proportional part of a new result's variance."""
-        even, fitted, shares = self.usual, self.formula.predict(self.curve.X), np.array(PROPORTIONAL)
-        implied = (
-            even.noise / self.curve.weights / np.abs(self.slopes * (self.data.y if self.is_logged else 1))
-        )
-        plain = float(np.mean(implied**2)), 0.0
+        implied = self.usual.noise / self.curve.weights / np.abs(self.slopes)
         if self.is_logged:
-            return plain
-        if np.ptp(implied) > 1e-9 * implied.max():
-            return noise_parts(implied, fitted, shares)
-        if self.curve.sides.any():
-            return plain
-        residuals = (self.results - fitted) * even.noise / even.best.noise
-        found = noise_parts(residuals, fitted, shares, _EVEN_NOISE)
-        return found if found[1] * np.mean(fitted**2) > found[0] else plain
+            return float(np.mean((implied / self.data.y) ** 2)), 0.0
+        if self._uneven or np.ptp(implied) < 1e-9 * implied.max():
+            return self._uneven or (float(implied[0] ** 2), 0.0)
+        return noise_parts(implied, self._fitted, np.array(PROPORTIONAL))
 
     @cached_property
     def estimates(self) -> Estimates:
-        """The estimates that allow for noise that grows with the result. Every interval is theirs."""
-        if not self._noise[1] or self.law.left != RESPONSE or self.data.deviations is not None:
+        """The estimates that allow for uneven noise. Every interval is theirs."""
+        if not self._uneven:
             return self.usual
-        return replace(
-            self.usual, variances=self._noise[0] + self._noise[1] * self.formula.predict(self.curve.X) ** 2
+        constant, proportional = self._uneven
+        return replace(self.usual, variances=self.slopes**2 * (constant + proportional * self._fitted**2))
+
+    @property
+    def is_patterned(self) -> bool:
+        """Whether its residuals follow a curve, so that the law must lack something."""
+        found, is_exact = self.estimates, self.curve.sides == 0
+        weights = np.ones(len(is_exact)) if found.variances is None else found.variances**-0.5
+        fitted = self.formula.predict(self.curve.X)
+        return found.noise > 1e-9 * float(np.abs(self.curve.y * self.curve.weights).max()) and has_pattern(
+            *(each[is_exact] for each in (found.basis, found.residuals, weights, fitted))
         )
 
     @property
@@ -198,7 +214,10 @@ def _numbered(
             levels[encoder.category[at]]: leaf("input", int(at))
             for at in np.flatnonzero(encoder.source == source)
         }
-        flags.setdefault(levels[0], node("subtract", 1, flags[levels[1]]))
+        if len(own) == 1:
+            return next(iter(own.values()))
+        if levels[0] not in flags:  # one flag codes two levels
+            flags[levels[0]] = node("subtract", 1, flags[levels[1]])
         mean = node("divide", _sum(list(own.values())), len(own))  # for a level that a fold lacks
         return _sum([node("multiply", own.get(level, mean), flag) for level, flag in flags.items()])
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from fewfit._utils.formatting import some
-from fewfit.data.expressions.calculus import solved
+from fewfit.data.expressions.calculus import defined, solved
 from fewfit.data.expressions.parser import PLAIN_SIGNS, Comparison, Unreadable, parse
 from fewfit.data.expressions.tree import ARGUMENTS, RESPONSE, Expression, Tape, constant, leaf, written
 from fewfit.data.structure import UNBOUNDED, Bounds
@@ -24,6 +24,9 @@ _NAME = re.compile(r"[^\W\d²³][^\W²³]*")
 _UNIT = re.compile(r"\s*(\([^()]*\)|\[[^][]*\])$")
 _BY_LEVEL = re.compile(rf"({_NAME.pattern})\s*\[([^][]+)\]")
 _INDEXED = re.compile(rf"({_NAME.pattern})\((\d+)\)")  # MATLAB's b(1)
+_CLAUSE_END = re.compile(r';(?=[^"`]*$)')  # a clause has no quotes, and a quoted name may have a semicolon
+_TWO_WAYS = re.compile(r"[/^]\s*-?[\d.]++(?:[eE][-+]?\d++)?+\s*(?:[^\W\d]|\()")  # a/2b may mean a/(2b)
+_SHORTEST_STEM = 3  # a choice: Temp may stand for temperature, but T and Ea say too little
 _LOOKS_ALIKE = 0.75  # a choice: Tmp and Temp have 0.86, and qe and Ce 0.5
 
 
@@ -110,7 +113,7 @@ def read_law(text: str, columns: Sequence[str], responses: Collection[str] = ())
     if len(text) > MOST_CHARACTERS:
         raise InputError("A formula may have up to {most:,} characters.", most=MOST_CHARACTERS)
     reader = _Reader(columns)
-    head, *clauses = reader.without_levels(text.translate(PLAIN_SIGNS)).split(";")
+    head, *clauses = _CLAUSE_END.split(reader.without_levels(text.translate(PLAIN_SIGNS).lstrip("= ")))
     if named := named_law(head):
         law = read_law(law_called(named[0]).formula, ())
         law = replace(law, name=named[0]).along(reader.column(named[1]) if named[1] else ANY_INPUT)
@@ -133,7 +136,16 @@ def check_spelling(law: Law, unused: Sequence[str]) -> None:
     """Refuse a parameter that looks like one of these columns. To fit it as a constant would be no error."""
     keys = {name_key(_UNIT.sub("", name) or name): name for name in unused}
     for name in () if law.name else law.parameters:
-        for alike in difflib.get_close_matches(name_key(name), keys, 1, _LOOKS_ALIKE):
+        for column in law.numbers:
+            if (
+                name.removesuffix(stem := _UNIT.sub("", column)) in set(law.parameters) - {name}
+                and len(stem) > 1
+            ):
+                raise InputError(
+                    "In the formula, “{name}” seems to lack a * before “{column}”.", name=name, column=stem
+                )
+        longer = [key for key in keys if len(name) >= _SHORTEST_STEM and key.startswith(name_key(name))]
+        for alike in difflib.get_close_matches(name_key(name), keys, 1, _LOOKS_ALIKE) or longer:
             raise InputError(
                 "In the formula, “{name}” looks like the column “{column}”. Spell it as the column is "
                 "spelt. If it is a parameter, rename it, or leave that column out with {setting.ignore}.",
@@ -170,7 +182,8 @@ class _Reader:
         def noted(found: re.Match[str]) -> str:
             if not is_parameter(found):
                 return found[0]
-            self.categories[found[1]] = self.column(found[2]).value
+            if self.categories.setdefault(found[1], name := self.column(found[2]).value) != name:
+                raise InputError("“{name}” can differ by the levels of one column only.", name=found[1])
             return found[1]
 
         text = _INDEXED.sub(lambda found: found[1] + found[2] if is_parameter(found) else found[0], text)
@@ -185,17 +198,20 @@ class _Reader:
 
     def parsed(self, text: str) -> Comparison:
         try:
+            if any(not any(each in name for name in self.known) for each in _TWO_WAYS.findall(text)):
+                raise Unreadable
             found = parse(text, list(self.known), _NAME, self._meaning)
         except Unreadable as error:
             raise InputError(
-                "Cannot read the formula “{text}”. Write it like a*exp(-b*x) + c, with a point for decimals. "
-                "Or name a law: {names}.",
+                "Cannot read the formula “{text}”. Write it like a*exp(-b*x) + c, with * for each product "
+                "and a point for decimals. Or name a law: {names}.",
                 text=text[:200],
                 names=list(LAWS),
             ) from error
+        # A function such as asin is computed by its definition, which repeats its argument.
         level, depth = found.sides, 0
-        while level := [operand for each in level for operand in each.operands]:
-            if (depth := depth + 1) > MOST_DEPTH:
+        while level := [operand for each in level for operand in defined(each).operands]:
+            if (depth := depth + 1) > MOST_DEPTH or len(level) > MOST_CHARACTERS:
                 raise InputError("A formula may be up to {most} operations deep.", most=MOST_DEPTH)
         return found
 
@@ -241,7 +257,7 @@ def _with_roles(parsed: Comparison, reader: _Reader, responses: Collection[str])
 def _with_clause(law: Law, clause: str) -> Law:
     """Add a bound such as 0 < n <= 1, a fixed value such as n = 0.5, or a start such as K ~ 0.01."""
     sides, relations = _Reader(()).parsed(clause.replace("~", "=").replace("≈", "="))
-    for relation, pair in zip(relations, pairwise(sides), strict=True):
+    for relation, pair in zip(relations or [""], pairwise(sides if relations else sides * 2), strict=True):
         is_first = pair[0].op == "parameter"
         named, limit = pair if is_first else pair[::-1]
         if (

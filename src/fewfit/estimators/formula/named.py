@@ -14,15 +14,17 @@ LAWS = {
     "arrhenius": NamedLaw("log(y) = log(A*exp(-Ea/(0.008314462618*x)))", "Arrhenius (1889)"),
     "power": NamedLaw("a*x^b", "Huxley (1932)"),
     "basquin": NamedLaw("log10(y) = A - m*log10(x)", "Basquin (1910)"),
-    "langmuir": NamedLaw("qmax*K*x/(1 + K*x)", "Langmuir (1918)"),
+    "langmuir": NamedLaw("qmax*K*x/(1 + K*x); K > 0", "Langmuir (1918)"),
     "freundlich": NamedLaw("KF*x^(1/n)", "Freundlich (1906)"),
-    "michaelis-menten": NamedLaw("Vmax*x/(Km + x)", "Michaelis and Menten (1913)"),
+    "michaelis-menten": NamedLaw("Vmax*x/(Km + x); Km > 0", "Michaelis and Menten (1913)"),
     "first-order": NamedLaw("C0*exp(-k*x)", "Wilhelmy (1850)"),
     "second-order": NamedLaw("C0/(1 + k*C0*x)", "van 't Hoff (1884)"),
     "pseudo-first-order": NamedLaw("qe*(1 - exp(-k1*x))", "Lagergren (1898)"),
-    "pseudo-second-order": NamedLaw("k2*qe^2*x/(1 + k2*qe*x)", "Ho and McKay (1999)"),
+    "pseudo-second-order": NamedLaw("k2*qe^2*x/(1 + k2*qe*x); k2 > 0; qe > 0", "Ho and McKay (1999)"),
     "logistic": NamedLaw("ymax/(1 + exp(-k*(x - x0)))", "Verhulst (1838)"),
-    "four-parameter-logistic": NamedLaw("end + (start - end)/(1 + (x/EC50)^hill); hill > 0", "Hill (1910)"),
+    "four-parameter-logistic": NamedLaw(
+        "end + (start - end)/(1 + (x/EC50)^hill); EC50 > 0; hill > 0", "Hill (1910)"
+    ),
     "weibull": NamedLaw("ymax*(1 - exp(-(x/scale)^shape))", "Weibull (1951)"),
     "gompertz": NamedLaw("ymax*exp(-exp(-k*(x - x0)))", "Gompertz (1825)"),
 }

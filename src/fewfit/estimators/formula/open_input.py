@@ -18,7 +18,12 @@ from fewfit.runtime import note
 
 _ZERO_CELSIUS = 273.15
 _COLDEST_KELVIN = 200  # a choice: a table whose temperatures all lie above this may be in either unit
-_UNITS = {"K": "k|kelvin", "°C": r"(°|º|deg\.? ?)?c|℃|celsius", "°F": r"(°|º|deg\.? ?)?f|℉"}
+_UNITS = {
+    "K": "k|kelvin|开(尔文)?",
+    "°C": r"([°º˚o]|deg\.? ?)?c|℃|celsius|摄氏度?",
+    "°F": r"([°º˚o]|deg\.? ?)?f|℉|fahrenheit|华氏度?",
+}
+_RECIPROCAL = re.compile(r"\d\s*/|inv|[-⁻−][1¹]|倒数", re.IGNORECASE)
 
 
 def completed(law: Law, numbers: dict[Column, Array], y: Array) -> Law:
@@ -31,9 +36,12 @@ def completed(law: Law, numbers: dict[Column, Array], y: Array) -> Law:
                 names=some(column.name for column in numbers),
             )
         law = law.along(leaf("input", next(iter(numbers)).name))
-    if not law.name.startswith("arrhenius"):
+    used = [each for each in numbers.items() if each[0].name in law.numbers]
+    if not law.name:
+        _check_divisors(law, [column for column, _ in used])
+    if not (used and law.name.startswith("arrhenius")):
         return law
-    ((column, x),) = (each for each in numbers.items() if each[0].name in law.numbers)
+    ((column, x),) = used
     unit, kelvin = _temperature_unit(law, column, x), leaf("input", column.name)
     if unit == "°F":
         kelvin = node("divide", node("add", kelvin, 459.67), 1.8)
@@ -52,15 +60,41 @@ def completed(law: Law, numbers: dict[Column, Array], y: Array) -> Law:
     return replace(law, right=right.replaced("input", lambda name: kelvin))
 
 
+def _written_unit(column: Column) -> str:
+    found = re.search(r"[(\[（/]\s*([^()\[\]（）/]+?)\s*[)\]）]?$|[a-z]([CKF])$", column.name)
+    return found[1] or found[2] if found else unit_of(column)
+
+
+def _scale_called(said: str) -> str:
+    return next((unit for unit, each in _UNITS.items() if re.fullmatch(each, said, re.IGNORECASE)), "")
+
+
 def _temperature_unit(law: Law, column: Column, x: Array) -> str:
-    written = re.search(r"[(\[（/]\s*([^()\[\]（）/]+?)\s*[)\]）]?$|[a-z]([CKF])$", column.name)
-    said = law.name.partition("-")[2] or (written[1] or written[2] if written else unit_of(column))
-    for unit, spellings in _UNITS.items():
-        if re.fullmatch(spellings, said, re.IGNORECASE):
-            return unit
-    if np.nanmin(x) < _COLDEST_KELVIN:
+    if _RECIPROCAL.search(column.name):
+        raise InputError(
+            "Arrhenius's law takes the temperature itself. For “{name}”, write a formula such as "
+            "log(y) = lnA - b*x.",
+            name=column.name,
+        )
+    if unit := _scale_called(said := law.name.partition("-")[2] or _written_unit(column)):
+        return unit
+    if not said and np.nanmin(x) < _COLDEST_KELVIN:
         return "°C"
     raise InputError(
         "Is “{name}” in °C or in K? Give the formula as arrhenius-celsius or arrhenius-kelvin.",
         name=column.name,
     )
+
+
+def _check_divisors(law: Law, columns: list[Column]) -> None:
+    """Refuse Ea/(R*T) with T in °C, which fits well enough and gives a false Ea."""
+    divisors = [each.operands[1] for each in law.right.walk() if each.op == "divide"]
+    for each in divisors:
+        divisors += each.operands * (each.op == "multiply")
+    for column in columns:
+        if leaf("input", column.name) in divisors and _scale_called(_written_unit(column)) in ("°C", "°F"):
+            raise InputError(
+                "The formula divides by “{name}”, which is not in kelvin. From °C, write (T + 273.15) in the "
+                "place of T. To keep it as it is, write (T + 0).",
+                name=column.name,
+            )

@@ -19,7 +19,9 @@ from fewfit.runtime import checkpoint
 _DRAWN, _FOLLOWED = 240, 32  # starts in one round
 _STEPS, _STEPS_TO_HALVE = 40, 7
 _MOST_ROUNDS = 40
+_AGREEING = 0.5  # the share of the first round's starts that ends the search by reaching one optimum
 _SAME = 1e-4  # a relative difference of sums of squares
+_EXTREME = 1e150  # a parameter's square must be finite, and above zero
 
 # These bound the time.
 _MOST_ROWS = 300
@@ -45,6 +47,11 @@ def optima(curve: Curve, families: Indices, given: Array, rng: np.random.Generat
             "The formula cannot be computed for every row, whatever its parameters. Look for a division by "
             "zero, or a logarithm or a root of a negative number."
         )
+    if not all(each == 0 or 1 / _EXTREME < each < _EXTREME for each in np.abs(polished[0].parameters)):
+        raise InputError(
+            "A parameter is too large or too small to compute with. Count an input from a nearer zero, as in "
+            "exp(-k*(year - 2000)), or bound the parameters."
+        )
     return [_with_plain_signs(curve, polished[0]), *polished[1:]]
 
 
@@ -59,7 +66,7 @@ def _with_plain_signs(curve: Curve, best: Optimum) -> Optimum:
 
 
 def _search(curve: Curve, families: Indices, given: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Go on until as many rounds have gained nothing as there are nonlinear parameters."""
+    """Unless the starts agree, go on until as many rounds gain nothing as there are nonlinear parameters."""
     projection, starts = _Projection(curve), Starts(curve, families, rng)
     found, squares = np.empty((0, len(families))), np.empty(0)
     patience, idle = len(set(families[projection.nonlinear])), 0
@@ -77,7 +84,8 @@ def _search(curve: Curve, families: Indices, given: Array, rng: np.random.Genera
         reached, sums = projection.descend(np.vstack(chosen))
         idle = 0 if sums.min() < (1 - _SAME) * squares.min(initial=np.inf) - projection.rounding else idle + 1
         found, squares = _distinct(np.vstack([found, reached]), np.append(squares, sums))
-        if idle >= patience:
+        is_agreed = not round_number and np.mean(sums <= (1 + _SAME) * squares[0]) >= _AGREEING
+        if idle >= patience or is_agreed:
             break
     return found, squares
 

@@ -8,13 +8,14 @@ from fewfit.data.expressions.tree import computed, constant, leaf, written
 from fewfit.data.structure import UNBOUNDED
 from fewfit.estimators.formula.curve import Curve
 from fewfit.estimators.formula.discovery import Found, discover, scored, within_reach
+from fewfit.estimators.formula.estimates import Estimates
 from fewfit.estimators.formula.law import read_law, spelt
 from fewfit.estimators.formula.named import LAWS
 from fewfit.estimators.formula.search import optima
 from fewfit.estimators.rows import Rows
 from fewfit.messages import InputError
 
-_DIGITS = 6  # as many as a handbook prints
+_RUNAWAY = 1e3  # a choice: a parameter over the largest number in the table
 _SPARE_SETTINGS = 3  # a choice: beyond a law's parameters
 # The search finds these curves itself, or another name has the same one.
 _REPEATED = ("arrhenius", "basquin", "freundlich", "michaelis-menten", "pseudo-second-order")
@@ -34,7 +35,7 @@ def shortlist(rows: Rows, rng: np.random.Generator) -> tuple[list[Found], Found]
 
 
 def _fitted(name: str, rows: Rows, rng: np.random.Generator) -> Found | None:
-    """Fit a named law to one input. None if the rows are too few for it, or it has a pole near them."""
+    """Fit a named law to one input. None if the rows do not determine it, or it has a pole near them."""
     law, X = read_law(LAWS[name].formula, ()), rows.X
     if len(np.unique(X)) < (count := len(law.parameters)) + _SPARE_SETTINGS:
         return None
@@ -43,10 +44,13 @@ def _fitted(name: str, rows: Rows, rng: np.random.Generator) -> Found | None:
     low, high = np.array([law.bounds.get(name, UNBOUNDED) for name in law.parameters]).T
     curve = Curve(right, X, rows.y, np.ones(len(X)), np.zeros(len(X), np.intp), low, high)
     try:
-        values = optima(curve, np.arange(count), np.full(count, np.nan), rng)[0].parameters
+        best = optima(curve, np.arange(count), np.full(count, np.nan), rng)[0]
     except InputError:  # such as a power of a negative number
         return None
-    right = right.replaced("parameter", lambda at: constant(values[at]))
+    sizes, most = np.abs(best.parameters), _RUNAWAY * max(np.abs(X).max(), np.abs(rows.y).max(), 1)
+    if ((Estimates(curve, best, None).errors > sizes) | (sizes > most)).any():  # it mimics a simpler curve
+        return None
+    right = right.replaced("parameter", lambda at: constant(best.parameters[at]))
     guarded = within_reach(right, X, True)
     steps = np.diff(computed(guarded, X.min() + np.ptp(X) * np.linspace(-1, 2, 300)[:, None]))
     if not ((steps >= 0).all() or (steps <= 0).all()):  # each law is monotone, but for a pole
@@ -57,4 +61,4 @@ def _fitted(name: str, rows: Rows, rng: np.random.Generator) -> Found | None:
 
 def text_of(found: Found, inputs: Sequence[str], target: str) -> str:
     names = {"input": list(map(spelt, inputs)), "response": target}
-    return f"{written(found.left, names)} = {written(found.right, names, _DIGITS)}"
+    return f"{written(found.left, names)} = {written(found.right, names, found.digits)}"

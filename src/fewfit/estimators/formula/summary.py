@@ -12,8 +12,13 @@ from fewfit.messages import Message
 
 # These are choices. Two parameters cannot be told apart if they correlate so closely, and neither is known.
 _CORRELATED, _UNKNOWN = 0.99, 0.5  # the second is a standard error over the value
+_SAME_ERRORS = 0.2  # a relative difference
 _DIGITS = 10  # enough even where parameters nearly cancel
 _MOST_EQUATIONS = 12  # one for each level
+
+PATTERN = Message(
+    "The residuals follow a curve, so the formula misses something. Do not trust its parameters."
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class LawSummary:
     rank: int  # the parameters that the rows determine
     dof: int
     aicc: float
+    is_patterned: bool  # whether its residuals follow a curve
     remarks: list[Message]
 
     @classmethod
@@ -56,7 +62,8 @@ class LawSummary:
             found.rank,
             found.dof,
             fit.deviance + 2 * count * rows / (rows - count - 1) if rows > count + 1 else np.nan,
-            [*_on_parameters(fit, parameters), *_on_errors(fit)],
+            is_patterned := fit.is_patterned,
+            [*[PATTERN] * is_patterned, *_on_parameters(fit, parameters), *_on_errors(fit)],
         )
 
 
@@ -129,10 +136,10 @@ def _on_errors(fit: FittedLaw) -> Iterator[Message]:
         yield Message(
             "The groups are too few to show how far they differ, so the errors hold only for these groups."
         )
-    if found.variances is not None:
+    if not np.allclose(found.errors, fit.usual.errors, _SAME_ERRORS, 0):
         yield Message(
-            "The noise grows with the result. The intervals allow for that, and the standard errors do not. "
-            "For a better fit, name the target in {setting.log}, or give {setting.sd}."
+            "The noise is uneven. The intervals allow for that, and the standard errors do not. For a better "
+            "fit, change the left side, as in log(y) = …, or give {setting.sd}."
         )
     if fit.data.deviations is not None:
         yield Message(

@@ -57,11 +57,10 @@ def _of_parameters(program: Program, formula: Formula, inputs: int) -> Function:
             return Value("number", number=Formula(expression, np.empty(0), 0).values(np.empty((1, 0))).item())
         if expression not in known:
             first, *others = map(lowered, operands)
-            is_whole = operands[-1].op == "number" and operands[-1].value % 1 == 0
+            is_whole = op == "power" and others[0].op == "number" and others[0].number % 1 == 0
             if op in ("log", "sqrt") or (op == "power" and not is_whole and first.op != "number"):
-                first = first + apply(
-                    "divide", 0, where(first >= 0, 1, 0)
-                )  # MATLAB would go on with complex numbers
+                # MATLAB would go on with complex numbers.
+                first = first + apply("divide", 0, where(first >= 0, 1, 0))
             known[expression] = f.let(
                 f"t{len(f.steps)}", apply("minimum" if op == "min" else op, first, *others)
             )
