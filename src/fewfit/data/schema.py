@@ -14,7 +14,7 @@ from fewfit.data.events import Event, failed, without
 from fewfit.data.flags import LimitFlag
 from fewfit.data.tables.formats import Format, convert
 from fewfit.data.tables.table import Source, as_raw
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message
 from fewfit.reading import RawTable, category_codes, find_column, is_missing, name_key, parse_numbers
 from fewfit.reading.cells import label, label_key, split_unit, to_number
 from fewfit.reading.names import unique_names
@@ -80,6 +80,16 @@ class Column:
     @property
     def is_failure(self) -> bool:
         return bool(self.event and self.event.failure_of)
+
+    @property
+    def outcome(self) -> Message:
+        """What follows "the chance that", for an event."""
+        assert self.event
+        if self.event.failure_of:
+            return Message("a run fails to give “{name}”", name=self.heading)
+        if self.event.trials:
+            return Message("one trial counts in “{name}”", name=self.name)
+        return Message("“{name}” is “{value}”", name=self.name, value=self.event.values[0])
 
     @property
     def blank(self) -> float | None:

@@ -13,6 +13,7 @@ from fewfit.messages import Message
 from fewfit.models import LEVEL
 from fewfit.study.calibration import surprises
 from fewfit.study.diagnostics import NEGLIGIBLE, fold_spread, ljung_box, outlying_rows
+from fewfit.study.event_checks import EVENT_CHECKS
 from fewfit.study.judging import Candidate, Check, Checks
 from fewfit.study.scores import LEAST_GAIN_OVER_MEAN, SIGNIFICANCE, as_scored, rms
 
@@ -49,7 +50,8 @@ def check(function: CheckFunction) -> CheckFunction:
 
 
 def run_checks(candidate: Candidate) -> Checks:
-    return Checks(**{function.__name__: found for function in CHECKS if (found := function(candidate))})
+    checks = [questions, *EVENT_CHECKS, directions] if candidate.problem.dataset.is_event else CHECKS
+    return Checks(**{function.__name__: found for function in checks if (found := function(candidate))})
 
 
 def _rounded(figures: Mapping[str, Any]) -> dict[str, Any]:
@@ -269,6 +271,15 @@ def law(model: Candidate) -> Check | None:
     if not own.description.law:
         return None
     title, flexible = Message("The formula against auto"), step.results.get("auto")
+    use = Message(
+        "It follows the data only roughly, so do not trust its parameters, or use it beyond the data."
+    )
+    if own.description.law.is_patterned:
+        advice = Message(
+            "Try another formula, or add a learned correction with {setting.models:formula-plus}."
+        )
+        evidence = Message("its residuals follow a curve")
+        return Check(Message("The formula"), "fail", advice, evidence).limiting("care", use)
     if not flexible:
         advice = Message("Add auto to the models, to test whether the formula misses something.")
         return Check(title, "not-applicable", advice)
@@ -291,9 +302,6 @@ def law(model: Candidate) -> Check | None:
             count=settings,
         )
         return Check(title, "fail", advice, evidence, figures)
-    use = Message(
-        "It follows the data only roughly, so do not trust its parameters, or use it beyond the data."
-    )
     return Check.of(title, not misses, advice, evidence, figures).limiting("care", use)
 
 

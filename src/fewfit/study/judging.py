@@ -97,6 +97,13 @@ class Checks(SimpleNamespace):
 def _full_use(model: Candidate) -> Message:
     data, step = model.problem.dataset, model.problem.step
     values = {"target": data.schema.target, "within": precision(data, model.result)}
+    if data.is_event:
+        return Message(
+            "For {cases}, it gives the chance that {outcome}, typically to within {within}.",
+            cases=data.new_cases,
+            outcome=data.schema.targets[0].outcome,
+            **values,
+        )
     if step > 1:
         first = precision(model.steps[0].problem.dataset, model.steps[0].results[model.name])
         return Message(

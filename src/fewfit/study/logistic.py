@@ -12,57 +12,66 @@ import os
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
-from scipy.special import expit, logit, softmax, xlogy
+from scipy.linalg import cholesky, solve_triangular
+from scipy.special import logit, ndtr, softmax
 
 from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.estimators.catalog import Form
 from fewfit.runtime import checkpoint
 from fewfit.study.bases import bases
 
-E = lambda k, v: float(os.environ.get(k, v))
+
+def E(k, v):
+    return float(os.environ.get(k, v))
+
+
 _MOST_ROWS = 3000  # bounds the time
-_MOST_STEPS, _CONVERGED = 30, 1e-3  # of Newton's method
+_MOST_SWEEPS, _DAMPING, _CONVERGED = 30, 0.7, 0.03  # the last is a move of the means, in their deviations
+_ROUNDS = 3  # of fitting, and of estimating how far counts scatter
 _INTERCEPT = 3.0  # a choice: its prior deviation, which allows a base rate of one in a thousand
-_PAST_THE_PEAK = 4.0  # of the log evidence: once it has fallen so far, larger variances are not tried
+_PAST_THE_PEAK = 6.0  # of the log likelihood: once it has fallen so far, larger variances are not tried
+# The logistic curve as a sum of three normal ones, to 1e-4 (Monahan and Stefanski, 1992).
+_SHARES, _SLOPES = np.array([0.2522, 0.5852, 0.1626]), np.array([0.9079, 0.5778, 0.3640])
 
 # Tuned: benchmarks/events.py measures the chances and their intervals.
+_TEMPERING = E("T", 0.5)  # on a fit's leave-one-out log likelihood, so that several fits count
 _VARIANCES = np.logspace(
-    -1, 3.5, 10
+    -1, E("V", 4), 9
 )  # of the log odds, a priori. The last keeps a perfect separation finite.
 
 
 class Odds(NamedTuple):
     working: Array
-    means: Array
+    means: Array  # the log odds of the mean chance
     deviations: Array
 
 
 class _Fit(NamedTuple):
-    evidence: float
+    merit: float  # the log evidence, plus the log likelihood of the rows when each is left out
+    left_out: Array  # their chances then
     means: Array  # of each row's log odds
     variances: Array
-    left_out: Array  # the chance of each fitted row, from the others
 
 
-def likely_odds(Z: Array, y: Array, trials: Array, blocks: Indices, form: Form) -> Odds:
+def likely_odds(Z: Array, y: Array, trials: Array, form: Form) -> Odds:
     rows = np.argsort(y, kind="stable")[evenly(len(y), _MOST_ROWS)]
     forms: list[Form] = ["flexible", "surface"] if form == "flexible" else [form]
-    features = [each for own in forms for _, each in bases(Z[rows], Z, own)]
-    weights = trials
-    for _ in range(1 if trials.max() == 1 else 3):
+    features, weights = [each for own in forms for _, each in bases(Z[rows], Z, own)], trials
+    for _ in range(1 if trials.max() == 1 else _ROUNDS):
         fits = [fit for each in features for fit in _fits(each, rows, y[rows], weights[rows])]
-        loo = np.array(
-            [weights[rows] @ (xlogy(y[rows], f.left_out) + xlogy(1 - y[rows], 1 - f.left_out)) for f in fits]
-        )
-        shares = softmax(E("EV", 1) * np.array([fit.evidence for fit in fits]) + E("LOO", 0) * loo)
+        shares = softmax(_TEMPERING * np.array([fit.merit for fit in fits]))
         left_out = shares @ [fit.left_out for fit in fits]
         weights = trials / (1 + (trials - 1) * _overdispersion(y[rows], trials[rows], left_out))
     means, variances = np.array([fit.means for fit in fits]), np.array([fit.variances for fit in fits])
-    chances = (shares @ expit(means / np.sqrt(1 + E("MOD", 1) * np.pi * variances / 8))).clip(1e-6, 1 - 1e-6)
-    mean = logit(chances)
-    deviations = np.sqrt(shares @ (variances + (means - shares @ means) ** 2))
+    mean = logit(chances := shares @ _chances(means, variances))
+    deviations = np.sqrt(shares @ (variances + E("B", 1) * (means - shares @ means) ** 2))
     return Odds(mean + E("STEP", 4) * (y - chances) * weights / weights.max(), mean, deviations)
+
+
+def _chances(means: Array, variances: Array) -> Array:
+    """Average the chance over normal log odds."""
+    slopes = (variances[..., None] + _SLOPES**-2) ** -0.5
+    return (ndtr(means[..., None] * slopes) @ _SHARES).clip(1e-6, 1 - 1e-6)
 
 
 def _overdispersion(y: Array, trials: Array, chances: Array) -> float:
@@ -73,33 +82,58 @@ def _overdispersion(y: Array, trials: Array, chances: Array) -> float:
 
 
 def _fits(features: Array, rows: Indices, y: Array, weights: Array) -> list[_Fit]:
-    """Fit with each prior variance, in Laplace's approximation."""
+    """Fit with each prior variance, by expectation propagation (Minka, 2001).
+
+    Laplace's approximation is simpler, but fails where passes and fails lie apart, as they often do. Each
+    trial stands as a normal site, with a precision and a pull. A row's events share one, as do its others.
+    """
     features = np.c_[features, np.ones(len(features))]
-    own, fits, mode = features[rows], list[_Fit](), np.zeros(features.shape[1])
+    counts, signs = weights * np.array([y, 1 - y]), np.array([[1], [-1]])
+    own, fits, one = features[rows], list[_Fit](), np.minimum(counts, 1)
+    precisions, pulls = np.full(counts.shape, 0.2), np.full(counts.shape, 0.5) * signs
     for variance in _VARIANCES:
         checkpoint()
-        penalties = np.append(np.full(len(mode) - 1, 1 / variance), _INTERCEPT**-2)
-
-        def log_posterior(at: Array, penalties: Array = penalties) -> float:
-            return float(weights @ (y * (f := own @ at) - np.logaddexp(0, f)) - penalties @ at**2 / 2)
-
-        for _ in range(_MOST_STEPS):
-            p = expit(own @ mode)
-            gradient = own.T @ (weights * (y - p)) - penalties * mode
-            factor = cho_factor((own.T * (weights * p * (1 - p))) @ own + np.diag(penalties), lower=True)
-            step, now = cho_solve(factor, gradient), log_posterior(mode)
-            if gradient @ step < _CONVERGED:
+        prior, before = np.diag(np.append(np.full(own.shape[1] - 1, 1 / variance), _INTERCEPT**-2)), np.inf
+        for _ in range(_MOST_SWEEPS):
+            precision, pull = np.vecdot(counts, precisions, axis=0), np.vecdot(counts, pulls, axis=0)
+            root = cholesky((own.T * precision) @ own + prior, lower=True)
+            white = solve_triangular(root, own.T, lower=True)
+            means, variances = (white @ pull) @ white, np.vecdot(white, white, axis=0)
+            if np.max(np.abs(means - before) / np.sqrt(variances)) < _CONVERGED:
                 break
-            while log_posterior(mode + step) < now:
-                step /= 2
-            mode = mode + step
-        evidence = now + np.log(penalties).sum() / 2 - np.log(factor[0].diagonal()).sum()
-        variances = (solve_triangular(factor[0], features.T, lower=True) ** 2).sum(axis=0)
-        cavity = variances[rows] / np.maximum(1 - variances[rows] * weights * p * (1 - p), 1e-6)
-        left_out = expit((own @ mode - cavity * weights * (y - p)) / np.sqrt(1 + np.pi * cavity / 8)).clip(
-            1e-9, 1 - 1e-9
+            cavity, before = _without(means, variances, one * precisions, one * pulls), means
+            new_precisions, new_pulls = _sites(*cavity, signs)
+            precisions += _DAMPING * (new_precisions - precisions)
+            pulls += _DAMPING * (new_pulls - pulls)
+        left_out = _chances(*_without(means, variances, precision, pull))
+        tested = float(np.sum(counts * np.log([left_out, 1 - left_out])))
+        m, v = _without(means, variances, one * precisions, one * pulls)
+        gains = np.log(_chances(signs * m, v)) + (
+            m**2 / v - means**2 / variances + np.log(v / variances)
+        ) / 2 / np.maximum(one, 1e-9)
+        evidence = (
+            np.sum(counts * gains)
+            + (pull @ means + np.log(prior.diagonal()).sum()) / 2
+            - np.log(root.diagonal()).sum()
         )
-        fits.append(_Fit(evidence, features @ mode, variances, left_out))
-        if evidence < max(fit.evidence for fit in fits) - _PAST_THE_PEAK:
+        tested = E("LOO", 1) * tested + E("EV", 1) * float(evidence)
+        every = solve_triangular(root, features.T, lower=True)
+        fits.append(_Fit(tested, left_out, (white @ pull) @ every, np.vecdot(every, every, axis=0)))
+        if tested < max(fit.merit for fit in fits) - _PAST_THE_PEAK:
             break
     return fits
+
+
+def _without(means: Array, variances: Array, precisions: Array, pulls: Array) -> tuple[Array, Array]:
+    wider = variances / np.maximum(1 - variances * precisions, 1e-9)
+    return wider * (means / variances - pulls), wider
+
+
+def _sites(means: Array, variances: Array, signs: Array) -> tuple[Array, Array]:
+    """Find the normal site that moves these moments as one trial does."""
+    slopes = (variances[..., None] + _SLOPES**-2) ** -0.5
+    z = ((signs * means)[..., None] * slopes).clip(-30, 30)
+    densities = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / (ndtr(z) @ _SHARES)[..., None]
+    slope = (densities * slopes) @ _SHARES
+    bend = np.clip((densities * z * slopes**2) @ _SHARES + slope**2, 0, (1 - 1e-6) / variances)
+    return bend / (1 - bend * variances), (signs * slope + bend * means) / (1 - bend * variances)

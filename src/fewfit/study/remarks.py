@@ -38,7 +38,7 @@ def note_other_models(steps: Sequence[Evaluation]) -> None:
 
 def mistyped(step: Evaluation) -> Message | None:
     """Both scores, since leaving out the worst rows would flatter any model."""
-    if not len(rows := step.problem.dataset.mistyped_rows.rows):
+    if step.problem.dataset.is_event or not len(rows := step.problem.dataset.mistyped_rows.rows):
         return None
     return Message(
         "These rows are left out, because a cell in each looks mistyped: {rows}. The RMSE of “{target}” is "

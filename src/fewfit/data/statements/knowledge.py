@@ -75,7 +75,7 @@ def statements(target: Column, bounds: Bounds) -> list[Message]:
 def note_bounds(schema: Schema, structure: Structure) -> None:
     """Tell the user of the bounds that were inferred."""
     for target, bounds in zip(schema.targets, structure.bounds, strict=True):
-        if target.bounds or bounds == UNBOUNDED:
+        if target.bounds or target.event or bounds == UNBOUNDED:
             continue
         low, high = (cell_text(float(end)) for end in bounds)
         if np.isinf(bounds[1]):

@@ -121,8 +121,8 @@ def note_outcomes(table: Table, targets: Sequence[Column]) -> None:
     for target in targets:
         if target.failures:
             note(
-                "In “{name}”, {words} marks a run that failed: rows {rows}. The chance of that is learned from "
-                "all runs, and the value from those that worked.",
+                "In “{name}”, {words} marks a run that failed: rows {rows}. The chance of that is learned "
+                "from all runs, and the value from those that worked.",
                 name=target.name,
                 words=[f"“{word}”" for word in target.failures],
                 rows=some(table.rows[failed(table.raw.cells(target.name), target.failures)], 8),

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import and_
 
+import numpy as np
+
 from fewfit._utils.arrays import Array
 from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.exporting.lowering.formula import lower_formula, lower_formula_spread
@@ -12,7 +14,7 @@ from fewfit.exporting.lowering.network import lower_network
 from fewfit.exporting.lowering.region import lower_region
 from fewfit.exporting.lowering.scale import on_scale, restored
 from fewfit.exporting.lowering.spread import lower_spread
-from fewfit.exporting.program import Function, Program, Value, apply, clip, isnan, join, sqrt, where
+from fewfit.exporting.program import Function, Program, Value, apply, clip, isnan, join, sqrt, square, where
 from fewfit.models import Model, Predictor
 from fewfit.models.predictor import Prediction
 from fewfit.models.uncertainty.scale import Scale
@@ -88,6 +90,10 @@ def assess(f: Function, model: Predictor, x: Value, level: float) -> Assessment:
         spread = lower_spread(program, model.errors, known)(z, centre)
     reach = f.let("reach", model.errors.shape.multiplier(level) * spread)
     down, up = (model.errors.shape.skew - 1) * reach, (model.errors.shape.skew + 1) * reach
+    if model.errors.scale.odds:
+        factor = sqrt(1 + np.pi / 8 * square(model.errors.shape.deviation * spread))
+        shift = f.let("shift", (factor - 1) * centre)
+        down, up = clip(down + shift, -np.inf, 0), clip(up + shift, 0, np.inf)
     if model.swings is not None:
         swing = f.let("widening", _swing(program, model, model.swings)(x))
         down, up = down - swing, up + swing

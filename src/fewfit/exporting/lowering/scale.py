@@ -18,7 +18,7 @@ def restored(scale: Scale, t: Value) -> Value:
     if scale.is_plain:
         return t
     if scale.odds:
-        return 1 / (1 + exp(-1 * clip(t, -MOST_LOG_ODDS, MOST_LOG_ODDS)))
+        return apply("divide", 1, 1 + exp(-1 * clip(t, -MOST_LOG_ODDS, MOST_LOG_ODDS)))
     if scale.power:
         t = apply("minimum", t, 0) + apply("log1p", scale.power * clip(t, 0, np.inf)) / scale.power
     return scale.knee * exp(clip(t, -MOST_LOG, MOST_LOG))

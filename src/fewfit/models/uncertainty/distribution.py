@@ -46,7 +46,12 @@ class Distribution:
     def reaches(self, level: float = LEVEL) -> Array:
         """On the scale: from the prediction down to the interval's lower end, and up to its upper end."""
         reach, skew = self.shape.multiplier(level) * self.spread, self.shape.skew
-        return np.array([(skew - 1) * reach - self.swing, (skew + 1) * reach + self.swing])
+        down, up = (skew - 1) * reach, (skew + 1) * reach
+        if self.scale.odds:  # a mean chance lies nearer to a half than the median does, by MacKay's factor
+            factor = np.sqrt(1 + np.pi / 8 * (self.shape.deviation * self.spread) ** 2)
+            shift = (factor - 1) * self.scale.apply(self.prediction)
+            down, up = np.minimum(down + shift, 0), np.maximum(up + shift, 0)
+        return np.array([down - self.swing, up + self.swing])
 
     def chance_under(self, limit: Array | float) -> Array:
         chance = self.shape.chance_under(self._score(limit))
