@@ -38,6 +38,8 @@ CONTROLS = {
     "bounds": Message("What you know of the response"),
     "censored": Message("Flags of results above the number given"),
     "undetected": Message("Flags of results below the number given"),
+    "event": Message("Value that counts"),
+    "trials": Message("Trials in each row"),
     "rises": Message("It rises with"),
     "falls": Message("It falls with"),
     "models": Message("Model to save"),

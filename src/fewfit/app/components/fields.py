@@ -86,12 +86,15 @@ def name(
     take: Callable[[Any], object],
     *,
     clearable: bool = False,
+    or_number: bool = False,
 ) -> ui.select:
     """One of these names, picked from the list or typed. A typed one counts with or without Enter."""
 
     def resolve(typed: str | None) -> None:
         matches = [each for each in names if typed and name_key(typed) in name_key(each)]
-        if typed is not None or clearable:
+        if or_number and typed and typed.strip().isdecimal():
+            take(typed.strip())
+        elif typed is not None or clearable:
             take(typed and (matches[0] if len(matches) == 1 else find_column(names, typed)))
 
     def leave(event: Any) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from nicegui import ui
 
 from fewfit._utils.formatting import cell_text
-from fewfit.app.components import blanks, checklist, fields, flags
+from fewfit.app.components import blanks, checklist, fields, flags, outcomes
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state.roles import choose
@@ -29,6 +29,7 @@ def show(view: View, source: PreparedTable) -> None:
         fields.several(
             view, _("Further responses"), rest, others, lambda more: give("target", source.targets[:1] + more)
         )
+    outcomes.show(view, source)
     checklist.show(view, source)
     if source.dataset:
         how = grouping.explanation if (grouping := source.dataset.structure.grouping) else ""
@@ -37,7 +38,7 @@ def show(view: View, source: PreparedTable) -> None:
     logs = source.options.get("log", [])
     with fields.folded(view, _("Blocks and log scales"), bool(source.blocks or logs)):
         fields.several(view, CONTROLS["block"], free, source.blocks, partial(give, "block"))
-        scaled = [*_numbers(source), *source.targets]
+        scaled = [*_numbers(source), *(name for name in source.targets if not source.event(name))]
         fields.several(view, CONTROLS["log"], scaled, logs, partial(give, "log"))
     blanks.show(view, source)
     flags.show(view, source)
@@ -116,8 +117,9 @@ def _numbers(source: PreparedTable) -> list[str]:
 def _show_knowledge(view: View, source: PreparedTable, target: str) -> None:
     roles, numbers = view.state.roles, _numbers(source)
     ui.label(target).classes("name")
-    with box("pairs"):
-        for end, label in enumerate([_("It is at least"), _("It is at most")]):
-            fields.text(view, label, roles.bounds.setdefault(target, ["", ""]), end, redraw=True)
+    if not source.event(target) or target in source.options.get("bounds", ()):
+        with box("pairs"):
+            for end, label in enumerate([_("It is at least"), _("It is at most")]):
+                fields.text(view, label, roles.bounds.setdefault(target, ["", ""]), end, redraw=True)
     for way, named in (("rises", roles.rises), ("falls", roles.falls)):
         fields.several(view, CONTROLS[way], numbers, named.get(target, []), fields.setter(named, target))

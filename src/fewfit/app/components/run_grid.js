@@ -1,7 +1,7 @@
 // A grid of text boxes. It reports each keystroke, and shows what was typed until the server has read it.
 export default {
-  props: ["columns", "rows", "numberHeading"],
-  emits: ["entry", "leave", "remove"],
+  props: ["columns", "rows", "numberHeading", "failLabel"],
+  emits: ["entry", "leave", "remove", "fail"],
   data: () => ({ drafts: {}, typingIn: null }),
   template: `
     <div class="run-grid">
@@ -31,6 +31,7 @@ export default {
               <span aria-hidden="true">{{ row.cells[across] }}</span>
             </td>
             <td class="remove">
+              <button v-if="row.fail" class="fail" tabindex="-1" :aria-label="row.fail" :title="row.fail" @click="$emit('fail', row.run)">{{ failLabel }}</button>
               <button tabindex="-1" :aria-label="row.remove" :title="row.remove" @click="remove(row.run, $event)">✕</button>
             </td>
           </tr>

@@ -14,6 +14,7 @@ from fewfit.app.components.widgets import box, card, hint, table_downloads
 from fewfit.app.state.run_sheet import EditedTable, Query, record
 from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Change
+from fewfit.data.events import FAILED_RUN, Event
 from fewfit.messages import _
 
 # The most that the page shows.
@@ -31,12 +32,13 @@ class RunSheetCard:
 
     def __init__(self, view: View, source: PreparedTable) -> None:
         self._view, self._skipped = view, 0  # the latest runs, which lie beyond those on show
-        sheet, used = self._sheet, {*source.inputs, source.time, *source.group}
+        sheet, used = self._sheet, {*source.inputs, source.time, *source.group, *source.trials}
         self._roles = {
             name: "target" if name in source.targets else "" if name in used else "unused"
             for name in sheet.names
             if name != sheet.run_column
         }
+        self._can_fail = [name for name in source.targets if _can_fail(source.event(name))]
         others = [name for name, role in self._roles.items() if role != "target"]
         self._names = [name for name in self._roles if name not in others[_MOST_COLUMNS:]]
         about = _("Each entry is kept as you type it. You can also paste cells from a spreadsheet.")
@@ -48,6 +50,7 @@ class RunSheetCard:
                 table_downloads(view, self._for_download, sheet.stem)
             self._grid = _RunGrid()
             self._grid.on("entry", view.handler(self._enter)).on("remove", view.handler(self._remove))
+            self._grid.on("fail", view.handler(self._fail))
             self._grid.on("leave", view.handler(self._update, quiet=True))
             with box("line"):
                 self._count = hint("")
@@ -84,6 +87,11 @@ class RunSheetCard:
     def _remove(self, event: Any) -> None:
         self._change(Change(removed=[event.args]))
 
+    def _fail(self, event: Any) -> None:
+        """Results that were measured before it failed are kept."""
+        if names := self._sheet.awaited(event.args, self._can_fail):
+            self._change(Change(cells={event.args: dict.fromkeys(names, _("failed"))}))
+
     def _change(self, change: Change) -> None:
         record(self._view.work.edits(), change)
         self._update()
@@ -109,6 +117,7 @@ class RunSheetCard:
         }
         self._grid.props.update(
             numberHeading=_("Run") if sheet.run_heading == "Run" else sheet.run_heading,
+            failLabel=_("It failed"),
             columns=[{"name": name, "role": self._roles[name]} for name in self._names],
             rows=[
                 {
@@ -117,6 +126,9 @@ class RunSheetCard:
                     "label": _("run {number}", number=number),
                     "about": _("Messages call this row {row}.", row=row),
                     "remove": _("Remove run {number}", number=number),
+                    "fail": _("Mark run {number} as failed", number=number)
+                    if sheet.awaited(run, self._can_fail)
+                    else "",
                     "cells": [sheet.text(run, name) for name in self._names],
                     "marks": [marks.get((run, name), "") for name in self._names],
                 }
@@ -129,6 +141,11 @@ class RunSheetCard:
         self._undo.enabled, self._redo.enabled = bool(edits.done), bool(edits.undone)
         with self._queries.clear():
             show_queries(self._view, sheet)
+
+
+def _can_fail(event: Event | None) -> bool:
+    """A count has no mark for it, and of 0 and 1 only the user knows which is the bad one."""
+    return not event or any(map(FAILED_RUN.fullmatch, (*event.values, *event.others)))
 
 
 def show_queries(view: View, sheet: EditedTable, *, with_link: bool = False) -> None:

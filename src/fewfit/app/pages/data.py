@@ -108,6 +108,7 @@ def _show_table(source: PreparedTable) -> None:
         _("input"): source.inputs,
         _("category"): labels,
         _("measured input"): source.options.get("measured", []),
+        _("trials"): source.trials,
         _("target"): source.targets,
     }
     role = {name: job for job, names in jobs.items() for name in names}

@@ -78,16 +78,18 @@ def _openings(model: Model | Forecaster) -> dict[str, Opening]:
         else [(each.verdict, each.predictor) for each in model.responses]
     )
     return {
-        target: Opening(
+        target.name: Opening(
             verdict.grade,
             str(verdict.status),
             str(verdict.summary or ""),
-            _("The model {name} predicts “{target}”.", name=model.name, target=target),
-            [(_("Expected error (RMSE)"), number(predictor.rmse, 3))],
+            _("The model {name} predicts the chance that {outcome}.", name=model.name, outcome=target.outcome)
+            if target.event
+            else _("The model {name} predicts “{target}”.", name=model.name, target=target.name),
+            [] if target.event else [(_("Expected error (RMSE)"), number(predictor.rmse, 3))],
             list(map(str, verdict.reasons)),
             _("Its inputs are: {names}.", names=some(model.schema.names, 40)),
         )
-        for target, (verdict, predictor) in zip(model.schema.responses, judged, strict=True)
+        for target, (verdict, predictor) in zip(model.schema.targets, judged, strict=True)
     }
 
 

@@ -75,7 +75,7 @@ def _about(source: PreparedTable, sketches: list[Sketch]) -> str:
     inputs = dict.fromkeys(name for schema in schemas for name in schema.names)
     return _(
         "“{target}” from {inputs}, in {name}",
-        target=source.options.get("target") or (schemas[0].responses if schemas else source.targets),
+        target=source.options.get("target") or (schemas[0].results if schemas else source.targets),
         inputs=some(inputs or source.inputs, 12),
         name=source.table.raw.name,
     )

@@ -4,7 +4,17 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
 from fewfit.app.state import typed
-from fewfit.app.state.stored import Ahead, ConditionForm, GoalForm, NewRows, Roles, Run, Scenario, State
+from fewfit.app.state.stored import (
+    Ahead,
+    ConditionForm,
+    GoalForm,
+    NewRows,
+    Outcomes,
+    Roles,
+    Run,
+    Scenario,
+    State,
+)
 from fewfit.app.wording import CONTROLS, PRESENT
 from fewfit.data import Table
 from fewfit.data.statements.flagged import OPTIONS
@@ -51,6 +61,19 @@ def follow_table(state: State, table: Table) -> list[Message]:
     if not all(map(sieve.find, before)):
         _forget_rows(state, sieve)
     state.roles.targets = state.roles.targets or planned_responses(table)
+    return sieve.dropped
+
+
+def swap_outcomes(state: State, key: str) -> list[Message]:
+    """Leave events and trials with the table that they were chosen for. Returns those that no longer hold."""
+    roles, old = state.roles, state.followed.key
+    if old in ("", key):
+        return []
+    left, found = Outcomes(event=roles.event, trials=roles.trials), state.outcomes.pop(key, Outcomes())
+    state.outcomes[old], roles.event, roles.trials = left, found.event, found.trials
+    sieve = _Sieve([])
+    for job, chosen in left:
+        sieve.drop(CONTROLS[job], (name for name in chosen if chosen[name] != getattr(found, job).get(name)))
     return sieve.dropped
 
 

@@ -78,6 +78,7 @@ def _other_jobs(source: PreparedTable) -> dict[str, Message]:
     targets = source.dataset.schema.targets if source.dataset else ()
     flags = [*source.stated_flags, *(flag.column for target in targets for flag in target.flags)]
     jobs = dict.fromkeys(flags, Message("Results that are only limits"))
+    jobs |= dict.fromkeys(source.trials, CONTROLS["trials"])
     if len(source.group) == 1:  # the columns of a recipe are inputs too
         jobs[source.group[0]] = CONTROLS["group"]
     if source.time:

@@ -1,15 +1,19 @@
 """What is typed into the run sheet, read as the rest of its column is written."""
 
 import datetime as dt
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array, Flags
+from fewfit._utils.formatting import some
 from fewfit.app.state import typed
 from fewfit.data import Table
+from fewfit.data.events import FAILED_RUN, NO, PASS, YES, distinct, value_key
 from fewfit.data.schema import Column
 from fewfit.data.tables.spelling import Spelling
 from fewfit.messages import InputError, Message
@@ -63,6 +67,7 @@ class _ColumnReader:
         self._date_order = self._column.format.date_order or table.raw.date_order
         self._decimal = table.raw.decimal or table.raw.decimal_shown
         self._is_blank = not self._cells.count()
+        self._is_response = is_response
         self._takes_numbers = is_response or (self._cells.dtype.kind in "fiu" and not self._is_blank)
         self._takes_numbers |= self._cells.dtype == object and parse_numbers(self._cells).fill_column
         texts = (cell for cell in table.raw.cells(name).head(1000) if isinstance(cell, str))
@@ -74,12 +79,45 @@ class _ColumnReader:
         if self._cells.dtype.kind == "M":
             return self._date(text)
         if self._takes_numbers and not is_missing(text):
-            return self._number(text)
+            return (self._is_response and self._word(text)) or self._number(text)
         is_number = self._is_blank and not is_doubtful(text) and typed.as_text(to_number(text) or 0) == text
         return to_number(text) if is_number else text
 
     def spell(self, value: float) -> float | str:
         return Spelling(f"{typed.as_text(100 * value)}%") if self._has_percent_signs else value
+
+    @cached_property
+    def _values(self) -> list[str]:
+        return distinct(self._cells)
+
+    @cached_property
+    def _holds_words(self) -> bool:
+        """Whether its results are words. Those for a failed run may stand among numbers too."""
+        rest = [each for each in self._values if not FAILED_RUN.fullmatch(each)]
+        return bool(rest) and not any(re.search(r"\d", each) for each in rest)
+
+    def _word(self, text: str) -> str | None:
+        """A result that is no number: a pass or fail, or a run that failed. None if it must be a number."""
+        if not self._holds_words and re.search(r"\d", text):
+            return None
+        kind = next((each for each in (PASS, FAILED_RUN, YES, NO) if each.fullmatch(text)), None)
+        if same := [each for each in self._values if value_key(each) == value_key(text)]:
+            return same[0]
+        if not self._holds_words:
+            if all(map(FAILED_RUN.fullmatch, self._values)):  # nothing shows yet what the column holds
+                return text if kind else None
+            return text if kind is FAILED_RUN and set(self._values) != {"0", "1"} else None
+        # NG beside pass and fail would be a third class.
+        if alike := [each for each in self._values if kind and kind.fullmatch(each)]:
+            return alike[0]
+        if len(self._values) == 1 and to_number(text) is None:
+            return text
+        raise InputError(
+            "“{name}” has no category “{value}”. It has: {categories}.",
+            name=self._column.name,
+            value=text,
+            categories=some(self._values, 8),
+        )
 
     def _number(self, text: str) -> object:
         """Among percentages, 55 is 55%. Among plain numbers 55% is 55, unless they are all fractions."""

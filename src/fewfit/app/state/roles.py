@@ -23,7 +23,7 @@ def choose(roles: Roles, source: PreparedTable, job: str, names: list[str]) -> N
                 name=name,
                 role=Setting(other),
             )
-    _forget_flags(roles, without(names, held.get(job, [])))
+    _free_columns(roles, without(names, held.get(job, [])))
     if job == "target":
         # A role waits while its column is a response. A scale alone would make that column an input.
         quantities = without([*roles.settable, *roles.measured], [*roles.category, *roles.block])
@@ -60,7 +60,18 @@ def choose_flags(roles: Roles, source: PreparedTable, job: str, response: str, c
     getattr(roles, job)[response] = FlagChoice(column=column, values=[spelling[rarest]])
 
 
-def _forget_flags(roles: Roles, columns: list[str]) -> None:
+def choose_outcome(roles: Roles, source: PreparedTable, response: str, job: str, value: str | None) -> None:
+    """Give a response its `event` or its `trials`. It cannot have both."""
+    roles.targets = source.targets  # or another column could become the last measured one
+    roles.event.pop(response, None)
+    roles.trials.pop(response, None)
+    if value:
+        getattr(roles, job)[response] = value
+        roles.log = without(roles.log, [value] if job == "trials" else [])
+
+
+def _free_columns(roles: Roles, columns: list[str]) -> None:
+    roles.trials = {response: name for response, name in roles.trials.items() if name not in columns}
     for job in OPTIONS.values():
         chosen = getattr(roles, job).items()
         setattr(roles, job, {response: each for response, each in chosen if each.column not in columns})
@@ -78,12 +89,8 @@ def give_answer(state: State, source: PreparedTable, keywords: Keywords) -> None
     for job, value in keywords.items():
         if job == "reading" and state.table:
             state.table.reading |= value
-        elif job == "missing":
-            roles.missing |= value
-        elif job == "blank":
-            roles.blank |= value
-        elif job == "typo":
-            roles.typo |= value
+        elif job in ("missing", "blank", "typo", "event"):
+            getattr(roles, job).update(value)
         elif job in OPTIONS.values():
             for key, values in matched_flags(source.table.names, value, job).items():
                 response, column = owner_and_column(source.table.names, key)

@@ -15,9 +15,10 @@ from fewfit.app.state.entries import TypedCell, far_out, read_entries
 from fewfit.app.state.source import Reading
 from fewfit.app.state.stored import Change, Edits
 from fewfit.data import Table
+from fewfit.data.events import FAILED_RUN
 from fewfit.data.infer.kinds import Kind, column_kind
 from fewfit.messages import InputError, Message
-from fewfit.reading import parse_numbers
+from fewfit.reading import is_missing, parse_numbers
 from fewfit.reading.names import unique_names
 
 _WHOLE = 2**20  # characters, so that a cell which can be edited is never cut
@@ -182,6 +183,19 @@ class EditedTable:
             for run, entry in entries.items()
             if (run, name, self._given[name][run]) in self._edits.confirmed
         }
+
+    @cached_property
+    def failures(self) -> dict[str, str]:
+        """For each column in which a run was marked as failed, the word for that."""
+        return {
+            name: str(entry.cell)
+            for name, entries in self._entries.items()
+            for entry in entries.values()
+            if not entry.problem and FAILED_RUN.fullmatch(str(entry.cell))
+        }
+
+    def awaited(self, run: int, names: Collection[str]) -> list[str]:
+        return [name for name in names if is_missing(self.text(run, name))]
 
     def refuse_doubtful_entries(self) -> None:
         if self.queries:

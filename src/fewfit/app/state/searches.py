@@ -46,7 +46,7 @@ def is_asked(work: Work, model: Model, kind: SearchKind) -> bool:
 
 def fits_run_sheet(work: Work, model: Model) -> bool:
     sheet = work.run_sheet()
-    return sheet is not None and set(sheet.names) >= {column.name for column in model.schema.columns}
+    return sheet is not None and set(sheet.names) >= {column.heading for column in model.schema.columns}
 
 
 def must_train_first(work: Work, model: Model) -> bool:

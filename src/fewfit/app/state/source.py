@@ -12,6 +12,7 @@ import pandas as pd
 from fewfit.app.state import typed
 from fewfit.app.state.stored import FlagChoice, Question, Roles, Upload
 from fewfit.data import Dataset, Table
+from fewfit.data.events import Event
 from fewfit.data.infer.draft import MIN_ROWS
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.infer.roles import choose_target
@@ -116,8 +117,11 @@ class PreparedTable:
         given = roles.model_dump(exclude={"results", "split", "bounds", "rises", "falls", *OPTIONS.values()})
         given["target"] = given.pop("targets")
         self.stated_flags = [chosen.column for _, _, chosen in _flags_in_use(roles)]
-        # A column keeps its role while it is a response or marks one's limits, and has it again afterwards.
-        busy = {*roles.targets, *self.stated_flags}
+        for job in ("event", "trials"):
+            given[job] = {name: value for name, value in given[job].items() if name in roles.targets}
+        self.trials = [name for name in given["trials"].values() if name in table.names]
+        # A column keeps its role while it is a response or describes one, and has it again afterwards.
+        busy = {*roles.targets, *self.stated_flags, *self.trials}
         for job in ("inputs", "ignore", "settable", "measured", "category", "block"):
             given[job] = [name for name in given[job] if name not in busy]
         self.options: Question = {job: value for job, value in given.items() if value}
@@ -154,10 +158,15 @@ class PreparedTable:
     @property
     def targets(self) -> list[str]:
         if self.dataset or "target" in self.options:
-            return self.dataset.schema.responses if self.dataset else self.options["target"]
+            return self.dataset.schema.results if self.dataset else self.options["target"]
         with suppress(InputError), collecting_notes():  # a log of one column has no dataset, but a forecast
             return [choose_target(self.table, None, [self.options.get("time")]).name]
         return []
+
+    def event(self, name: str) -> Event | None:
+        """Of a response whose chance is predicted."""
+        targets = self.dataset.schema.targets if self.dataset else ()
+        return next((each.event for each in targets if each.name == name), None)
 
     @property
     def inputs(self) -> list[str]:

@@ -64,6 +64,15 @@ class Roles(BaseModel):
     falls: dict[str, list[str]] = {}
     censored: dict[str, FlagChoice] = {}
     undetected: dict[str, FlagChoice] = {}
+    event: dict[str, str] = {}
+    trials: dict[str, str] = {}  # a column, or a number
+
+
+class Outcomes(BaseModel):
+    """`event` and `trials` of a table that was set aside. Another table's values may mean something else."""
+
+    event: dict[str, str] = {}
+    trials: dict[str, str] = {}
 
 
 class Training(BaseModel):
@@ -207,6 +216,7 @@ class State(BaseModel):
     earlier: dict[str, Upload] = {}  # tables, by their keys
     edits: dict[str, Edits] = {}  # the same
     formulas: dict[str, Formulas] = {}  # the same
+    outcomes: dict[str, Outcomes] = {}  # the same
     followed: Followed = Followed()
     roles: Roles = Roles()
     training: dict[Kind, Training] = {"train": Training(), "forecast": Training()}

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from fewfit._utils.files import atomic_write
-from fewfit.app.state.carry_over import follow_table
+from fewfit.app.state.carry_over import follow_table, swap_outcomes
 from fewfit.app.state.migration import restore
 from fewfit.app.state.run_sheet import EditedTable
 from fewfit.app.state.source import PreparedTable, Reading
 from fewfit.app.state.stored import Edits, Formulas, Roles, State, Upload
 from fewfit.app.wording import CONTROLS, in_every_language
 from fewfit.data import Table
+from fewfit.data.statements.outcomes import NO_EVENT
 from fewfit.messages import Message
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.runtime import Cancelled
@@ -78,7 +79,8 @@ class Tables:
         if not (state.table and (reading := self._usable()) and reading.table):
             return
         if (reading.key, reading.table.names) != (followed.key, followed.columns):
-            dropped = follow_table(state, reading.table) + self._set_aside(reading.key, state.table)
+            dropped = follow_table(state, reading.table) + swap_outcomes(state, reading.key)
+            dropped += self._set_aside(reading.key, state.table)
             followed.dropped["table"] = list(map(in_every_language, dropped))
             followed.key, followed.columns = reading.key, reading.table.names
         followed.table = state.table.model_copy(deep=True)
@@ -147,6 +149,11 @@ class Tables:
             return None
         targets = {"targets": list(self._responses(reading))} if sheet.is_changed else {}
         roles = self.state.roles.model_copy(update=targets)
+        # To have said that a response is a plain number must not hide a run that was marked as failed since.
+        roles.event = {
+            name: sheet.failures.get(name, value) if value == NO_EVENT else value
+            for name, value in roles.event.items()
+        }
         source = _source(sheet.table, roles.model_dump_json())
         if typo := _without_confirmed(source, sheet.confirmed):
             return _source(
