@@ -18,7 +18,7 @@ _WIDTHS = (2.0, 6.0)  # of a flexible model's kernels, in standardised inputs
 _CURVATURE = 0.25  # the prior variance of second-order terms, over that of first-order ones
 
 
-def bases(Z: Array, others: Array, form: Form) -> Iterator[tuple[Array, Array]]:
+def bases(Z: Array, others: Array, form: Form, with_quadratic: bool = False) -> Iterator[tuple[Array, Array]]:
     """Each set of features that suits the form: of the rows that are fitted, and of the others."""
     both = np.r_[Z, others]
     wide = np.flatnonzero((both.min(axis=0) > 0) & (Z.max(axis=0) > _WIDE_INPUT * Z.min(axis=0)))
@@ -29,6 +29,7 @@ def bases(Z: Array, others: Array, form: Form) -> Iterator[tuple[Array, Array]]:
         U = standardised(inputs, inputs[: len(Z)]) / Z.shape[1] ** 0.5
         line = U @ U[at].T
         bends = {"line": [], "surface": [_CURVATURE * line**2]}.get(form, _radial(U, U[at]))
+        bends = [*bends, *[_CURVATURE * line**2] * (with_quadratic and form == "flexible")]
         for kernel in (line + _LEVEL + bend for bend in (0, *bends)):
             values, vectors = np.linalg.eigh(kernel[at])
             kept = values > 1e-9 * values[-1]

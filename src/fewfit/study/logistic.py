@@ -1,14 +1,8 @@
-"""From events to the log odds that a regressor can learn: a blend of Bayesian logistic kernel regressions.
+"""From events to each row's log odds, which any regressor can learn.
 
-With f the blend's log odds, p its chance and y a row's share of events, the regressor is given
-
-    f + 4·(y − p)·weight / greatest weight
-
-This is a step of Böhning's (1992) algorithm, whose curvature is the same in every row. So least squares on it
-leaves a logistic regression where it is, and moves any other model towards the likelier fit.
+They come from a blend of Bayesian logistic kernel regressions, of the form of the model that follows.
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -20,30 +14,18 @@ from fewfit.estimators.catalog import Form
 from fewfit.runtime import checkpoint
 from fewfit.study.bases import bases
 
-
-def E(k, v):
-    return float(os.environ.get(k, v))
-
-
 _MOST_ROWS = 3000  # bounds the time
 _MOST_SWEEPS, _DAMPING, _CONVERGED = 30, 0.7, 0.03  # the last is a move of the means, in their deviations
 _ROUNDS = 3  # of fitting, and of estimating how far counts scatter
 _INTERCEPT = 3.0  # a choice: its prior deviation, which allows a base rate of one in a thousand
-_PAST_THE_PEAK = 6.0  # of the log likelihood: once it has fallen so far, larger variances are not tried
+_PAST_THE_PEAK = 10.0  # of the merit: once it has fallen so far, larger variances are not tried
 # The logistic curve as a sum of three normal ones, to 1e-4 (Monahan and Stefanski, 1992).
 _SHARES, _SLOPES = np.array([0.2522, 0.5852, 0.1626]), np.array([0.9079, 0.5778, 0.3640])
 
 # Tuned: benchmarks/events.py measures the chances and their intervals.
-_TEMPERING = E("T", 0.5)  # on a fit's leave-one-out log likelihood, so that several fits count
-_VARIANCES = np.logspace(
-    -1, E("V", 4), 9
-)  # of the log odds, a priori. The last keeps a perfect separation finite.
-
-
-class Odds(NamedTuple):
-    working: Array
-    means: Array  # the log odds of the mean chance
-    deviations: Array
+_TEMPERING = 0.25  # on the fits' merits, so that several count
+_VARIANCES = np.logspace(-1, 4, 9)  # of the log odds, a priori. The last keeps a perfect separation finite.
+_USUAL_VARIANCE = 3.0  # a greater one must earn its logarithm in merit
 
 
 class _Fit(NamedTuple):
@@ -53,19 +35,18 @@ class _Fit(NamedTuple):
     variances: Array
 
 
-def likely_odds(Z: Array, y: Array, trials: Array, form: Form) -> Odds:
+def likely_odds(Z: Array, y: Array, trials: Array, form: Form) -> tuple[Array, Array]:
+    """Give the log odds of each row's mean chance, and the deviation of its true log odds."""
     rows = np.argsort(y, kind="stable")[evenly(len(y), _MOST_ROWS)]
-    forms: list[Form] = ["flexible", "surface"] if form == "flexible" else [form]
-    features, weights = [each for own in forms for _, each in bases(Z[rows], Z, own)], trials
+    features, weights = [each for _, each in bases(Z[rows], Z, form, with_quadratic=True)], trials
     for _ in range(1 if trials.max() == 1 else _ROUNDS):
         fits = [fit for each in features for fit in _fits(each, rows, y[rows], weights[rows])]
         shares = softmax(_TEMPERING * np.array([fit.merit for fit in fits]))
         left_out = shares @ [fit.left_out for fit in fits]
         weights = trials / (1 + (trials - 1) * _overdispersion(y[rows], trials[rows], left_out))
     means, variances = np.array([fit.means for fit in fits]), np.array([fit.variances for fit in fits])
-    mean = logit(chances := shares @ _chances(means, variances))
-    deviations = np.sqrt(shares @ (variances + E("B", 1) * (means - shares @ means) ** 2))
-    return Odds(mean + E("STEP", 4) * (y - chances) * weights / weights.max(), mean, deviations)
+    deviations = np.sqrt(shares @ (variances + (means - shares @ means) ** 2))
+    return logit(shares @ _chances(means, variances)), deviations
 
 
 def _chances(means: Array, variances: Array) -> Array:
@@ -106,20 +87,15 @@ def _fits(features: Array, rows: Indices, y: Array, weights: Array) -> list[_Fit
             precisions += _DAMPING * (new_precisions - precisions)
             pulls += _DAMPING * (new_pulls - pulls)
         left_out = _chances(*_without(means, variances, precision, pull))
-        tested = float(np.sum(counts * np.log([left_out, 1 - left_out])))
+        tested = np.sum(counts * np.log([left_out, 1 - left_out]))
         m, v = _without(means, variances, one * precisions, one * pulls)
-        gains = np.log(_chances(signs * m, v)) + (
-            m**2 / v - means**2 / variances + np.log(v / variances)
-        ) / 2 / np.maximum(one, 1e-9)
-        evidence = (
-            np.sum(counts * gains)
-            + (pull @ means + np.log(prior.diagonal()).sum()) / 2
-            - np.log(root.diagonal()).sum()
-        )
-        tested = E("LOO", 1) * tested + E("EV", 1) * float(evidence)
+        normalisers = (m**2 / v - means**2 / variances + np.log(v / variances)) / 2 / np.maximum(one, 1e-9)
+        evidence = np.sum(counts * (np.log(_chances(signs * m, v)) + normalisers)) + pull @ means / 2
+        evidence += np.log(np.sqrt(prior.diagonal()) / root.diagonal()).sum()
+        merit = float(tested + evidence - np.log(max(variance, _USUAL_VARIANCE)))
         every = solve_triangular(root, features.T, lower=True)
-        fits.append(_Fit(tested, left_out, (white @ pull) @ every, np.vecdot(every, every, axis=0)))
-        if tested < max(fit.merit for fit in fits) - _PAST_THE_PEAK:
+        fits.append(_Fit(merit, left_out, (white @ pull) @ every, np.vecdot(every, every, axis=0)))
+        if merit < max(fit.merit for fit in fits) - _PAST_THE_PEAK:
             break
     return fits
 

@@ -53,8 +53,8 @@ class Pilot:
         Z = logged(encoder.transform(data.X), data.structure.encoded(encoder.source).stated_logs)
         Z = Z[:, order_by_values(Z)]
         if data.is_event:
-            odds = likely_odds(Z, y, data.trial_counts, form)
-            return cls(LOG_ODDS, odds.working, sides, odds.means, odds.deviations)
+            odds, deviations = likely_odds(Z, y, data.trial_counts, form)
+            return cls(LOG_ODDS, odds, sides, odds, deviations)
         scales = [PLAIN]  # a response surface and a law keep it, since they are reported in the user's units
         if data.schema.targets[0].log or form == "log-law":
             scales = [LOGARITHMIC]
