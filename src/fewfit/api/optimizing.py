@@ -10,14 +10,15 @@ from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.network import in_bulk
+from fewfit.models.tolerances import Tolerance
 from fewfit.models.uncertainty.shape import LEVEL
-from fewfit.optimizer.answer import Answer, best_observed, best_table, goal_values
+from fewfit.optimizer.answer import Answer, best_observed, best_table, goal_values, window_of
 from fewfit.optimizer.conditions import held_inputs, make_space
 from fewfit.optimizer.goal import Sums, make_conditions, make_goals
 from fewfit.optimizer.question import Question
 from fewfit.optimizer.runs import Runs
 from fewfit.optimizer.tables import read_candidates
-from fewfit.runtime import collecting_notes, repeat, working
+from fewfit.runtime import collecting_notes, note, repeat, working
 
 MAX_EXPERIMENTS = 100  # a stated limit on one batch of next runs
 
@@ -32,6 +33,7 @@ def optimize(
     fix: Mapping[str, object] | None = None,
     ranges: Mapping[str, Limits] | None = None,
     require: str | Sequence[str] = (),
+    tolerance: Tolerance = None,
     min_chance: float = 0.9,
     explore: int | None = None,
     candidates: Source | None = None,
@@ -50,10 +52,13 @@ def optimize(
         Inputs to hold, such as {"machine": "B", "speed": 1200}. One that was fitted as `measured`, or is in
         an open question, is otherwise held at its usual value.
     ranges : dict, optional
-        Limits, such as {"temperature": (150, 180)}. None leaves an end where the data has it. A third item,
-        "int" or "log", asks for whole numbers or a log scale.
+        Limits, such as {"temperature": (150, 180)}. None leaves an end where the data has it. A third item
+        is the step of a dial, as in (150, 180, 5), or "int" for whole numbers, or "log" for a log scale.
     require : str or list of str
         Linear constraints on the inputs, such as "a + b <= 100", and specs, such as "strength >= 40".
+    tolerance : dict, optional
+        How far inputs stray from their settings, such as {"temperature": 2, "speed": "5%"}. In each run, an
+        input lies anywhere within ± that much, with every value as likely. `chance_in_spec` allows for it.
     min_chance : float, default=0.9
         The least `chance_in_spec` that an answer may have, if any setting has that much.
     explore : int, optional
@@ -85,20 +90,24 @@ def optimize(
         explore and (ranges or model.structure.ranges or candidates is not None)
     )
     inputs, runs, listed = model.schema.inputs, Runs.of(model), None
-    is_heavy = len(goals) + len(specs) > 1 or candidates is not None
+    is_heavy = len(goals) + len(specs) > 1 or candidates is not None or bool(tolerance)
     with collecting_notes() as notes, serial_math(), in_bulk(is_heavy):
         repeat(*model.cautions(level))
         held = held_inputs(model, runs, fix or {}, ranges or {})
         if candidates is not None:
             inputs, listed = read_candidates(candidates, model, held)
         space = make_space(model, runs, held, ranges or {}, constraints, extrapolate, listed)
-        question = Question(model, runs, space, goals, specs, min_chance, extrapolate)
+        tolerances = model.tolerances(tolerance)
+        if tolerances and not specs:
+            note("Tolerances move the answer only if there is a spec on a response.")
+        question = Question(model, runs, space, goals, specs, min_chance, extrapolate, tolerances)
         X, settings = (
             next_runs_table(question, inputs, explore, listed, level)
             if explore
             else best_table(question, level)
         )
         observed = best_observed(question, None if explore else settings.iloc[0])
+        window = None if explore else window_of(question, X, settings)
         met = question.shortfalls() == 0
         return Answer(
             settings,
@@ -106,4 +115,5 @@ def optimize(
             goal_values(goals, X, question.predict(X)),
             goal_values(goals, runs.X[met], runs.Y[met]),
             tuple(notes),
+            window,
         )

@@ -11,12 +11,20 @@ import click
 import fewfit
 from fewfit._utils.formatting import apart, cell_text
 from fewfit.cli.command import option, subcommand
-from fewfit.cli.options import PATH, by_column, level_option, limits_by_column, table_out_option
-from fewfit.cli.terminal import deliver, refuse_overwriting, show_table, tell
+from fewfit.cli.options import (
+    PATH,
+    by_column,
+    level_option,
+    limits_by_column,
+    table_out_option,
+    tolerance_option,
+)
+from fewfit.cli.terminal import deliver, refuse_overwriting, say, show_table, tell
 from fewfit.messages import Message, _
 
 if TYPE_CHECKING:
     from fewfit.optimizer.answer import Answer
+    from fewfit.report.drawing import Chart
 
 
 @subcommand("optimize", Message("Find the best settings, or the experiments to run next."))
@@ -35,25 +43,36 @@ if TYPE_CHECKING:
 @option("--match VALUE", Message("Find settings whose prediction is this value."), type=float)
 @option("--fix COL=V...", Message("Hold an input at a value. Repeat it for each."), callback=by_column)
 @option(
-    "--range COL=LO:HI...",
-    Message("Keep an input within limits; either end may be left out. Repeat it for each."),
+    "--range COL=LO:HI[:STEP]...",
+    Message(
+        "Keep an input within limits; either end may be left out. With a step, it takes only LO, LO + STEP "
+        "and so on. Repeat it for each."
+    ),
     callback=limits_by_column,
 )
 @option(
     "--require TEXT...",
     Message('A constraint such as "a + b <= 100", or a spec such as "slump >= 20". Repeat it.'),
 )
+@tolerance_option
 @option("--min-chance SHARE", Message("The lowest acceptable chance of meeting all specs."), default=0.9)
 @option("--explore N", Message("Propose the next N experiments instead."), type=int)
 @option("--candidates FILE", Message("Choose those experiments from the rows of this table."), type=PATH)
 @option("--extrapolate", Message("Allow settings outside the region that the data covers."))
+@option(
+    "--axis COL...", Message("Draw the window over this input. Give two. Default: those that matter most.")
+)
 @level_option
 @table_out_option
-def command(model: Path | None, out: Path | None, **question: Any) -> None:
+def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **question: Any) -> None:
     model = model or _model_after_a_goal(question)
     refuse_overwriting(out, *filter(None, [model, question["candidates"]]))
     fitted = fewfit.load(model)
     answer = fewfit.optimize(fitted, **question)
+    if answer.surroundings:
+        answer.surroundings.axes(axis)  # a wrong name is refused before anything is written
+    elif axis:
+        tell(_("There is no window to draw. That takes a spec on a response, and no --explore."))
     if out or not sys.stdout.isatty():
         deliver(answer.settings, out, fitted.schema.responses)
     if out or sys.stdout.isatty():
@@ -62,9 +81,14 @@ def command(model: Path | None, out: Path | None, **question: Any) -> None:
         observed = answer.observed.to_dict("records")[0]
         cells = [f"{name} = {cell_text(value)}" for name, value in observed.items()]
         tell(_("Best observed, row {row}: {cells}.", row=answer.observed.index[0], cells=cells))
+    _show_window(answer, as_table=bool(out or sys.stdout.isatty()))
     tell(*answer.notes)
-    if "compromise" in answer.settings:
-        _draw(answer, out)
+    if out:
+        _write_beside(answer, out, axis)
+    elif "compromise" in answer.settings:
+        tell(_("With --out, the trade-off is also drawn as a figure."))
+    elif answer.surroundings:
+        tell(_("With --out, the window is also drawn as a figure."))
 
 
 def _model_after_a_goal(question: dict[str, Any]) -> Path:
@@ -97,14 +121,36 @@ def _show(answer: "Answer") -> None:
     show_table(["", *ranks, _("best observed (row {row})", row=answer.observed.index[0])], rows)
 
 
-def _draw(answer: "Answer", out: Path | None) -> None:
-    if out is None:
-        tell(_("With --out, the trade-off is also drawn as a figure."))
+def _show_window(answer: "Answer", as_table: bool) -> None:
+    """Unless `as_table`, it goes to standard error, because standard output holds the settings as CSV."""
+    if (window := answer.window) is None or window["low"].isna().all():
         return
-    from fewfit._utils.files import atomic_write
-    from fewfit.report import trade_off
+    from fewfit.report.window import window_table
 
-    path, png = out.with_name(f"{out.stem}-trade-off.png"), trade_off(answer).png()
+    table = window_table(window, "compromise" in answer.settings)
+    if as_table:
+        say()
+        say(table.title)
+        show_table(table.headings, table.rows)
+    else:
+        tell(table.title, *(f"  {name}: {low} … {high}" for name, _setting, low, high, *_rest in table.rows))
+
+
+def _write_beside(answer: "Answer", out: Path, axes: tuple[str, ...]) -> None:
+    from fewfit import report
+
+    if "compromise" in answer.settings:
+        tell(_("The trade-off is drawn in {path}", path=_draw(report.trade_off(answer), out)))
+    if answer.window is not None:
+        if len(answer.window):
+            deliver(answer.window, out.with_stem(f"{out.stem}-window"), ())
+        tell(_("The window is drawn in {path}", path=_draw(report.window_map(answer, *axes), out)))
+
+
+def _draw(chart: "Chart", out: Path) -> str:
+    from fewfit._utils.files import atomic_write
+
+    path, png = out.with_name(f"{out.stem}-{chart.name}.png"), chart.png()
     with atomic_write(path, lambda old: b"fewfit" in old.read_bytes()[:200]) as draft:
         draft.write_bytes(png)
-    tell(_("The trade-off is drawn in {path}", path=str(path)))
+    return str(path)

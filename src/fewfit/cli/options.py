@@ -203,4 +203,13 @@ limit_options = together(
     option("--below VALUE", Message("Add the chance of being below this limit.")),
 )
 
+tolerance_option = option(
+    "--tolerance COL=0.5|5%...",
+    Message(
+        "In each run, this input lies anywhere within ± this amount, or this share, of its setting. Chances "
+        "allow for that. Repeat it for each."
+    ),
+    callback=by_column,
+)
+
 table_out_option = option("--out FILE", Message("Write a .csv or .xlsx file. Default: print CSV."), type=PATH)

@@ -7,7 +7,14 @@ import click
 
 import fewfit
 from fewfit.cli.command import option, subcommand
-from fewfit.cli.options import PATH, level_option, limit_options, reading_options, table_out_option
+from fewfit.cli.options import (
+    PATH,
+    level_option,
+    limit_options,
+    reading_options,
+    table_out_option,
+    tolerance_option,
+)
 from fewfit.cli.terminal import deliver, refuse_overwriting, tell
 from fewfit.messages import InputError, Message
 
@@ -19,6 +26,7 @@ _ROWS_AT_ONCE = 10_000
 @click.argument("data", type=PATH)
 @level_option
 @limit_options
+@tolerance_option
 @option("--explain", Message("Add how much each input contributes to each prediction."))
 @option(
     "--solve-for COL",
@@ -34,6 +42,7 @@ def command(
     model: Path,
     data: Path,
     level: float,
+    tolerance: dict[str, str],
     explain: bool,
     solve_for: str | None,
     replicates: str | None,
@@ -62,10 +71,12 @@ def command(
         )
     if (solve_for or replicates) and not isinstance(fitted, Model):
         raise InputError("{setting.solve_for} does not work with a forecasting model.")
+    if tolerance and not isinstance(fitted, Model):
+        raise InputError("{setting.tolerance} does not work with a forecasting model.")
     responses = fitted.schema.responses
     if isinstance(fitted, Model):
         options: dict[str, Any] = {"explain": explain, "solve_for": solve_for, "replicates": replicates}
-        predicted = pd.DataFrame(fitted.added_columns(cells, level, **asked, **options))
+        predicted = pd.DataFrame(fitted.added_columns(cells, level, **asked, **options, tolerance=tolerance))
         given = written_blocks(cells, fitted.schema.quantities(cells), _ROWS_AT_ONCE)
         blocks = (with_columns(block, dict(predicted.loc[block.index].items())) for block in given)
         deliver(Blocks(blocks, len(predicted)), out, responses)

@@ -107,9 +107,9 @@ class _Utility:
     def __call__(self, X: Array, Y: Array) -> Array:
         """Draws × rows, with several draws for each of Y's if there are several goals."""
         question, count = self._question, len(self._question.goals)
-        met = np.all([np.ones(Y.shape[:2]), *(spec.margin(X, Y) >= 0 for spec in question.specs)], axis=0)
+        met = self._met(X, Y)
         if not count:
-            return met.astype(float)
+            return met
         gains = (
             np.maximum(
                 self._worst
@@ -124,6 +124,23 @@ class _Utility:
         directions *= (self._worst - self._best + 1e-300) / np.linalg.norm(directions, axis=-1, keepdims=True)
         orthant = np.pi ** (count / 2) / 2**count / math.gamma(count / 2 + 1)
         return np.vstack([orthant * (gains / each).min(axis=-1) ** count for each in directions])
+
+    def _met(self, X: Array, Y: Array) -> Array:
+        """Draws × rows: the share of runs that meet the specs, as the inputs stray.
+
+        A stray moves each draw as far as it moves the model's prediction.
+        """
+        question, tolerances = self._question, self._question.tolerances
+        if not (question.specs and len(X)):
+            return np.ones(Y.shape[:2])
+        strays = [(X, np.zeros(Y.shape[1:]))]
+        if tolerances:
+            shifts = tolerances.measured(question.predict, X) - question.predict(X)
+            strays = list(zip(tolerances.strayed(X), shifts, strict=True))
+        met = np.zeros(Y.shape[:2])
+        for rows, shift in strays:
+            met += np.all([spec.margin(rows, Y + shift) >= 0 for spec in question.specs], axis=0)
+        return met / len(strays)
 
 
 def next_runs_table(
@@ -175,7 +192,8 @@ def next_runs(question: Question, count: int, candidates: Array | None) -> tuple
         pool = search.X[
             np.union1d(search.apart(_SHORTLIST + count, separation / 2), search.apart(40, separation / 8))
         ]
-        pool = np.where(question.covers(tidy := space.tidy(pool))[:, None], tidy, pool)
+        is_kept = question.covers(tidy := space.tidy(pool))
+        pool = tidy[is_kept] if is_kept.any() else pool
     else:
         with working(Message("Weighing the candidates")) as activity:
             order = np.argsort(-in_batches(rough_gain, candidates, activity=activity), kind="stable")
@@ -217,7 +235,7 @@ def axial_runs(question: Question, count: int) -> tuple[Array, Array, Flags] | N
     X = np.where(is_moved, X, X.clip(space.low, space.high))
     pending = model.sheet.pending if model.sheet else X[:0]
     is_new = [not (pending[:, is_moved] == x[is_moved]).all(axis=1).any() for x in X]
-    if not len(X := X[space.allows(X) & np.array(is_new, bool)]):
+    if not len(X := space.on_steps(X[space.allows(X) & np.array(is_new, bool)])):
         return None
     note(
         "The runs show curvature, but not which factor causes it, so axial runs come first. There are "

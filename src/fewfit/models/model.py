@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from fewfit.models.predictor import Predictor
 from fewfit.models.response import Response
 from fewfit.models.shapley import shapley
 from fewfit.models.storage.file_format import write_model
+from fewfit.models.tolerances import Tolerance, Tolerances
 from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.models.verdict import Verdict, worst
@@ -147,6 +149,7 @@ class Model:
         *,
         above: Limit = None,
         below: Limit = None,
+        tolerance: Tolerance = None,
         explain: bool = False,
         solve_for: str | None = None,
         replicates: str | None = None,
@@ -162,6 +165,10 @@ class Model:
         A limit `above` or `below` adds the `chance` of being past it. With several responses, give a dict
         by their names.
 
+        `tolerance`, such as {"temperature": 2, "speed": "5%"}, says that in each run an input lies anywhere
+        within ± that much of the value given. `chance` allows for that. It adds the `scatter`, which is the
+        standard deviation that this alone causes, and each such input's part in it as `INPUT share`.
+
         `explain` adds the `baseline`, which is the training rows' mean prediction, and `INPUT contribution`
         for each input. These Shapley values are in the target's units, and add up to the prediction.
 
@@ -170,7 +177,7 @@ class Model:
         the same label in the column `replicates` are averaged, and share one answer.
         """
         raw = as_raw(data, every_row=True)
-        added = self.added_columns(raw, level, above, below, explain, solve_for, replicates)
+        added = self.added_columns(raw, level, above, below, explain, solve_for, replicates, tolerance)
         given = data if isinstance(data, pd.DataFrame) else as_written(raw, self.schema.quantities(raw))
         return with_columns(given, added)
 
@@ -183,12 +190,15 @@ class Model:
         explain: bool,
         solve_for: str | None,
         replicates: str | None,
+        tolerance: Tolerance = None,
     ) -> dict[str, Any]:
         """Return the columns that `predict` adds to these rows."""
         if solve_for is not None and (explain or above is not None or below is not None):
             raise InputError(
                 "{setting.solve_for} cannot be used together with an alarm or {setting.explain}."
             )
+        if (tolerances := self.tolerances(tolerance)) and solve_for is not None:
+            raise InputError("{setting.solve_for} cannot be used together with {setting.tolerance}.")
         if replicates is not None and solve_for is None:
             raise InputError("{setting.replicates} works only together with {setting.solve_for}.")
         inputs = self.schema.inputs
@@ -200,7 +210,8 @@ class Model:
         columns, X = [inputs[at] for at in given], np.full((len(raw.rows), len(inputs)), np.nan)
         X[:, given] = self.schema.values(raw, columns)
         if sought is None:
-            added = self.predict_columns(X, level) | self._chances(X, above, below)
+            added = self.predict_columns(X, level) | self._chances(X, above, below, tolerances)
+            added |= self.scatter_columns(X, tolerances)
             added |= self._doubtful_cells(raw, columns, X[:, given]) | (
                 self._contributions(X) if explain else {}
             )
@@ -288,7 +299,23 @@ class Model:
                 columns[f"{self.prefix(name)}{column} contribution"] = values
         return columns
 
-    def _chances(self, X: Array, above: Limit, below: Limit) -> dict[str, Array]:
+    def tolerances(self, given: Tolerance) -> Tolerances:
+        """Read the tolerances that the user gave for the inputs."""
+        lowest = np.min([each.predictor.ranges.low for each in self.responses], axis=0)
+        return Tolerances.of(given, self.schema, self.structure, lowest)
+
+    def scatter_columns(self, X: Array, tolerances: Tolerances) -> dict[str, Array]:
+        """Return the scatter that the tolerances cause in each response, and each input's share of it."""
+        columns: dict[str, Array] = {}
+        headings = ["scatter", *(f"{self.schema.names[at]} share" for at in tolerances.inputs)]
+        for name, response in zip(self.schema.responses, self.responses, strict=True) if tolerances else ():
+            found = tolerances.scatter(response.predictor.point, X).T
+            columns |= {
+                self.prefix(name) + each: values for each, values in zip(headings, found, strict=True)
+            }
+        return columns
+
+    def _chances(self, X: Array, above: Limit, below: Limit, tolerances: Tolerances) -> dict[str, Array]:
         names, limits, columns = self.schema.responses, [], {}
         for given in (above, below):
             if given is not None and not isinstance(given, Mapping) and len(names) > 1:
@@ -300,9 +327,8 @@ class Model:
             limits.append({find_column(names, name): value for name, value in by_name.items()})
         for target, response in zip(self.schema.targets, self.responses, strict=True):
             if alarm := Alarm.of(target, *(each.get(target.name) for each in limits)):
-                columns[self.prefix(target.name) + "chance"] = alarm.tails(
-                    response.predictor.distribution(X)
-                ).sum(axis=0)
+                chance = partial(_chance_past, alarm, response.predictor)
+                columns[self.prefix(target.name) + "chance"] = tolerances.mean(chance, X)
         return columns
 
     def prefix(self, response: str) -> str:
@@ -319,6 +345,10 @@ class Model:
             in_range &= figures.pop("in_range")
             columns |= {self.prefix(target.name) + name: values for name, values in figures.items()}
         return columns | {"in_range": in_range}
+
+
+def _chance_past(alarm: Alarm, predictor: Predictor, X: Array) -> Array:
+    return alarm.tails(predictor.distribution(X)).sum(axis=0)
 
 
 def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:

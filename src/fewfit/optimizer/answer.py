@@ -1,7 +1,7 @@
 """The answer to a question: the best settings as a table, beside the best row that was observed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,8 @@ from fewfit.optimizer.pareto import compromise
 from fewfit.optimizer.question import Question
 from fewfit.optimizer.space import ROUNDED_SUM
 from fewfit.optimizer.tables import figures_of, settings_frame
+from fewfit.optimizer.window import Window
 from fewfit.runtime import note
-
-_DIGITS = 6  # that a best setting is shown with
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,9 @@ class Answer:
     goals, observed_goals : DataFrame
         Each goal's value in the settings, and in the user's rows that met the specs.
     notes : tuple of Message
+    window : DataFrame or None
+        With specs: each `input`, its `setting`, and the `low` and `high` between which it may be set. These
+        are around the first setting, or the compromise. They are NaN if it lacks the minimum chance.
     """
 
     settings: pd.DataFrame
@@ -42,6 +44,11 @@ class Answer:
     goals: pd.DataFrame
     observed_goals: pd.DataFrame
     notes: tuple[Message, ...]
+    surroundings: Window | None = field(default=None, repr=False)  # from which the window is drawn
+
+    @property
+    def window(self) -> pd.DataFrame | None:
+        return self.surroundings and self.surroundings.table()
 
 
 def goal_values(goals: Sequence[Goal], X: Array, Y: Array) -> pd.DataFrame:
@@ -49,15 +56,31 @@ def goal_values(goals: Sequence[Goal], X: Array, Y: Array) -> pd.DataFrame:
 
 
 def best_table(question: Question, level: float) -> tuple[Array, pd.DataFrame]:
-    X = question.tidied(best_settings(question, level), _DIGITS)
+    X = best_settings(question, level)
     figures = figures_of(question, X, level, searched=True)
-    if len(question.goals) > 1:
+    # Settings that lack the minimum chance were chosen without regard to the goals, so they are no front.
+    if len(question.goals) > 1 and np.all(figures.get("chance_in_spec", 1) >= question.min_chance - 1e-9):
         figures["compromise"] = np.arange(len(X)) == compromise(question.losses(X))
     if not figures["in_range"].all():
         note(
             "Settings that are not in range are extrapolations. Their predictions and intervals are guesses."
         )
     return X, with_columns(settings_frame(question.model.schema.inputs, X), figures)
+
+
+def window_of(question: Question, X: Array, settings: pd.DataFrame) -> Window | None:
+    """Find the window around the first setting, or the compromise. There is none without specs or numbers."""
+    if not question.specs:
+        return None
+    chosen = int(settings["compromise"].argmax()) if "compromise" in settings else 0
+    window = Window.around(question, X[chosen])
+    if window.ends is not None and (tight := window.inputs[np.equal(*window.ends)[window.inputs]]).size:
+        note(
+            "The window leaves no room for: {names}. The setting lies at the edge of what is allowed. For a "
+            "wider window, give the specs and no goal, or lower {setting.min_chance}.",
+            names=[question.model.schema.names[at] for at in tight],
+        )
+    return window if len(window.ranked) else None
 
 
 def best_observed(question: Question, first: pd.Series | None) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import apart
 from fewfit.optimizer.pareto import pareto_front
 from fewfit.optimizer.question import Question
+from fewfit.optimizer.rounding import rounded
 from fewfit.optimizer.search import STARTS, Measure, SettingSearch
 from fewfit.runtime import note
 
@@ -33,11 +34,14 @@ def best_settings(question: Question, level: float) -> Array:
         if not question.goals or -likeliest.losses[0] < ndtri(least):
             likeliest.run(starts=_SPEC_STARTS)
         is_reached = chance(likeliest.X[:1])[0] >= least
-        if not is_reached:
-            _note_binding(question, likeliest.X[:1])
         if not (is_reached and question.goals):
             rows = likeliest.X[likeliest.apart(_SETTINGS, question.separation)]
-            return rows[chance(rows) >= least] if is_reached else rows
+            rows = rounded(question, rows, for_goals=False)
+            rows = rows[np.argsort(-chance(rows), kind="stable")]
+            if (is_enough := chance(rows) >= least).any():
+                return rows[is_enough]
+            _note_binding(question, rows[:1])
+            return rows
         known, margin = likeliest.X[: likeliest.batch], lambda X: probit(X) - ndtri(least)
     if len(question.goals) > 1:
         return pareto_front(question, known, margin)
@@ -57,7 +61,8 @@ def _best_for_one_goal(
 
     search = SettingSearch(question, loss, margin).run(_SPEC_STARTS if margin else STARTS, known)
     order = None if goal.match is None else _by_match(question, search.X[:_MATCHES_COMPARED], unit, level)
-    return search.X[search.apart(_SETTINGS, question.separation, order)]
+    X = rounded(question, search.X[search.apart(_SETTINGS, question.separation, order)], for_goals=True)
+    return X[np.argsort(loss(X), kind="stable")] if goal.match is None else X
 
 
 def _by_match(question: Question, X: Array, unit: float, level: float) -> Indices:

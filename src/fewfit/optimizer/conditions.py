@@ -1,17 +1,19 @@
 """From a model and the user's conditions to the space that is searched."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import cell_text
-from fewfit.data.schema import Limits
+from fewfit.data.schema import Column, Limits
 from fewfit.data.statements.constraints import Constraint, parse
 from fewfit.messages import InputError, Message
 from fewfit.models.model import Model
+from fewfit.optimizer.rounding import last_digit
 from fewfit.optimizer.runs import Runs
-from fewfit.optimizer.space import Space, check_possible, range_kind
+from fewfit.optimizer.space import Space, check_possible, without_dust
 from fewfit.reading.names import find_column
 from fewfit.runtime import note
 
@@ -100,6 +102,7 @@ def make_space(
     given = [names.index(find_column(names, name)) for name in (*fix, *ranges)]
     if twice := [names[index] for index in dict.fromkeys(given) if given.count(index) > 1]:
         raise InputError("“{name}” has more than one fixed value or range. Give it one.", name=twice[0])
+    steps, starts = np.ones(len(inputs)), np.zeros(len(inputs))
     spans = {index: _span(names[index], low[index], high[index]) for index in given}
 
     for index, value in zip(given, fix.values(), strict=False):
@@ -109,15 +112,27 @@ def make_space(
         if not (is_covered or extrapolate or categorical[index]):
             raise _outside_the_data(spans[index])
     for index, limits in zip(given[len(fix) :], ranges.values(), strict=True):
-        kind_of_range, (least, most) = range_kind(names[index], limits), inputs[index].limits(limits[:2])
+        (kind_of_range, step), (least, most) = (
+            _third_item(inputs[index], limits),
+            inputs[index].limits(limits[:2]),
+        )
         is_fractional = any(np.isfinite(end) and end % 1 for end in (least, most))
-        discrete[index] = kind_of_range == "int" or (discrete[index] and not is_fractional)
+        discrete[index] = kind_of_range in ("int", "step") or (discrete[index] and not is_fractional)
         logged[index] |= kind_of_range == "log"
+        if kind_of_range == "step":
+            steps[index], starts[index] = step, least if np.isfinite(least) else 0
         if not extrapolate:
             least, most = _cut(least, most, low[index], high[index], spans[index])
         low[index] = least if np.isfinite(least) else min(low[index], most)
         high[index] = most if np.isfinite(most) else max(high[index], least)
-    low[discrete], high[discrete] = np.ceil(low[discrete]), np.floor(high[discrete])
+    counts = np.ceil((low - starts) / steps - 1e-9), np.floor((high - starts) / steps + 1e-9)
+    size = np.abs(starts) + np.abs(low) + np.abs(high)
+    low, high = np.where(discrete, without_dust(starts + np.array(counts) * steps, size), [low, high])
+    if (empty := (low > high) & ((steps != 1) | (starts != 0))).any():
+        raise InputError(
+            "No step of “{name}” lies within the data. Give a smaller step, or use {setting.extrapolate}.",
+            name=names[empty.argmax()],
+        )
     if (empty := low > high).any():
         raise InputError(
             "“{name}” takes whole numbers, and there is none in its range.", name=names[empty.argmax()]
@@ -128,9 +143,25 @@ def make_space(
         constraints = [*constraints, *(each for text in texts for each in parse(text, inputs))]
     mixture = _mixture(model, constraints) if candidates is None else []
     origins = np.where(categorical, np.nan, list(map(_log_origin, runs.X.T, low, logged)))
-    space = Space(low, high, categorical, discrete, (*constraints, *mixture), origins)
+    digits = np.array(list(map(last_digit, runs.given.T)))
+    space = Space(low, high, categorical, discrete, (*constraints, *mixture), origins, steps, digits)
     check_possible(space, names)
     return space
+
+
+def _third_item(column: Column, limits: Limits) -> tuple[str, float]:
+    """What follows a range's ends: "int", "log", "step" or "", and the size of a step."""
+    text = ":".join(str(each) for each in limits[2:] if each is not None).strip()
+    if text.lower() in ("", "int", "log"):
+        return text.lower(), 1.0
+    with suppress(InputError):
+        if (step := column.value(text)) > 0:
+            return "step", step
+    raise InputError(
+        "The range of “{name}” needs a low end and a high end. Only a step above zero, int or log may follow "
+        "them.",
+        name=column.name,
+    )
 
 
 def _usual_ranges(model: Model, extrapolate: bool) -> tuple[Array, Array]:

@@ -17,6 +17,7 @@ import numpy as np
 from fewfit._utils.arrays import Array
 from fewfit.models.model import Model
 from fewfit.models.predictor import Predictor
+from fewfit.models.tolerances import Tolerances
 from fewfit.models.uncertainty.copula import Copula, copula_correlation
 from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.optimizer.goal import Goal, Spec
@@ -30,7 +31,10 @@ _SQUARE_WEIGHT = 0.4  # the size of an input's square, beside the input
 
 
 class Confirmation:
-    def __init__(self, model: Model, runs: Runs, goals: Sequence[Goal], specs: Sequence[Spec]) -> None:
+    def __init__(
+        self, model: Model, runs: Runs, goals: Sequence[Goal], specs: Sequence[Spec], tolerances: Tolerances
+    ) -> None:
+        self._tolerances = tolerances
         self._predictors, self._specs = [response.predictor for response in model.responses], specs
         self._leverages = [_Leverage(each.predictor, each.observed.X) for each in model.responses]
         self._shares = [
@@ -56,7 +60,10 @@ class Confirmation:
         return np.array([found[1].interval(level)[0], found[-1].interval(level)[1]])
 
     def chances(self, X: Array) -> Array:
-        """Rows × specs: the chance of meeting each spec by itself."""
+        """Rows × specs: the chance of meeting each spec by itself, while the inputs stray."""
+        return self._tolerances.mean(self._exact_chances, X)
+
+    def _exact_chances(self, X: Array) -> Array:
         found = {at: self._distributions(at, X) for at in {spec.response for spec in self._specs}}
         chances = []
         for spec in self._specs:
@@ -66,8 +73,8 @@ class Confirmation:
         return np.column_stack(chances)
 
     def chance(self, X: Array) -> Array:
-        """The chance of meeting all specs together."""
-        return self._copula.chance_of_all(self.chances(X))
+        """The chance of meeting all specs together, while the inputs stray."""
+        return self._tolerances.mean(lambda rows: self._copula.chance_of_all(self._exact_chances(rows)), X)
 
 
 def _share(response: int, sign: int, goals: Sequence[Goal], specs: Sequence[Spec]) -> float:

@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 from fewfit._utils.arrays import Array
 from fewfit.optimizer.question import Question
+from fewfit.optimizer.rounding import rounded
 from fewfit.optimizer.search import Measure, SettingSearch
 
 # These trade time for precision.
@@ -50,7 +51,8 @@ def pareto_front(question: Question, known: Array | None, margin: Measure | None
         search.add(np.r_[pool[np.argsort(_chebyshev(pooled, aim))[:_SEEDS]], found])
         search.refine(centres=1, polished=1)
         found.append(search.X[0])
-    return _undominated(np.array(found), losses(np.array(found)))
+    X = rounded(question, np.array(found), for_goals=True)
+    return _undominated(X, losses(X))
 
 
 def _chebyshev(shares: Array, aim: Array) -> Array:

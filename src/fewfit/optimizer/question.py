@@ -10,6 +10,7 @@ import pandas as pd
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.models.model import Model
 from fewfit.models.predictor import Predictor
+from fewfit.models.tolerances import Tolerances
 from fewfit.optimizer.confirmation import Confirmation
 from fewfit.optimizer.goal import Goal, Spec
 from fewfit.optimizer.runs import Runs
@@ -33,6 +34,7 @@ class Question:
     specs: Sequence[Spec]
     min_chance: float
     extrapolate: bool
+    tolerances: Tolerances
 
     @property
     def separation(self) -> float:
@@ -42,7 +44,7 @@ class Question:
 
     @cached_property
     def confirmation(self) -> Confirmation:
-        return Confirmation(self.model, self.runs, self.goals, self.specs)
+        return Confirmation(self.model, self.runs, self.goals, self.specs, self.tolerances)
 
     @cached_property
     def _regions(self) -> list[Predictor]:
@@ -72,15 +74,6 @@ class Question:
     def covers(self, X: Array) -> Flags:
         found = [each.region.contains(each.encoder.transform(X), _ACCEPTED_RADIUS) for each in self._regions]
         return np.all([self.space.allows(X), *found], axis=0)
-
-    def tidied(self, X: Array, digits: int) -> Array:
-        """Rounded, unless that takes a row out of range or under the least chance."""
-        tidy = self.space.tidy(X, digits)
-        kept = self.covers(tidy)
-        if self.specs:
-            before, after = (self.confirmation.chance(rows) >= self.min_chance for rows in (X, tidy))
-            kept &= after | ~before
-        return np.where(kept[:, None], tidy, X)
 
     def shortfalls(self) -> Array:
         """How far each run fell short of the specs, in standard deviations. A missing result counts as 1."""

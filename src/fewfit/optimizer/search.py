@@ -40,6 +40,8 @@ class SettingSearch:
         self.rng = np.random.default_rng(0)
         self.X, self.losses = np.empty((0, len(self.space.low))), np.empty(0)
         self.batch = int(np.clip(_BATCH_CELLS // len(self.space.low), *_BATCH_ROWS))
+        if question.tolerances and question.specs:  # each setting then takes many predictions
+            self.batch = _BATCH_ROWS[0]
 
     def run(self, starts: int, known: Array | None = None) -> Self:
         """SLSQP runs from so many `starts`. `known` are settings that an earlier search found."""
@@ -110,13 +112,13 @@ class SettingSearch:
         """Steps toward other allowed rows, which stay in a thin region, and changes to a few inputs."""
         space, X = self.space, self.rng.choice(centres, count)
         toward = X + (self.rng.choice(self.X, count) - X) * self.rng.uniform(0, 2 * radius, (count, 1))
-        steps = self.rng.normal(size=X.shape) * np.maximum(radius, space.discrete / space.span)
+        steps = self.rng.normal(size=X.shape) * np.maximum(radius, space.discrete * space.steps / space.span)
         moved = np.where(space.categorical, self._anywhere(count), space.at(space.shares(X) + steps))
         is_changed = self.rng.uniform(size=X.shape) < min(0.5, _CHANGED_INPUTS / X.shape[1])
         return np.r_[np.where(space.categorical, X, toward), np.where(is_changed, moved, X)]
 
     def _polish(self, start: Array) -> None:
-        """Treat whole numbers as continuous, round them, and let the other inputs adjust."""
+        """Treat discrete inputs as continuous, round them, and let the other inputs adjust."""
         space = self.space
         free = (space.high > space.low) & ~space.categorical
         x = self._descend(start, np.flatnonzero(free))

@@ -1,4 +1,4 @@
-"""The settings that the user allows: a box, linear constraints, whole numbers and categories."""
+"""The settings that the user allows: a box, linear constraints, steps and categories."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +20,7 @@ _PROJECTION_ROUNDS = 40
 _MILP_OPTIONS = {"node_limit": 2000, "mip_rel_gap": 0.2}
 
 _NAMED_INPUTS = 12  # in a message
+_FEWEST_VALUES = 20  # a choice: that rounding leaves in a range, even if the table has only −1, 0 and 1
 
 ROUNDED_SUM = 0.02  # a choice: the slack of an equality in a user's own row, as a share of its range
 
@@ -31,9 +32,11 @@ class Space:
     low: Array
     high: Array
     categorical: Flags
-    discrete: Flags  # a category or a whole number, and not fixed
+    discrete: Flags  # a category, a whole number or a dial with steps, and not fixed
     constraints: tuple[Constraint, ...]
     origins: Array  # of the logarithm, for an input that spans decades; else NaN
+    steps: Array | float = 1.0  # of a discrete input, from `low`
+    last_digits: Array | float = 0.0  # the place of each input's last digit in the table, such as 0.1
 
     @cached_property
     def span(self) -> Array:
@@ -84,24 +87,37 @@ class Space:
 
     def spread(self, uniform: Array) -> Array:
         """Rows from numbers between 0 and 1. Half a step past each end gives end values their full share."""
-        half_step = 0.5 * self.discrete * np.isnan(self.origins) / self.span
+        half_step = 0.5 * self.discrete * self.steps * np.isnan(self.origins) / self.span
         return self.at(uniform * (1 + 2 * half_step) - half_step)
 
     def distances(self, X: Array, x: Array) -> Array:
         """From each row to x, in a box of side 1. Two categories are 1 apart."""
         return np.linalg.norm(np.where(self.categorical, x != X, self.shares(X) - self.shares(x)), axis=1)
 
+    def grain(self, X: Array, digits: int = 3) -> Array:
+        """The unit that each value is rounded to: the table's last digit, but at most so many of the range."""
+        size = np.where(np.isfinite(self.origins), np.fmax(X - self.origins, 1e-200), self.span)
+        finest, coarsest = 10 ** np.floor(np.log10([size / 10 ** (digits - 1), size / _FEWEST_VALUES]))
+        return np.where(self.discrete, self.steps, np.clip(self.last_digits, finest, coarsest))
+
     def tidy(self, X: Array, digits: int = 3) -> Array:
-        """With about so many digits, as someone would set them, wherever the constraints allow that."""
+        """Rounded to the `grain`, as someone would set them, wherever the constraints allow that."""
         movable = (self.high > self.low) & ~self.discrete
         for column in np.flatnonzero(movable):
-            x, origin, ends = X[:, column], self.origins[column], (self.low[column], self.high[column])
-            size = np.floor(np.log10(x - origin if np.isfinite(origin) else self.span[column]))
-            rounded, scale, movable[column] = X.copy(), 10 ** (digits - 1 - size), False
-            rounded[:, column] = np.where(np.isin(x, ends), x, np.clip(np.round(x * scale) / scale, *ends))
+            x, ends = X[:, column], (self.low[column], self.high[column])
+            rounded, grain, movable[column] = X.copy(), self.grain(X, digits)[:, column], False
+            nearest = without_dust(np.round(x / grain) * grain).clip(*ends)
+            rounded[:, column] = np.where(np.isin(x, ends), x, nearest)
             rounded = self._project(rounded, movable)
             X = np.where(self.allows(rounded)[:, None], rounded, X)
         return X + 0.0
+
+    def on_steps(self, X: Array) -> Array:
+        """With each discrete input at its nearest step."""
+        counts = np.round((X - self.low) / self.steps)
+        # Sums are rounded at the size of their terms, so that −0.3 + 3 × 0.1 is 0.
+        stepped = without_dust(self.low + counts * self.steps, np.abs(self.low) + np.abs(self.high))
+        return np.where(self.discrete, stepped.clip(self.low, self.high), X)
 
     def repair(self, X: Array) -> Array:
         """Move each row to a near one that is allowed. Rows for which that fails are dropped."""
@@ -109,10 +125,10 @@ class Space:
         tied = self._system[0].any(axis=0)
         movable = self.high > self.low
         X = self._project(X, movable)
-        X[:, self.discrete & ~tied] = X[:, self.discrete & ~tied].round()
-        # Whole numbers are rounded one by one, and the inputs that remain make up for each rounding.
+        X = np.where(tied, X, self.on_steps(X))
+        # Discrete inputs are rounded one by one, and the inputs that remain make up for each rounding.
         for column in np.flatnonzero(self.discrete & tied):
-            X[:, column], movable[column] = X[:, column].round(), False
+            X[:, column], movable[column] = self.on_steps(X)[:, column], False
             X = self._project(X, movable)
         return X[self.allows(X)] + 0.0
 
@@ -139,7 +155,7 @@ class Space:
         """The allowed row nearest to x, or None if there is none. Slower than `repair`, but more reliable."""
         weights, limits, _ = self._system
         # The unknowns are the steps from `low`, then each one's distance from x.
-        unit = np.where(self.discrete, 1.0, self.span)
+        unit = np.where(self.discrete, self.steps, self.span)
         count, goal = len(x), np.clip(x - self.low, 0, self.high - self.low) / unit
         eye, scale = np.eye(count), 1e3  # scaled so that the solver's tolerance is under the strict margin
         rules = [
@@ -154,14 +170,20 @@ class Space:
             np.r_[np.zeros(count), unit / self.span],
             constraints=rules,
             integrality=np.r_[self.discrete, np.zeros(count)],
-            bounds=Bounds(0, np.r_[(self.high - self.low) / unit, np.full(count, np.inf)]),
+            bounds=Bounds(0, np.r_[np.round((self.high - self.low) / unit, 9), np.full(count, np.inf)]),
             options=dict(_MILP_OPTIONS),
         )
         if result.x is None:
             return None
-        steps = np.where(self.discrete, result.x[:count].round(), result.x[:count])
-        row = np.clip(self.low + steps * unit, self.low, self.high)
+        row = self.on_steps(np.clip(self.low + result.x[:count] * unit, self.low, self.high))
         return self._project(row[None], (self.high > self.low) & ~self.discrete)[0]
+
+
+def without_dust(values: Array, size: Array | None = None) -> Array:
+    """Round to 14 digits of each value or of its `size`, so that 3 × 0.1 is 0.3."""
+    size = np.abs(values) if size is None else size
+    scale = 10 ** np.clip(13 - np.floor(np.log10(size + 1e-300)), 0, 22)  # larger powers are not exact
+    return np.where(scale < 1e22, np.round(values * scale) / scale, values) + 0.0
 
 
 def check_possible(space: Space, names: list[str]) -> None:
@@ -177,7 +199,12 @@ def check_possible(space: Space, names: list[str]) -> None:
     limits: list[Message | str] = []
     for index in involved[:_NAMED_INPUTS]:
         span = f"{names[index]} {cell_text(space.low[index])}…{cell_text(space.high[index])}"
-        limits.append(Message("{name} in whole numbers", name=span) if space.discrete[index] else span)
+        if not space.discrete[index]:
+            limits.append(span)
+        elif (step := float(space.grain(space.low)[index])) == 1:
+            limits.append(Message("{name} in whole numbers", name=span))
+        else:
+            limits.append(Message("{name} in steps of {step}", name=span, step=cell_text(step)))
     raise InputError(
         "The constraints are impossible: no setting meets {texts} with {limits}. Loosen one, or widen a "
         "range with {setting.ranges} and {setting.extrapolate}.",

@@ -43,6 +43,7 @@ def figures_of(question: Question, X: Array, level: float, searched: bool) -> di
     for at, name in enumerate(model.schema.responses if searched else ()):
         prefix = model.prefix(name)
         columns[f"{prefix}lower"], columns[f"{prefix}upper"] = question.confirmation.interval(at, X, level)
+    columns |= model.scatter_columns(X, question.tolerances) if searched else {}
     names = {column.name for column in model.schema.columns}
     columns |= {goal.name: goal.value(X, Y) for goal in question.goals if goal.name not in names}
     return columns | ({"chance_in_spec": question.confirmation.chance(X)} if question.specs else {})

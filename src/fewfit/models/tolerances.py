@@ -1,0 +1,136 @@
+"""How far inputs stray from their settings, and what that does to a prediction.
+
+In each run, an input lies anywhere within ± its tolerance, and every value there is as likely. This is the
+rectangular distribution that is usual when only limits are known. Inputs stray independently.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.threads import in_batches
+from fewfit.data import Column, Schema, Structure
+from fewfit.messages import InputError
+from fewfit.reading.names import find_column
+from fewfit.runtime import note
+
+Tolerance = Mapping[str, float | str] | None  # by input: an amount, or a share of the setting such as "5%"
+
+# These trade time for precision. benchmarks/tolerances.py measures what the first costs.
+_POINTS = 64
+_POINTS_ALONE = 16  # for one input by itself
+_ROWS_AT_ONCE = 32  # each of which becomes so many points
+
+
+@dataclass(frozen=True, eq=False)
+class Tolerances:
+    """Rows are as `Schema.values` gives them. The points are fixed, so a chance is smooth and repeatable."""
+
+    amounts: Array
+    shares: Array  # of the setting
+    floors: Array  # 0 for an input that was never negative
+    parts: Flags  # of a mixture
+
+    @classmethod
+    def of(cls, given: Tolerance, schema: Schema, structure: Structure, lowest: Array) -> "Tolerances":
+        """Read what the user gave. `lowest` is each input's least value in the training rows."""
+        if not isinstance(given := {} if given is None else given, Mapping):
+            raise InputError(
+                "{setting.tolerance} needs the name of each input, such as “{name}”.", name=schema.names[0]
+            )
+        sizes, seen = np.zeros((2, len(lowest))), set()
+        for name, size in given.items():
+            if (name := find_column([column.name for column in schema.columns], name)) not in schema.names:
+                raise InputError("“{name}” is a response. Only an input can have a tolerance.", name=name)
+            if (at := schema.names.index(name)) in seen:
+                raise InputError("“{name}” has more than one tolerance. Give it one.", name=name)
+            seen.add(at)
+            sizes[:, at] = _amount_and_share(schema.inputs[at], size)
+        parts = np.isin(np.arange(len(lowest)), structure.mixture_parts)
+        return cls(sizes[0], sizes[1], np.where(lowest >= 0, 0, -np.inf), parts)
+
+    def __bool__(self) -> bool:
+        return bool(len(self.inputs))
+
+    @cached_property
+    def inputs(self) -> Indices:
+        """Those that stray."""
+        return np.flatnonzero(self.amounts + self.shares)
+
+    @cached_property
+    def _offsets(self) -> Array:
+        """Points × inputs, from −1 to 1: Sobol's points, each moved to the middle of its own slice."""
+        from scipy.stats import qmc  # slow to import, and a plain prediction does not need it
+
+        offsets = np.zeros((_POINTS, len(self.amounts)))
+        slices = np.floor(_POINTS * qmc.Sobol(len(self.inputs), rng=0).random(_POINTS))
+        offsets[:, self.inputs] = (2 * slices + 1) / _POINTS - 1
+        return offsets
+
+    def reach(self, X: Array) -> Array:
+        """Return how far each value may stray either way."""
+        return self.amounts + self.shares * np.abs(np.nan_to_num(X))
+
+    def strayed(self, X: Array, offsets: Array | None = None) -> Array:
+        """Return points × rows × inputs: what the inputs may really be, at each of these settings."""
+        offsets = self._offsets if offsets is None else offsets
+        found = np.maximum(X + offsets[:, None] * self.reach(X), np.minimum(self.floors, X))
+        if self.parts[self.inputs].any():  # too much of one part dilutes the others
+            wanted, total = (np.nansum(each[..., self.parts], axis=-1, keepdims=True) for each in (X, found))
+            found[..., self.parts] *= np.divide(wanted, total, out=np.ones_like(total), where=total != 0)
+        return found
+
+    def measured(self, measure: Callable[[Array], Array], X: Array, offsets: Array | None = None) -> Array:
+        """Return points × rows of what `measure` gives for each row of `strayed`."""
+        points = self.strayed(X, offsets)
+        found = measure(points.reshape(-1, X.shape[1]))
+        return found.reshape(*points.shape[:2], *found.shape[1:])
+
+    def mean(self, measure: Callable[[Array], Array], X: Array) -> Array:
+        """Average a measure, such as a chance, over all that the inputs may really be."""
+        if not (self and len(X)):
+            return measure(X)
+        return in_batches(lambda rows: self.measured(measure, rows).mean(axis=0), X, rows=_ROWS_AT_ONCE)
+
+    def scatter(self, predict: Callable[[Array], Array], X: Array) -> Array:
+        """Return for each row the prediction's standard deviation, and then the share of each of `inputs`.
+
+        A share is the variance when that input alone strays, over the sum of those variances.
+        """
+        line = (2 * np.arange(_POINTS_ALONE)[:, None] + 1) / _POINTS_ALONE - 1
+        patterns = [self._offsets, *(line * np.eye(X.shape[1])[self.inputs, None])]
+
+        def variance(offsets: Array, rows: Array) -> Array:
+            found = self.measured(predict, rows, offsets)
+            return (found - found[0]).var(axis=0)  # exactly 0 where nothing changes
+
+        together, *alone = (in_batches(partial(variance, each), X, rows=_ROWS_AT_ONCE) for each in patterns)
+        return np.column_stack([np.sqrt(together), *(alone / (np.sum(alone, axis=0) + 1e-300))])
+
+
+def _amount_and_share(column: Column, given: float | str) -> tuple[float, float]:
+    if column.categories:
+        raise InputError("“{name}” is a category, so it has no tolerance.", name=column.name)
+    text = str(given).replace("％", "%").strip().removeprefix("±").removeprefix("+-").strip()
+    is_share = text.endswith("%")
+    try:
+        size = column.value(text.removesuffix("%") or "?")
+    except InputError:
+        size = -1.0
+    if size < 0 or (is_share and size > 100):
+        raise InputError(
+            "The tolerance of “{name}” must be an amount such as 0.5, or a share of its setting such as 5%. "
+            "It cannot be “{value}”.",
+            name=column.name,
+            value=str(given),
+        )
+    if is_share and "%" in column.name + column.format.unit:
+        note(
+            "The tolerance of “{name}” is {size:g}% of its setting. For percentage points, leave out the %.",
+            name=column.name,
+            size=size,
+        )
+    return (0.0, size / 100) if is_share else (size, 0.0)
