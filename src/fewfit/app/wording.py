@@ -59,6 +59,7 @@ CONTROLS = {
     "minimize": Message("Lowest"),
     "match": Message("A value"),
     "ranges": Message("Limits"),
+    "tolerance": Message("Tolerance (±)"),
     "min_chance": Message("Minimum chance in spec (%)"),
     "extrapolate": Message("Go beyond the data"),
     "explore": Message("Propose the next runs"),
@@ -133,6 +134,7 @@ _ADDED = {
     "compromise": Message("Compromise"),
     "expected_improvement": Message("Expected improvement"),
     "repeat": Message("Repeat"),
+    "scatter": Message("Scatter"),
     "baseline": Message("Baseline"),
 }
 
@@ -152,6 +154,8 @@ def heading(name: str, responses: Sequence[str]) -> str:
     )
     if rest.endswith(" contribution"):
         return prefix + _("Contribution of {name}", name=rest.removesuffix(" contribution"))
+    if rest.endswith(" share") and not rest.startswith("goal: "):
+        return prefix + _("Share of {name}", name=rest.removesuffix(" share"))
     return prefix + str(_ADDED.get(rest, rest.removeprefix("goal: ")))
 
 

@@ -95,7 +95,7 @@ class Space:
         return np.linalg.norm(np.where(self.categorical, x != X, self.shares(X) - self.shares(x)), axis=1)
 
     def grain(self, X: Array, digits: int = 3) -> Array:
-        """The unit that each value is rounded to: the table's last digit, but at most so many of the range."""
+        """Return each value's unit of rounding: the table's last digit, up to `digits` of the range."""
         size = np.where(np.isfinite(self.origins), np.fmax(X - self.origins, 1e-200), self.span)
         finest, coarsest = 10 ** np.floor(np.log10([size / 10 ** (digits - 1), size / _FEWEST_VALUES]))
         return np.where(self.discrete, self.steps, np.clip(self.last_digits, finest, coarsest))

@@ -68,7 +68,7 @@ class Window:
         return pd.DataFrame(columns).iloc[self.inputs].reset_index(drop=True)
 
     def axes(self, wanted: Sequence[str] = ()) -> list[int]:
-        """Return the inputs of a map: those wanted, and then those that matter most. There may be only one."""
+        """Return the inputs of a map: those wanted, then those that matter most. There may be just one."""
         names, parts = self.question.model.schema.names, self.question.model.structure.mixture_parts
         chosen = [names.index(find_column(names, name)) for name in wanted]
         if len(set(chosen) & set(self.ranked)) < len(chosen) or len(chosen) > 2:
@@ -105,12 +105,13 @@ class Window:
         )
 
     def verdicts(self) -> tuple[Flags, Flags]:
-        """Return which runs met all specs, and which failed one. A run with a result unknown may be neither."""
+        """Return which runs met all specs, and which failed one. A run that lacks a result may be neither."""
         runs, specs = self.question.runs, self.question.specs
         margins = np.array([spec.margin(runs.X, runs.Y) for spec in specs])
         # A result that is only a limit may really be better (1) or worse (−1).
         sides = np.array([spec.sign * runs.sides[:, spec.response] for spec in specs])
-        return ((margins >= 0) & (sides >= 0)).all(axis=0), ((margins < 0) & (sides <= 0)).any(axis=0)
+        met, failed = (margins >= 0) & (sides >= 0), (margins < 0) & (sides <= 0)
+        return np.asarray(met.all(axis=0)), np.asarray(failed.any(axis=0))
 
 
 def _ranked(question: Question, x: Array) -> Indices:

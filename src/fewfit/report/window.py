@@ -12,7 +12,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from fewfit._utils.formatting import cell_text
 from fewfit._utils.threads import serial_math
-from fewfit.messages import InputError, _
+from fewfit.messages import InputError, Message, _
 from fewfit.models.network import in_bulk
 from fewfit.optimizer.answer import Answer
 from fewfit.optimizer.window import ChanceMap, Window
@@ -20,6 +20,11 @@ from fewfit.report.content import Grid
 from fewfit.report.drawing import Chart, label, legend_beside, log_along, panels
 from fewfit.report.style import BLUE, GREY, INK, ORANGE, PALE, SERIES, WIDE
 
+CAPTION = Message(
+    "The chance of meeting all specs, with any tolerances allowed for. Other inputs are as in the proposed "
+    "setting, but the runs are shown whatever their other inputs were. Along a spec's line, the prediction "
+    "just meets that spec."
+)
 _SHADES = ("#ffffff", "#eef5fa", PALE, "#8cc4e8")  # from the lowest chance up
 _DASHES = ("--", "-.", ":")
 _MOST_RUNS = 150  # that are drawn at full size
@@ -61,17 +66,12 @@ def window_map(answer: Answer, *inputs: str) -> Chart:
             ends = ends + np.array([-0.03, 0.03]) * np.ptp(ends)
             axes.set(**{f"{name}lim": np.exp(ends) if is_logged else ends})
             log_along(axes, name * bool(is_logged))
-        legend_beside(axes, *zip(*key, strict=True))
+        legend_beside(axes, [mark for mark, _name in key], [name for _mark, name in key])
         label(axes, *[*(question.model.schema.names[at] for at in chosen), _("Chance in spec")][:2])
         axes.grid(False)
         return figure
 
-    caption = _(
-        "The chance of meeting all specs, with any tolerances allowed for. Other inputs are as in the "
-        "proposed setting, but the runs are shown whatever their other inputs were. At a spec's edge, the "
-        "prediction just meets that spec."
-    )
-    return Chart("window", _("The window"), caption, draw)
+    return Chart("window", _("The window"), str(CAPTION), draw)
 
 
 def _surface(axes: Axes, window: Window, found: ChanceMap) -> Key:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from nicegui import ui
 
+from fewfit.app.components import fields
 from fewfit.app.components.blocks import show_svg
 from fewfit.app.components.predictions import readable
 from fewfit.app.components.view import View
@@ -14,7 +15,9 @@ from fewfit.app.components.widgets import (
     box,
     bullets,
     card,
+    download,
     figure_downloads,
+    grid,
     hint,
     notice,
     preview,
@@ -22,9 +25,11 @@ from fewfit.app.components.widgets import (
     table_downloads,
 )
 from fewfit.app.state import searches
-from fewfit.app.state.stored import KeptAnswer
+from fewfit.app.state.stored import KeptAnswer, KeptWindow
 from fewfit.messages import Translated, _
 from fewfit.models import Model
+from fewfit.output.spreadsheets import table_bytes
+from fewfit.report.window import CAPTION, window_table
 
 
 class SearchPanel:
@@ -97,9 +102,39 @@ class SearchPanel:
                     picture = answer.picture and self._view.work.folder / str(Translated(answer.picture))
                     svg = partial(str, Translated(answer.figure))
                     figure_downloads(self._view, "trade-off", svg, picture.read_bytes if picture else None)
+        if answer.window:
+            with fresh.classes("stack"), card(_("The window")):
+                self._show_window(answer.window, "compromise" in answer.added)
 
         def mark() -> None:
             fresh.visible = self._is_asked()
             stale.visible = not fresh.visible
 
         self._view.follow(mark)
+
+    def _show_window(self, window: KeptWindow, is_compromise: bool) -> None:
+        view, ranges = self._view, pd.DataFrame(window.ranges)
+
+        async def choose(side: int, event: Any) -> None:
+            axes = window.axes[::-1] if event.value in window.axes else list(window.axes)
+            axes[side] = event.value
+            self._scenario.axes = axes
+            await view.wait_for(partial(searches.search, view.work, self._model, self._kind))
+            await view.refresh()
+
+        if len(ranges):
+            grid(window_table(ranges, is_compromise))
+        with box("line"):
+            for side, label in enumerate([_("Across"), _("Up")][: len(window.axes)]):
+                change = view.handler(partial(choose, side))
+                select = ui.select(window.inputs, label=label, value=window.axes[side], on_change=change)
+                select.props(fields.FIELD).classes("medium")
+        svg = partial(str, Translated(window.figure))
+        with box("blocks"):
+            show_svg(svg(), _("The window"))
+        hint(str(CAPTION))
+        with box("line"):
+            if len(ranges):
+                download(view, _("Download the ranges"), "window.xlsx", partial(table_bytes, ranges, ".xlsx"))
+            picture = view.work.folder / str(Translated(window.picture))
+            figure_downloads(view, "window", svg, picture.read_bytes)

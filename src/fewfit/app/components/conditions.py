@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from nicegui import ui
+
 from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
@@ -27,11 +29,45 @@ def show_question(view: View, model: Model) -> None:
     with box("line"):
         add_rule_button(view, _("Add a spec or a constraint"), scenario.rules)
         fields.small_button(view, _("Add a goal"), "add", lambda: goals.append(GoalForm(terms=[Term()])))
+    show_tolerances(view, model, scenario.tolerances, scenario.steps)
     with fields.folded(view, _("More choices"), scenario.extrapolate), box("line"):
         fields.text(view, CONTROLS["min_chance"], scenario, "min_chance").classes("medium")
         fields.tick(
             view, CONTROLS["extrapolate"], scenario.extrapolate, fields.setter(scenario, "extrapolate")
         )
+
+
+def show_tolerances(
+    view: View, model: Model, tolerances: dict[str, str], steps: dict[str, str] | None = None
+) -> None:
+    """Show a box for each input that is a number. Without `steps`, the page follows what is typed."""
+    if not (names := [each.name for each in model.schema.inputs if not each.categories]):
+        return
+    title = _("Tolerances") if steps is None else _("Tolerances and steps")
+    with fields.folded(view, title, any([*tolerances.values(), *(steps or {}).values()])):
+        hint(
+            _(
+                "With a tolerance of 2 or 5%, the input lies anywhere within ±2 or ±5% of its setting in "
+                "each run. Chances allow for that."
+            )
+        )
+        if steps is not None:
+            hint(_("With a step of 5, the settings are 5 apart, and start from your lowest limit or 0."))
+        with box("tiles"):
+            for name in names:
+                with box("stack"):
+                    ui.label(name).classes("name")
+                    with box("line"):
+                        tolerances.setdefault(name, "")
+                        fields.text(
+                            view, CONTROLS["tolerance"], tolerances, name, redraw=steps is None
+                        ).classes("half")
+                        if (
+                            steps is not None
+                            and model.schema.names.index(name) not in model.structure.measured
+                        ):
+                            steps.setdefault(name, "")
+                            fields.text(view, _("Step size"), steps, name).classes("half")
 
 
 def _show_goal(view: View, goal: GoalForm, names: Sequence[str], matched: str | None) -> None:

@@ -40,9 +40,8 @@ def readable(
                 _span(low, high) for _middle, low, high in texts
             ]
         elif figure not in _INTERVAL:
-            results[heading(name, responses)] = [
-                _text(value, figure in _CHANCES) for value in frame[name].tolist()
-            ]
+            is_share = figure in _CHANCES or (name.endswith(" share") and not name.startswith("goal: "))
+            results[heading(name, responses)] = [_text(value, is_share) for value in frame[name].tolist()]
     if marks := [name for name in _REMARKS if name in added]:
         results[_("Remark")] = [
             " ".join(
@@ -64,7 +63,7 @@ def _span(low: str, high: str) -> str:
     return f"≥ {low}" if low != BLANK else f"≤ {high}" if high != BLANK else BLANK
 
 
-def _text(value: object, is_chance: bool) -> object:
+def _text(value: object, is_share: bool) -> object:
     if not isinstance(value, float):
         return value
-    return fixed(value, ".0%") if is_chance else number(value)
+    return fixed(value, ".0%") if is_share else number(value)

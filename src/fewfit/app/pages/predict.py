@@ -10,6 +10,7 @@ from fewfit import demo
 from fewfit._utils.formatting import some
 from fewfit.app.components import fields, reading
 from fewfit.app.components.blocks import show_blocks, show_opening, show_svg
+from fewfit.app.components.conditions import show_tolerances
 from fewfit.app.components.model_bar import show_model
 from fewfit.app.components.predictions import readable
 from fewfit.app.components.view import View
@@ -151,7 +152,9 @@ def _predict(model: Model | Forecaster, rows: NewRows, raw: RawTable) -> pd.Data
         assert isinstance(model, Model)
         by = rows.replicates if rows.replicates in raw.columns else None
         return model.predict(raw, rows.level, solve_for=sought, replicates=by)
-    options: dict[str, Any] = {"explain": rows.explain} if isinstance(model, Model) else {}
+    options: dict[str, Any] = {}
+    if isinstance(model, Model):
+        options = {"explain": rows.explain, "tolerance": typed.tolerances_of(rows.tolerances, model)}
     return model.predict(raw, rows.level, **options, **_limits(model, rows))
 
 
@@ -208,6 +211,8 @@ def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) ->
                         view, CONTROLS[side], rows.limits.setdefault(name, ["", ""]), end, redraw=True
                     ).classes("short")
                 ui.label(name)
+    if isinstance(model, Model):
+        show_tolerances(view, model, rows.tolerances)
 
 
 def _show_predictions(view: View, model: Model | Forecaster, frame: pd.DataFrame) -> None:

@@ -113,6 +113,7 @@ def follow_model(state: State, model: Model | Forecaster, run: Run | None) -> li
         _follow_scenario(state.scenario, sieve, model)
     rows = state.new_rows
     rows.limits = sieve.keys(Message("An alarm"), rows.limits)
+    rows.tolerances = sieve.keys(CONTROLS["tolerance"], rows.tolerances)
     if not is_related:
         sieve.drop(CONTROLS["solve_for"], [rows.solve_for])
         sieve.drop(Message("Rows to predict"), [rows.upload and rows.upload.name])
@@ -138,6 +139,8 @@ def _follow_scenario(scenario: Scenario, sieve: _Sieve, model: Model | Forecaste
         scenario.goals = [goal for goal in scenario.goals if applies(Message("Goal"), goal)] or None
     scenario.rules = [rule for rule in scenario.rules if applies(Message("Condition on"), rule)]
     scenario.limits = sieve.keys(CONTROLS["ranges"], scenario.limits)
+    scenario.steps = sieve.keys(Message("Step size"), scenario.steps)
+    scenario.tolerances = sieve.keys(CONTROLS["tolerance"], scenario.tolerances)
     # A lock on a category that the model lacks would hold the input at some other one.
     categories = {column.name: column.categories for column in model.schema.inputs if column.categories}
     gone = [name for name, text in scenario.values.items() if text not in categories.get(name, [text])]

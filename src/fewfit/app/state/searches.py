@@ -12,14 +12,16 @@ from fewfit._utils.formatting import cell_text
 from fewfit.api.optimizing import optimize
 from fewfit.app.state import typed
 from fewfit.app.state.run_sheet import Cells, record
-from fewfit.app.state.stored import KeptAnswer, Question, Upload
+from fewfit.app.state.stored import KeptAnswer, KeptWindow, Question, Texts, Upload
 from fewfit.app.state.work import Work
 from fewfit.app.wording import CONTROLS, in_every_language
 from fewfit.data.run_sheet import Heading, RunSheet
 from fewfit.messages import LANGUAGES, InputError, Message, language
 from fewfit.models import Model
+from fewfit.optimizer.answer import Answer
 from fewfit.reading import to_number
-from fewfit.report import trade_off
+from fewfit.report import trade_off, window_map
+from fewfit.report.drawing import Chart
 from fewfit.runtime import collecting_notes
 from fewfit.study.plan import hash_data
 
@@ -123,14 +125,30 @@ def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
     cells = found.settings.astype(object).where(found.settings.notna(), None).to_dict("list")
     first = list(cells).index(model.prefix(model.schema.target) + "prediction")
     answer = KeptAnswer(question=asked, settings=cells, added=list(cells)[first:], notes=notes)
-    for code in LANGUAGES if "compromise" in answer.added else ():
-        with language(code):
-            chart = trade_off(found)
-            answer.figure[code], answer.picture[code] = (
-                chart.svg(),
-                work.keep("trade-off.png", chart.png()).file,
-            )
+    if "compromise" in answer.added:
+        answer.figure, answer.picture = _drawn(work, trade_off(found))
+    answer.window = _window(work, model, found)
     return answer
+
+
+def _window(work: Work, model: Model, found: Answer) -> KeptWindow | None:
+    if not (window := found.surroundings):
+        return None
+    names, table = model.schema.names, window.table().dropna()
+    inputs = [names[at] for at in sorted(window.ranked)]
+    axes = [names[at] for at in window.axes([name for name in work.state.scenario.axes if name in inputs])]
+    figure, picture = _drawn(work, window_map(found, *axes))
+    ranges = table.to_dict("list") if len(table) else {}
+    return KeptWindow(ranges=ranges, inputs=inputs, axes=axes, figure=figure, picture=picture)
+
+
+def _drawn(work: Work, chart: Chart) -> tuple[Texts, Texts]:
+    """In every language: the SVG, and the file that holds the PNG."""
+    figure, picture = {}, {}
+    for code in LANGUAGES:
+        with language(code):
+            figure[code], picture[code] = chart.svg(), work.keep(f"{chart.name}.png", chart.png()).file
+    return figure, picture
 
 
 def add_proposed_runs(work: Work, model: Model) -> None:

@@ -122,6 +122,14 @@ class ConditionForm(BaseModel):
     limit: str = ""
 
 
+class KeptWindow(BaseModel):
+    ranges: dict[str, list[Any]] = {}  # by column; none if the setting lacks the minimum chance
+    inputs: list[str]  # that it can be drawn over
+    axes: list[str]  # that it is drawn over
+    figure: Texts  # as SVG
+    picture: Texts  # the file that holds it as PNG
+
+
 class KeptAnswer(BaseModel):
     question: Question
     error: Texts = {}
@@ -130,6 +138,7 @@ class KeptAnswer(BaseModel):
     notes: list[Texts] = []
     figure: Texts = {}  # as SVG
     picture: Texts = {}  # the file that holds it as PNG
+    window: KeptWindow | None = None
 
 
 class Scenario(BaseModel):
@@ -138,6 +147,9 @@ class Scenario(BaseModel):
     values: dict[str, str] = {}
     locked: list[str] = []
     limits: dict[str, list[str]] = {}
+    steps: dict[str, str] = {}
+    tolerances: dict[str, str] = {}
+    axes: list[str] = []  # of the window's figure
     goals: list[GoalForm] | None = None  # None is the highest first response
     rules: list[ConditionForm] = []
     min_chance: str = "90"  # in percent
@@ -172,6 +184,7 @@ class NewRows(BaseModel):
     solve_for: str | None = None
     replicates: str | None = None
     limits: dict[str, list[str]] = {}  # by response: the values to be below, and above
+    tolerances: dict[str, str] = {}
 
 
 class Run(BaseModel):

@@ -1,7 +1,7 @@
 """From what was typed and picked to the options of fewfit's functions. A gap or a doubt is an InputError."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fewfit.api.forecasting import FORECAST_MODELS
@@ -174,6 +174,18 @@ def limits_of(scenario: Scenario, column: Column) -> list[float | None] | None:
     return ends
 
 
+def tolerances_of(texts: Mapping[str, str], model: Model) -> dict[str, str]:
+    """Return those that were typed for the model's numbers, with a decimal comma read as elsewhere."""
+    found = {}
+    for column in model.schema.inputs:
+        if (text := texts.get(column.name, "").strip()) and not column.categories:
+            found[column.name] = text
+            if "," in text:
+                digits = text.rstrip("%％")
+                found[column.name] = as_text(number(digits.lstrip("±"), column)) + text[len(digits) :]
+    return found
+
+
 def search_options(scenario: Scenario, model: Model) -> Question:
     options: Question = {"maximize": [], "minimize": [], "fix": {}, "ranges": {}}
     for goal in goals_of(scenario, model):
@@ -186,8 +198,14 @@ def search_options(scenario: Scenario, model: Model) -> Question:
     for at, column in enumerate(model.schema.inputs):
         is_measured = at in model.structure.measured
         usual = setting_text(column, model.responses[0].predictor.ranges.typical[at])
-        if not is_measured and (ends := limits_of(scenario, column)):
-            options["ranges"][column.name] = ends
+        can_step = not (column.categories or column.name in scenario.locked)
+        step = (
+            [number(text, column)]
+            if can_step and (text := scenario.steps.get(column.name, "").strip())
+            else []
+        )
+        if not is_measured and ((ends := limits_of(scenario, column)) or step):
+            options["ranges"][column.name] = [*(ends or [None, None]), *step]
         elif column.name in scenario.locked or (
             is_measured and scenario.values.get(column.name, usual) != usual
         ):
@@ -195,6 +213,8 @@ def search_options(scenario: Scenario, model: Model) -> Question:
             options["fix"][column.name] = text if column.categories else number(text, column)
     if not 0 < (chance := number(scenario.min_chance, CONTROLS["min_chance"])) < 100:
         raise InputError("{setting.min_chance} takes a share between 0 and 100%.")
+    if tolerances := tolerances_of(scenario.tolerances, model):  # an answer kept without the key stays valid
+        options["tolerance"] = tolerances
     return options | {
         "require": rule_texts(scenario.rules),
         "min_chance": chance / 100,
