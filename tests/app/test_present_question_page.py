@@ -151,3 +151,35 @@ def test_long_work_says_how_far_it_is_and_can_be_cancelled(open_tab, server, few
     expect(page.locator(".problem")).to_have_text("You cancelled this.")
     page.get_by_role("checkbox", name="Explain each prediction").click()
     expect(page.locator(".preview")).to_be_visible()
+
+
+def test_the_window_follows_tolerances_steps_and_axes(open_model, dryer, tmp_path):
+    page = open_model(dryer, "What if")
+    click(page, "Add a spec or a constraint")
+    pick(page, "Condition on", "moisture")
+    pick(page, "Relation", "is at most")
+    fill(page, "Limit", "18.5")
+    unfold(page, "Tolerances and steps")
+    fill(page, "Tolerance", "0,2", 0)
+    fill(page, "Step size", "0.25", 0)
+    click(page, "Find the best settings")
+    found = rows_of(page.locator(".preview"))
+    assert (found["heater"].astype(float) % 0.25 == 0).all()
+    assert set(found["Share of heater"]) == {"100%"}
+    assert pd.read_excel(download(page, "Download the ranges", tmp_path))["tolerance"].tolist() == [0.2, 0, 0]
+    assert "dose" not in download(page, "Figure as SVG", tmp_path).read_text(encoding="utf-8")
+    pick(page, "Up", "dose")
+    assert "dose" in download(page, "Figure as SVG", tmp_path).read_text(encoding="utf-8")
+    fill(page, "Tolerance", "5%", 0)
+    expect(page.get_by_alt_text("The window")).to_be_hidden()
+
+
+def test_predictions_allow_for_a_tolerance(open_model, dryer):
+    page = open_model(dryer, "Predict")
+    upload_table(page, dryer[:3], zone="Choose a table")
+    unfold(page, "Tolerances")
+    fill(page, "Tolerance", "0.3", 0)
+    page.keyboard.press("Enter")
+    settle(page)
+    scatter = rows_of(page.locator(".preview"))["Scatter"].astype(float)
+    np.testing.assert_allclose(scatter, 0.3 / np.sqrt(3), rtol=0.15)

@@ -138,9 +138,13 @@ def _widest(question: Question, x: Array, inputs: Indices) -> Array:
         for (side, at), stride in list(strides.items()):
             wider = ends.copy()
             wider[side, at], is_least = _next_end(space, ends[side], at, (2 * side - 1) * stride)
-            face = wider.copy()
-            face[:, at] = wider[side, at]
-            points = np.r_[face[0] + np.r_[inner, corners] * (face[1] - face[0]), _worst(question, face)]
+            face, slab = wider.copy(), wider.copy()
+            face[:, at], slab[1 - side, at] = wider[side, at], ends[side, at]
+            points = np.r_[
+                face[0] + np.r_[inner, corners] * (face[1] - face[0]),
+                slab[0] + inner[::2] * (slab[1] - slab[0]),  # or a long stride could jump a narrow gap
+                _worst(question, face),
+            ]
             is_at_limit = wider[side, at] == ends[side, at]
             if not is_at_limit and _holds(question, _within(space, wider, points)):
                 ends, is_slow = wider, (side, at) in blocked

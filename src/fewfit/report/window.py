@@ -62,7 +62,9 @@ def window_map(answer: Answer, *inputs: str) -> Chart:
         key += _marks(axes, window, chosen)
         for name, at, ticks in zip("xy", chosen, found.ticks, strict=False):
             is_logged = question.space.origins[at] == 0 and ticks[0] > 0
-            ends = np.log(ticks[[0, -1]]) if is_logged else ticks[[0, -1]]
+            x, reach = window.setting[at], question.tolerances.reach(window.setting)[at]
+            ends = np.array([min(ticks[0], x - reach), max(ticks[-1], x + reach)])
+            ends = np.log(np.where(ends > 0, ends, ticks[0])) if is_logged else ends
             ends = ends + np.array([-0.03, 0.03]) * np.ptp(ends)
             axes.set(**{f"{name}lim": np.exp(ends) if is_logged else ends})
             log_along(axes, name * bool(is_logged))
@@ -132,5 +134,5 @@ def _marks(axes: Axes, window: Window, chosen: list[int]) -> Key:
     ((x, y),) = placed(setting[None], question.confirmation.chance(setting[None]))
     ((across, up),) = placed(question.tolerances.reach(setting)[None], 0)
     look: dict[str, Any] = {"color": INK, "mfc": "white", "ms": 10, "mew": 0.8, "lw": 1, "zorder": 4}
-    star = axes.errorbar(x, y, up or None, across or None, "*", capsize=2.5, **look)
+    star = axes.errorbar(x, y, up or None, across or None, "*", capsize=2.5, **look).lines[0]
     return [*key, (star, _("Setting ± tolerance") if across or up else _("Setting"))]

@@ -38,7 +38,7 @@ class _Sieve:
 
     def keys(self, title: Message, chosen: Mapping[str, Value]) -> dict[str, Value]:
         """Boxes that were left empty hold no choice."""
-        self.names(title, [name for name, value in chosen.items() if value not in (["", ""], [])])
+        self.names(title, [name for name, value in chosen.items() if value not in (["", ""], [], "")])
         return {found: value for name, value in chosen.items() if (found := self.find(name))}
 
 
