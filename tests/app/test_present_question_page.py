@@ -11,6 +11,7 @@ from browsing import (
     field,
     fill,
     pick,
+    read_xlsx,
     rows_of,
     run_only,
     settle,
@@ -166,7 +167,7 @@ def test_the_window_follows_tolerances_steps_and_axes(open_model, dryer, tmp_pat
     found = rows_of(page.locator(".preview"))
     assert (found["heater"].astype(float) % 0.25 == 0).all()
     assert set(found["Share of heater"]) == {"100%"}
-    assert pd.read_excel(download(page, "Download the ranges", tmp_path))["tolerance"].tolist() == [0.2, 0, 0]
+    assert read_xlsx(download(page, "Download the ranges", tmp_path))["tolerance"].tolist() == [0.2, 0, 0]
     assert "dose" not in download(page, "Figure as SVG", tmp_path).read_text(encoding="utf-8")
     pick(page, "Up", "dose")
     assert "dose" in download(page, "Figure as SVG", tmp_path).read_text(encoding="utf-8")

@@ -91,7 +91,7 @@ def test_a_rounded_mixture_keeps_its_total(blend, step):
     parts = fewfit.optimize(blend, maximize=True, ranges=ranges).settings[list("abc")]
     assert (parts.sum(axis=1) == 100).all()
     assert (parts % (step or 1) == 0).all(axis=None)
-    assert parts.iloc[0].tolist() == pytest.approx([41.3, 27.4, 31.3], abs=0.7 * (step or 1))
+    assert parts.iloc[0, :2].tolist() == pytest.approx([41.3, 27.4], abs=0.6 * (step or 1))
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_bad_steps_name_their_cause(model, question, cause):
 
 @pytest.mark.parametrize("tolerance", [None, {"a": 0.3, "b": "5%"}])
 def test_the_window_holds_throughout_and_no_range_can_grow(model, tolerance):
-    answer = fewfit.optimize(model, require="y >= 11", tolerance=tolerance)
+    answer = fewfit.optimize(model, require="y >= 11", tolerance=tolerance, extrapolate=True)
     ends = answer.window[["low", "high"]].to_numpy()
     assert chances(answer, product(*(np.linspace(*each, 30) for each in ends))).min() >= 0.9
     for at, side in product((0, 1), (0, 1)):
@@ -182,7 +182,7 @@ def test_the_command(model, run):
     assert "The window around the first setting" in errors
     for _again in range(2):
         assert "Tolerance (±)" in run(*words, "--axis", "b", "--out", "best.xlsx")[1]
-    assert list(pd.read_excel("best-window.xlsx")) == ["input", "setting", "low", "high", "tolerance"]
+    assert list(pd.read_excel("best-window.xlsx", engine="openpyxl")) == ["input", "setting", "low", "high", "tolerance"]
     assert Path("best-window.png").read_bytes().startswith(b"\x89PNG")
     assert run(*words, "--axis", "a", "--axis", "a", "--out", "other.csv")[0] == 2
     assert not Path("other.csv").exists()

@@ -22,6 +22,7 @@ _MOST_INPUTS = 10  # a stated limit: each further range would narrow the others
 # These trade time for precision. Strides are shares of an input's range.
 _FIRST_STRIDE, _LONGEST_STRIDE, _SHORTEST_STRIDE = 1 / 64, 1 / 8, 1 / 300
 _FACE_POINTS = 16  # on a face, and as many again among its corners
+_MOST_ORDERS = 5
 _SWEEP_POINTS = 9
 _MAP_POINTS = 41  # along each axis
 
@@ -146,7 +147,7 @@ def _widest(question: Question, x: Array, inputs: Indices) -> Array:
                 _worst(question, face),
             ]
             is_at_limit = wider[side, at] == ends[side, at]
-            if not is_at_limit and _holds(question, _within(space, wider, points)):
+            if not is_at_limit and _holds(question, _within(space, wider, points, at)):
                 ends, is_slow = wider, (side, at) in blocked
                 strides[side, at] = stride if is_slow else min(1.5 * stride, _LONGEST_STRIDE)
             elif is_at_limit or is_least or stride < _SHORTEST_STRIDE:
@@ -192,9 +193,22 @@ def _box(space: Space, ends: Array) -> Space:
     return replace(space, low=ends[0], high=ends[1], discrete=space.categorical, constraints=equalities)
 
 
-def _within(space: Space, ends: Array, points: Array) -> Array:
-    """The points, moved within the box so that they keep a mixture's total."""
-    return np.unique(_box(space, ends).repair(points), axis=0)
+def _within(space: Space, ends: Array, points: Array, moved: int) -> Array:
+    """The points, shifted within the box so that they keep a mixture's total.
+
+    One part after another makes up the total, in several orders, so that corners become the corners of the
+    blends that are possible. The part whose face has moved gives way last.
+    """
+    box, rng = _box(space, ends), np.random.default_rng(0)
+    for each in box.constraints:
+        tied = np.flatnonzero(each.weights)
+        others, found = rng.permutation(tied[tied != moved]), []
+        for turn in range(min(len(others), _MOST_ORDERS) or 1):
+            found.append(X := points.copy())
+            for at in [*np.roll(others, turn), *tied[tied == moved]]:
+                X[:, at] = (X[:, at] + (each.limit - X @ each.weights) / each.weights[at]).clip(*ends[:, at])
+        points = np.vstack(found)
+    return np.unique(box.repair(without_dust(points)), axis=0)
 
 
 def _holds(question: Question, X: Array) -> bool:
