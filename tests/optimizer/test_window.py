@@ -182,7 +182,13 @@ def test_the_command(model, run):
     assert "The window around the first setting" in errors
     for _again in range(2):
         assert "Tolerance (±)" in run(*words, "--axis", "b", "--out", "best.xlsx")[1]
-    assert list(pd.read_excel("best-window.xlsx", engine="openpyxl")) == ["input", "setting", "low", "high", "tolerance"]
+    assert list(pd.read_excel("best-window.xlsx", engine="openpyxl")) == [
+        "input",
+        "setting",
+        "low",
+        "high",
+        "tolerance",
+    ]
     assert Path("best-window.png").read_bytes().startswith(b"\x89PNG")
     assert run(*words, "--axis", "a", "--axis", "a", "--out", "other.csv")[0] == 2
     assert not Path("other.csv").exists()

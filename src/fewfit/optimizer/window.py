@@ -2,6 +2,7 @@
 
 The box starts as that setting, and its faces move outward in turn. A face whose move would let in a bad
 setting halves its stride. So all ranges grow alike, until none can grow without another shrinking.
+Faces are tested at few points, so the box is then searched for a bad setting, and cut wherever one is found.
 """
 
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ _MOST_INPUTS = 10  # a stated limit: each further range would narrow the others
 _FIRST_STRIDE, _LONGEST_STRIDE, _SHORTEST_STRIDE = 1 / 64, 1 / 8, 1 / 300
 _FACE_POINTS = 16  # on a face, and as many again among its corners
 _MOST_ORDERS = 5
+_AUDIT_POINTS, _AUDIT_RADII = 256, (0.2, 0.05)
 _SWEEP_POINTS = 9
 _MAP_POINTS = 41  # along each axis
 
@@ -48,7 +50,7 @@ class Window:
         window = cls(question, setting, _ranked(question, setting), None)
         if question.confirmation.chance(setting[None])[0] < question.min_chance:
             return window
-        return replace(window, ends=_widest(question, setting, window.inputs))
+        return replace(window, ends=_audited(question, setting, _widest(question, setting, window.inputs)))
 
     @property
     def inputs(self) -> Indices:
@@ -155,12 +157,40 @@ def _widest(question: Question, x: Array, inputs: Indices) -> Array:
             else:
                 blocked.add((side, at))
                 strides[side, at] = stride / 2
+    return ends
+
+
+def _audited(question: Question, x: Array, ends: Array) -> Array:
+    space = question.space
+    while (bad := _bad_setting(question, ends)) is not None and (bad != x).any():
+        # The cut that takes the least share of a range. It falls on a rounded value, short of that setting.
+        sides = (bad > x).astype(int)
+        lost = np.abs(ends[sides, np.arange(len(x))] - bad) / (ends[1] - ends[0] + 1e-300)
+        at = int(np.where(bad == x, np.inf, lost).argmin())
+        cut = _next_end(space, bad, at, (1 - 2 * sides[at]) * 2 * _SHORTEST_STRIDE)[0]
+        ends[sides[at], at] = np.clip(cut, *sorted([x[at], bad[at]]))
     for each in _box(space, ends).constraints:  # the other parts may not let a part reach its own ends
         terms, tied = np.sort(each.weights * ends, axis=0), each.weights != 0
         others = terms.sum(axis=1, keepdims=True) - terms
         reached = np.sort((each.limit - others[:, tied]) / each.weights[tied], axis=0)
         ends[:, tied] = ends[:, tied].clip(*without_dust(reached))
     return ends
+
+
+def _bad_setting(question: Question, ends: Array) -> Array | None:
+    """The worst that is found: first all over the box and its faces, and then around the worst so far."""
+    box, rng = _box(question.space, ends), np.random.default_rng(0)
+    shares = rng.uniform(-0.25, 1.25, (_AUDIT_POINTS, ends.shape[1]))
+    X = ends[0] + shares * (ends[1] - ends[0])
+    for radius in (*_AUDIT_RADII, 0):
+        if not len(X := np.unique(box.repair(X), axis=0)):
+            break
+        chances = question.confirmation.chance(X) * question.covers(X)
+        if chances.min() < question.min_chance:
+            return X[chances.argmin()]
+        X = rng.choice(X[np.argsort(chances)[:8]], _AUDIT_POINTS // 4)
+        X += radius * rng.normal(size=X.shape) * (ends[1] - ends[0])
+    return None
 
 
 def _next_end(space: Space, end: Array, at: int, stride: float) -> tuple[float, bool]:
