@@ -86,8 +86,9 @@ def optimize(
     if not 0 < min_chance < 1:
         raise InputError("{setting.min_chance} must lie between 0 and 1, such as 0.9.")
     # The next runs are there to explore, so they may go wherever the user allows.
+    has_ends = any(end not in (None, "") for limits in (ranges or {}).values() for end in limits[:2])
     extrapolate = extrapolate or bool(
-        explore and (ranges or model.structure.ranges or candidates is not None)
+        explore and (has_ends or model.structure.ranges or candidates is not None)
     )
     inputs, runs, listed = model.schema.inputs, Runs.of(model), None
     is_heavy = len(goals) + len(specs) > 1 or candidates is not None or bool(tolerance)

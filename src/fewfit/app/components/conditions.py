@@ -55,7 +55,7 @@ def show_tolerances(
             hint(_("With a step of 5, the settings are 5 apart, and start from your lowest limit or 0."))
         with box("tiles"):
             for name in names:
-                with box("stack"):
+                with ui.element():
                     ui.label(name).classes("name")
                     with box("line"):
                         tolerances.setdefault(name, "")
