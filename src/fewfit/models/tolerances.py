@@ -19,7 +19,7 @@ from fewfit.runtime import note
 
 Tolerance = Mapping[str, float | str] | None  # by input: an amount, or a share of the setting such as "5%"
 
-# These trade time for precision. benchmarks/tolerances.py measures what the first costs.
+# These trade time for precision.
 _POINTS = 64
 _POINTS_ALONE = 16  # for one input by itself
 _ROWS_AT_ONCE = 32  # each of which becomes so many points

@@ -26,7 +26,7 @@ _FACE_POINTS = 16  # on a face, and as many again among its corners
 _MOST_ORDERS = 5
 _AUDIT_POINTS, _AUDIT_RADII = 256, (0.2, 0.05)
 _SWEEP_POINTS = 9
-_MAP_POINTS = 41  # along each axis
+_MAP_POINTS = {1: 201, 2: 41}  # along each axis, by the number of axes
 
 
 class ChanceMap(NamedTuple):
@@ -89,7 +89,7 @@ class Window:
         """Vary these inputs over the data's range. The other parts of a mixture make up its total."""
         question, runs, space = self.question, self.question.runs.X, self.question.space
         low, high = np.minimum(runs.min(axis=0), space.low), np.maximum(runs.max(axis=0), space.high)
-        along = replace(space, low=low, high=high).at(np.linspace(0, 1, _MAP_POINTS)[:, None])
+        along = replace(space, low=low, high=high).at(np.linspace(0, 1, _MAP_POINTS[len(axes)])[:, None])
         grids = np.meshgrid(*(ticks := [along[:, at] for at in axes]))
         X = np.tile(self.setting, (grids[0].size, 1))
         X[:, axes] = np.column_stack([grid.ravel() for grid in grids])

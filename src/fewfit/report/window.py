@@ -1,5 +1,6 @@
 """The process window, as a table of ranges and as a map of the chance of meeting all specs."""
 
+from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
@@ -25,7 +26,8 @@ CAPTION = Message(
     "setting, but the runs are shown whatever their other inputs were. Along a spec's line, the prediction "
     "just meets that spec."
 )
-_SHADES = ("#ffffff", "#eef5fa", PALE, "#8cc4e8")  # from the lowest chance up
+_SHADES = ("#ffffff", "#eef5fa", PALE, "#b3d7ee")  # from the lowest chance up
+_ENOUGH = "#8cc4e8"
 _DASHES = ("--", "-.", ":")
 _MOST_RUNS = 150  # that are drawn at full size
 Key = list[tuple[Any, str]]  # each mark, and its name
@@ -76,10 +78,17 @@ def window_map(answer: Answer, *inputs: str) -> Chart:
     return Chart("window", _("The window"), str(CAPTION), draw)
 
 
+def _by_spec(window: Window, found: ChanceMap) -> Iterator[tuple[str, np.ndarray, str, str]]:
+    """Each spec as it was written, with the margins of its one or two limits, its colour and its dashes."""
+    texts = [spec.text for spec in window.question.specs]
+    for text, colour, dashes in zip(dict.fromkeys(texts), cycle(SERIES[2:]), cycle(_DASHES)):
+        yield text, found.margins[np.array(texts) == text], colour, dashes
+
+
 def _surface(axes: Axes, window: Window, found: ChanceMap) -> Key:
-    least, specs = window.question.min_chance, window.question.specs
+    least = window.question.min_chance
     levels = [level for level in (0.1, 0.5, 0.75) if level < least] + [least]
-    shades = [*_SHADES[: min(len(levels), 3)], *["#b3d7ee"] * (len(levels) - 3), _SHADES[-1]]
+    shades = [*_SHADES[: len(levels)], _ENOUGH]
     axes.contourf(*found.ticks, found.chance, [-1, *levels, 2], colors=shades)
     key: Key = [
         (Patch(fc=shade, ec=GREY, lw=0.3), _("Chance over {chance:g}%", chance=100 * level))
@@ -89,9 +98,7 @@ def _surface(axes: Axes, window: Window, found: ChanceMap) -> Key:
         outside = axes.contourf(*found.ticks, found.in_range, [-1, 0.5], colors="none", hatches=["///"])
         outside.set(edgecolor=GREY, linewidth=0, hatch_linewidth=0.3)
         key.append((Patch(fc="none", ec=GREY, lw=0.3, hatch="///", hatch_linewidth=0.3), _("Out of range")))
-    looks = zip(dict.fromkeys(spec.text for spec in specs), cycle(SERIES[2:]), cycle(_DASHES))
-    for text, colour, dashes in looks:
-        own = (margin for spec, margin in zip(specs, found.margins, strict=True) if spec.text == text)
+    for text, own, colour, dashes in _by_spec(window, found):
         crossing = [margin for margin in own if (margin < 0).any() and (margin > 0).any()]
         for margin in crossing:
             axes.contour(*found.ticks, margin, [0], colors=colour, linestyles=dashes, linewidths=1.3)
@@ -107,11 +114,11 @@ def _curve(axes: Axes, window: Window, found: ChanceMap) -> Key:
         (axes.plot(ticks, found.chance, color=BLUE)[0], _("Chance in spec")),
         (axes.axhline(least, color=GREY, lw=0.8), _("Minimum chance")),
     ]
-    looks = zip(window.question.specs, found.margins, cycle(SERIES[2:]), cycle(_DASHES))
-    for spec, margin, colour, dashes in looks:
+    for text, own, colour, dashes in _by_spec(window, found):
+        margin = own.min(axis=0)
         before = np.flatnonzero(np.diff(margin >= 0) & np.isfinite(np.diff(margin)))
         edges = ticks[before] - margin[before] * np.diff(ticks)[before] / np.diff(margin)[before]
-        key += [(axes.axvline(edge, color=colour, ls=dashes), spec.text) for edge in edges][:1]
+        key += [(axes.axvline(edge, color=colour, ls=dashes), text) for edge in edges][:1]
     return key
 
 
