@@ -121,6 +121,11 @@ def test_the_window_holds_throughout_and_no_range_can_grow(model, tolerance):
         assert np.ptp(ends, axis=1).prod() > 0.85 * 2 * 3 * np.sqrt(18)
 
 
+def test_the_likeliest_setting_lies_midway_between_two_limits(model):
+    best = fewfit.optimize(model, require="8 <= y <= 12", fix={"b": 5}).settings.iloc[0]
+    assert best["prediction"] == pytest.approx(10, abs=0.5)
+
+
 def test_the_window_obeys_constraints_and_leaves_out_what_is_fixed(model):
     window = fewfit.optimize(model, require=["y >= 11", "a + b <= 12"]).window
     assert 11.8 < window["high"].sum() <= 12 + 1e-9

@@ -74,7 +74,12 @@ class Confirmation:
 
     def chance(self, X: Array) -> Array:
         """The chance of meeting all specs together, while the inputs stray."""
-        return self._tolerances.mean(lambda rows: self._copula.chance_of_all(self._exact_chances(rows)), X)
+        return self._tolerances.mean(self._exact_chance, X)
+
+    def _exact_chance(self, X: Array) -> Array:
+        # The copula's few points miss the far tail of a second limit, and the search would drift toward it.
+        chances = self._exact_chances(X)
+        return np.minimum(self._copula.chance_of_all(chances), chances.min(axis=1))
 
 
 def _share(response: int, sign: int, goals: Sequence[Goal], specs: Sequence[Spec]) -> float:
