@@ -21,7 +21,7 @@ _STEPS, _STEPS_TO_HALVE = 40, 7
 _MOST_ROUNDS = 40
 _AGREEING = 0.5  # the share of the first round's starts that ends the search by reaching one optimum
 _SAME = 1e-4  # a relative difference of sums of squares
-_EXTREME = 1e150  # a parameter's square must be finite, and above zero
+_EXTREME = 1e280  # a parameter so near the end of the floating-point range was stopped by it
 
 # These bound the time.
 _MOST_ROWS = 300
@@ -47,7 +47,11 @@ def optima(curve: Curve, families: Indices, given: Array, rng: np.random.Generat
             "The formula cannot be computed for every row, whatever its parameters. Look for a division by "
             "zero, or a logarithm or a root of a negative number."
         )
-    if not all(each == 0 or 1 / _EXTREME < each < _EXTREME for each in np.abs(polished[0].parameters)):
+    sizes = np.abs(polished[0].parameters)
+    if (
+        not (sizes < _EXTREME).all()
+        or ((sizes > 0) & (sizes < 1 / _EXTREME) & (curve.low != 0) & (curve.high != 0)).any()
+    ):
         raise InputError(
             "A parameter is too large or too small to compute with. Count an input from a nearer zero, as in "
             "exp(-k*(year - 2000)), or bound the parameters."
