@@ -11,7 +11,6 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 import fewfit
 
@@ -30,7 +29,7 @@ BANDS = {"under 0.1": 0.1, "0.1 to 0.5": 0.5, "0.5 to 0.9": 0.9, "over 0.9": 1.0
 def study(kind, model, seed):
     (odds, rows, trials), rng = KINDS[kind], np.random.default_rng(seed)
     frame = pd.DataFrame(rng.uniform(0.5, 2, (rows + 400, 3)), columns=list("abc"))
-    truth = expit(odds(frame["a"], frame["b"]))
+    truth = 1 / (1 + np.exp(-odds(frame["a"], frame["b"])))
     known = frame.assign(y=rng.binomial(trials, truth))[:rows]
     options = {"trials": trials if trials > 1 else None, "settable": list("abc"), "independent": True}
     with warnings.catch_warnings(action="ignore"):

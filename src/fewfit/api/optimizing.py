@@ -75,7 +75,7 @@ def optimize(
         )
     goals = make_goals(model, maximize, minimize, match)
     constraints, specs = make_conditions(model.schema, require)
-    if not (goals or specs):
+    if not goals and all(spec.is_implied for spec in specs):
         raise InputError(
             "Give a goal: {setting.maximize}, {setting.minimize}, {setting.match} or a spec on a response."
         )
@@ -102,6 +102,7 @@ def optimize(
         if tolerances and not specs:
             note("Tolerances move the answer only if there is a spec on a response.")
         question = Question(model, runs, space, goals, specs, min_chance, extrapolate, tolerances)
+        question = question if explore else question.attainable()
         X, settings = (
             next_runs_table(question, inputs, explore, listed, level)
             if explore

@@ -19,6 +19,7 @@ from fewfit.data.schema import Column
 from fewfit.messages import InputError, Message
 from fewfit.models.model import with_columns
 from fewfit.models.uncertainty.geometry import spread_out
+from fewfit.optimizer.goal import Spec
 from fewfit.optimizer.question import Question
 from fewfit.optimizer.search import SettingSearch
 from fewfit.optimizer.space import ROUNDED_SUM
@@ -39,6 +40,8 @@ _NO_GAIN = 1e-4  # an expected improvement that is not proposed, in deviations o
 _LITTLE_GAIN = 0.02  # and one that gets a note
 
 # Tuned: benchmarks/explore.py --constants varies these.
+_MOST_RISK = 0.25  # of failing, unless half of the runs that worked had more
+_SEEN_CHANCE = (0.1, 0.9)
 _EVEN_ROWS = 100  # at which the model and the surrogate have equal say in the expected result
 _REFERENCE_QUANTILE = 0.6  # of each goal's losses so far: the hypervolume's reference point
 
@@ -64,6 +67,8 @@ class _Posteriors:
             predictor, results = question.model.responses[response].predictor, runs.Y[rows, response]
             predicted = predictor.point(runs.given[rows])  # which stands in for a limit that it lies beyond
             results = np.where(runs.sides[rows, response] * (predicted - results) > 0, predicted, results)
+            if predictor.network.logistic:  # a single pass shows a high chance, and no certainty
+                results = _SEEN_CHANCE[0] + np.ptp(_SEEN_CHANCE) * results
             results = predictor.network.scale.apply(results)
             self._surrogates[response] = Surrogate(self._features(runs.X[rows]), results, rng)
 
@@ -80,6 +85,7 @@ class _Posteriors:
             found = surrogate.draws(self._features(X), count, np.random.default_rng(response), joint)
             predictor = self._question.model.responses[response].predictor
             scale, say = predictor.network.scale, len(self.rows) / (len(self.rows) + _EVEN_ROWS)
+            say = 1 if scale.odds else say
             found += say * (scale.apply(predicted[:, response]) - found.mean(axis=0))
             Y[:, :, response] = scale.restore(found).clip(*predictor.bounds)
         return Y
@@ -139,8 +145,24 @@ class _Utility:
             strays = list(zip(tolerances.strayed(X), shifts, strict=True))
         met = np.zeros(Y.shape[:2])
         for rows, shift in strays:
-            met += np.all([spec.margin(rows, Y + shift) >= 0 for spec in question.specs], axis=0)
-        return met / len(strays)
+            met += np.prod([self._meets(spec, rows, Y + shift) for spec in question.specs], axis=0)
+        return met / len(strays) * self._is_safe(X)
+
+    def _meets(self, spec: Spec, X: Array, Y: Array) -> Array:
+        if not self._question.model.responses[spec.response].predictor.errors.trial:
+            return 1.0 * (spec.margin(X, Y) >= 0)
+        chances = Y[..., spec.response].clip(0, 1)
+        return chances if spec.sign > 0 else 1 - chances
+
+    def _is_safe(self, X: Array) -> Flags:
+        """A run that fails teaches nothing of the value, however much it might have gained."""
+        safe, question = np.ones(len(X), bool), self._question
+        for spec in (spec for spec in question.specs if spec.is_implied):
+            risk = question.model.responses[spec.response].predictor.point
+            safe &= risk(X) <= max(
+                _MOST_RISK, np.median(risk(question.runs.X[question.runs.Y[:, spec.response] == 0]))
+            )
+        return safe
 
 
 def next_runs_table(

@@ -126,11 +126,13 @@ class Inversion:
 
     @cached_property
     def bands(self) -> list[CalibrationBand | None]:
-        """None stands for the usual interval, as with a law, other numeric inputs or dependent rows."""
+        """None stands for the usual interval, as with a law, a chance, other inputs or dependent rows."""
         structure, inputs = self.structure, self.responses[0].observed.X.shape[1]
         is_curve = inputs - len(structure.categories) == 1 and not (structure.grouping or structure.ordered)
         return [
-            CalibrationBand.of(each, self.column) if is_curve and not each.predictor.errors.law else None
+            CalibrationBand.of(each, self.column)
+            if is_curve and not (each.predictor.errors.law or each.predictor.network.logistic)
+            else None
             for each in self.responses
         ]
 

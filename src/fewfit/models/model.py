@@ -70,13 +70,16 @@ class Model:
 
     def __repr__(self) -> str:
         pairs = zip(self.schema.targets, self.responses, strict=True)
-        errors = ", ".join(f"{target.name!r} (RMSE {number(each.predictor.rmse)})" for target, each in pairs)
+        errors = ", ".join(
+            f"{target.name!r} ({'a chance' if target.event else f'RMSE {number(each.predictor.rmse)}'})"
+            for target, each in pairs
+        )
         return f"<Model {self.name}: {errors} from {len(self.schema.inputs)} inputs>"
 
     @property
     def response(self) -> Response:
         """For uses that take one response."""
-        if len(self.responses) > 1:
+        if len(self.schema.results) > 1:
             raise InputError(
                 "This model predicts several responses. Choose one, as in model.only({name!r}).",
                 name=self.schema.target,
@@ -219,8 +222,11 @@ class Model:
         else:
             # If no response is given, reading all of them raises an error that names them.
             measured = [each for each in self.schema.targets if name_key(each.name) in keys]
-            measured = measured or list(self.schema.targets)
-            Y, columns = self.schema.values(raw, measured), [*columns, *measured]
+            measured = measured or [each for each in self.schema.targets if not each.is_failure]
+            read = [Column(each.name) if each.event else each for each in measured]  # a chance is a number
+            Y, columns = self.schema.values(raw, read), [*columns, *read]
+            if any(each.event and ((y <= 0) | (y >= 1)).any() for each, y in zip(measured, Y.T, strict=True)):
+                raise InputError("To solve for an event, give its chance, such as 0.5 or 50%.")
             added = self._solved(raw, X, Y, measured, sought, level, replicates)
             added |= self._doubtful_cells(raw, columns, np.c_[X[:, given], np.nan_to_num(Y)])
         return added
@@ -318,7 +324,7 @@ class Model:
     def _chances(self, X: Array, above: Limit, below: Limit, tolerances: Tolerances) -> dict[str, Array]:
         names, limits, columns = self.schema.responses, [], {}
         for given in (above, below):
-            if given is not None and not isinstance(given, Mapping) and len(names) > 1:
+            if given is not None and not isinstance(given, Mapping) and len(self.schema.results) > 1:
                 raise InputError(
                     "The model has several responses, so name one with the limit, as in {name}=40.",
                     name=names[0],
@@ -333,7 +339,7 @@ class Model:
 
     def prefix(self, response: str) -> str:
         """What the names of its columns start with."""
-        return f"{response} " if len(self.responses) > 1 else ""
+        return "" if (self.schema.results or [response]) == [response] else f"{response} "
 
     def predict_columns(self, X: Array, level: float = LEVEL) -> dict[str, Any]:
         """From rows as `Schema.values` gives them. A row is in range if it is for every response."""

@@ -13,6 +13,7 @@ from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.predictor import Prediction, Predictor
 from fewfit.models.steps import chronos
+from fewfit.monitoring.event_finding import EventFinding
 from fewfit.monitoring.finding import Finding
 from fewfit.reading.cells import name_key
 from fewfit.reading.raw import RawTable
@@ -22,6 +23,7 @@ _FEWEST_ROWS = 5  # a choice: fewer can show that a model fails, but not that it
 _MOST_ORIGINS = 5000  # the latest ones; bounds the time
 # Choices of when an input has moved: by its mean, in spreads, or by the share of its rows that are outside.
 _SHIFT_MATTERS, _OUTSIDE_MATTERS = 0.6, 0.2
+_SAME_TABLE = 0.95  # a choice: the share of rows that must equal the training rows of their numbers
 _SHIFT_Z = 3.3  # a normal variable passes ±3.3 once in a thousand times
 
 
@@ -120,10 +122,14 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
     X, findings, listed = model.schema.values(raw), [], set(map(name_key, raw.columns))
     learned = np.zeros(len(X), bool)
     for target, response in zip(model.schema.targets, model.responses, strict=True):
-        if name_key(target.name) not in listed and len(model.responses) > 1:
+        if name_key(target.heading) not in listed and len(model.schema.results) > 1:
             continue
         y, sides = model.schema.values(raw, [target])[:, 0], model.schema.sides(raw, [target])
         is_old, predictor = response.observed.includes(X, y), response.predictor
+        if target.event and len(np.unique(seen := response.observed.X, axis=0)) < len(seen):
+            # At a setting that is repeated, a new result often equals an old one by chance.
+            is_old &= np.isin(raw.rows, response.observed.rows)
+            is_old &= is_old.sum() >= _SAME_TABLE * min(len(seen), len(y))
         learned |= is_old
         known, expected = np.isfinite(y) & ~is_old, predictor.distribution(X)
         if (undefined := known & np.isnan(expected.prediction)).any():
@@ -135,17 +141,17 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
         limits = np.zeros(len(y), np.intp) if sides is None else sides[:, 0]
         if known.any():
             predicted = Prediction.of(expected[known], predictor.in_range(X[known]))
-            findings.append(
-                Finding(
-                    target.name,
-                    raw.rows[known],
-                    y[known],
-                    limits[known],
-                    predicted,
-                    expected[known],
-                    predictor,
-                )
+            parts = (
+                target.name,
+                raw.rows[known],
+                y[known],
+                limits[known],
+                predicted,
+                expected[known],
+                predictor,
             )
+            trials = target.event and target.event.trial_counts(raw)[known]
+            findings.append(Finding(*parts) if trials is None else EventFinding(*parts, trials))
     new = np.isin(raw.rows, [row for each in findings for row in each.rows])
     moved = _moves(model.responses[0].predictor, X[new], model.schema.names) if findings else []
     return _Scored(findings, moved, int(learned.sum()))

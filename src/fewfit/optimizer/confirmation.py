@@ -49,6 +49,8 @@ class Confirmation:
         predictor = self._predictors[response]
         widening, exposure = self._leverages[response](Z := predictor.encoder.transform(X))
         found = predictor.errors.around(Z, predictor.point(X)).within(predictor.bounds)
+        if found.scale.odds:  # a posterior chance already allows for what is not known
+            return {1: found, -1: found}
         shifted = {
             sign: found.shifted(-sign * share * exposure) for sign, share in self._shares[response].items()
         }

@@ -1,16 +1,19 @@
 """What the user wants: goals to reach, specs on the responses, and constraints on the inputs."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit.data.events import value_key
 from fewfit.data.schema import Schema
 from fewfit.data.statements.constraints import Constraint, parse, parse_sum
 from fewfit.messages import InputError
 from fewfit.models.model import Model
 from fewfit.models.uncertainty.scale import PLAIN, Scale
+from fewfit.reading import name_key
 
 Sums = bool | str | Sequence[str]  # True or "" stands for the model's only response
 
@@ -52,6 +55,7 @@ class Spec:
     sign: int
     limit: float
     weights: Array
+    is_implied: bool = False  # that no run fails, which the user need not ask for
 
     def threshold(self, X: Array) -> Array:
         """The value of the response at which it is just met."""
@@ -69,7 +73,7 @@ def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None
     if match is not None:
         if not np.isfinite(match):
             raise InputError("The value to match must be a finite number.")
-        if len(schema.targets) > 1:
+        if len(schema.results) > 1:
             raise InputError(
                 "With several responses, give a spec such as “49 <= {name} <= 51” in place of "
                 "{setting.match}.",
@@ -89,7 +93,7 @@ def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None
 
 def _goal(schema: Schema, text: str, sign: int) -> Goal:
     names, count = [column.name for column in schema.columns], len(schema.inputs)
-    if not text and len(schema.targets) > 1:
+    if not text and len(schema.results) > 1:
         raise InputError(
             "The model has several responses, so name one in each goal: {names}.", names=schema.responses
         )
@@ -105,9 +109,12 @@ def _goal(schema: Schema, text: str, sign: int) -> Goal:
 
 
 def make_conditions(schema: Schema, require: str | Sequence[str]) -> tuple[list[Constraint], list[Spec]]:
-    """A comparison is a spec if it names a response."""
+    """A comparison is a spec if it names a response. That no run fails is always one."""
     constraints, specs, count = [], [], len(schema.inputs)
     for text in [require] if isinstance(require, str) else require:
+        if spec := _event_spec(schema, text):
+            specs.append(spec)
+            continue
         for each in parse(text, schema.columns):
             named = np.flatnonzero(each.weights[count:])
             if not len(named):
@@ -122,4 +129,25 @@ def make_conditions(schema: Schema, require: str | Sequence[str]) -> tuple[list[
                 weight = each.weights[count + named[0]]
                 sign, size = -int(np.sign(weight)), abs(weight)
                 specs.append(Spec(text, int(named[0]), sign, -each.limit / size, each.weights[:count] / size))
+    for at, target in enumerate(schema.targets):
+        if target.is_failure and all(spec.response != at for spec in specs):
+            specs.append(Spec(f"{target.name} = 0", at, -1, -0.5, np.zeros(count), is_implied=True))
     return constraints, specs
+
+
+def _event_spec(schema: Schema, text: str) -> Spec | None:
+    """Read one such as "result = pass". A trial gives 1 or 0, so its limit lies between them."""
+    name, sign, value = (part.strip(" \"'`") for part in re.sub("[=＝]+", "=", text).partition("="))
+    for at, target in enumerate(schema.targets):
+        if sign and name_key(name) == name_key(target.name) and (event := target.event) and not event.trials:
+            counted, others = (["1"], ["0"]) if event.failure_of else (event.values, event.others)
+            if value_key(value) in map(value_key, counted):
+                return Spec(text, at, 1, 0.5, np.zeros(len(schema.inputs)))
+            if value_key(value) in map(value_key, others) and len(counted) + len(others) == 2:
+                return Spec(text, at, -1, -0.5, np.zeros(len(schema.inputs)))
+            raise InputError(
+                "The model gives the chance that {outcome}, so it cannot meet “{text}”.",
+                outcome=target.outcome,
+                text=text,
+            )
+    return None

@@ -1,13 +1,13 @@
 """One question to a model: its goals and conditions, and how any setting scores on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.arrays import Array, Flags, Indices, evenly
 from fewfit.models.model import Model
 from fewfit.models.predictor import Predictor
 from fewfit.models.tolerances import Tolerances
@@ -15,10 +15,11 @@ from fewfit.optimizer.confirmation import Confirmation
 from fewfit.optimizer.goal import Goal, Spec
 from fewfit.optimizer.runs import Runs
 from fewfit.optimizer.space import Space
-from fewfit.runtime import checkpoint
+from fewfit.runtime import checkpoint, note
 
 # Choices. Two settings differ if the inputs that may move do so by this RMS share of their ranges.
 _SEPARATION = 0.1
+_NEARLY, _MOST_RUNS = 0.95, 300  # a share of the best run's chance, and the runs among which that is sought
 _MOST_COUNTED_INPUTS = 9  # so that a large move in one of many inputs is still a different setting
 # The solver aims at the first share of the region's radius, and answers are accepted up to the second.
 # They are then still in range when they are rounded for use.
@@ -73,7 +74,23 @@ class Question:
 
     def covers(self, X: Array) -> Flags:
         found = [each.region.contains(each.encoder.transform(X), _ACCEPTED_RADIUS) for each in self._regions]
+        for each in (response.predictor for response in self.model.responses):
+            found += [each.network.is_defined(each.encoder.transform(X))] if each.network.formula else []
         return np.all([self.space.allows(X), *found], axis=0)
+
+    def attainable(self) -> "Question":
+        """Ask no more of the chance that a run works than the allowed runs offer. Some fail anywhere."""
+        X = self.runs.X[self.space.allows(self.runs.X)]
+        if not (self.specs and len(X) and all(spec.is_implied for spec in self.specs)):
+            return self
+        best = float(self.confirmation.chance(X[evenly(len(X), _MOST_RUNS)]).max())
+        if (least := np.floor(100 * best * _NEARLY) / 100) >= self.min_chance or least <= 0:
+            return self
+        note(
+            "Runs may fail at any setting, so the answers need only a chance of {chance:.0%} to work.",
+            chance=least,
+        )
+        return replace(self, min_chance=least)
 
     def shortfalls(self) -> Array:
         """How far each run fell short of the specs, in standard deviations. A missing result counts as 1."""

@@ -56,7 +56,7 @@ def plan_fit(
     learners |= {name: partial(learners[name], formula=law) for name, law in laws.items()}
     learners |= {LINEAR: learners.get(LINEAR, partial(make_estimator, LINEAR)), "extra-trees": ExtraTrees}
     training, problems = _split(dataset, unseen, settings, settings.seed, learners)
-    for law, problem in product(laws.values(), problems):
+    for law, problem in product(laws.values(), problems[: len(dataset.schema.results)]):
         if problem.dataset.is_event:
             raise InputError(
                 "A formula is fitted to numbers, and “{name}” is an event.",
@@ -72,7 +72,15 @@ def plan_fit(
         except InputError as error:
             raise InputError("In repeat {number}: {reason}", number=number, reason=error.message) from error
         repeats.append([replace(each, extrapolation=None, is_repeat=True) for each in later])
-    problems = [replace(each, learners=learners) for each in problems]
+    # A law gives the value, and says nothing of where runs fail.
+    of_failures = learners | dict.fromkeys(laws, partial(make_estimator, "auto", settings.effort))
+    problems, *repeats = (
+        [
+            replace(each, learners=of_failures if each.dataset.schema.targets[0].is_failure else learners)
+            for each in own
+        ]
+        for own in (problems, *repeats)
+    )
     return Plan(training, problems, settings, repeats=repeats, table=dataset)
 
 

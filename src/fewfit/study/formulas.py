@@ -72,7 +72,7 @@ def read_formulas(table: Table, stated: Stated, settings: Settings) -> tuple[dic
 def with_deviations(dataset: Dataset, table: Table, sd: str | None) -> Dataset:
     if not sd:
         return dataset
-    if len(dataset.schema.targets) > 1:
+    if len(dataset.schema.results) > 1:
         raise InputError("{setting.sd} belongs to one target. Fit each in a run of its own.")
     name = find_column(table.names, sd)
     if name == dataset.schema.target:
@@ -80,7 +80,7 @@ def with_deviations(dataset: Dataset, table: Table, sd: str | None) -> Dataset:
     deviations = finite_numbers(name, table.frame[name], table.rows)[
         pd.Index(table.rows).get_indexer(pd.Index(dataset.rows))
     ]
-    if len(rows := dataset.rows[~(deviations > 0)]):
+    if len(rows := dataset.rows[~(deviations > 0) & ~np.isnan(dataset.y)]):
         raise InputError(
             "“{name}” weights the rows, so it must be above zero in each. Look at these rows: {rows}.",
             name=name,

@@ -76,10 +76,10 @@ def _fits(features: Array, rows: Indices, y: Array, weights: Array) -> list[_Fit
         checkpoint()
         prior, before = np.diag(np.append(np.full(own.shape[1] - 1, 1 / variance), _INTERCEPT**-2)), np.inf
         for _ in range(_MOST_SWEEPS):
-            precision, pull = np.vecdot(counts, precisions, axis=0), np.vecdot(counts, pulls, axis=0)
+            precision, pull = (counts * precisions).sum(axis=0), (counts * pulls).sum(axis=0)
             root = cholesky((own.T * precision) @ own + prior, lower=True)
             white = solve_triangular(root, own.T, lower=True)
-            means, variances = (white @ pull) @ white, np.vecdot(white, white, axis=0)
+            means, variances = (white @ pull) @ white, (white**2).sum(axis=0)
             if np.max(np.abs(means - before) / np.sqrt(variances)) < _CONVERGED:
                 break
             cavity, before = _without(means, variances, one * precisions, one * pulls), means
@@ -94,7 +94,7 @@ def _fits(features: Array, rows: Indices, y: Array, weights: Array) -> list[_Fit
         evidence += np.log(np.sqrt(prior.diagonal()) / root.diagonal()).sum()
         merit = float(tested + evidence - np.log(max(variance, _USUAL_VARIANCE)))
         every = solve_triangular(root, features.T, lower=True)
-        fits.append(_Fit(merit, left_out, (white @ pull) @ every, np.vecdot(every, every, axis=0)))
+        fits.append(_Fit(merit, left_out, (white @ pull) @ every, (every**2).sum(axis=0)))
         if merit < max(fit.merit for fit in fits) - _PAST_THE_PEAK:
             break
     return fits

@@ -18,8 +18,10 @@ def own_outputs(names: Sequence[str]) -> list[str]:
     stems = {stem for stem in stems if all(stem + figure in keys for figure in _FIGURES)}
     if not stems or "in_range" not in keys:
         return []
-    written = {stem + figure for stem in stems for figure in (*_FIGURES, "chance", "baseline")} | set(_FLAGS)
-    explained = {f"{stem}{key}contribution" for stem in stems for key in keys}
+    written = {
+        stem + figure for stem in stems for figure in (*_FIGURES, "chance", "baseline", "scatter")
+    } | set(_FLAGS)
+    explained = {stem + key + part for stem in stems for key in keys for part in ("contribution", "share")}
     return [
         name for key, name in keys.items() if key in written or key.startswith("goal:") or key in explained
     ]
