@@ -19,6 +19,7 @@ from fewfit.data.schema import Column
 from fewfit.messages import InputError, Message
 from fewfit.models.model import with_columns
 from fewfit.models.uncertainty.geometry import spread_out
+from fewfit.optimizer.goal import Spec
 from fewfit.optimizer.question import Question
 from fewfit.optimizer.search import SettingSearch
 from fewfit.optimizer.space import ROUNDED_SUM
@@ -39,6 +40,8 @@ _NO_GAIN = 1e-4  # an expected improvement that is not proposed, in deviations o
 _LITTLE_GAIN = 0.02  # and one that gets a note
 
 # Tuned: benchmarks/explore.py --constants varies these.
+_MOST_RISK = 0.25  # of failing, unless half of the runs that worked had more
+_SEEN_CHANCE = (0.1, 0.9)
 _EVEN_ROWS = 100  # at which the model and the surrogate have equal say in the expected result
 _REFERENCE_QUANTILE = 0.6  # of each goal's losses so far: the hypervolume's reference point
 
@@ -64,6 +67,8 @@ class _Posteriors:
             predictor, results = question.model.responses[response].predictor, runs.Y[rows, response]
             predicted = predictor.point(runs.given[rows])  # which stands in for a limit that it lies beyond
             results = np.where(runs.sides[rows, response] * (predicted - results) > 0, predicted, results)
+            if predictor.network.logistic:  # a single pass shows a high chance, and no certainty
+                results = _SEEN_CHANCE[0] + np.ptp(_SEEN_CHANCE) * results
             results = predictor.network.scale.apply(results)
             self._surrogates[response] = Surrogate(self._features(runs.X[rows]), results, rng)
 
@@ -80,6 +85,7 @@ class _Posteriors:
             found = surrogate.draws(self._features(X), count, np.random.default_rng(response), joint)
             predictor = self._question.model.responses[response].predictor
             scale, say = predictor.network.scale, len(self.rows) / (len(self.rows) + _EVEN_ROWS)
+            say = 1 if scale.odds else say
             found += say * (scale.apply(predicted[:, response]) - found.mean(axis=0))
             Y[:, :, response] = scale.restore(found).clip(*predictor.bounds)
         return Y
@@ -107,9 +113,9 @@ class _Utility:
     def __call__(self, X: Array, Y: Array) -> Array:
         """Draws × rows, with several draws for each of Y's if there are several goals."""
         question, count = self._question, len(self._question.goals)
-        met = np.all([np.ones(Y.shape[:2]), *(spec.margin(X, Y) >= 0 for spec in question.specs)], axis=0)
+        met = self._met(X, Y)
         if not count:
-            return met.astype(float)
+            return met
         gains = (
             np.maximum(
                 self._worst
@@ -124,6 +130,39 @@ class _Utility:
         directions *= (self._worst - self._best + 1e-300) / np.linalg.norm(directions, axis=-1, keepdims=True)
         orthant = np.pi ** (count / 2) / 2**count / math.gamma(count / 2 + 1)
         return np.vstack([orthant * (gains / each).min(axis=-1) ** count for each in directions])
+
+    def _met(self, X: Array, Y: Array) -> Array:
+        """Draws × rows: the share of runs that meet the specs, as the inputs stray.
+
+        A stray moves each draw as far as it moves the model's prediction.
+        """
+        question, tolerances = self._question, self._question.tolerances
+        if not (question.specs and len(X)):
+            return np.ones(Y.shape[:2])
+        strays = [(X, np.zeros(Y.shape[1:]))]
+        if tolerances:
+            shifts = tolerances.measured(question.predict, X) - question.predict(X)
+            strays = list(zip(tolerances.strayed(X), shifts, strict=True))
+        met = np.zeros(Y.shape[:2])
+        for rows, shift in strays:
+            met += np.prod([self._meets(spec, rows, Y + shift) for spec in question.specs], axis=0)
+        return met / len(strays) * self._is_safe(X)
+
+    def _meets(self, spec: Spec, X: Array, Y: Array) -> Array:
+        if not self._question.model.responses[spec.response].predictor.errors.trial:
+            return 1.0 * (spec.margin(X, Y) >= 0)
+        chances = Y[..., spec.response].clip(0, 1)
+        return chances if spec.sign > 0 else 1 - chances
+
+    def _is_safe(self, X: Array) -> Flags:
+        """A run that fails teaches nothing of the value, however much it might have gained."""
+        safe, question = np.ones(len(X), bool), self._question
+        for spec in (spec for spec in question.specs if spec.is_implied):
+            risk = question.model.responses[spec.response].predictor.point
+            safe &= risk(X) <= max(
+                _MOST_RISK, np.median(risk(question.runs.X[question.runs.Y[:, spec.response] == 0]))
+            )
+        return safe
 
 
 def next_runs_table(
@@ -175,7 +214,8 @@ def next_runs(question: Question, count: int, candidates: Array | None) -> tuple
         pool = search.X[
             np.union1d(search.apart(_SHORTLIST + count, separation / 2), search.apart(40, separation / 8))
         ]
-        pool = np.where(question.covers(tidy := space.tidy(pool))[:, None], tidy, pool)
+        is_kept = question.covers(tidy := space.tidy(pool))
+        pool = tidy[is_kept] if is_kept.any() else pool
     else:
         with working(Message("Weighing the candidates")) as activity:
             order = np.argsort(-in_batches(rough_gain, candidates, activity=activity), kind="stable")
@@ -217,7 +257,7 @@ def axial_runs(question: Question, count: int) -> tuple[Array, Array, Flags] | N
     X = np.where(is_moved, X, X.clip(space.low, space.high))
     pending = model.sheet.pending if model.sheet else X[:0]
     is_new = [not (pending[:, is_moved] == x[is_moved]).all(axis=1).any() for x in X]
-    if not len(X := X[space.allows(X) & np.array(is_new, bool)]):
+    if not len(X := space.on_steps(X[space.allows(X) & np.array(is_new, bool)])):
         return None
     note(
         "The runs show curvature, but not which factor causes it, so axial runs come first. There are "
