@@ -179,3 +179,24 @@ def laws():
             name: compare(frame, "y", folds=2, effort="quick", **{"models": "formula"} | own).model
             for name, own in options.items()
         }
+
+
+@pytest.fixture(scope="session")
+def events():
+    """Models of a pass or fail, of a count, and of a number with failed runs. The table is simulated."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"heat": rng.uniform(0, 1, 50), "alloy": rng.choice(["brass", "iron"], 50)})
+    chances = 1 / (1 + np.exp(4 - 9 * frame["heat"] - (frame["alloy"] == "iron")))
+    works, strength = rng.random(50) < chances, (frame["heat"] + rng.normal(5, 0.1, 50)).round(3)
+    options = {"folds": 2, "effort": "quick", "jobs": 1}
+    with collecting_notes():
+        studies = {
+            "verdict": compare(frame.assign(result=np.where(works, "pass", "fail")), **options),
+            "count": compare(
+                frame.assign(good=rng.binomial(12, chances)), trials="12", models="bp", **options
+            ),
+            "failed runs": compare(
+                frame.assign(strength=strength.astype(str).where(works, "failed")), models="ridge", **options
+            ),
+        }
+    return {name: study.model for name, study in studies.items()}

@@ -51,6 +51,24 @@ def test_a_scale_and_a_skew_agree(scaled, scale, to, tmp_path):
     assert_agrees(scaled[scale], to, tmp_path)
 
 
+@pytest.mark.parametrize("kind", ["verdict", "count", "failed runs"])
+def test_a_chance_agrees(events, kind, to, tmp_path):
+    model = events[kind]
+    X = probes(model.only(model.schema.responses[-1]), 24)
+    columns = pd.DataFrame(model.predict_columns(X))
+    figures = (columns.filter(regex=f"{name}$").to_numpy().squeeze() for name in Prediction._fields[:3])
+    assert (
+        disagreement(run_exported(model, to, X, tmp_path), Prediction(*figures, columns["in_range"]), 1)
+        < 1e-9
+    )
+
+
+def test_the_header_says_of_what_it_gives_the_chance(events):
+    header = " ".join(export_bytes(events["verdict"], to="python").decode().split())
+    assert "the chance that “result” is “pass”, from 0 to 1" in header
+    assert "90% interval of that chance" in header and "prediction interval" not in header
+
+
 def test_a_single_input_agrees(fit, to, tmp_path):
     x = np.random.default_rng(0).uniform(0, 1e-6, 40)
     assert_agrees(fit(pd.DataFrame({"x": x, "y": np.sin(4e6 * x)}), "rbf"), to, tmp_path)

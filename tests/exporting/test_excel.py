@@ -39,7 +39,7 @@ def read_cases(path, count):
 
 
 @pytest.fixture(scope="module")
-def models(fit, fitted, awkward, model, every_part, limited, scaled, recipe, laws):
+def models(fit, fitted, awkward, model, every_part, limited, scaled, recipe, laws, events):
     names = ["auto", "rbf", "pso-rbf", "bayes-issa-bp", "quadratic"]
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.uniform(0, 1e-6, 40), "kind": rng.choice(LABELS, 40)})
@@ -54,6 +54,7 @@ def models(fit, fitted, awkward, model, every_part, limited, scaled, recipe, law
         **scaled,
         **limited,
         **laws,
+        **events,
         "labels": fit(frame, "bp"),
         "switch": fit(
             frame.assign(kind=frame["kind"].map({"=1+1": "1", "a*": "False", "007": "True"})), "ridge"
@@ -114,6 +115,14 @@ def test_every_kind_of_model_agrees_on_new_cases(models, recalculated):
         np.testing.assert_allclose(
             got[figures].astype(float), expected[figures], tolerance, tolerance, err_msg=name
         )
+
+
+def test_the_sheet_says_of_what_it_gives_the_chance(events, tmp_path):
+    export(events["failed runs"], path := tmp_path / "m.xlsx", to="excel")
+    assert (
+        "the chance that a run fails to give “strength”"
+        in openpyxl.load_workbook(path).worksheets[0]["A4"].value
+    )
 
 
 def test_it_opens_with_values_and_within_excels_limits(models, tmp_path):

@@ -78,4 +78,13 @@ def _roles(dataset: "Dataset") -> dict[str | None, str]:
     targets: dict[str | None, str] = dict.fromkeys(dataset.schema.responses, _("target"))
     for target in dataset.schema.targets:
         targets |= {flag.column: _("flags limits of {name}", name=target.name) for flag in target.flags}
+        if target.event and target.is_failure:
+            targets[target.heading] = _("target, with failed runs")
+        elif target.event and target.event.trials:
+            targets |= {
+                target.name: _("target, a count"),
+                target.event.trials: _("trials of {name}", name=target.name),
+            }
+        elif target.event:
+            targets[target.name] = _("target, event “{value}”", value=target.event.values[0])
     return groups | {dataset.structure.time: _("time")} | targets | inputs

@@ -13,7 +13,7 @@ from fewfit.data.statements.knowledge import statements
 from fewfit.exporting.lowering.window import window_columns, window_rows
 from fewfit.exporting.source import WIDTH
 from fewfit.messages import _
-from fewfit.models import Forecaster, Model
+from fewfit.models import Forecaster, Model, Predictor
 from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.version import __version__
 
@@ -46,13 +46,7 @@ class Interface:
 def describe_model(model: Model, level: float) -> Interface:
     summary, verdicts = _cautions(model, level), []
     for target, response in zip(model.schema.targets, model.responses, strict=True):
-        about = _(
-            "Predicts {target!r}. Model {name!r}, with a cross-validated RMSE of {rmse}.",
-            target=target.name,
-            name=model.name,
-            rmse=number(response.predictor.rmse),
-        )
-        lines = [about, *map(printable, statements(target, response.predictor.bounds))]
+        lines = _about(target, model.name, response.predictor)
         verdict = response.verdict
         summary += lines
         verdicts += [*lines, *map(printable, [verdict.status, verdict.summary or "", *verdict.reasons, ""])]
@@ -69,7 +63,7 @@ def describe_model(model: Model, level: float) -> Interface:
         else _(
             "For each row of X, in_range has one value. The other outputs have one for each response above:"
         ),
-        *_outputs(level),
+        *_outputs(level, model.schema.targets),
     ]
     return Interface(
         model.schema.inputs,
@@ -81,6 +75,26 @@ def describe_model(model: Model, level: float) -> Interface:
         cautions=list(map(printable, model.cautions(level))),
         verdicts=verdicts,
     )
+
+
+def _about(target: Column, name: str, predictor: Predictor) -> list[str]:
+    if target.event:
+        about = _(
+            "Predicts {target!r} as the chance that {outcome}, from 0 to 1. Model {name!r}, with a "
+            "cross-validated deviance of {deviance}.",
+            target=target.name,
+            outcome=printable(target.outcome),
+            name=name,
+            deviance=number(predictor.rmse**2),
+        )
+        return [about, *map(printable, statements(target, (-np.inf, np.inf)))]
+    about = _(
+        "Predicts {target!r}. Model {name!r}, with a cross-validated RMSE of {rmse}.",
+        target=target.name,
+        name=name,
+        rmse=number(predictor.rmse),
+    )
+    return [about, *map(printable, statements(target, predictor.bounds))]
 
 
 def describe_forecaster(forecaster: Forecaster, level: float) -> Interface:
@@ -141,7 +155,11 @@ def describe_forecaster(forecaster: Forecaster, level: float) -> Interface:
             names=[repr(name) for name in forecaster.known],
         )
         summary.append(future)
-    summary += ["", _("Each output has one value for each step:"), *_outputs(level)]
+    summary += [
+        "",
+        _("Each output has one value for each step:"),
+        *_outputs(level, forecaster.schema.targets),
+    ]
     window, spare = window_rows(forecaster), forecaster.history - forecaster.least_history
     return Interface(
         columns, forecaster.schema.targets, summary, [], window, len(forecaster.steps), window - spare
@@ -187,10 +205,17 @@ def _columns(columns: tuple[Column, ...], spans: list[str]) -> list[str]:
     return [*lines, _("Give NaN for a missing value, and the code -1 for a category that is not listed.")]
 
 
-def _outputs(level: float) -> list[str]:
+def _outputs(level: float, targets: Sequence[Column]) -> list[str]:
+    predictions, intervals = [], []
+    if not all(target.event for target in targets):
+        predictions.append(_("in the units of the target"))
+        intervals.append(_("the {level:g}% prediction interval", level=100 * level))
+    if any(target.event for target in targets):
+        predictions.append(_("for an event, its chance"))
+        intervals.append(_("for an event, the {level:g}% interval of that chance", level=100 * level))
     return [
-        "    prediction    " + _("in the units of the target"),
-        "    lower, upper  " + _("the {level:g}% prediction interval", level=100 * level),
+        "    prediction    " + "; ".join(predictions),
+        "    lower, upper  " + "; ".join(intervals),
         "    in_range      "
         + _("false where the training data does not cover the case: treat it as a guess"),
         "",

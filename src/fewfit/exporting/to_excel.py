@@ -116,6 +116,18 @@ class _Writer:
             level=100 * about.level,
         )
         self.cases.write_string(2, 0, usage)
+        chances = [
+            _(
+                "For “{name}”, the prediction is the chance that {outcome}, from 0 to 1. The interval is "
+                "that of the chance.",
+                name=each.name,
+                outcome=each.outcome,
+            )
+            for each in about.responses
+            if each.event
+        ]
+        if chances:
+            self.cases.write_string(3, 0, printable(" ".join(chances)))
 
     def _write_input_cells(self, at: int) -> None:
         labels, typical = self.interface.columns[at].categories, self.interface.example[at]

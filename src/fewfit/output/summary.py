@@ -15,7 +15,10 @@ from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.forecasting.sensor_lags import SensorLags
 from fewfit.messages import Message, Translated
 from fewfit.models.questions import OpenQuestion
-from fewfit.study.evaluation import Result
+from fewfit.report.chances import base_rate_scores, tested
+from fewfit.report.measures import Measure
+from fewfit.study.chance_scores import base_rate, confusion
+from fewfit.study.evaluation import Result, score_columns
 from fewfit.study.remarks import rmse_with_mistyped
 from fewfit.study.repeats import folds_vary, holdout_varies
 from fewfit.study.results import Study
@@ -90,32 +93,61 @@ def _of_response(study: Study) -> dict[str, Any]:
         "verdict": _verdict(study),
         "models": {
             name: {
-                **_figures(result),
+                **_figures(study, result),
                 "learned_logarithms": result.learned_logs,
-                "scale_power": result.predictor and result.predictor.errors.scale.power,
+                "scale_power": None
+                if study.dataset.is_event
+                else result.predictor and result.predictor.errors.scale.power,
                 **_with_mistyped(study.dataset, result),
                 "training_fit": result.training,
                 "structure": result.structure,
                 "settings": result.settings,
-                **_of_formula(result),
-                "history": result.history | _encoded_inputs(study, result),
+                **_of_formula(study, result),
+                "history": _history(study, result) | _encoded_inputs(study, result),
             }
             for name, result in study.results.items()
         },
+        **_of_event(study),
         "checks": study.checks.by_name(),
         "influences": study.findings.influences,
         "level_means": study.findings.level_means,
     }
 
 
-def _of_formula(result: Result) -> dict[str, Any]:
-    texts, rmses = result.description.by_length, result.rmse_by_length
-    found = [{"terms": terms, "formula": text, "rmse": rmses[terms - 1]} for terms, text in texts.items()]
+def _of_event(study: Study) -> dict[str, Any]:
+    if not study.dataset.is_event:
+        return {}
+    target, parts, (base, *unseen) = study.dataset.schema.targets[0], tested(study), base_rate_scores(study)
+    cells = ("true_positives", "false_negatives", "false_positives", "true_negatives")
+    counts = (confusion(each.data, each.chances).astype(int).ravel() for each in parts)
+    tables = [dict(zip(cells, each, strict=True)) for each in counts]
+    return {
+        "event": {
+            "outcome": target.outcome,
+            **vars(target.event),
+            "base_rate": {"chance": base_rate(parts[0].data), **score_columns(base, None, *unseen)},
+            **dict(zip(("confusion", "holdout_confusion"), tables, strict=False)),
+        }
+    }
+
+
+def _history(study: Study, result: Result) -> dict[str, Any]:
+    """Rename an event's training errors, which are those of smoothed log odds and not of the target."""
+    name = "loss" if study.dataset.is_event else "rmse"
+    return {key.replace("rmse", name): value for key, value in result.history.items()}
+
+
+def _of_formula(study: Study, result: Result) -> dict[str, Any]:
+    measure = Measure.of(study)
+    texts, scores = result.description.by_length, measure.values(result.rmse_by_length)
+    found = [
+        {"terms": terms, "formula": text, measure.key: scores[terms - 1]} for terms, text in texts.items()
+    ]
     return {key: value for key, value in {"law": result.description.law, "by_length": found}.items() if value}
 
 
 def _with_mistyped(data: Dataset, result: Result) -> dict[str, float]:
-    is_known = result.predictor and len(data.mistyped_rows.y)
+    is_known = result.predictor and not data.is_event and len(data.mistyped_rows.y)
     return {"rmse_with_mistyped": rmse_with_mistyped(data, result)} if is_known else {}
 
 
@@ -133,9 +165,10 @@ def _group(study: Study) -> str | tuple[str, ...] | None:
     return names[0] if len(names) == 1 else names or None
 
 
-def _figures(result: Result) -> dict[str, Any]:
+def _figures(study: Study, result: Result) -> dict[str, Any]:
     repeats = {} if result.repeats is None else {"repeats": result.repeats.to_dict("list")}
-    return {**result.figures(), "fold_rmse": result.fold_rmse, **repeats}
+    measure = Measure.of(study)
+    return {**result.figures(), f"fold_{measure.key}": measure.values(result.fold_rmse), **repeats}
 
 
 def _of_forecast(study: Forecast) -> dict[str, Any]:
@@ -144,7 +177,7 @@ def _of_forecast(study: Forecast) -> dict[str, Any]:
         {
             **step_figures(step),
             "inputs": [column.name for column in saved.gather.inputs(model.schema)],
-            "models": {name: _figures(result) for name, result in step.results.items()},
+            "models": {name: _figures(study, result) for name, result in step.results.items()},
         }
         for step, saved in zip(study.findings.steps, model.steps, strict=True)
     ]

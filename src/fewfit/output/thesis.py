@@ -10,16 +10,18 @@ from fewfit.estimators.equation import DIGITS
 from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.messages import _
 from fewfit.output.spreadsheets import Sheet
+from fewfit.report.chances import about_scores, base_rate_scores, confusion_tables
 from fewfit.report.content import Command
-from fewfit.report.equations import equations, weight_tables
+from fewfit.report.equations import about_logit, equations, weight_tables
 from fewfit.report.formulas import formula_parts
 from fewfit.report.level_means import level_means_table
+from fewfit.report.measures import Measure
 from fewfit.report.methods import methods
 from fewfit.report.repeats import how_repeated, score_titles
 from fewfit.report.surface_tables import Surface, Titled
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
-from fewfit.study.scores import Scores
+from fewfit.study.scoring import AnyScores
 
 
 def thesis_tables(study: Study) -> dict[str, Sheet]:
@@ -30,10 +32,13 @@ def thesis_tables(study: Study) -> dict[str, Sheet]:
     )
     first = _("These scores are those of the first split. The order and p are those of all repeats.")
     sheets: dict[str, Sheet] = {
-        _("Accuracy"): [_by_model(study, _accuracy), note, *[first] * bool(study.plan.repeats)],
+        _("Accuracy"): [*_accuracies(study), note, *[first] * bool(study.plan.repeats)],
+        _("Confusion"): [
+            part for each in study.each() for table in confusion_tables(each) for part in _titled(table)
+        ],
         _("Repeats"): _repeats(study),
-        _("Folds"): [_by_model(study, _folds)],
-        _("Structure and settings"): [_by_model(study, _settings)],
+        _("Folds"): [_by_model(kind, _folds) for kind in _by_kind(study)],
+        _("Structure and settings"): [_by_model(study.each(), _settings)],
         _("Statistics"): [_statistics(study)],
         _("Formulas"): _formulas(study),
         _("Means by level"): [part for each in study.each() for part in _titled(level_means_table(each))],
@@ -43,45 +48,73 @@ def thesis_tables(study: Study) -> dict[str, Sheet]:
     }
     if isinstance(study, Forecast):
         sheets[_("Accuracy")] = [
-            _by_model(study, _accuracy),
+            *_accuracies(study),
             pd.DataFrame(map(step_figures, study.findings.steps)),
         ]
     return {title: sheet for title, sheet in sheets.items() if sheet}
 
 
-def _by_model(study: Study, figures: Callable[[Study, Result], dict[str, Any]]) -> pd.DataFrame:
+def _by_kind(study: Study) -> list[list[Study]]:
+    """Part the numbers from the events, whose scores need tables of their own."""
+    kinds: dict[bool, list[Study]] = {}
+    for each in study.each():
+        kinds.setdefault(each.dataset.is_event, []).append(each)
+    return list(kinds.values())
+
+
+def _by_model(studies: list[Study], figures: Callable[[Study, Result], dict[str, Any]]) -> pd.DataFrame:
     rows = [
         {_("Response"): each.dataset.schema.target, _("Model"): name} | figures(each, result)
-        for each in study.each()
+        for each in studies
         for name, result in each.results.items()
     ]
     return pd.DataFrame(rows)
 
 
-def _scores(title: object, scores: Scores | None) -> dict[str, float]:
-    names = ("RMSE", "MAE", "R²", "MAPE %")
-    return (
-        {f"{title} {name}": x for name, x in zip(names, vars(scores).values(), strict=True)} if scores else {}
-    )
+def _scores(study: Study, title: object, scores: AnyScores | None) -> dict[str, float]:
+    titles = Measure.of(study, percent=" %").titles
+    return {f"{title} {name}": getattr(scores, key) for key, name in titles.items()} if scores else {}
+
+
+def _accuracies(study: Study) -> Sheet:
+    sheet: Sheet = []
+    for kind in _by_kind(study):
+        rows = _by_model(kind, _accuracy).to_dict("records") + list(filter(None, map(_base_rate, kind)))
+        sheet += [pd.DataFrame(rows), *filter(None, map(about_scores, kind))]
+    return sheet
+
+
+def _base_rate(study: Study) -> dict[Any, Any]:
+    row: dict[str, Any] = {}
+    titles = _("Cross-validated"), study.plan.settings.holdout_title
+    for title, scores in zip(titles, base_rate_scores(study), strict=False):
+        row |= {_("Response"): study.dataset.schema.target, _("Model"): _("base rate")}
+        row |= _scores(study, title, scores)
+    return row
 
 
 def _accuracy(study: Study, result: Result) -> dict[str, Any]:
     return (
-        _scores(_("Training (fit, not accuracy)"), result.training)
-        | _scores(_("Cross-validated"), result.scores)
+        _scores(study, _("Training (fit, not accuracy)"), result.training)
+        | _scores(study, _("Cross-validated"), result.scores)
         | ({"RMSE (ln)": result.judged.rmse, "R² (ln)": result.judged.r2} if result.log_scores else {})
-        | {_("Fold SD"): result.rmse_sd, _("p against the best"): result.p_value}
-        | _scores(study.plan.settings.holdout_title, result.holdout_scores)
+        | {_("Fold SD"): Measure.of(study).sd(result.fold_rmse), _("p against the best"): result.p_value}
+        | _scores(study, study.plan.settings.holdout_title, result.holdout_scores)
         | {_("Seconds"): round(result.seconds, 2)}
     )
 
 
 def _repeats(study: Study) -> Sheet:
-    if (each := study.repeats) is None:
+    if (every := study.repeats) is None:
         return []
     names = {"response": _("Response"), "model": _("Model"), "repeat": _("Repeat"), "seed": _("Seed")}
-    each = each.rename(columns=names | score_titles(study, percent=" %"))
-    return [how_repeated(study), _by_model(study, _over_repeats), "", each]
+    sheet: Sheet = [how_repeated(study)]
+    for kind in _by_kind(study):
+        titles = names | score_titles(kind[0], percent=" %")
+        own = every[every["response"].isin([each.dataset.schema.target for each in kind])]
+        own = own[[key for key in titles if key in own and (key in names or own[key].notna().any())]]
+        sheet += [_by_model(kind, _over_repeats), "", own.rename(columns=titles)]
+    return sheet
 
 
 def _over_repeats(study: Study, result: Result) -> dict[str, float]:
@@ -93,7 +126,9 @@ def _over_repeats(study: Study, result: Result) -> dict[str, float]:
 
 
 def _folds(study: Study, result: Result) -> dict[str, float]:
-    return {_("RMSE in fold {fold}", fold=fold): rmse for fold, rmse in enumerate(result.fold_rmse, 1)}
+    measure = Measure.of(study)
+    values = enumerate(measure.values(result.fold_rmse), 1)
+    return {_("{score} in fold {fold}", score=measure.title, fold=fold): value for fold, value in values}
 
 
 def _settings(study: Study, result: Result) -> dict[str, Any]:
@@ -158,6 +193,7 @@ def _surfaces(study: Study) -> Sheet:
 def _equations(study: Study) -> Sheet:
     sheet: Sheet = []
     for each in study.each():
+        sheet += filter(None, [about_logit(each)])
         for name, equation in equations(each).items():
             sheet += [name, *map(str, equation.lines), *weight_tables(equation), ""]
     return sheet

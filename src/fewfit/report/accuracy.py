@@ -11,7 +11,9 @@ from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit._utils.formatting import fixed, number
 from fewfit.messages import _
 from fewfit.report import drawing
+from fewfit.report.chances import base_rate_scores
 from fewfit.report.drawing import Chart, label, legend, panels
+from fewfit.report.measures import Measure
 from fewfit.report.row_axis import rows_along, with_breaks
 from fewfit.report.style import BLUE, INK, NARROW, ORANGE, PALE, SILVER, SKY, WIDE
 from fewfit.report.surface_tables import shows_r2_once
@@ -75,26 +77,29 @@ def error_label(step: Evaluation) -> str:
 
 
 def leaderboard(study: Study) -> Chart:
-    results = list(study.results.values())
+    results, measure = list(study.results.values()), Measure.of(study)
 
     def draw() -> Figure:
         figure, axes = drawing.named_rows([model_label(result) for result in results], WIDE)
         places = np.arange(len(results))
         colours = [model_colour(study, result) for result in results]
-        axes.barh(places, [result.judged.rmse for result in results], 0.62, color=colours)
-        folds = np.array([study.evaluation.fold_errors(result.name) for result in results])
+        axes.barh(places, measure.values([result.judged.rmse for result in results]), 0.62, color=colours)
+        folds = measure.values([study.evaluation.fold_errors(result.name) for result in results])
         rows = np.repeat(places, folds.shape[1])
         axes.plot(folds.ravel(), rows, "o", mfc="white", mec=INK, mew=0.7, label=_("One fold"))
         if study.holdout and study.evaluation.scale.is_plain:
             unseen = [result.holdout_scores.rmse for result in results if result.holdout_scores]
-            _diamonds(axes, study, unseen, places, 4.5)
-        label(axes, _("RMSE of {target}", target=study.evaluation.scaled_name))
+            _diamonds(axes, study, measure.values(unseen), places, 4.5)
+        for base in base_rate_scores(study)[:1]:
+            axes.axvline(base.deviance, color=INK, lw=0.7, ls="--", label=_("Base rate"))
+        label(axes, measure.axis)
         legend(axes)
         return figure
 
     caption = _(
-        "Each bar is a model's RMSE over all tested rows, so shorter is better. The saved model has the "
-        "dark blue bar, and baselines are grey."
+        "Each bar is a model's {score} over all tested rows, so shorter is better. The saved model has the "
+        "dark blue bar, and baselines are grey.",
+        score=measure.name,
     )
     return Chart("leaderboard", _("Error by model and fold"), caption, draw)
 

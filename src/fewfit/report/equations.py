@@ -19,6 +19,16 @@ def weight_tables(equation: Equation) -> list[pd.DataFrame]:
     return [table.rename_axis(_("Unit")).reset_index(allow_duplicates=True) for table in equation.tables]
 
 
+def about_logit(study: Study) -> str:
+    if not (study.dataset.is_event and equations(study)):
+        return ""
+    return _(
+        "logit({name}) is the log odds that {outcome}. The chance is 1 / (1 + exp(-logit)).",
+        name=study.dataset.schema.target,
+        outcome=study.dataset.schema.targets[0].outcome,
+    )
+
+
 def equations_section(study: Study) -> Section:
     about = _(
         "These equations are the final fits, in the units of your table. A category such as solvent[water] "
@@ -33,7 +43,7 @@ def equations_section(study: Study) -> Section:
             "without fewfit.",
             name=study.model.name,
         )
-    return section(_("Equations"), about if blocks else None, missing, *blocks)
+    return section(_("Equations"), about if blocks else None, about_logit(study), missing, *blocks)
 
 
 def _blocks(equation: Equation) -> list[Block]:

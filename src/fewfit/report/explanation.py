@@ -9,6 +9,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from fewfit._utils.arrays import Array, evenly
 from fewfit._utils.formatting import number, some
+from fewfit.data import Column
 from fewfit.messages import _
 from fewfit.report.drawing import Chart, label, named_rows, panels
 from fewfit.report.style import BLUE, GREY, INK, NARROW, ORANGE, SILVER, SKY, WIDE
@@ -33,7 +34,7 @@ def contributions(study: Study) -> Chart | None:
         ends = {_("Low value of the input"): BLUE, _("High value"): ORANGE}
         marks = [Line2D([], [], color=colour, marker="o", ls="", label=text) for text, colour in ends.items()]
         axes.legend(handles=marks, loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
-        label(axes, _("Contribution to {target}", target=study.dataset.schema.target))
+        label(axes, _contribution_name(study.dataset.schema.targets[0]))
         return figure
 
     caption = _(
@@ -42,6 +43,12 @@ def contributions(study: Study) -> Chart | None:
         count=len(found.values),
     )
     return Chart("contributions", _("Contributions"), caption, draw)
+
+
+def _contribution_name(target: Column) -> str:
+    if target.event:
+        return _("Contribution to the chance that {outcome}", outcome=target.outcome)
+    return _("Contribution to {target}", target=target.name)
 
 
 def contours(study: Study) -> Chart | None:
@@ -57,11 +64,12 @@ def contours(study: Study) -> Chart | None:
         if study.saved.learned_logs and 0 < 20 * shown.min() < shown.max():
             steps = (1, 2, 5) if shown.max() < 1e4 * shown.min() else (1,)
             levels = np.asarray(LogLocator(subs=steps, numticks=30).tick_values(shown.min(), shown.max()))
+        if data.is_event and np.ptp(shown) > 0.5:  # more lines would pile up along a steep edge
+            levels = np.array([0, 0.1, 0.5, 0.9, 1])
+        rows = data.take(evenly(len(data.X), _MOST_RUNS))
         for axes, contour in zip(every, found, strict=True):
-            runs = data.X[evenly(len(data.X), _MOST_RUNS)][
-                :, list(map(data.schema.names.index, contour.names))
-            ]
-            _draw_contour(axes, contour, levels, runs)
+            runs = rows.X[:, list(map(data.schema.names.index, contour.names))]
+            _draw_contour(axes, contour, levels, runs, rows.y * data.is_event)
         return figure
 
     held = {name: value for each in found for name, value in each.held.items()}
@@ -75,6 +83,13 @@ def contours(study: Study) -> Chart | None:
         "here, so a dot can lie in a grey area.",
         target=data.schema.target,
     )
+    if data.is_event:
+        caption = _(
+            "{caption} Each line gives the chance that {outcome}. A dot is black where that happened, and "
+            "white where it did not.",
+            caption=caption,
+            outcome=data.schema.targets[0].outcome,
+        )
     if held:
         caption = _(
             "{caption} Inputs that are not on an axis are fixed at: {settings}.",
@@ -84,7 +99,7 @@ def contours(study: Study) -> Chart | None:
     return Chart("contours", _("Contours"), caption, draw, wide=len(found) > 1)
 
 
-def _draw_contour(axes: Axes, contour: Contour, levels: Array, runs: Array) -> None:
+def _draw_contour(axes: Axes, contour: Contour, levels: Array, runs: Array, shades: Array) -> None:
     grid = contour.x, contour.y
     for axis, set_scale, logged in zip(
         (axes.xaxis, axes.yaxis), (axes.set_xscale, axes.set_yscale), contour.is_logged, strict=True
@@ -103,6 +118,8 @@ def _draw_contour(axes: Axes, contour: Contour, levels: Array, runs: Array) -> N
         axes.contourf(*fine, ~contour.in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)
     lines = axes.contour(*grid, contour.predictions, levels, colors=INK, linewidths=0.4, linestyles="-")
     axes.clabel(lines, fontsize=7, fmt={level: number(level, 6, zeros=False) for level in lines.levels})
-    axes.plot(*runs.T, "o", mfc="white", mec=INK, mew=0.5, ms=3.5 if len(runs) < 60 else 2, clip_on=False)
+    size, shades = 3.5 if len(runs) < 60 else 2.8 if shades.any() else 2, shades.round(1)
+    for shade in np.unique(shades):
+        axes.plot(*runs[shades == shade].T, "o", mfc=str(1 - shade), mec=INK, mew=0.5, ms=size, clip_on=False)
     axes.grid(False)
     label(axes, *contour.names)

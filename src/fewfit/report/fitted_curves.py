@@ -1,5 +1,6 @@
 """The figure of a table with one or two inputs: its rows, with a model's curves and their bands."""
 
+from dataclasses import replace
 from itertools import cycle
 from typing import Any, NamedTuple, Protocol
 
@@ -15,6 +16,7 @@ from fewfit.messages import _
 from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.report import drawing
 from fewfit.report.drawing import UPRIGHT, Chart, label, panels, shorten
+from fewfit.report.measures import predicted_name
 from fewfit.report.style import SERIES, WIDE
 
 _MOST_POINTS = 600  # which keeps the page small
@@ -88,7 +90,7 @@ def fitted_curves(dataset: Dataset, predictor: Predicts) -> Chart | None:
             shown = [shorten(name, UPRIGHT, names) for name in names] if is_upright else names
             axes.set_xticks(range(len(names)), shown, rotation=90 * is_upright)
         drawing.log_along(axes, "x" * is_log_x + "y" * _is_log_y(data.y, curves[0]))
-        label(axes, inputs[along].name, data.schema.target, data.schema.names)
+        label(axes, inputs[along].name, predicted_name(data.schema.targets[0], 3.2), data.schema.names)
         return figure
 
     return Chart(
@@ -154,6 +156,10 @@ def _has_units(data: Dataset) -> bool:
 
 
 def _points(axes: Axes, x: Array, data: Dataset, by_unit: bool, colour: str, marker: str, total: int) -> None:
+    if data.is_event and not by_unit:  # repeats of a setting would hide each other at 0 and 1
+        x, first, places = np.unique(x, return_index=True, return_inverse=True)
+        shares = np.bincount(places, data.trial_counts * data.y) / np.bincount(places, data.trial_counts)
+        data = replace(data.take(first), Y=shares[:, None])
     units = data.groups if by_unit and data.groups is not None else np.zeros(len(x), np.intp)
     for unit in np.unique(units):
         rows = np.flatnonzero(units == unit)
@@ -178,13 +184,19 @@ def _points(axes: Axes, x: Array, data: Dataset, by_unit: bool, colour: str, mar
 
 def _is_log_y(y: Array, found: Distribution) -> bool:
     """Follow the scale of the model's errors, or a power near it if the results span a wide range."""
-    power = found.scale.power
+    power = 1 if found.scale.odds else found.scale.power
     return bool(y.min() > 0 and (power == 0 or (power < 0.25 and y.max() > 100 * y.min())))
 
 
 def _caption(dataset: Dataset, data: Dataset, along: int, levels: list[_Level]) -> str:
     sentences = [
         _(
+            "Each mark is the share of events at a setting that the model learned from, so this shows its "
+            "fit and not its accuracy. The shade is the 90% interval for the chance, so marks may lie "
+            "outside it."
+        )
+        if data.is_event
+        else _(
             "The marks are the rows that the model learned from, so this shows its fit and not its accuracy. "
             "The shade around each prediction is the 90% interval for a new result."
         )

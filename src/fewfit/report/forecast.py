@@ -17,6 +17,7 @@ from fewfit.report.by_row import by_row
 from fewfit.report.content import Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.methods import methods_section
 from fewfit.study.checks import SEASONAL
+from fewfit.study.scores import Scores
 
 _MOST_OPEN_ROWS = 12  # a longer table is folded away
 
@@ -119,7 +120,7 @@ def steps_grid(study: Forecast) -> Grid:
 
 
 def uses_grid(study: Forecast) -> Grid:
-    assert study.saved.corrected
+    assert study.saved.corrected and isinstance(study.saved.scores, Scores)
     titles = _("The inputs alone"), _("With lab values"), _("The last lab value alone")
     rows = [
         [title, number(scores.rmse), number(scores.mae), fixed(scores.r2, ".3f")]

@@ -7,6 +7,7 @@ from fewfit._utils.formatting import BLANK
 from fewfit.estimators.formula.summary import LawSummary
 from fewfit.messages import _
 from fewfit.report.content import Block, Command, Section, section
+from fewfit.report.measures import Measure
 from fewfit.report.surface import titled_grid
 from fewfit.report.surface_tables import Titled
 from fewfit.study.evaluation import Result
@@ -85,7 +86,8 @@ def _of_law(name: str, law: LawSummary, with_correlations: bool) -> list[Part]:
 
 
 def _by_length(study: Study, result: Result) -> list[Part]:
-    texts, rmses, listed = result.description.by_length, [np.inf, *result.rmse_by_length], [0]
+    texts, measure, listed = result.description.by_length, Measure.of(study), [0]
+    rmses = measure.values([np.inf, *result.rmse_by_length]).tolist()
     for terms in texts:
         if rmses[terms] < _WORTH_LISTING * rmses[listed[-1]]:
             listed.append(terms)
@@ -93,16 +95,17 @@ def _by_length(study: Study, result: Result) -> list[Part]:
     rows = [
         {
             _("Terms"): terms,
-            _("RMSE of {target}", target=study.evaluation.scaled_name): rmses[terms],
-            _("Against auto"): f"{rmses[terms] / auto.judged.rmse - 1:+.0%}"
+            measure.axis: rmses[terms],
+            _("Against auto"): f"{rmses[terms] / measure.values(auto.judged.rmse) - 1:+.0%}"
             if auto and auto.judged.rmse
             else BLANK,
         }
         for terms in listed[1:]
     ]
     note = _(
-        "The search was repeated inside each fold, so each RMSE is that of searching for a formula of this "
-        "length. A formula describes these rows. It is no law, so do not use it beyond them."
+        "The search was repeated inside each fold, so each {score} is that of searching for a formula of "
+        "this length. A formula describes these rows. It is no law, so do not use it beyond them.",
+        score=measure.name,
     )
     formulas = [Command(f"{terms}: {texts[terms]}") for terms in listed[1:]]
     return [Titled(_("The best formulas by length"), pd.DataFrame(rows), note), *formulas]

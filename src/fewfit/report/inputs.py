@@ -9,6 +9,7 @@ from fewfit._utils.formatting import cell_text
 from fewfit.messages import _
 from fewfit.report import drawing
 from fewfit.report.drawing import UPRIGHT, Chart, label, panels, shorten
+from fewfit.report.measures import predicted_name
 from fewfit.report.style import BLUE, INK, PALE, WIDE
 from fewfit.study.results import Study
 from fewfit.study.sensitivity import Curve
@@ -62,7 +63,8 @@ def responses(study: Study) -> Chart | None:
                 _levels(axes, curve, width)
             else:
                 _curve(axes, curve, data.X[:, place])
-            label(axes, curve.name, "" if index % columns else data.schema.target, data.schema.names)
+            name = "" if index % columns else predicted_name(data.schema.targets[0], height - 0.4)
+            label(axes, curve.name, name, data.schema.names)
         if min(min(curve.low) for curve in curves) > 0 and not study.evaluation.scale.is_plain:
             drawing.log_along(found[0], "y")
         return figure

@@ -19,7 +19,7 @@ _LEVEL = 0.8  # of the interval whose lower end 90% pass
 
 def life_section(study: Study) -> Section:
     title, data, predictor = _("Life that 90% survive (B10)"), study.dataset, study.saved.predictor
-    if not predictor or not _is_life(study):
+    if not predictor or data.is_event or not _is_life(study):
         return section(title)
     X = np.unique(data.X, axis=0)
     X = X[np.argsort(predictor.point(X), kind="stable")[evenly(len(X), _MOST_SETTINGS)]]

@@ -40,17 +40,7 @@ def _sentences(study: Study) -> list[str]:
         _validation(study),
         *_results(study),
         *(str(result.description.method) for result in results),
-        _(
-            "Models were compared by their RMSE over all tested rows. The ratio of two models' errors was "
-            "tested by a paired t test, with its variance corrected for shared training rows {ref}.",
-            ref=CORRECTED_T_TEST,
-        ),
-        _(
-            "The model {name} was chosen before any scoring, and refitted on all training rows. Its 90% "
-            "prediction intervals were calibrated on out-of-fold errors, as in conformal prediction {ref}.",
-            name=study.model.name,
-            ref=CONFORMAL_PREDICTION,
-        ),
+        *_comparison(study),
     ]
     if isinstance(study, Forecast) and study.model.adaptation:
         sentences.append(
@@ -106,6 +96,32 @@ def _sentences(study: Study) -> list[str]:
     return sentences
 
 
+def _comparison(study: Study) -> Iterator[str]:
+    are_events = [each.dataset.is_event for each in study.each()]
+    if not all(are_events):
+        yield _(
+            "Models were compared by their RMSE over all tested rows. The ratio of two models' errors was "
+            "tested by a paired t test, with its variance corrected for shared training rows {ref}.",
+            ref=CORRECTED_T_TEST,
+        )
+        yield _(
+            "The model {name} was chosen before any scoring, and refitted on all training rows. Its 90% "
+            "prediction intervals were calibrated on out-of-fold errors, as in conformal prediction {ref}.",
+            name=study.model.name,
+            ref=CONFORMAL_PREDICTION,
+        )
+    if any(are_events):
+        yield _(
+            "Predicted probabilities were compared by their mean binomial deviance over all tested rows, "
+            "with the Brier score and the area under the ROC curve (AUC) beside it. The ratio of two "
+            "deviances was tested by a paired t test, corrected for shared training rows {ref}. The model "
+            "{name} was chosen before any scoring, and refitted on all training rows. The 90% interval of "
+            "each probability comes from the posterior of the logistic regressions.",
+            name=study.model.name,
+            ref=CORRECTED_T_TEST,
+        )
+
+
 def _data(study: Study) -> str:
     values = {
         "target": study.plan.dataset.schema.title,
@@ -131,6 +147,14 @@ def _results(study: Study) -> Iterator[str]:
     """How they were learned, if not as exact numbers on a plain scale."""
     for each in () if isinstance(study, Forecast) else study.each():
         data, predictor = each.dataset, each.saved.predictor
+        if data.is_event:
+            yield _(
+                "The probability that {outcome} was modelled through a logit link. In each fold, every model "
+                "was fitted to working log odds from a blend of Bayesian logistic kernel regressions, so "
+                "that ridge regression amounts to penalised logistic regression.",
+                outcome=data.schema.targets[0].outcome,
+            )
+            continue
         if each.saved.learned_logs:
             yield _("“{target}” was learned and scored as its natural logarithm.", target=data.schema.target)
         if count := np.count_nonzero(data.limit_sides):

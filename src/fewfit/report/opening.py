@@ -13,15 +13,19 @@ from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Grade
 from fewfit.report.alarms import chance_text
+from fewfit.report.chances import base_rate_scores
+from fewfit.report.measures import Measure
 from fewfit.report.repeats import mean_and_sd
 from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
+from fewfit.study.chance_scores import ChanceScores, base_rate
 from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.evaluation import Result
 from fewfit.study.judging import Check
 from fewfit.study.precision import precision
 from fewfit.study.remarks import mistyped
 from fewfit.study.results import Study
+from fewfit.study.scoring import AnyScores
 
 _MOST_NAMED = 40  # inputs
 
@@ -56,7 +60,7 @@ def verdict(study: Study) -> Opening:
         status=str(study.findings.verdict.status),
         summary=str(study.findings.verdict.summary),
         headline=headline,
-        figures=[(_("Expected error (RMSE)"), number(study.saved.scores.rmse, 3)), *figures],
+        figures=figures,
         sentences=list(filter(None, sentences)),
         inputs=_needed(study),
         problems=list(map(_finding, limits)),
@@ -88,8 +92,41 @@ def _needed(study: Study) -> str:
     return needed
 
 
+def _expected_error(study: Study) -> tuple[str, str]:
+    return _("Expected error (RMSE)"), number(study.saved.scores.rmse, 3)
+
+
+def _of_chance(study: Study, scores: ChanceScores) -> tuple[str, list[tuple[str, str]], list[str]]:
+    data = study.dataset
+    target = data.schema.targets[0]
+    headline = _(
+        "The model {name} predicts the chance that {outcome} with a deviance of {deviance}, against {base} "
+        "for the base rate.",
+        name=study.model.name,
+        outcome=target.outcome,
+        deviance=number(scores.deviance, 3),
+        base=number(base_rate_scores(study)[0].deviance, 3),
+    )
+    figures = [
+        (_("Deviance"), number(scores.deviance, 3)),
+        (_("Brier score"), fixed(scores.brier, ".3f")),
+        ("AUC", fixed(scores.auc, ".3f")),
+        (_("90% interval of a typical chance"), str(precision(data, study.saved))),
+    ]
+    how = _(
+        "{how} The event happened in {rate:.0%} of {count:,} trials.",
+        how=_how_tested(study),
+        rate=base_rate(data),
+        count=round(data.trial_counts.sum()),
+    )
+    stated = " ".join(map(str, statements(target, (-np.inf, np.inf))))
+    return _over_repeats(study, headline), figures, [how, _standing(study), stated]
+
+
 def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
     scores, data = study.saved.scores, study.dataset
+    if isinstance(scores, ChanceScores):
+        return _of_chance(study, scores)
     headline = _(
         "The model {name} predicts “{target}” for {cases} with an expected error (RMSE) of {rmse}.",
         name=study.model.name,
@@ -107,45 +144,48 @@ def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
             rmse=number(logs.rmse, 3),
             factor=number(np.exp(logs.rmse), 3),
         )
-    if study.plan.repeats:
-        headline = _(
-            "{headline} That is on the first split. Over {count} repeats, the RMSE is {rmse}.",
-            headline=headline,
-            count=study.plan.settings.repeats,
-            rmse=_ranking_rmse(study.saved),
-        )
     explained = _("Variation explained (R²)") + (" (ln)" if logs else "")
     figures = [
+        _expected_error(study),
         (_("Mean absolute error"), number(scores.mae, 3)),
         *[(explained, fixed(study.saved.judged.r2, ".3f"))] * (not shows_r2_once(study)),
         (_("Typical 90% interval"), str(precision(data, study.saved))),
     ]
-    rows = int(np.isfinite(study.saved.out_of_fold).sum())
+    sentences = [
+        _("{how} The target runs from {extent}.", how=_how_tested(study), extent=extent(data.y)),
+        _standing(study),
+        disagreement(study),
+        " ".join(map(str, statements(data.schema.targets[0], data.bounds))),
+        *map(str, filter(None, [mistyped(study.evaluation)])),
+    ]
+    return _over_repeats(study, headline), figures, sentences
+
+
+def _over_repeats(study: Study, headline: str) -> str:
+    if not study.plan.repeats:
+        return headline
+    return _(
+        "{headline} That is on the first split. Over {count} repeats, the {score} is {value}.",
+        headline=headline,
+        count=study.plan.settings.repeats,
+        score=Measure.of(study).name,
+        value=_ranking_score(study, study.saved),
+    )
+
+
+def _how_tested(study: Study) -> str:
+    data, rows = study.dataset, int(np.isfinite(study.saved.out_of_fold).sum())
     if data.ordered:
-        how = _("These figures come from {rows:,} rows, each predicted from earlier rows only.", rows=rows)
-    elif data.structure.grouping:
-        how = _(
+        return _("These figures come from {rows:,} rows, each predicted from earlier rows only.", rows=rows)
+    if data.structure.grouping:
+        return _(
             "These figures come from {rows:,} rows in {count} groups. Each row was predicted by a fit that "
             "saw no row of its group. To get the error for further rows of a known group, use "
             "{setting.independent}.",
             rows=rows,
             count=len(np.unique(np.asarray(data.groups))),
         )
-    else:
-        how = _(
-            "These figures come from {rows:,} rows, each predicted by a fit that never saw it.", rows=rows
-        )
-    return (
-        headline,
-        figures,
-        [
-            _("{how} The target runs from {extent}.", how=how, extent=extent(data.y)),
-            _standing(study),
-            disagreement(study),
-            " ".join(map(str, statements(data.schema.targets[0], data.bounds))),
-            *map(str, filter(None, [mistyped(study.evaluation)])),
-        ],
-    )
+    return _("These figures come from {rows:,} rows, each predicted by a fit that never saw it.", rows=rows)
 
 
 def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]]:
@@ -157,7 +197,10 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
             "{upper}.",
             **values,
         )
-        errors = {_("With lab values"): corrected[0], _("The last lab value alone"): corrected[1]}
+        errors: dict[str, AnyScores] = {
+            _("With lab values"): corrected[0],
+            _("The last lab value alone"): corrected[1],
+        }
     else:
         headline = _(
             "At step {step}, “{target}” is forecast to be {value}, with a 90% interval from {lower} to "
@@ -190,26 +233,32 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
             else _("The chance that the present value is {limit} is {chance}.", **alarm)
         )
     coverage = _("Coverage of 90% interval"), fixed(study.saved.coverage, ".0%")
-    return headline, [*figures, coverage], [basis, *map(str, wins + study.remarks)]
+    return headline, [_expected_error(study), *figures, coverage], [basis, *map(str, wins + study.remarks)]
 
 
-def _ranking_rmse(result: Result) -> str:
-    rmse = number(result.judged.rmse, 3) if result.repeats is None else mean_and_sd(result.judged_rmses)
-    return rmse + (" (ln)" if result.log_scores else "")
+def _ranking_score(study: Study, result: Result) -> str:
+    values = Measure.of(study).values(result.judged_rmses)
+    return (number(values[0], 3) if result.repeats is None else mean_and_sd(values)) + (
+        " (ln)" if result.log_scores else ""
+    )
 
 
 def _standing(study: Study) -> str:
     best, *others = study.results.values()
     if best is not study.saved:
-        values = {
-            "best": best.name,
-            "rmse": _ranking_rmse(best),
-        }
+        value = _ranking_score(study, best)
+        score = (
+            _("a deviance of {value}", value=value)
+            if study.dataset.is_event
+            else _("an RMSE of {value}", value=value)
+        )
         if study.saved.tied_with_best:
             return _(
-                "{best} had an RMSE of {rmse}, but its lead over the saved model may be chance.", **values
+                "{best} had {score}, but its lead over the saved model may be chance.",
+                best=best.name,
+                score=score,
             )
-        return _("{best} did clearly better, with an RMSE of {rmse}.", **values)
+        return _("{best} did clearly better, with {score}.", best=best.name, score=score)
     count = len(study.results)
     if tied := [result.name for result in others if result.tied_with_best]:
         return _(

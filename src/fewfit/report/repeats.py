@@ -9,6 +9,7 @@ from fewfit.messages import _
 from fewfit.report import drawing
 from fewfit.report.accuracy import model_colour, model_label
 from fewfit.report.drawing import Chart, label
+from fewfit.report.measures import Measure
 from fewfit.report.style import INK, WIDE
 from fewfit.study.evaluation import Result
 from fewfit.study.repeats import folds_vary, holdout_varies
@@ -51,29 +52,41 @@ def mean_and_sd(values: ArrayLike, unit: str = "") -> str:
 
 def score_titles(study: Study, percent: str = "") -> dict[str, str]:
     """Return the heading of each column of `Result.repeats`."""
-    plain = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "mape": "MAPE" + percent}
+    plain = Measure.of(study, percent).titles
     unseen = {f"holdout_{key}": f"{study.plan.settings.holdout_title} {name}" for key, name in plain.items()}
     return plain | {"log_rmse": "RMSE (ln)", "log_r2": "R² (ln)"} | unseen
 
 
+def holdout_titles(study: Study) -> dict[str, str]:
+    """Return the heading of each of the holdout's scores, by that score's own title."""
+    titles = score_titles(study)
+    return {title: titles[f"holdout_{key}"] for key, title in Measure.of(study).titles.items()}
+
+
 def repeated_cells(study: Study, result: Result, holdout: bool = False) -> dict[str, str]:
-    """Give the leaderboard's scores, with the holdout's RMSE; or else all of the holdout's."""
+    """Give the leaderboard's scores, with the holdout's first; or else all of the holdout's."""
     assert result.repeats is not None
     titles = score_titles(study)
     return {
         titles[key]: mean_and_sd(result.repeats[key], "%" * key.endswith("mape"))
         for key in map(str, result.repeats)
-        if key.startswith("holdout") == holdout or key == "holdout_rmse"
+        if key.startswith("holdout") == holdout or key == f"holdout_{Measure.of(study).key}"
     }
 
 
 def box_plot(study: Study) -> Chart:
-    results, target = list(study.results.values()), study.dataset.schema.target
-    views = [(_("Cross-validated"), study.evaluation.scaled_name, [each.judged_rmses for each in results])]
-    frames = [each.repeats for each in results if each.repeats is not None and "holdout_rmse" in each.repeats]
-    if frames:
-        unseen = [frame["holdout_rmse"].dropna().to_numpy() for frame in frames]
-        views.append((str(study.plan.settings.holdout_title), target, unseen))
+    results, measure = list(study.results.values()), Measure.of(study)
+    views = [(_("Cross-validated"), measure.axis, [measure.values(each.judged_rmses) for each in results])]
+    key = f"holdout_{measure.key}"
+    if frames := [each.repeats for each in results if each.repeats is not None and key in each.repeats]:
+        unseen = [frame[key].dropna().to_numpy() for frame in frames]
+        # A holdout is scored in the target's own units.
+        name = (
+            _("RMSE of {target}", target=study.dataset.schema.target)
+            if study.saved.log_scores
+            else measure.axis
+        )
+        views.append((str(study.plan.settings.holdout_title), name, unseen))
 
     def draw() -> Figure:
         figure, found = drawing.named_rows_of_panels(
@@ -91,7 +104,7 @@ def box_plot(study: Study) -> Chart:
             axes.plot(np.ravel(values), rows.ravel(), "o", ms=2.6, mfc="white", mec=INK, mew=0.5)
             axes.use_sticky_edges = False
             axes.set_title(title, size="medium", pad=4)
-            label(axes, _("RMSE of {target}", target=name))
+            label(axes, name)
         return figure
 
     caption = _(

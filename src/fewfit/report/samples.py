@@ -18,8 +18,7 @@ from fewfit.report.style import BLUE, INK, ORANGE, WIDE
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
-from fewfit.study.scores import Scores
-from fewfit.study.scoring import score_logarithms
+from fewfit.study.scoring import AnyScores, score_logarithms
 
 _MOST_SAMPLES = 120  # that can be told apart across half the page
 _MOST_MARKS = 60  # more would hide the lines
@@ -32,7 +31,7 @@ class _Side(NamedTuple):
     name: str  # of its predictions
     colour: str
     data: Dataset
-    models: list[tuple[Array, Scores | None]]
+    models: list[tuple[Array, AnyScores | None]]
 
     @property
     def known(self) -> Indices:
@@ -91,14 +90,14 @@ def samples(study: Study) -> Chart:
 
 
 def _sides(study: Study, results: list[Result]) -> tuple[_Side, _Side]:
-    def scored(data: Dataset, predicted: Array, plain: Scores | None) -> tuple[Array, Scores | None]:
+    def scored(data: Dataset, predicted: Array, plain: AnyScores | None) -> tuple[Array, AnyScores | None]:
         scale = study.evaluation.scale
         return predicted, plain if scale.is_plain else score_logarithms(data, predicted, scale)
 
     fits = [scored(study.dataset, each.fitted, each.training) for each in results]
     training = _Side(_("Training (fit, not accuracy)"), _("Fitted"), BLUE, study.dataset, fits)
     title, data = _("Test (out of fold)"), study.dataset
-    tests: list[tuple[Array, Scores | None]] = [(each.predicted, each.judged) for each in results]
+    tests: list[tuple[Array, AnyScores | None]] = [(each.predicted, each.judged) for each in results]
     if study.holdout:
         title, data = str(study.plan.settings.holdout_title), study.holdout
         tests = [scored(data, each.holdout, each.holdout_scores) for each in results]
@@ -138,7 +137,7 @@ def _series(axes: Axes, study: Study, side: _Side, predicted: Array) -> None:
     axes.margins(0.02, 0.12)
 
 
-def _summary(study: Study, scores: Scores | None) -> str:
+def _summary(study: Study, scores: AnyScores | None) -> str:
     if not scores:
         return ""
     has_r2 = np.isfinite(scores.r2) and not shows_r2_once(study)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fewfit._utils.formatting import BLANK, apart, extent, fixed, number, some
 from fewfit.messages import _
-from fewfit.report import accuracy, explanation, inputs, training
+from fewfit.report import accuracy, chances, explanation, inputs, training
 from fewfit.report.by_row import by_row
 from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.equations import equations_section
@@ -15,14 +15,15 @@ from fewfit.report.fitted_curves import fitted_curves
 from fewfit.report.formulas import formulas_section
 from fewfit.report.level_means import level_means_section
 from fewfit.report.life import life_section
+from fewfit.report.measures import Measure, predicted_name
 from fewfit.report.methods import methods_section
-from fewfit.report.repeats import box_plot, how_repeated, repeated_cells, score_titles
+from fewfit.report.repeats import box_plot, holdout_titles, how_repeated, repeated_cells, score_titles
 from fewfit.report.samples import samples
-from fewfit.report.surface import surface_section
+from fewfit.report.surface import plain_grid, surface_section
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.evaluation import Result
 from fewfit.study.results import Study
-from fewfit.study.scores import Scores
+from fewfit.study.scoring import AnyScores
 
 # The most that a table lists.
 _MOST_OUTLIERS = 10
@@ -55,15 +56,15 @@ def fit_sections(study: Study) -> list[Section]:
 
 
 def leaderboard_section(study: Study) -> Section:
-    results = list(study.results.values())
-    table = grid_of(
-        [_standing(study, result) for result in results],
+    table = _board(
+        study,
+        chances.with_base_rate(study, [_standing(study, result) for result in study.results.values()]),
         left=(0, -1),
-        tones=["saved" if r is study.saved else "yardstick" if r.baseline else "" for r in results],
         note=_(
-            "Fold SD is the standard deviation of the RMSE over the folds. Names in brackets are baselines: "
-            "standard methods that were run on the same folds for comparison. A model is tied with the best "
-            "if a corrected paired t test finds no significant difference (p > 0.05)."
+            "Fold SD is the standard deviation of the {score} over the folds. Names in brackets are "
+            "baselines: standard methods that were run on the same folds for comparison. A model is tied "
+            "with the best if a corrected paired t test finds no significant difference (p > 0.05).",
+            score=Measure.of(study).name,
         ),
     )
     folds = len(study.splits)
@@ -83,8 +84,9 @@ def leaderboard_section(study: Study) -> Section:
     if grouping := study.dataset.structure.grouping:
         remarks.insert(0, str(grouping.explanation))
     chart, unseen = accuracy.leaderboard(study), _unseen(study)
+    lead = method, chances.about_scores(study)
     if not study.plan.repeats:
-        return section(_("Leaderboard"), method, table, remarks, chart, unseen)
+        return section(_("Leaderboard"), *lead, table, remarks, chart, unseen)
     note = _(
         "Each score is the mean ± SD over the repeats. Names in brackets are baselines. A model is tied with "
         "the best if a corrected paired t test finds no significant difference (p > 0.05). It averages each "
@@ -94,18 +96,25 @@ def leaderboard_section(study: Study) -> Section:
         _("The first split, which gives the saved model and all other figures"),
         [table, chart, *filter(None, [unseen])],
     )
-    means = replace(_repeated(study, holdout=False), tones=table.tones, note=note)
-    held_out = replace(_repeated(study, holdout=True), tones=table.tones) if study.holdout else None
+    means = replace(_repeated(study, holdout=False), note=note)
+    held_out = _repeated(study, holdout=True) if study.holdout else None
     return section(
-        _("Leaderboard"), method, how_repeated(study), means, held_out, remarks, box_plot(study), first
+        _("Leaderboard"), *lead, how_repeated(study), means, held_out, remarks, box_plot(study), first
     )
+
+
+def _board(study: Study, rows: list[dict[str, str]], **looks: Any) -> Grid:
+    """Make a table with a row for each model, which any row of the base rate follows."""
+    tones = [
+        "saved" if r is study.saved else "yardstick" if r.baseline else "" for r in study.results.values()
+    ]
+    return grid_of(rows, tones=[*tones, "yardstick"][: len(rows)], **looks)
 
 
 def _repeated(study: Study, holdout: bool) -> Grid:
     rows, titles = [], score_titles(study)
-    hidden = [titles["r2"], titles["holdout_r2"]] * shows_r2_once(study) + [titles["holdout_rmse"]] * (
-        not holdout
-    )
+    hidden = [titles["r2"], titles["holdout_r2"]] * shows_r2_once(study)
+    hidden += [titles[f"holdout_{Measure.of(study).key}"]] * (not holdout)
     if study.saved.log_scores:  # which rank the models, and need the room
         hidden += [titles["mae"], titles["r2"], titles["mape"]]
     for result in study.results.values():
@@ -116,12 +125,12 @@ def _repeated(study: Study, holdout: bool) -> Grid:
         }
         standing = {} if holdout else {_("Standing"): _marks(study, result)}
         rows.append({_("Model"): accuracy.model_label(result), **cells, **standing})
-    return grid_of(rows, left=(0,) if holdout else (0, -1))
+    rows = chances.with_base_rate(study, rows, holdout_titles(study))
+    return _board(study, rows, left=(0,) if holdout else (0, -1))
 
 
-def _scores(study: Study, scores: Scores) -> dict[str, str]:
-    r2, mape = BLANK if shows_r2_once(study) else fixed(scores.r2, ".4f"), fixed(scores.mape / 100, ".1%")
-    return {"RMSE": number(scores.rmse), "MAE": number(scores.mae), "R²": r2, "MAPE": mape}
+def _scores(study: Study, scores: AnyScores) -> dict[str, str]:
+    return Measure.of(study).cells(scores) | ({"R²": BLANK} if shows_r2_once(study) else {})
 
 
 def log_cells(result: Result) -> dict[str, str]:
@@ -144,7 +153,9 @@ def _marks(study: Study, result: Result) -> str:
 
 
 def _standing(study: Study, result: Result) -> dict[str, str]:
-    first = {_("Model"): accuracy.model_label(result), "RMSE": "", _("Fold SD"): number(result.rmse_sd, 2)}
+    measure = Measure.of(study)
+    sd = number(measure.sd(result.fold_rmse), 2)
+    first = {_("Model"): accuracy.model_label(result), measure.title: "", _("Fold SD"): sd}
     return (
         first
         | _scores(study, result.scores)
@@ -157,13 +168,15 @@ def _unseen(study: Study) -> Grid | None:
     if study.holdout is None:
         return None
     title, results = str(study.plan.settings.holdout_title), study.results.values()
+    rows = [
+        {title: accuracy.model_label(r), **_scores(study, r.holdout_scores)}
+        for r in results
+        if r.holdout_scores
+    ]
+    rows = chances.with_base_rate(study, rows, {each: each for each in Measure.of(study).titles.values()})
     return grid_of(
-        [
-            {title: accuracy.model_label(r), **_scores(study, r.holdout_scores)}
-            for r in results
-            if r.holdout_scores
-        ],
-        tones=["saved" if result is study.saved else "" for result in results],
+        rows,
+        tones=[*("saved" if result is study.saved else "" for result in results), ""][: len(rows)],
         note=_(
             "These scores are for the {rows:,} rows that no model trained on. They were scored once, at the "
             "end.",
@@ -173,9 +186,14 @@ def _unseen(study: Study) -> Grid | None:
 
 
 def _predictions(study: Study) -> Section:
+    title = _("Predictions")
+    about = _("Every prediction here is out of fold: it comes from a fit that did not see that row.")
+    if study.dataset.is_event:
+        tables = map(plain_grid, chances.confusion_tables(study))
+        return section(title, about, chances.calibration_plot(study), *tables)
     return section(
-        _("Predictions"),
-        _("Every prediction here is out of fold: it comes from a fit that did not see that row."),
+        title,
+        about,
         accuracy.predicted_against_actual(study),
         accuracy.errors_by_model(study),
         by_row(study),
@@ -188,7 +206,9 @@ def _fit(study: Study) -> Section:
     return section(
         _("Fit to the training rows"),
         fitted_curves(study.dataset, study.saved.predictor),
-        Folded(_("Training and test rows, for every model"), [samples(study)]),
+        None
+        if study.dataset.is_event
+        else Folded(_("Training and test rows, for every model"), [samples(study)]),
     )
 
 
@@ -204,6 +224,8 @@ def checks_section(study: Study) -> Section:
     table = Grid(
         [_("Result"), _("Check"), _("Finding and advice"), _("Evidence")], rows, left=range(4), tones=tones
     )
+    if study.dataset.is_event:
+        return section(_("Checks"), table)
     charts = accuracy.residuals(first), accuracy.autocorrelation(first, study.checks.residuals.figures)
     return section(_("Checks and residuals"), table, _outliers(study), *charts)
 
@@ -228,7 +250,8 @@ def training_section(study: Study) -> Section:
         "The curves below come from each model's final fit. They are scores that the training or the search "
         "itself tried to lower, so they are optimistic. Judge the models by the leaderboard."
     )
-    blocks = [training.blend(study), warning if any(curves) else None, *curves, _chosen_settings(study)]
+    warnings = [warning, training.about_loss(study)] * any(curves)
+    blocks = [training.blend(study), *warnings, *curves, _chosen_settings(study)]
     rows = [
         [name, str(result.description.structure or "")]
         for name, result in study.results.items()
@@ -285,8 +308,10 @@ def _inputs(study: Study) -> Section:
 
 def reading_section(study: Study) -> Section:
     data = study.plan.dataset
-    pairs = zip(data.schema.responses, data.Y.T, strict=True)
-    rows = [[name, _("target"), extent(y), np.isnan(y).sum()] for name, y in pairs]
+    rows = [
+        [each.name, _("target"), predicted_name(each) if each.event else extent(y), np.isnan(y).sum()]
+        for each, y in zip(data.schema.targets, data.Y.T, strict=True)
+    ]
     for at, (column, values) in enumerate(zip(data.schema.inputs, data.X.T, strict=True)):
         kind = _("category") if column.categories else _("number")
         kind = _("{kind}, which cannot be set", kind=kind) if at in data.structure.measured else kind

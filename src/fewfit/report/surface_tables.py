@@ -39,6 +39,8 @@ class Surface:
 
     @classmethod
     def of(cls, study: Study) -> "Surface | None":
+        if study.dataset.is_event:  # it was fitted to smoothed log odds, so its tests would be false
+            return None
         for result in study.results.values():
             if result.description.surface and result.predictor:
                 return cls(study.dataset.schema, result, result.description.surface, result.predictor)

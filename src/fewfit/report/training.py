@@ -24,6 +24,18 @@ def history(study: Study, key: str) -> dict[str, Any]:
     return next((record for record in records if record.get(key)), {})
 
 
+def about_loss(study: Study) -> str:
+    if not study.dataset.is_event:
+        return ""
+    return _(
+        "Here the loss is the error of the smoothed log odds that a model learns. It is not the deviance."
+    )
+
+
+def _inner_score(study: Study) -> str:
+    return _("Inner validation loss") if study.dataset.is_event else _("Inner validation RMSE")
+
+
 def blend(study: Study) -> Chart | None:
     members = sorted(history(study, "members").get("members", ()), key=lambda member: -member["weight"])
     if not members:
@@ -70,7 +82,7 @@ def bp_loss(study: Study) -> Chart | None:
             axes.yaxis.set_minor_locator(NullLocator())
             axes.yaxis.set_major_formatter("{x:g}")
         drawing.count_along(axes)
-        label(axes, _("Epoch"), "RMSE")
+        label(axes, _("Epoch"), _("Loss") if study.dataset.is_event else "RMSE")
         legend(axes)
         return figure
 
@@ -102,7 +114,7 @@ def convergence(study: Study) -> list[Chart]:
             _("The search for BP's weights"),
             searches,
             _("Starting weights tried"),
-            _("Inner validation RMSE"),
+            _inner_score(study),
         ),
     ]
     return [
@@ -149,7 +161,7 @@ def bayesian_trials(study: Study) -> Chart | None:
         axes.plot(best + 1, scores[best], "*", color=ORANGE, ms=10, mew=0, label=_("Chosen"))
         axes.margins(0.07)
         drawing.count_along(axes)
-        label(axes, _("Trial"), _("Inner validation RMSE"))
+        label(axes, _("Trial"), _inner_score(study))
         legend(axes)
         return figure
 

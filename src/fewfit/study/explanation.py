@@ -113,8 +113,9 @@ def _contour(data: Dataset, predictor: Predictor, centre: Array, pair: list[int]
     }
     first, second = (data.schema.names[at] for at in pair)
     inside = predictor.region.contains(predictor.encoder.transform(X))
-    coarse = X.reshape(_GRID, _GRID, -1)[::_STRIDE, ::_STRIDE]
+    stride = 1 if data.is_event else _STRIDE  # a chance may have a steep edge
+    coarse = X.reshape(_GRID, _GRID, -1)[::stride, ::stride]
     predictions = predictor.point(coarse.reshape(-1, X.shape[1])).reshape(len(coarse), -1)
     return Contour(
-        (first, second), x[::_STRIDE], y[::_STRIDE], predictions, inside.reshape(_GRID, -1), held, is_logged
+        (first, second), x[::stride], y[::stride], predictions, inside.reshape(_GRID, -1), held, is_logged
     )

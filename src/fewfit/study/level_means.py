@@ -26,7 +26,7 @@ class LevelMeans:
 
 def level_means(data: Dataset) -> tuple[LevelMeans, ...]:
     """Analyse an orthogonal array, and no other table. A lost run gets what the main effects predict."""
-    X = None if data.ordered or data.limit_sides.any() else completed_array(data.X)
+    X = None if data.ordered or data.is_event or data.limit_sides.any() else completed_array(data.X)
     if X is None:
         return ()
     added, data = len(data.y) - len(X), data.take(np.arange(min(len(X), len(data.y))))

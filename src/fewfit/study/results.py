@@ -171,12 +171,19 @@ class Study:
     @property
     def predictions(self) -> pd.DataFrame:
         """Each row's prediction by each model, from the fold that did not train on it, for every response."""
-        return _side_by_side({name: each.steps[-1].predictions for name, each in self.responses.items()})
+        steps = {name: each.steps[-1] for name, each in self.responses.items()}
+        return _side_by_side(
+            {name: _with_trials(step.predictions, step.problem.dataset) for name, step in steps.items()}
+        )
 
     @property
     def holdout_predictions(self) -> pd.DataFrame | None:
-        frames = {name: each.steps[-1].holdout_predictions for name, each in self.responses.items()}
-        frames = {name: frame for name, frame in frames.items() if frame is not None}
+        frames = {
+            name: _with_trials(frame, data)
+            for name, each in self.responses.items()
+            if (data := each.steps[-1].problem.holdout)
+            and (frame := each.steps[-1].holdout_predictions) is not None
+        }
         return _side_by_side(frames) if frames else None
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -184,6 +191,14 @@ class Study:
         from fewfit.output.files import save  # the one import that goes up the layers
 
         save(self, Path(folder).expanduser())
+
+
+def _with_trials(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """Say of how many trials a count's `actual` is the share."""
+    if (event := data.schema.targets[0].event) and event.trials:
+        trials = frame["row"].map(dict(zip(data.rows, data.trial_counts, strict=True)))
+        frame.insert(list(frame).index("actual") + 1, "trials", trials)
+    return frame
 
 
 def _side_by_side(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
