@@ -30,7 +30,7 @@ QUICK = ("--folds", 3, "--effort", "quick", "--jobs", 1, "--out", "out")
 
 
 def sheets(folder):
-    return pd.read_excel(Path(folder) / "tables.xlsx", sheet_name=None, header=None)
+    return pd.read_excel(Path(folder) / "tables.xlsx", sheet_name=None, header=None, engine="openpyxl")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_the_files_scores_are_those_of_its_predictions(fit, without_pngs, tmp_pa
         confusion_matrix(actual, chances >= 0.5, labels=[1, 0]).flat
     )
     assert event["base_rate"]["deviance"] == pytest.approx(2 * log_loss(actual, [actual.mean()] * 60))
-    accuracy = pd.read_excel(tmp_path / "tables.xlsx", index_col="Model")
+    accuracy = pd.read_excel(tmp_path / "tables.xlsx", index_col="Model", engine="openpyxl")
     assert accuracy["Cross-validated Deviance"]["base rate"] == pytest.approx(event["base_rate"]["deviance"])
     assert accuracy["Fold SD"]["ridge"] == pytest.approx(np.std(by_fold, ddof=1), 1e-2)
 
@@ -97,15 +97,20 @@ def test_a_number_and_its_failed_runs_each_keep_their_own_scores(fit, without_pn
     assert "by their RMSE" in methods(study)[0] and "a run fails to give “strength”" in methods(study)[0]
 
 
-def test_a_counts_rows_have_their_trials_and_its_bins_have_wilsons_interval(fit):
-    study = fit(COUNTS, trials="size")
-    rows = study.predictions
+def test_a_counts_rows_have_their_trials(fit):
+    rows = fit(COUNTS, trials="size").predictions
     np.testing.assert_allclose(rows["actual"] * rows["trials"], COUNTS["survival"])
+
+
+def test_a_bin_has_wilsons_interval_which_widens_if_batches_differ(fit):
     # Equal chances cannot be told apart, so they share one bin.
-    ((mean, share, *ends),) = binned(study.dataset, np.full(60, 0.4)).T
-    test = binomtest(COUNTS["survival"].sum(), SIZES.sum())
+    ((mean, share, *ends),) = binned(fit(VERDICTS).dataset, np.full(60, 0.4)).T
+    test = binomtest(PASSED.sum(), 60)
     assert [mean, share, *ends] == pytest.approx([0.4, test.statistic, *test.proportion_ci(0.9, "wilson")])
-    assert binned(study.dataset, study.saved.predicted).shape == (4, 10)
+    counts = fit(COUNTS, trials="size").dataset
+    independent = binomtest(COUNTS["survival"].sum(), SIZES.sum()).proportion_ci(0.9, "wilson")
+    assert np.ptp(binned(counts, np.full(60, 0.4))[2:]) > 2 * np.ptp(independent)
+    assert binned(counts, CHANCES.to_numpy()).shape == (4, 10)
 
 
 def test_an_orthogonal_array_of_counts_gets_no_tests_of_its_levels(fit):

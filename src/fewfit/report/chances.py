@@ -65,12 +65,15 @@ def with_base_rate(
 def about_scores(study: Study) -> str:
     if not study.dataset.is_event:
         return ""
-    return _(
+    about = _(
         "These scores are for the chance that {outcome}. A lower deviance or Brier score is better. AUC is "
         "0.5 for a guess and 1 at best. D² is the share of the deviance that is explained. The base rate "
         "gives every row {rate:.1%}. Here ridge is logistic regression.",
         outcome=study.dataset.schema.targets[0].outcome,
         rate=base_rate(tested(study)[0].data),
+    )
+    return (
+        _("{about} The base rate is scored on the first split.", about=about) if study.plan.repeats else about
     )
 
 
@@ -106,6 +109,10 @@ def binned(data: Dataset, chances: Array) -> Array:
     bins = np.unique(edges.searchsorted(chances), return_inverse=True)[1]
     n, z = np.bincount(bins, trials), ndtri((1 + LEVEL) / 2)
     mean, share = (np.bincount(bins, trials * each) / n for each in (chances, data.y))
+    if trials.max() > 1:  # batches often differ by more than independent trials would
+        misses = data.y - chances - (share - mean)[bins]
+        squares = trials * misses**2 / np.maximum(share * (1 - share), 1 / n)[bins]
+        n = n / max(squares.sum() / max(len(bins) - len(n), 1), 1)
     half = z * np.sqrt(np.abs(n * share * (1 - share)) + z**2 / 4)
     return np.array([mean, share, *((n * share + z**2 / 2 + sign * half) / (n + z**2) for sign in (-1, 1))])
 
@@ -128,6 +135,6 @@ def calibration_plot(study: Study) -> Chart:
 
     caption = _(
         "Rows with similar predicted chances are pooled into one point. Its bar is the 90% interval for "
-        "their share of events, if the trials are independent. Most bars should reach the dashed line."
+        "their share of events. Most bars should reach the dashed line."
     )
     return Chart("calibration", _("Predicted chances against observed shares"), caption, draw, wide=False)
