@@ -1,5 +1,7 @@
 """Passes, fails, counts and failed runs, in the app's page."""
 
+import re
+
 import numpy as np
 from browsing import (
     cell,
@@ -8,6 +10,7 @@ from browsing import (
     field,
     fill,
     pick,
+    rows_of,
     run_sheet,
     settle,
     train,
@@ -70,7 +73,32 @@ def test_a_run_is_marked_as_failed_and_learned(open_tab, server, dryer, tmp_path
     assert model.schema.responses == ["moisture", "moisture failure"]
     assert model.responses[1].observed.y.sum() == 4
 
+    click(page, "What if")
+    expect(page.locator(".now")).to_contain_text(re.compile("Predicted moisture.*Chance of a failed run.*%"))
+
     click(page, "Experiments")
     click(page, "Propose the next runs")
     click(page, "Add them to the run sheet")
     assert list(run_sheet(page)["moisture"][28:]) == ["failed", *[""] * 5]
+
+
+def test_a_pass_is_a_spec_beside_a_number_and_is_predicted_as_a_chance(open_tab, server, dryer):
+    page = open_tab(server)
+    upload_table(page, dryer.assign(result=np.where(dryer["heater"] < 3.5, "OK", "NG")))
+    pick(page, "Target", "moisture")
+    unfold(page, "More responses")
+    pick(page, "Further responses", "result")
+    train(page, "quadratic")
+    click(page, "What if")
+    click(page, "Lowest")
+    click(page, "Add a spec or a constraint")
+    pick(page, "Condition on", "result")
+    expect(field(page, "Must be")).to_contain_text("OK")
+    click(page, "Find the best settings")
+    best = rows_of(page.locator(".preview")).iloc[0]
+    assert float(best["heater"]) < 3.5 and best["result: Chance of “OK”"].endswith("%")
+    expect(page.get_by_text(re.compile("Best observed.*result = OK"))).to_be_visible()
+
+    click(page, "Predict")
+    upload_table(page, dryer.iloc[:3, :3], zone="Choose a table")
+    assert rows_of(page.locator(".preview"))["result: Chance of “OK”"].str.endswith("%").all()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fewfit.data.schema import Column, Schema
 from fewfit.messages import Message, Translated, _, current_language, language
 
 CONTROLS = {
@@ -159,6 +160,18 @@ def heading(name: str, responses: Sequence[str]) -> str:
     if rest.endswith(" share") and not rest.startswith("goal: "):
         return prefix + _("Share of {name}", name=rest.removesuffix(" share"))
     return prefix + str(_ADDED.get(rest, rest.removeprefix("goal: ")))
+
+
+def chance_heading(target: Column, schema: Schema) -> str:
+    """Of the prediction of an event."""
+    assert target.event
+    if target.is_failure:
+        text = _("Chance of a failed run")
+    elif target.event.trials:
+        text = _("Chance in one trial")
+    else:
+        text = _("Chance of “{value}”", value=target.event.values[0])
+    return f"{target.heading}: {text}" if len(schema.results) > 1 else text
 
 
 def in_every_language(message: Message) -> dict[str, str]:

@@ -10,7 +10,8 @@ from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state import typed
 from fewfit.app.state.stored import ConditionForm, GoalForm, Term
-from fewfit.app.wording import CONTROLS
+from fewfit.app.wording import CONTROLS, chance_heading
+from fewfit.data.schema import Column
 from fewfit.messages import _
 from fewfit.models import Model
 
@@ -22,10 +23,15 @@ def show_question(view: View, model: Model) -> None:
     for at, goal in enumerate(goals):
         with box("line condition"):
             is_taken = any(other.kind == "match" for other in goals if other is not goal)
-            _show_goal(view, goal, names, None if is_taken or len(schema.targets) > 1 else schema.target)
+            _show_goal(view, goal, names, None if is_taken or len(schema.results) > 1 else schema.target)
+            if target := typed.event_named(goal.terms, schema.targets):
+                hint(chance_heading(target, schema))
             if len(goals) > 1 or scenario.rules:
                 fields.small_button(view, _("Remove this goal"), "delete", partial(goals.pop, at), bare=True)
-    show_rules(view, scenario.rules, names)
+    failures = [each.name for each in schema.targets if each.is_failure]
+    show_rules(view, scenario.rules, [name for name in names if name not in failures], schema.targets)
+    if failures:
+        hint(_("The search keeps to settings where a run is likely to work."))
     with box("line"):
         add_rule_button(view, _("Add a spec or a constraint"), scenario.rules)
         fields.small_button(view, _("Add a goal"), "add", lambda: goals.append(GoalForm(terms=[Term()])))
@@ -81,16 +87,29 @@ def _show_goal(view: View, goal: GoalForm, names: Sequence[str], matched: str | 
         _show_sum(view, goal.terms, names, _("Goal"))
 
 
-def show_rules(view: View, rules: list[ConditionForm], names: Sequence[str]) -> None:
-    relations = {">=": _("is at least"), "<=": _("is at most"), "=": _("is exactly")}
+def show_rules(
+    view: View, rules: list[ConditionForm], names: Sequence[str], targets: Sequence[Column] = ()
+) -> None:
     for at, rule in enumerate(rules):
         with box("line condition"):
             _show_sum(view, rule.terms, names, _("Condition on"))
-            fields.choice(
-                view, _("Relation"), relations, rule.relation, fields.setter(rule, "relation")
-            ).classes("short")
-            fields.text(view, _("Limit"), rule, "limit").classes("short")
+            _show_demand(view, rule, targets)
             fields.small_button(view, _("Remove this condition"), "delete", partial(rules.pop, at), bare=True)
+
+
+def _show_demand(view: View, rule: ConditionForm, targets: Sequence[Column]) -> None:
+    if values := typed.verdicts(rule, targets):
+        rule.value = rule.value or values[0]  # or it would turn round with a model of the other value
+        options = {value: value for value in (*values, rule.value)}
+        fields.choice(view, _("Must be"), options, rule.value, fields.setter(rule, "value")).classes("short")
+        return
+    relations = {">=": _("is at least"), "<=": _("is at most"), "=": _("is exactly")}
+    fields.choice(view, _("Relation"), relations, rule.relation, fields.setter(rule, "relation")).classes(
+        "short"
+    )
+    fields.text(view, _("Limit"), rule, "limit").classes("short")
+    if typed.event_named(rule.terms, targets):
+        hint(_("A share of the trials, such as 0.9 or 90%."))
 
 
 def add_rule_button(view: View, label: str, rules: list[ConditionForm]) -> None:

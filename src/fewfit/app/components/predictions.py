@@ -6,9 +6,11 @@ import pandas as pd
 
 from fewfit._utils.formatting import BLANK, fixed, number, with_interval
 from fewfit.app.components.widgets import PREVIEW_ROWS
-from fewfit.app.wording import heading
+from fewfit.app.wording import chance_heading, heading
+from fewfit.data.schema import Column
 from fewfit.messages import Message, _
 from fewfit.models import Forecaster, Model
+from fewfit.report.alarms import chance_text
 
 _INTERVAL = ("prediction", "lower", "upper")
 _CHANCES = ("chance", "chance_so_far", "chance_in_spec")
@@ -21,21 +23,24 @@ _REMARKS = {
 
 
 def readable(
-    frame: pd.DataFrame, model: Model | Forecaster, added: Sequence[str]
+    frame: pd.DataFrame, model: Model | Forecaster, added: Sequence[str], is_solved: bool = False
 ) -> tuple[pd.DataFrame, list[str]]:
     """The first rows and their tones. `added` are the columns that are fewfit's, and not the user's."""
     frame, responses = frame[:PREVIEW_ROWS], model.schema.responses
     # By their whole names, since a goal may be called "heater + blower".
     prefixes = {"", *(f"{name} " for name in responses)}
     figure_of = {prefix + figure: figure for prefix in prefixes for figure in (*_INTERVAL, *_CHANCES)}
+    events: dict[str, Column] = {}
+    if isinstance(model, Model) and not is_solved:
+        events = {model.prefix(each.name): each for each in model.schema.targets if each.event}
     results: dict[str, list] = {}
     for name in (name for name in added if name not in _REMARKS):
         if (figure := figure_of.get(name)) == "prediction":
             prefix = name.removesuffix(figure)
-            texts = [
-                with_interval(*row) for row in frame[[prefix + each for each in _INTERVAL]].to_numpy(float)
-            ]
-            results[heading(name, responses)] = [each[0] for each in texts]
+            event, rows = events.get(prefix), frame[[prefix + each for each in _INTERVAL]].to_numpy(float)
+            texts = [interval_texts(*row, is_chance=bool(event)) for row in rows]
+            title = chance_heading(event, model.schema) if event else heading(name, responses)
+            results[title] = [each[0] for each in texts]
             results[heading(prefix + "interval", responses)] = [
                 _span(low, high) for _middle, low, high in texts
             ]
@@ -54,6 +59,12 @@ def readable(
     own = frame.drop(columns=added).dropna(axis=1, how="all").reset_index(drop=True)
     tones = ["" if inside else "fail" for inside in frame["in_range"]]
     return pd.concat([pd.DataFrame(results), own], axis=1), tones
+
+
+def interval_texts(prediction: float, lower: float, upper: float, *, is_chance: bool) -> list[str]:
+    if is_chance:
+        return [chance_text(prediction), fixed(lower, ".0%"), fixed(upper, ".0%")]
+    return with_interval(prediction, lower, upper)
 
 
 def _span(low: str, high: str) -> str:

@@ -126,7 +126,11 @@ def _show_request(view: View, model: Model | Forecaster) -> None:
 
 
 def _needs(model: Model | Forecaster, rows: NewRows) -> str:
-    names, sought = [column.name for column in model.schema.columns], _sought(model, rows)
+    schema, sought = model.schema, _sought(model, rows)
+    names = [*schema.names, *schema.results]
+    if rows.job == "check":
+        names += [each.event.trials for each in schema.targets if each.event and each.event.trials]
+        names = [name for name in dict.fromkeys(names) if name in schema.names or not name.isdecimal()]
     if isinstance(model, Model) and rows.job == "predict":
         spared = [
             *([sought] if sought else model.schema.responses),
@@ -134,6 +138,8 @@ def _needs(model: Model | Forecaster, rows: NewRows) -> str:
         ]
         names = [name for name in names if name not in spared]
     needs = [_("The table needs these columns: {names}.", names=some(names, 20))]
+    if sought and any(each.event and not each.is_failure for each in schema.targets):
+        needs.append(_("To solve for an event, give its chance, such as 0.5 or 50%."))
     if isinstance(model, Forecaster):
         needs.append(
             _(
@@ -158,10 +164,15 @@ def _predict(model: Model | Forecaster, rows: NewRows, raw: RawTable) -> pd.Data
     return model.predict(raw, rows.level, **options, **_limits(model, rows))
 
 
+def _with_alarms(model: Model | Forecaster) -> list[str]:
+    """The prediction of an event is a chance already."""
+    return [each.name for each in model.schema.targets if not each.event]
+
+
 def _limits(model: Model | Forecaster, rows: NewRows) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for end, side in enumerate(("below", "above")):
-        typed_ends = {name: rows.limits.get(name, ["", ""])[end] for name in model.schema.responses}
+        typed_ends = {name: rows.limits.get(name, ["", ""])[end] for name in _with_alarms(model)}
         limits = {
             name: typed.number(text, CONTROLS[side]) for name, text in typed_ends.items() if text.strip()
         }
@@ -204,7 +215,7 @@ def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) ->
             )
             if isinstance(model, Model):
                 fields.tick(view, CONTROLS["explain"], rows.explain, fields.setter(rows, "explain"))
-        for name in responses:
+        for name in _with_alarms(model):
             with box("line"):
                 for end, side in enumerate(("below", "above")):
                     fields.text(
@@ -217,15 +228,17 @@ def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) ->
 
 def _show_predictions(view: View, model: Model | Forecaster, frame: pd.DataFrame) -> None:
     names = added = list(frame)
+    is_solved = bool(_sought(model, view.state.new_rows))
     if isinstance(model, Model):
-        prefix = "" if _sought(model, view.state.new_rows) else model.prefix(model.schema.target)
+        prefix = "" if is_solved else model.prefix(model.schema.target)
         added = names[names.index(prefix + "prediction") :]
     with box("line"):
         table_downloads(view, lambda: frame, "predictions")
     if warning := out_of_range(frame):
         ui.label(str(warning)).classes("notice care")
     is_sensor = isinstance(model, Forecaster) and not model.horizon
-    preview(*readable(frame[::-1].drop(columns="step") if is_sensor else frame, model, added[is_sensor:]))
+    shown = frame[::-1].drop(columns="step") if is_sensor else frame
+    preview(*readable(shown, model, added[is_sensor:], is_solved))
     if len(frame) > PREVIEW_ROWS:
         hint(_("The downloads hold all {count:,} rows.", count=len(frame)))
 

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 from nicegui import ui
 
-from fewfit._utils.formatting import number, with_interval
+from fewfit._utils.formatting import number
 from fewfit.app.components import charts, fields
 from fewfit.app.components.answers import SearchPanel
 from fewfit.app.components.conditions import show_question
 from fewfit.app.components.control import Control
 from fewfit.app.components.model_bar import show_model
+from fewfit.app.components.predictions import interval_texts
 from fewfit.app.components.view import Area, View
 from fewfit.app.components.widgets import box, card, grid, hint, notice
 from fewfit.app.state import typed
 from fewfit.app.state.coverage import nearest_row, why_out_of_range
+from fewfit.app.wording import chance_heading
 from fewfit.messages import InputError, _
 from fewfit.models import Model, Prediction
 from fewfit.models.shapley import shapley
@@ -97,8 +99,11 @@ class _Profiler:
             self._wanted, self._page = (event.value or "").strip().casefold(), 1
             await self._inputs.refresh()
 
-        if len(names := self._model.schema.responses) > 1:
-            options = dict(zip(names, names, strict=True))
+        if len((schema := self._model.schema).targets) > 1:
+            options = {
+                each.name: chance_heading(each, schema) if each.event else each.name
+                for each in schema.targets
+            }
             fields.choice(
                 self._view, _("Curves of"), options, self._drawn, fields.setter(self._scenario, "response")
             )
@@ -165,10 +170,17 @@ class _Profiler:
         )
 
     def _show_predictions(self, row: np.ndarray, now: dict[str, Prediction]) -> None:
+        schema = self._model.schema
         with self._now.clear():
-            for name, each in now.items():
-                middle, lower, upper = with_interval(each.prediction[0], each.lower[0], each.upper[0])
-                hint(_("Predicted {target}", target=name))
+            for target, each in zip(schema.targets, now.values(), strict=True):
+                middle, lower, upper = interval_texts(
+                    each.prediction[0], each.lower[0], each.upper[0], is_chance=bool(target.event)
+                )
+                hint(
+                    chance_heading(target, schema)
+                    if target.event
+                    else _("Predicted {target}", target=target.name)
+                )
                 if np.isnan(each.prediction[0]):
                     notice(_("The formula cannot be computed at this setting."))
                     continue

@@ -15,7 +15,7 @@ from fewfit.data.statements.stated import Stated
 from fewfit.estimators.formula.fitted import FittedLaw, check_fit
 from fewfit.estimators.formula.law import Law
 from fewfit.estimators.formula.summary import LawSummary
-from fewfit.messages import Message
+from fewfit.messages import InputError, Message
 from fewfit.runtime import collecting_notes
 from fewfit.study.formulas import read_formulas, with_deviations
 from fewfit.study.settings import Settings
@@ -58,6 +58,10 @@ def sketch(source: PreparedTable, text: str, sd: str | None) -> Sketch:
             (law,), stated = read_laws(source, (text,), sd)
         with collecting_notes():  # the first step shows those of the table
             data = with_deviations(prepare(source.table, stated).dataset, source.table, sd).response(0)
+        if data.is_event:
+            raise InputError(
+                "A formula is fitted to numbers, and “{name}” is an event.", name=data.schema.target
+            )
         check_fit(law, data)
         encoder = Encoder.fit(data.schema.inputs, data.X)
         fit = FittedLaw.of(law, data, encoder, np.random.default_rng(0))

@@ -16,6 +16,7 @@ from fewfit.app.state.stored import KeptAnswer, KeptWindow, Question, Texts, Upl
 from fewfit.app.state.work import Work
 from fewfit.app.wording import CONTROLS, in_every_language
 from fewfit.data.run_sheet import Heading, RunSheet
+from fewfit.data.schema import Column
 from fewfit.messages import LANGUAGES, InputError, Message, language
 from fewfit.models import Model
 from fewfit.optimizer.answer import Answer
@@ -119,7 +120,8 @@ def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
             return KeptAnswer(question=asked, error=in_every_language(reading.error))
         options["candidates"] = reading.raw
     found = optimize(model, **options)
-    best = [f"{name} = {cell_text(found.observed[name].item())}" for name in model.schema.responses]
+    results = (each for each in model.schema.targets if not each.is_failure)
+    best = [f"{each.name} = {_result_text(each, found.observed[each.name].item())}" for each in results]
     observed = Message("Best observed, row {row}: {cells}.", row=found.observed.index[0], cells=best)
     notes = [in_every_language(note) for note in (observed, *found.notes) if note not in model.cautions()]
     cells = found.settings.astype(object).where(found.settings.notna(), None).to_dict("list")
@@ -129,6 +131,12 @@ def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
         answer.figure, answer.picture = _drawn(work, trade_off(found))
     answer.window = _window(work, model, found)
     return answer
+
+
+def _result_text(target: Column, value: float | str) -> str:
+    if not (event := target.event) or isinstance(value, str) or np.isnan(value):
+        return cell_text(value)
+    return f"{value:.0%}" if event.trials else event.values[0] if value else " / ".join(event.others)
 
 
 def _window(work: Work, model: Model, found: Answer) -> KeptWindow | None:

@@ -129,6 +129,7 @@ class ConditionForm(BaseModel):
     terms: list[Term]
     relation: Literal[">=", "<=", "="] = ">="
     limit: str = ""
+    value: str = ""  # which a pass or fail must have, in place of the relation and the limit
 
 
 class KeptWindow(BaseModel):

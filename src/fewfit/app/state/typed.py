@@ -135,12 +135,28 @@ def sum_text(terms: Sequence[Term]) -> str:
     return " + ".join(parts)
 
 
-def rule_texts(rules: Sequence[ConditionForm]) -> list[str]:
-    sums = [sum_text(rule.terms) for rule in rules]
-    return [
-        f"{text} {rule.relation} {as_text(number(rule.limit, text))}"
-        for text, rule in zip(sums, rules, strict=True)
-    ]
+def event_named(terms: Sequence[Term], targets: Sequence[Column]) -> Column | None:
+    """The event that stands alone in a goal or a condition, if one does."""
+    return next((each for each in targets if each.event and [each.name] == [t.name for t in terms]), None)
+
+
+def verdicts(rule: ConditionForm, targets: Sequence[Column]) -> list[str]:
+    """The values that a condition on a pass or fail can ask for. Any other condition has none."""
+    target = event_named(rule.terms, targets)
+    if not (target and (event := target.event)) or event.trials or target.is_failure:
+        return []
+    both = [*event.values, *event.others]
+    return both if len(both) == 2 else both[:1]
+
+
+def rule_texts(rules: Sequence[ConditionForm], targets: Sequence[Column] = ()) -> list[str]:
+    def text_of(rule: ConditionForm) -> str:
+        if values := verdicts(rule, targets):
+            return f"{rule.terms[0].name} = {rule.value or values[0]}"
+        text = sum_text(rule.terms)
+        return f"{text} {rule.relation} {as_text(number(rule.limit, text))}"
+
+    return list(map(text_of, rules))
 
 
 def goals_of(scenario: Scenario, model: Model) -> list[GoalForm]:
@@ -216,7 +232,7 @@ def search_options(scenario: Scenario, model: Model) -> Question:
     if tolerances := tolerances_of(scenario.tolerances, model):  # an answer kept without the key stays valid
         options["tolerance"] = tolerances
     return options | {
-        "require": rule_texts(scenario.rules),
+        "require": rule_texts(scenario.rules, model.schema.targets),
         "min_chance": chance / 100,
         "extrapolate": scenario.extrapolate,
     }
