@@ -42,7 +42,7 @@ def readable(
             title = chance_heading(event, model.schema) if event else heading(name, responses)
             results[title] = [each[0] for each in texts]
             results[heading(prefix + "interval", responses)] = [
-                _span(low, high) for _middle, low, high in texts
+                span_text(low, high) for _middle, low, high in texts
             ]
         elif figure not in _INTERVAL:
             is_share = figure in _CHANCES or (name.endswith(" share") and not name.startswith("goal: "))
@@ -63,12 +63,14 @@ def readable(
 
 def interval_texts(prediction: float, lower: float, upper: float, *, is_chance: bool) -> list[str]:
     if is_chance:
-        return [chance_text(prediction), fixed(lower, ".0%"), fixed(upper, ".0%")]
+        return list(map(chance_text, (prediction, lower, upper)))
     return with_interval(prediction, lower, upper)
 
 
-def _span(low: str, high: str) -> str:
-    """An input that was solved for may have only one limit."""
+def span_text(low: str, high: str) -> str:
+    """An input that was solved for may have only one limit. Both ends of a chance may be "over 99%"."""
+    if low == high:
+        return low
     if BLANK not in (low, high):
         return _("{low} to {high}", low=low, high=high)
     return f"≥ {low}" if low != BLANK else f"≤ {high}" if high != BLANK else BLANK

@@ -14,7 +14,7 @@ from fewfit.app.components.answers import SearchPanel
 from fewfit.app.components.conditions import show_question
 from fewfit.app.components.control import Control
 from fewfit.app.components.model_bar import show_model
-from fewfit.app.components.predictions import interval_texts
+from fewfit.app.components.predictions import interval_texts, span_text
 from fewfit.app.components.view import Area, View
 from fewfit.app.components.widgets import box, card, grid, hint, notice
 from fewfit.app.state import typed
@@ -185,7 +185,7 @@ class _Profiler:
                     notice(_("The formula cannot be computed at this setting."))
                     continue
                 ui.label(middle).classes("prediction")
-                ui.label(_("90% interval: {lower} to {upper}", lower=lower, upper=upper))
+                ui.label(_("90% interval: {span}", span=span_text(lower, upper)))
             outside = next((name for name, each in now.items() if not each.in_range[0]), None)
             if outside is None:
                 ui.label(_("In range of the data")).classes("flag good")
