@@ -97,6 +97,12 @@ def test_it_is_saved_and_optimised(decay, tmp_path):
     assert fewfit.optimize(model, maximize=True).settings["hours"].iloc[0] == pytest.approx(HOURS.min(), 0.02)
 
 
+def test_no_setting_is_proposed_where_it_is_undefined():
+    model = study_of(DECAY.assign(assay=np.sqrt(HOURS - 0.9) + NOISE / 99), "a*sqrt(hours - b)").model
+    found = fewfit.optimize(model, maximize=True, ranges={"hours": (0, 2)}, extrapolate=True).settings
+    assert found["hours"][0] == 2 and found["prediction"].notna().all()
+
+
 def test_auto_shows_what_a_law_misses_and_a_correction_learns_it():
     bent = DECAY.assign(assay=DECAY["assay"] + 4 * np.sin(HOURS))
     study = study_of(bent, "first-order", models="formula,formula-plus,auto")

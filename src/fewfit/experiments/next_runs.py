@@ -150,7 +150,7 @@ class _Utility:
 
     def _meets(self, spec: Spec, X: Array, Y: Array) -> Array:
         if not self._question.model.responses[spec.response].predictor.errors.trial:
-            return 1.0 * (spec.margin(X, Y) >= 0)
+            return (spec.margin(X, Y) >= 0).astype(float)
         chances = Y[..., spec.response].clip(0, 1)
         return chances if spec.sign > 0 else 1 - chances
 

@@ -150,7 +150,7 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
                 expected[known],
                 predictor,
             )
-            trials = target.event and target.event.trial_counts(raw)[known]
+            trials = target.event.trial_counts(raw)[known] if target.event else None
             findings.append(Finding(*parts) if trials is None else EventFinding(*parts, trials))
     new = np.isin(raw.rows, [row for each in findings for row in each.rows])
     moved = _moves(model.responses[0].predictor, X[new], model.schema.names) if findings else []

@@ -20,7 +20,8 @@ from fewfit.study.pilot import Pilot
 from fewfit.study.scores import rms
 
 _MOST_ADDED, _MOST_ANCHORS = 100, 500  # these bound the time
-_PRIOR_ROWS_OF_ODDS = 0.3  # a choice: the pilot's deviations have no noise to be smoothed away
+# Choices: the pilot's deviations have no noise to be smoothed away, and already grow where rows are few.
+_PRIOR_ROWS_OF_ODDS, _NOVELTY_OF_ODDS = 0.3, 0.15
 _MANY_ROWS, _FEWEST_ROWS = 100, 10  # choices; a 90% interval needs nine
 _BY_CHANCE = 1.6  # a ratio of spreads. Tuned: benchmarks/checks.py --constants varies it.
 
@@ -93,7 +94,9 @@ def _of_chance(data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot, fitted
     odds = LOG_ODDS.apply(fitted[kept])
     sizes = np.hypot(pilot.deviations[kept], odds - pilot.means[kept])
     shape = Shape(sizes.mean() * Shape.student(np.inf).scores)
-    difficulty = replace(Difficulty.fit(Z[kept], odds, sizes), prior_rows=_PRIOR_ROWS_OF_ODDS)
+    difficulty = replace(
+        Difficulty.fit(Z[kept], odds, sizes), prior_rows=_PRIOR_ROWS_OF_ODDS, novelty_power=_NOVELTY_OF_ODDS
+    )
     errors = ErrorModel(
         shape, difficulty, scale=LOG_ODDS, trial=data.trials is None or data.trials[:, 0].max() == 1
     )

@@ -54,7 +54,8 @@ def ask(
     others = sorted((each for each in worth_asking if not each.loses_data), key=lambda each: -each.weight)
     asked = needed + others[: max(0, MOST_QUESTIONS - len(needed))]
     return tuple(
-        _worded(each, assumed.schema.targets) for each in sorted(asked, key=lambda each: -each.weight)
+        _worded(each, assumed.schema.targets[: len(assumed.schema.results)])
+        for each in sorted(asked, key=lambda each: -each.weight)
     )
 
 

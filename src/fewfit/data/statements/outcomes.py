@@ -34,7 +34,7 @@ def with_outcomes(table: Table, targets: Sequence[Column], stated: Stated) -> tu
         raise InputError("Say which response is a count, as in {setting.trials:RESPONSE=COLUMN}.")
     for target in targets:
         found.append(target := _with_outcome(table, target, stated, is_alone=len(names) == 1))
-        if target.event and (target.log or target.name in (stated.bounds or {})):
+        if target.event and target.name in (*stated.log, *(stated.bounds or {})):
             raise InputError("“{name}” is an event, so it takes no log scale or bounds.", name=target.name)
         if target.event or target.failures:
             with collecting_notes():
