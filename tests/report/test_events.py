@@ -52,7 +52,9 @@ def test_nothing_calls_the_error_of_a_chance_an_rmse(run, without_pngs, frame, o
     texts |= {name: sheet.to_csv() for name, sheet in sheets("out").items()}
     for name, text in texts.items():
         assert not [line[:200] for line in text.splitlines() if "rmse" in line.lower()], name
-        assert not any(word in text for word in ("B10", "ANOVA", "Box-Cox", "conformal", "at least 0")), name
+        assert not any(
+            word in text for word in ("B10", "ANOVA", "anova", "Box-Cox", "conformal", "at least 0")
+        ), name
     assert "AUC" in texts["terminal"] and "AUC" in texts["report.html"]
     assert {f"figures/{each.name}" for each in Path("out/figures").iterdir()} <= set(figure_files(1))
 

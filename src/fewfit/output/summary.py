@@ -23,6 +23,8 @@ from fewfit.study.remarks import rmse_with_mistyped
 from fewfit.study.repeats import folds_vary, holdout_varies
 from fewfit.study.results import Study
 
+_SURFACE_EQUATION = ("factors", "real_terms", "coding", "mixture")  # of its history, without any test
+
 
 def summary(study: Study) -> dict[str, Any]:
     plan, data = study.plan, study.plan.dataset
@@ -132,9 +134,11 @@ def _of_event(study: Study) -> dict[str, Any]:
 
 
 def _history(study: Study, result: Result) -> dict[str, Any]:
-    """Rename an event's training errors, which are those of smoothed log odds and not of the target."""
-    name = "loss" if study.dataset.is_event else "rmse"
-    return {key.replace("rmse", name): value for key, value in result.history.items()}
+    """Leave no claim about an event that holds only for the smoothed log odds that its models learn."""
+    if not study.dataset.is_event:
+        return result.history
+    kept = _SURFACE_EQUATION if result.description.surface else result.history
+    return {key.replace("rmse", "loss"): value for key, value in result.history.items() if key in kept}
 
 
 def _of_formula(study: Study, result: Result) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from fewfit.report.surface_tables import Titled
 from fewfit.study.chance_scores import ChanceScores, base_rate, confusion
 from fewfit.study.results import Study
 
-_MOST_BINS, _ROWS_PER_BIN, _TRIALS_PER_BIN = 10, 2, 12  # choices; the last two are the least on average
+_MOST_BINS, _ROWS_PER_BIN, _TRIALS_PER_BIN = 10, 2, 8  # choices; the last two are the least on average
 
 
 class Tested(NamedTuple):
@@ -104,7 +104,7 @@ def binned(data: Dataset, chances: Array) -> Array:
     The bins hold about as many rows each, so that rare events have more than one.
     """
     trials = data.trial_counts
-    count = int(np.clip(min(len(chances) // _ROWS_PER_BIN, trials.sum() // _TRIALS_PER_BIN), 2, _MOST_BINS))
+    count = int(np.clip(min(len(chances) // _ROWS_PER_BIN, trials.sum() // _TRIALS_PER_BIN), 3, _MOST_BINS))
     edges = np.quantile(chances, np.arange(1, count) / count)
     bins = np.unique(edges.searchsorted(chances), return_inverse=True)[1]
     n, z = np.bincount(bins, trials), ndtri((1 + LEVEL) / 2)
