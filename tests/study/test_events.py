@@ -192,6 +192,15 @@ def test_a_check_sees_an_edge_that_has_moved(window, counts):
     assert not fewfit.check(counts.model, doses(1, shift=1.5)).holds
 
 
+def test_the_commands_take_failed_runs_to_a_check(run, tmp_path):
+    failing().to_csv("runs.csv", index=False)
+    failing().assign(power=lambda frame: frame["power"] + 1).to_csv("later.csv", index=False)
+    assert run("fit", "runs.csv", "--event", "failed", "--models", "ridge", "--out", "done")[0] == 0
+    status, out, _ = run("check", "done/model.fewfit", "later.csv", "--out", "checked")
+    assert status == 0 and "Expected share" in out and "Expected RMSE" in out
+    assert "Running total" in (tmp_path / "checked/check.html").read_text(encoding="utf-8")
+
+
 def test_a_pass_is_a_spec_that_survives_its_tolerances(window):
     tolerance = {"power": "5%", "speed": "5%"}
     found = fewfit.optimize(window.model, maximize="speed", require="result = pass", tolerance=tolerance)
@@ -232,6 +241,6 @@ def test_runs_that_fail_anywhere_do_not_displace_the_goal():
     frame["strength"] = (
         (frame["power"] / 10).astype(object).mask(np.random.default_rng(0).random(40) < 0.3, "failed")
     )
-    model = quick(frame).model
+    model = quick(frame, settable=["power", "speed"], typo={"strength": []}).model
     assert model.verdict.grade == "care"
     assert fewfit.optimize(model, maximize=True).settings["power"][0] > 370

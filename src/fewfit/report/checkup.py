@@ -4,9 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fewfit._utils.arrays import evenly
-from fewfit._utils.formatting import fixed, number
+from fewfit._utils.formatting import BLANK, fixed, number
 from fewfit.messages import _
 from fewfit.monitoring.checkup import Checkup
+from fewfit.monitoring.event_finding import EventFinding
 from fewfit.monitoring.finding import Finding
 from fewfit.report.content import Grid, Section, charts_in, grid_of, section
 from fewfit.report.drawing import Chart, count_along, label, legend, log_along, panels, with_limits
@@ -43,27 +44,35 @@ def moved_sentence(checkup: Checkup) -> str:
 
 
 def checkup_grid(checkup: Checkup) -> Grid:
+    cells = [_cells(each) for each in checkup.findings]
+    headings = dict.fromkeys(heading for own in cells for heading in own)
     rows = [
-        {
-            _("Response"): each.name,
-            _("Rows"): str(len(each.rows)),
-            "RMSE": number(each.rmse),
-            _("Expected RMSE"): number(each.expected_rmse),
-            _("Bias"): number(each.bias, 3),
-            _("Coverage of 90% interval"): fixed(each.coverage, ".0%"),
-            _("In range"): fixed(each.predicted.in_range.mean(), ".0%"),
-        }
-        for each in checkup.findings
+        {_("Response"): each.name, _("Rows"): str(len(each.rows))}
+        | {heading: own.get(heading, BLANK) for heading in headings}
+        | {_("In range"): fixed(each.predicted.in_range.mean(), ".0%")}
+        for each, own in zip(checkup.findings, cells, strict=True)
     ]
-    tones = ["fail" if each.fault else "" for each in checkup.findings]
-    return grid_of(
-        rows,
-        tones=tones,
-        note=_(
-            "Bias is the mean error, where an error is the actual value minus the prediction. Coverage is "
-            "the share of actual values that lie inside their intervals."
-        ),
+    note = _(
+        "Bias is the mean error, where an error is the actual value minus the prediction. Coverage is "
+        "the share of actual values that lie inside their intervals."
     )
+    tones = ["fail" if each.fault else "" for each in checkup.findings]
+    return grid_of(rows, tones=tones, note=note * ("RMSE" in headings))
+
+
+def _cells(found: Finding) -> dict[str, str]:
+    if isinstance(found, EventFinding):
+        shares = found.figures()
+        return {
+            _("Share of events"): f"{shares['share']:.1%}",
+            _("Expected share"): f"{shares['expected_share']:.1%}",
+        }
+    return {
+        "RMSE": number(found.rmse),
+        _("Expected RMSE"): number(found.expected_rmse),
+        _("Bias"): number(found.bias, 3),
+        _("Coverage of 90% interval"): fixed(found.coverage, ".0%"),
+    }
 
 
 def checkup_sections(checkup: Checkup) -> list[Section]:
@@ -73,13 +82,32 @@ def checkup_sections(checkup: Checkup) -> list[Section]:
         _("Shift of the mean, in standard deviations"),
         _("Rows beyond the training range"),
     ]
-    errors = (_errors(each, position) for position, each in enumerate(checkup.findings, 1))
+    errors = (
+        (_events if isinstance(each, EventFinding) else _errors)(each, position)
+        for position, each in enumerate(checkup.findings, 1)
+    )
     parts = [
         section(_("Errors"), checkup_grid(checkup), *errors),
         section(_("Inputs that have drifted"), Grid(headings, moves) if moves else None),
         section(_("Notes"), list(map(str, checkup.notes))),
     ]
     return [part for part in parts if part.blocks]
+
+
+def _events(found: Finding, position: int) -> Chart:
+    def draw() -> Figure:
+        figure, (axes,) = panels(WIDE, 2.5)
+        axes.plot(found.rows, found.predicted.prediction.cumsum(), color=BLUE, label=_("Expected share"))
+        axes.plot(
+            found.rows, found.actual.cumsum(), color=INK, drawstyle="steps-post", label=_("Share of events")
+        )
+        count_along(axes)
+        label(axes, _("Row in the file"), _("Running total of {target}", target=found.name))
+        legend(axes)
+        return figure
+
+    caption = _("If the model still holds, the two lines rise together.")
+    return Chart(f"check-errors-{position}", _("Errors on the new rows"), caption, draw)
 
 
 def _errors(found: Finding, position: int) -> Chart:

@@ -15,6 +15,7 @@ from fewfit.study.judging import Candidate, Check
 LEAST_EXPLAINED, _LEAST_GAIN = 0.05, 4.0  # of the base rate's deviance: a share, and in all rows together
 _FEWEST_EVENTS = 10
 _MOST_MISCALIBRATED, _SIGNIFICANCE = 0.05, 0.01  # a mean difference of chances, and its p-value
+_OF_THE_RARER = 0.25  # the same difference, over the share of the rarer kind
 _MOST_HOLDOUT_DEVIANCE, _BY_CHANCE = 1.5, 3.0  # over the expected, and in standard errors
 _CLEAR_GAIN = 0.02  # of a baseline's deviance: a smaller gain is a tie
 
@@ -81,9 +82,12 @@ def calibration(model: Candidate) -> Check:
     p = float(chdtrc(2, max(np.sum(before - after), 0) / max(after.mean(), 1)))
     gap = float(np.abs(better - chances).mean())
     advice = Message("Events happened about as often as it said.")
-    if not (passed := gap <= _MOST_MISCALIBRATED or p > _SIGNIFICANCE):
+    if not (
+        passed := gap <= min(_MOST_MISCALIBRATED, _OF_THE_RARER * min(rate := base_rate(data), 1 - rate))
+        or p > _SIGNIFICANCE
+    ):
         advice = Message("Events did not happen as often as it said. See the calibration plot, and try auto.")
-    evidence = Message("a correction would move the chances by {gap:.0%} on average", gap=gap)
+    evidence = Message("a correction would move the chances by {gap:.1%} on average", gap=gap)
     use = Message("It can rank settings, but its chances are not to be taken at their word.")
     found = Check.of(Message("Calibration"), passed, advice, evidence, {"gap": gap, "p_value": p})
     return found.limiting("care", use)

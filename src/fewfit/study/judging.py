@@ -99,7 +99,7 @@ def _full_use(model: Candidate) -> Message:
     values = {"target": data.schema.target, "within": precision(data, model.result)}
     if data.is_event:
         return Message(
-            "For {cases}, it gives the chance that {outcome}, typically to within {within}.",
+            "For {cases}, it gives the chance that {outcome}, for most of them to within {within}.",
             cases=data.new_cases,
             outcome=data.schema.targets[0].outcome,
             **values,

@@ -38,6 +38,8 @@ class _Fit(NamedTuple):
 def likely_odds(Z: Array, y: Array, trials: Array, form: Form) -> tuple[Array, Array]:
     """Give the log odds of each row's mean chance, and the deviation of its true log odds."""
     rows = np.argsort(y, kind="stable")[evenly(len(y), _MOST_ROWS)]
+    least = np.where(Z > 0, Z, Z.max(axis=0)).min(axis=0)
+    Z = Z + least * (Z.min(axis=0) == 0)  # so that doses with a control at zero have logarithms too
     features, weights = [each for _, each in bases(Z[rows], Z, form, with_quadratic=True)], trials
     for _ in range(1 if trials.max() == 1 else _ROUNDS):
         fits = [fit for each in features for fit in _fits(each, rows, y[rows], weights[rows])]

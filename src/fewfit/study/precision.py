@@ -48,8 +48,10 @@ def precision(data: Dataset, result: Result) -> Message:
     """What follows "to within about", such as "±0.7" or "a factor of 1.4"."""
     if not (rows := np.isfinite(result.intervals[0])).any():
         return Message("±{half}", half=number(_NORMAL_MULTIPLIER * result.scores.rmse, 2))
-    if data.is_event:
-        return Message("±{half}", half=number(np.median(np.ptp(result.intervals[:, rows], axis=0)) / 2, 1))
+    if data.is_event:  # the median would be that of the rows that are never in doubt
+        return Message(
+            "±{half}", half=number(np.quantile(np.ptp(result.intervals[:, rows], axis=0), 0.9) / 2, 1)
+        )
     (lower, upper), predicted = result.intervals[:, rows], result.predicted[rows]
     widths = halves = _Widths((upper - lower) / 2, is_factor=False)
     scale = result.predictor.errors.scale if result.predictor and lower.min() > 0 else PLAIN
