@@ -135,7 +135,7 @@ def test_groups(frame):
             "Row 4 of column “x” is inf",
         ),
         (lambda frame: frame.assign(y=["-Inf", *frame.y[1:]]), {}, "Row 1 of column “y” is inf"),
-        (lambda frame: frame, {"target": "mix"}, "“mix” must hold numbers"),
+        (lambda frame: frame, {"target": "mix"}, "“mix” holds 3 classes"),
         (lambda frame: frame, {"target": "z"}, "x, mix, y"),
         (lambda frame: frame, {"target": "y", "inputs": ["y"]}, "cannot be an input"),
     ],
@@ -270,8 +270,8 @@ def test_short_labels_match_despite_case_but_cobalt_is_not_carbon_monoxide(frame
 
 
 def test_a_last_column_with_many_words_is_not_passed_over_for_an_input(frame):
-    with pytest.raises(InputError, match=r"“y” must hold numbers.*broke"):
-        make_dataset(frame.assign(y=["broke"] * 18 + frame["y"].tolist()[18:]))
+    with pytest.raises(InputError, match=r"“y” must hold numbers.*lost"):
+        make_dataset(frame.assign(y=["lost"] * 18 + frame["y"].tolist()[18:]))
 
 
 def test_one_matlab_output_does_not_predict_another():

@@ -1,4 +1,6 @@
 import json
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,6 @@ import fewfit
 from fewfit.data import make_dataset
 from fewfit.study import checks
 from fewfit.study.diagnostics import fold_spread, ljung_box
-from fewfit.study.judging import Candidate
 from fewfit.study.plan import Problem
 from fewfit.study.sensitivity import influences, response_curves
 
@@ -33,7 +34,7 @@ def influences_on(frame, predict):
 
 
 def check_sensitivity(found):
-    return checks.sensitivity(Candidate("", [], found, None))
+    return checks.sensitivity(SimpleNamespace(influences=found, result=Mock(description=Mock(law=None))))
 
 
 def line(a, b):

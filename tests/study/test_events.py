@@ -78,10 +78,36 @@ def test_the_event_can_be_named_and_an_empty_cell_is_no_result():
     assert list(make_dataset(frame, event="FAIL").y) == list(~passes(frame).drop(3))
 
 
-def test_a_verdict_is_no_input_unless_that_is_stated():
-    frame = tracks(20).assign(width=np.random.default_rng(0).normal(size=20))
-    assert "result" not in make_dataset(frame, target="width").schema.names
-    assert "result" in make_dataset(frame, target="width", settable=["result"]).schema.names
+def test_blanks_codes_and_pending_cells_are_honoured():
+    frame = doses().assign(dead=lambda frame: frame["dead"].mask(frame["dead"] < 3))
+    assert (make_dataset(frame, trials="n", blank={"dead": 0}).y == 0).sum() == frame["dead"].isna().sum() > 0
+    coded = tracks(20).assign(result=[9, *np.resize([0, 1], 19)])
+    assert make_dataset(coded, missing={"result": [9]}).is_event
+    waiting = tracks(20)
+    waiting.loc[:1, "result"] = "pending"
+    assert (list((data := make_dataset(waiting)).y), len(data.sheet.pending)) == (
+        list(passes(waiting)[2:]),
+        2,
+    )
+
+
+def test_a_log_keeps_its_number_as_the_target():
+    log = pd.DataFrame(
+        {"level": np.sin(np.arange(80) / 3), "quality": np.resize(["Good", "Good", "Bad"], 80)}
+    )
+    assert fewfit.forecast(log, horizon=1, models="ridge").model.schema.target == "level"
+
+
+def test_rates_of_a_few_in_a_million_are_scored():
+    dose = np.linspace(0, 3, 20)
+    frame = pd.DataFrame({"dose": dose, "bad": np.random.default_rng(0).poisson(3 * np.exp(dose))})
+    assert quick(frame, "bad", trials=1_000_000, models="ridge").saved.scores.r2 > 0.7
+
+
+@pytest.mark.parametrize("spec", ["result >= 0.98", "dead >= 18"])
+def test_a_spec_whose_number_would_mean_nothing_is_refused(window, counts, spec):
+    with pytest.raises(InputError, match="spec"):
+        fewfit.optimize((window if "result" in spec else counts).model, require=spec)
 
 
 @pytest.mark.parametrize(
@@ -222,6 +248,9 @@ def test_a_failed_run_is_a_result(word):
 def test_an_unknown_word_is_asked_about_and_pending_is_not():
     (question,) = quick(failing("no weld"), models="ridge").verdict.questions
     assert make_dataset(failing("no weld"), **question.answers[0].keywords).schema.targets[1].is_failure
+    both = failing()
+    both.loc[both["strength"].ne("failed").cumsum() <= 2, "strength"] = "melted"
+    assert quick(both, models="ridge").model.schema.targets[-1].is_failure
     assert not quick(failing("pending"), models="ridge").verdict.questions
 
 

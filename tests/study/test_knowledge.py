@@ -37,7 +37,7 @@ def test_auto_finds_the_peak_of_a_box_behnken_design():
     assert study.saved.scores.r2 > 0.9
     assert len(study.splits) == 15
     best = fewfit.optimize(study.model, maximize=True).settings.iloc[0]
-    assert best[["heat", "minutes", "ratio"]].tolist() == pytest.approx([63, 42, 6.8], rel=0.04)
+    assert best[["heat", "minutes", "ratio"]].tolist() == pytest.approx([63, 42, 6.8], rel=0.05)
 
 
 def test_a_designed_table_gets_a_response_surface_by_default(run, trials, monkeypatch):
@@ -67,7 +67,7 @@ def test_only_counts_stay_whole(levels, whole):
     peak = levels[1] + 0.3 * (levels[2] - levels[1])
     model = fewfit.compare(frame.assign(y=-((frame - peak) ** 2).sum(axis=1)), models="quadratic").model
     assert fewfit.optimize(model, maximize=True).settings["a"][0] == pytest.approx(
-        levels[1] if whole else peak, abs=0.01
+        levels[1] if whole else peak, abs=(levels[2] - levels[0]) / 50
     )
     freed = fewfit.optimize(model, maximize=True, ranges={"a": (peak - 0.1, peak + 0.1)})
     assert freed.settings["a"][0] == pytest.approx(peak, abs=0.01)

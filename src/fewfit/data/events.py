@@ -24,6 +24,9 @@ NO = re.compile(r"0|false|no|n|falsch|nein|否|无|假", re.IGNORECASE)
 FAILED_RUN = re.compile(
     rf"(run )?({_FAILS}|crack(ed)?|broken?|burnt|burned|(试|实)验失败|开裂|破裂|报废)", re.IGNORECASE
 )
+_AWAITED = re.compile(
+    r"pending|tb[dca]|to ?do|not? .*(measured|tested|run|done|data|result)|待.*|未[测做完试].*", re.I
+)
 _MOST_SPELLINGS = 12  # bounds the time
 
 
@@ -34,14 +37,18 @@ class Event:
     trials: str = ""  # for a count: the column of its trials, or their number
     failure_of: str = ""  # the column of numbers in which `values` mark a failed run
 
-    def shares(self, raw: RawTable, heading: str) -> Array:
+    def shares(self, raw: RawTable, heading: str, learned: Format) -> Array:
         """Read each row's share of events, which is 0 or 1 for one trial. It is NaN if there is no result."""
-        cells = raw.cells(heading)
-        if self.trials:
-            return self._counted(raw, heading)
         if self.failure_of:
-            numbers = _numbers(without(raw, heading, is_failed := failed(cells, self.values)), heading)
+            numbers = _numbers(
+                without(raw, heading, is_failed := failed(raw.cells(heading), self.values)), heading
+            )
             return np.select([is_failed, ~np.isnan(numbers)], [1, 0], np.nan)
+        cells = convert(raw, heading, learned)[0]
+        if self.trials:
+            return self._counted(raw, heading, parse_numbers(cells).values)
+        if learned.blank_category:
+            cells = cells.astype(object).fillna(learned.blank_category)
         found = np.select([holds(cells, self.values), holds(cells, self.others)], [1, 0], np.nan)
         if (unknown := np.isnan(found) & ~holds(cells, [""])).any():
             raise InputError(
@@ -58,8 +65,8 @@ class Event:
             return np.full(len(raw.rows), float(self.trials))
         return _numbers(raw, find_column(raw.names, self.trials)) if self.trials else np.ones(len(raw.rows))
 
-    def _counted(self, raw: RawTable, heading: str) -> Array:
-        events, trials = _numbers(raw, heading), self.trial_counts(raw)
+    def _counted(self, raw: RawTable, heading: str, events: Array) -> Array:
+        trials = self.trial_counts(raw)
         is_count = (events >= 0) & (events <= trials) & (events % 1 == 0) & (trials % 1 == 0)
         if (wrong := ~is_count & ~np.isnan(events)).any():
             raise InputError(
@@ -86,7 +93,7 @@ def _numbers(raw: RawTable, name: str) -> Array:
 
 def value_key(cell: object) -> str:
     """Give one key to the spellings of a value, such as 1 and 1.0, or Pass and PASS. It is "" if missing."""
-    if is_missing(cell):
+    if is_missing(cell) or _AWAITED.fullmatch(label(cell)):
         return ""
     number = to_number(cell)
     return name_key(label(cell)) if number is None else f"{number:g}"

@@ -113,6 +113,9 @@ def _with_failures(dataset: Dataset, table: Table) -> Dataset:
     if not (columns := failure_columns(dataset.schema.targets)):
         return dataset
     raw = table.raw.take(pd.Index(table.rows).get_indexer(pd.Index(dataset.rows)))
+    # A run that fails gives none of its results, so responses often share their failures.
+    distinct = {(dataset.schema.values(raw, [each]) == 1).tobytes(): each for each in reversed(columns)}
+    columns = [each for each in columns if each in distinct.values()]
     schema = replace(dataset.schema, targets=(*dataset.schema.targets, *columns))
     return replace(
         dataset,

@@ -103,7 +103,7 @@ class Column:
         heading = heading or find_column(raw.names, self.heading)
         raw.check_calculated(heading)
         if self.event:
-            return self.event.shares(raw, heading)
+            return self.event.shares(raw, heading, self.format)
         if self.failures:
             raw = without(raw, heading, failed(raw.cells(heading), self.failures))
         if self.categories:

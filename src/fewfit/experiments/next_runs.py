@@ -146,7 +146,7 @@ class _Utility:
         met = np.zeros(Y.shape[:2])
         for rows, shift in strays:
             met += np.prod([self._meets(spec, rows, Y + shift) for spec in question.specs], axis=0)
-        return met / len(strays) * self._is_safe(X)
+        return met / len(strays) * self.is_safe(X)
 
     def _meets(self, spec: Spec, X: Array, Y: Array) -> Array:
         if not self._question.model.responses[spec.response].predictor.errors.trial:
@@ -154,7 +154,7 @@ class _Utility:
         chances = Y[..., spec.response].clip(0, 1)
         return chances if spec.sign > 0 else 1 - chances
 
-    def _is_safe(self, X: Array) -> Flags:
+    def is_safe(self, X: Array) -> Flags:
         """A run that fails teaches nothing of the value, however much it might have gained."""
         safe, question = np.ones(len(X), bool), self._question
         for spec in (spec for spec in question.specs if spec.is_implied):
@@ -238,7 +238,9 @@ def next_runs(question: Question, count: int, candidates: Array | None) -> tuple
         repeats,
         lambda at: space.distances(pool, pool[at]) / (separation or _SAME),
     )
-    if gains[0] < _LITTLE_GAIN * utility.unit:
+    if not utility.is_safe(pool[chosen]).all():
+        note("Runs are likely to fail everywhere within these conditions. Widen them, if you can.")
+    elif gains[0] < _LITTLE_GAIN * utility.unit:
         note("More runs are unlikely to pay: little is left to gain within these conditions.")
     if len(chosen) < count:
         note(

@@ -223,7 +223,7 @@ class Model:
             # If no response is given, reading all of them raises an error that names them.
             measured = [each for each in self.schema.targets if name_key(each.name) in keys]
             measured = measured or [each for each in self.schema.targets if not each.is_failure]
-            read = [Column(each.name) if each.event else each for each in measured]  # a chance is a number
+            read = list(map(_as_read, measured))
             Y, columns = self.schema.values(raw, read), [*columns, *read]
             if any(each.event and ((y <= 0) | (y >= 1)).any() for each, y in zip(measured, Y.T, strict=True)):
                 raise InputError("To solve for an event, give its chance, such as 0.5 or 50%.")
@@ -265,7 +265,7 @@ class Model:
         level: float,
         replicates: str | None,
     ) -> dict[str, Any]:
-        repeats, sides = np.ones(len(Y)), self.schema.sides(raw, measured)
+        repeats, sides = np.ones(len(Y)), self.schema.sides(raw, list(map(_as_read, measured)))
         sides = (
             np.zeros(Y.shape, np.intp) if sides is None else sides
         )  # as in >3.0, from a saturated detector
@@ -355,6 +355,11 @@ class Model:
 
 def _chance_past(alarm: Alarm, predictor: Predictor, X: Array) -> Array:
     return alarm.tails(predictor.distribution(X)).sum(axis=0)
+
+
+def _as_read(response: Column) -> Column:
+    """An event that is solved for is given as its chance, which is a number."""
+    return Column(response.name) if response.event else response
 
 
 def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:

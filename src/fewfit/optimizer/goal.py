@@ -8,7 +8,7 @@ import numpy as np
 
 from fewfit._utils.arrays import Array
 from fewfit.data.events import value_key
-from fewfit.data.schema import Schema
+from fewfit.data.schema import Column, Schema
 from fewfit.data.statements.constraints import Constraint, parse, parse_sum
 from fewfit.messages import InputError
 from fewfit.models.model import Model
@@ -129,10 +129,23 @@ def make_conditions(schema: Schema, require: str | Sequence[str]) -> tuple[list[
                 weight = each.weights[count + named[0]]
                 sign, size = -int(np.sign(weight)), abs(weight)
                 specs.append(Spec(text, int(named[0]), sign, -each.limit / size, each.weights[:count] / size))
+                _check_share(schema.targets[named[0]], specs[-1])
     for at, target in enumerate(schema.targets):
         if target.is_failure and all(spec.response != at for spec in specs):
             specs.append(Spec(f"{target.name} = 0", at, -1, -0.5, np.zeros(count), is_implied=True))
     return constraints, specs
+
+
+def _check_share(target: Column, spec: Spec) -> None:
+    if target.event and not target.event.trials:
+        raise InputError(
+            "“{name}” is a pass or fail, so write a spec such as “{name} = {value}”, and give the chance "
+            "with {setting.min_chance}.",
+            name=target.name,
+            value="0" if target.is_failure else target.event.values[0],
+        )
+    if target.event and not 0 < spec.sign * spec.limit < 1:
+        raise InputError("A spec on the count “{name}” is about its share, such as 0.95.", name=target.name)
 
 
 def _event_spec(schema: Schema, text: str) -> Spec | None:

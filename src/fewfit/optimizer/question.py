@@ -83,7 +83,17 @@ class Question:
         X = self.runs.X[self.space.allows(self.runs.X)]
         if not (self.specs and len(X) and all(spec.is_implied for spec in self.specs)):
             return self
-        best = float(self.confirmation.chance(X[evenly(len(X), _MOST_RUNS)]).max())
+        chances, at = (
+            self.confirmation.chance(X[evenly(len(X), _MOST_RUNS)]),
+            [each.response for each in self.specs],
+        )
+        # If many runs fail and the inputs do not tell which, the differences between chances are luck.
+        failed, left = (
+            np.nanmean(self.runs.Y[:, at], axis=0),
+            np.nanmean(self.runs.errors[:, at] ** 2, axis=0),
+        )
+        is_luck = ((failed > 1 - self.min_chance) & (left > _NEARLY * failed * (1 - failed))).all()
+        best = float(chances.min() if is_luck else chances.max())
         if (least := np.floor(100 * best * _NEARLY) / 100) >= self.min_chance or least <= 0:
             return self
         note(

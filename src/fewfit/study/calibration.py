@@ -22,6 +22,7 @@ from fewfit.study.scores import rms
 _MOST_ADDED, _MOST_ANCHORS = 100, 500  # these bound the time
 # Choices: the pilot's deviations have no noise to be smoothed away, and already grow where rows are few.
 _PRIOR_ROWS_OF_ODDS, _NOVELTY_OF_ODDS = 0.3, 0.15
+_MOST_DEVIATION = 3.0  # of log odds. Around an even chance, it already spans 1% to 99%.
 _MANY_ROWS, _FEWEST_ROWS = 100, 10  # choices; a 90% interval needs nine
 _BY_CHANCE = 1.6  # a ratio of spreads. Tuned: benchmarks/checks.py --constants varies it.
 
@@ -92,7 +93,7 @@ def _of_chance(data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot, fitted
     kept = np.flatnonzero(np.isfinite(fitted))
     kept = kept[evenly(len(kept), _MOST_ANCHORS)]
     odds = LOG_ODDS.apply(fitted[kept])
-    sizes = np.hypot(pilot.deviations[kept], odds - pilot.means[kept])
+    sizes = np.hypot(pilot.deviations[kept], odds - pilot.means[kept]).clip(max=_MOST_DEVIATION)
     shape = Shape(sizes.mean() * Shape.student(np.inf).scores)
     difficulty = replace(
         Difficulty.fit(Z[kept], odds, sizes), prior_rows=_PRIOR_ROWS_OF_ODDS, novelty_power=_NOVELTY_OF_ODDS

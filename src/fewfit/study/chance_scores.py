@@ -8,7 +8,7 @@ from scipy.special import rel_entr
 from fewfit._utils.arrays import Array
 from fewfit.data import Dataset
 
-_LEAST_CHANCE = 1e-4  # a choice: so that one surprise cannot decide a ranking
+_LEAST_CHANCE = 1e-4  # a choice, of an event in a row's trials: so that one surprise cannot decide a ranking
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ def base_rate(data: Dataset) -> float:
 
 def residuals(data: Dataset, chances: Array | float) -> Array:
     """Give the deviance residuals, whose squares add up to the deviance."""
-    y, p = data.y, np.clip(chances, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+    least = _LEAST_CHANCE / data.trial_counts
+    y, p = data.y, np.clip(chances, least, 1 - least)
     return np.sign(y - p) * np.sqrt(np.abs(2 * data.trial_counts * (rel_entr(y, p) + rel_entr(1 - y, 1 - p))))
 
 

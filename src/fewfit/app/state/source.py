@@ -84,7 +84,7 @@ class Reading:
             )
         try:
             with collecting_notes():
-                choose_target(self.table, None, [])
+                choose_target(self.table, None, [], or_verdict=True)
         except InputError as error:
             return error.message
         return None
@@ -160,7 +160,7 @@ class PreparedTable:
         if self.dataset or "target" in self.options:
             return self.dataset.schema.results if self.dataset else self.options["target"]
         with suppress(InputError), collecting_notes():  # a log of one column has no dataset, but a forecast
-            return [choose_target(self.table, None, [self.options.get("time")]).name]
+            return [choose_target(self.table, None, [self.options.get("time")], or_verdict=True).name]
         return []
 
     def event(self, name: str) -> Event | None:

@@ -39,6 +39,7 @@ class Draft:
     kinds: dict[str, Kind]  # of the columns that the user gave no role
     candidates: Inputs  # every column that may be an input
     typos: dict[str, Flags]  # the cells of `whole` that are stated to be mistyped
+    given: Table  # `whole`, before its events became numbers
 
     @classmethod
     def of(cls, table: Table, stated: Stated) -> "Draft":
@@ -47,7 +48,7 @@ class Draft:
         flags = {owner_and_column(table.names, key)[1] for each in stated.flags.values() for key in each}
         taken = [*stated.chosen, *stated.ignore, *stated.category, *flags, *_time_and_group(stated)]
         taken += trial_columns(table, stated)
-        table, targets, Y = _responses(table, stated, taken)
+        table, targets, Y = _responses(given := table, stated, taken)
         is_failed = np.any(
             [failed(table.raw.cells(each.name), each.failures) for each in targets if each.failures], axis=0
         )
@@ -73,7 +74,7 @@ class Draft:
             rows = np.flatnonzero(~np.isnan(Y).all(axis=1) | is_failed)
             measured = table.take(rows)
         candidates = named_inputs(measured, chosen, responses)
-        return cls(table, stated, rows, targets, Y[rows], kinds, candidates, typos)
+        return cls(table, stated, rows, targets, Y[rows], kinds, candidates, typos, given)
 
     def assuming(self, keywords: Keywords) -> "Draft":
         stated = self.stated.adding(keywords)
@@ -81,7 +82,7 @@ class Draft:
         frees_rows = self.typos.keys() & set(keywords.get("ignore", ()))
         if labels or frees_rows or keywords.keys() & _CHANGE_CELLS:
             with collecting_notes():
-                return Draft.of(self.whole, replace(stated, target=[each.name for each in self.targets]))
+                return Draft.of(self.given, replace(stated, target=[each.name for each in self.targets]))
         return replace(self, stated=stated)
 
     @cached_property
@@ -127,7 +128,7 @@ def _time_and_group(stated: Stated) -> list[str]:
 def _responses(table: Table, stated: Stated, taken: Sequence[str]) -> tuple[Table, tuple[Column, ...], Array]:
     target = stated.target
     wanted: list[Any] = list(target or [None]) if isinstance(target, list | tuple) else [target]
-    chosen = dict.fromkeys(choose_target(table, name, taken) for name in wanted)
+    chosen = dict.fromkeys(choose_target(table, name, taken, or_verdict=True) for name in wanted)
     table, targets = with_outcomes(table, list(chosen), stated)
     Y = np.column_stack([finite_numbers(each.name, table.frame[each.name], table.rows) for each in targets])
     for column, y in zip(targets, Y.T, strict=True):

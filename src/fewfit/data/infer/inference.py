@@ -30,7 +30,7 @@ from fewfit.data.infer.layout import has_open_columns_after_target
 from fewfit.data.infer.leakage import doubt_likely_results, doubt_possible_results
 from fewfit.data.infer.limit_flags import doubt_limit_flags
 from fewfit.data.infer.order import doubt_row_order, doubt_timestamps
-from fewfit.data.infer.outcomes import doubt_outcomes, verdict_columns
+from fewfit.data.infer.outcomes import doubt_outcomes
 from fewfit.data.infer.roles import note_left_out
 from fewfit.messages import Message
 from fewfit.runtime import checkpoint, note
@@ -61,7 +61,6 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
     assume(*flags)
     leave_out(copies, Message("flags of results that are already read as limits"))
     assume(*doubt_outcomes(draft))
-    leave_out(verdict_columns(draft), Message("a pass or fail, which {setting.target} can predict"))
     leave_out(bookkeeping_columns(draft), Message("a design's run order, point type or pattern"))
     leave_out(coded_copies(draft), Message("coded copies of other inputs"))
     if blocks := block_columns(draft):

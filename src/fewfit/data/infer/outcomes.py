@@ -5,27 +5,18 @@ import re
 import numpy as np
 
 from fewfit._utils.formatting import some
-from fewfit.data.events import distinct, holds, is_verdict
+from fewfit.data.events import distinct, holds
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.kinds import has_unit
 from fewfit.data.schema import Column
 from fewfit.data.statements.outcomes import NO_EVENT
+from fewfit.data.statements.stated import Keywords
 from fewfit.messages import Message
 from fewfit.reading import parse_numbers
 
-_AWAITED = re.compile(
-    r"pending|tb[dca]|to ?do|not? .*(measured|tested|run|done|data|result)|n\.?m\.?|待.*|未.*", re.I
-)
 _QUANTITY = re.compile(r"count|number|score|rating|defects|[数量分]", re.IGNORECASE)
 _MOST_CODES, _ROWS_PER_CODE = 8, 3  # choices
-
-
-def verdict_columns(draft: Draft) -> list[str]:
-    """Find the inputs that hold a pass or fail, which no one knows before the run."""
-    return [
-        name for name in draft.inputs.names if name not in draft.named and is_verdict(draft.table.frame[name])
-    ]
 
 
 def doubt_outcomes(draft: Draft) -> list[Doubt | None]:
@@ -36,6 +27,11 @@ def doubt_outcomes(draft: Draft) -> list[Doubt | None]:
     ]
 
 
+def _as_it_is(target: Column) -> Keywords:
+    """Say that the response holds numbers, and keep the failed runs that it is already known to have."""
+    return {"event": {target.name: target.failures[0] if target.failures else NO_EVENT}}
+
+
 def _doubt_word(draft: Draft, target: Column) -> Doubt | None:
     """A single word is more likely a remark, and a note has named it."""
     cells = draft.whole.raw.cells(name := target.name)
@@ -44,11 +40,11 @@ def _doubt_word(draft: Draft, target: Column) -> Doubt | None:
         strays = cells[
             np.isnan(parse_numbers(draft.whole.frame[name]).values) & ~holds(cells, target.failures)
         ]
-    words = [each for each in distinct(strays) if not (_AWAITED.fullmatch(each) or re.search(r"\d", each))]
+    words = [each for each in distinct(strays) if not re.search(r"\d", each)]
     word = max(words, key=lambda each: holds(strays, [each]).sum(), default="")
     if not word or (rows := holds(cells, [word])).sum() < 2:
         return None
-    missing = Choice(Message("If not measured"), Message("No, it has no result"), {"event": {name: NO_EVENT}})
+    missing = Choice(Message("If not measured"), Message("No, it has no result"), _as_it_is(target))
     failure = Choice(Message("If it failed"), Message("Yes, learn where runs fail"), {"event": {name: word}})
     question = Message("In “{name}”, does “{word}” mean that the run failed?", name=name, word=word)
     evidence = Message("It stands in rows {rows}.", rows=some(draft.whole.rows[rows], 8))
@@ -61,7 +57,7 @@ def _doubt_codes(target: Column, y: np.ndarray) -> Doubt | None:
     if not is_coded or len(y) < _ROWS_PER_CODE * len(codes) or has_unit(name) or _QUANTITY.search(name):
         return None
     commonest = int(codes[counts.argmax()])
-    amount = Choice(Message("If a quantity"), Message("A quantity"), {"event": {name: NO_EVENT}})
+    amount = Choice(Message("If a quantity"), Message("A quantity"), _as_it_is(target))
     text = Message("Classes, so predict only the chance of class {code}", code=commonest)
     classes = Choice(amount.case, text, {"event": {name: str(commonest)}})
     question = Message("Is “{name}” a quantity, or are its numbers the codes of classes?", name=name)

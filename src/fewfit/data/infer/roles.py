@@ -70,8 +70,10 @@ class Inputs:
                 note("“{name}” is encoded as categories: {categories}.", name=column.name, categories=labels)
 
 
-def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None]) -> Column:
-    """The column asked for, or else the last one that was measured or judged, and has no other role."""
+def choose_target(
+    table: Table, wanted: str | None, taken: Sequence[str | None], or_verdict: bool = False
+) -> Column:
+    """The column asked for, or else the last one of numbers, or of passes and fails, with no other role."""
     if wanted is not None:
         table.raw.check_calculated(name := find_column(table.names, wanted))
         return Column(name, format=table.formats[name])
@@ -82,7 +84,11 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None])
         *time_parts(table),
         *table.raw.hidden,
     ]
-    measured = (name for name in reversed(table.names) if name not in taken and _is_measured(table, name))
+    measured = (
+        name
+        for name in reversed(table.names)
+        if name not in taken and (_is_measured(table, name) or (or_verdict and is_verdict(table.frame[name])))
+    )
     last = {name: parse_numbers(table.frame[name]).values for name in islice(measured, _LAST_COLUMNS)}
     derived = {name for source in last if not is_estimate_name(source) for name in estimates(last, source)}
     derived |= {name for name, before in pairwise(last) if flag_signs(table, name, before, last[before])}
@@ -102,8 +108,7 @@ def choose_target(table: Table, wanted: str | None, taken: Sequence[str | None])
 
 def _is_measured(table: Table, name: str) -> bool:
     """A constant column counts, and is refused later: moving on would predict an input."""
-    if is_verdict(cells := table.frame[name]):
-        return True
+    cells = table.frame[name]
     numbers = parse_numbers(cells := cells[~failed(cells, ())])
     numeric = numbers.fill_column or pd.Series(numbers.values).nunique() >= max(
         _FEWEST_NUMBERS, cells.nunique() / 2

@@ -36,6 +36,8 @@ def with_outcomes(table: Table, targets: Sequence[Column], stated: Stated) -> tu
         found.append(target := _with_outcome(table, target, stated, is_alone=len(names) == 1))
         if target.event and target.name in (*stated.log, *(stated.bounds or {})):
             raise InputError("“{name}” is an event, so it takes no log scale or bounds.", name=target.name)
+        if target.failures and (taken := failure_columns([target])[0].name) in table.names:
+            raise InputError("Rename the column “{name}”, since fewfit needs that name.", name=taken)
         if target.event or target.failures:
             with collecting_notes():
                 frame = table.frame.assign(**{target.name: target.values(table.raw, target.name)})
@@ -48,7 +50,10 @@ def _with_outcome(table: Table, target: Column, stated: Stated, is_alone: bool) 
     if trials := stated.of_response("trials", name):
         trials = trials if trials.isdecimal() else find_column(table.names, trials)
         return replace(target, event=Event(trials=trials))
-    said, values = stated.of_response("event", name), distinct(cells.drop_duplicates()[: 4 * MOST_CLASSES])
+    said, values = (
+        stated.of_response("event", name),
+        distinct(table.frame[name].drop_duplicates()[: 4 * MOST_CLASSES]),
+    )
     if said == NO_EVENT and not holds(cells, [said]).any():
         return target
     if said is not None and not holds(cells, [said]).any():

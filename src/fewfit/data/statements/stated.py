@@ -1,5 +1,6 @@
 """What the user has said about a table. An answer to a question adds to it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
@@ -19,6 +20,7 @@ Names = str | Sequence[str]
 ByResponse = str | float | Sequence[str] | Mapping[str, Any] | None
 Keywords = Mapping[str, Any]  # some of the fields of `Stated`, or `reading`
 
+_NAMED = re.compile(r"[^=]*[^<>=]=")  # as result=pass is, and >=5 is not
 _LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log")
 _EXCLUSIVE = (
     *(("inputs", "ignore"), *combinations(("ignore", "settable", "measured"), 2)),
@@ -146,5 +148,6 @@ class Stated:
 def _by_response(names: Sequence[str], given: ByResponse) -> dict[str, str]:
     if not isinstance(given, Mapping):
         texts = map(label, given if isinstance(given, list | tuple) else [] if given is None else [given])
-        given = {name: value for name, _, value in (text.rpartition("=") for text in texts)}
+        parts = (text.partition("=") if _NAMED.match(text) else ("", "", text) for text in texts)
+        given = {name: value for name, _, value in parts}
     return {name and find_column(names, name): label(value) for name, value in given.items()}
