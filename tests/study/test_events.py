@@ -78,6 +78,16 @@ def test_the_event_can_be_named_and_an_empty_cell_is_no_result():
     assert list(make_dataset(frame, event="FAIL").y) == list(~passes(frame).drop(3))
 
 
+def test_naming_the_event_keeps_its_other_spellings():
+    frame = tracks(20)
+    frame.loc[::3, "result"] = frame["result"].map({"pass": "OK", "fail": "NG"})
+    assert list(make_dataset(frame, event="pass").y) == list(passes(frame))
+
+
+def test_a_share_may_be_a_percentage(counts):
+    assert fewfit.optimize(counts.model, minimize="dose", require="dead >= 90%").settings["dose"][0] == 7
+
+
 def test_blanks_codes_and_pending_cells_are_honoured():
     frame = doses().assign(dead=lambda frame: frame["dead"].mask(frame["dead"] < 3))
     assert (make_dataset(frame, trials="n", blank={"dead": 0}).y == 0).sum() == frame["dead"].isna().sum() > 0
@@ -223,6 +233,8 @@ def test_the_commands_take_failed_runs_to_a_check(run, tmp_path):
     failing().assign(power=lambda frame: frame["power"] + 1).to_csv("later.csv", index=False)
     assert run("fit", "runs.csv", "--event", "failed", "--models", "ridge", "--out", "done")[0] == 0
     status, out, _ = run("check", "done/model.fewfit", "later.csv", "--out", "checked")
+    shown = run("optimize", "done/model.fewfit", "--maximize", "--out", "best.csv")[1]
+    assert float(next(line for line in shown.splitlines() if line.startswith("prediction")).split()[-1]) > 90
     assert status == 0 and "Expected share" in out and "Expected RMSE" in out
     assert "Running total" in (tmp_path / "checked/check.html").read_text(encoding="utf-8")
 
@@ -237,7 +249,7 @@ def test_a_pass_is_a_spec_that_survives_its_tolerances(window):
     assert not passes(fewfit.optimize(window.model, require="result = fail").settings).any()
 
 
-@pytest.mark.parametrize("word", ["failed", "Cracked", "失败"])
+@pytest.mark.parametrize("word", ["failed", "Cracked", "失败", "failed (after 3 min)"])
 def test_a_failed_run_is_a_result(word):
     data = make_dataset(frame := failing(word))
     assert data.schema.responses == ["strength", "strength failure"]
@@ -260,6 +272,7 @@ def test_searches_keep_to_where_runs_work(options):
     predicted = model.predict(pd.DataFrame({"power": [200, 350], "speed": [900, 500]}))
     assert predicted["prediction"][0] == pytest.approx(80 + 50 * 2 / 9, abs=1.5)
     assert list(predicted["strength failure prediction"].round()) == [0, 1]
+    assert model.predict(pd.DataFrame({"power": [350], "speed": [500]}), above=50)["chance"][0] < 0.2
     for explore in (None, 4):
         found = fewfit.optimize(model, maximize=True, explore=explore).settings
         assert (found["power"] / found["speed"]).between(0.3, 0.45).all()

@@ -109,11 +109,9 @@ def _is_file(text: str) -> bool:
 def _show(answer: "Answer") -> None:
     """One column for each setting, beside the best observed row, so that many inputs still fit the screen."""
     observed, rows = answer.observed.to_dict("records")[0], []
-    if (
-        "prediction" in answer.settings
-        and not answer.settings.columns.isin(answer.observed.columns[-1:]).any()
-    ):
-        observed["prediction"] = answer.observed.iloc[0, -1]
+    results = [name for name in observed if not {name, f"{name} prediction"} & set(answer.settings)]
+    if "prediction" in answer.settings and results:
+        observed["prediction"] = observed[results[0]]
     for name, column in answer.settings.items():
         values = [*column.tolist(), observed.get(name.removesuffix(" prediction"), math.nan)]
         rows.append([name, *(apart(values, 5) if column.dtype.kind == "f" else map(cell_text, values))])

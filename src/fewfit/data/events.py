@@ -22,7 +22,8 @@ PASS, FAIL = re.compile(_PASSES, re.IGNORECASE), re.compile(_FAILS, re.IGNORECAS
 YES = re.compile(r"1|true|yes|y|wahr|ja|是|有|真", re.IGNORECASE)
 NO = re.compile(r"0|false|no|n|falsch|nein|否|无|假", re.IGNORECASE)
 FAILED_RUN = re.compile(
-    rf"(run )?({_FAILS}|crack(ed)?|broken?|burnt|burned|(试|实)验失败|开裂|破裂|报废)", re.IGNORECASE
+    rf"(run )?({_FAILS}|crack(ed)?|broken?|burnt|burned|(试|实)验失败|开裂|破裂|报废)(\s*[(（:：,，-].*)?",
+    re.IGNORECASE,
 )
 _AWAITED = re.compile(
     r"pending|tb[dca]|to ?do|not? .*(measured|tested|run|done|data|result)|待.*|未[测做完试].*", re.I
@@ -46,7 +47,7 @@ class Event:
             return np.select([is_failed, ~np.isnan(numbers)], [1, 0], np.nan)
         cells = convert(raw, heading, learned)[0]
         if self.trials:
-            return self._counted(raw, heading, parse_numbers(cells).values)
+            return self._counted(raw, heading, np.where(failed(cells, ()), -1, parse_numbers(cells).values))
         if learned.blank_category:
             cells = cells.astype(object).fillna(learned.blank_category)
         found = np.select([holds(cells, self.values), holds(cells, self.others)], [1, 0], np.nan)

@@ -333,9 +333,17 @@ class Model:
             limits.append({find_column(names, name): value for name, value in by_name.items()})
         for target, response in zip(self.schema.targets, self.responses, strict=True):
             if alarm := Alarm.of(target, *(each.get(target.name) for each in limits)):
-                chance = partial(_chance_past, alarm, response.predictor)
+                chance = partial(self._chance_past, alarm, response.predictor)
                 columns[self.prefix(target.name) + "chance"] = tolerances.mean(chance, X)
         return columns
+
+    def _chance_past(self, alarm: Alarm, predictor: Predictor, X: Array) -> Array:
+        """A run that fails gives no value to pass a limit with."""
+        chance = alarm.tails(predictor.distribution(X)).sum(axis=0)
+        for target, each in zip(self.schema.targets, self.responses, strict=True):
+            if target.is_failure and each.predictor is not predictor:
+                chance = chance * (1 - each.predictor.point(X))
+        return chance
 
     def prefix(self, response: str) -> str:
         """What the names of its columns start with."""
@@ -351,10 +359,6 @@ class Model:
             in_range &= figures.pop("in_range")
             columns |= {self.prefix(target.name) + name: values for name, values in figures.items()}
         return columns | {"in_range": in_range}
-
-
-def _chance_past(alarm: Alarm, predictor: Predictor, X: Array) -> Array:
-    return alarm.tails(predictor.distribution(X)).sum(axis=0)
 
 
 def _as_read(response: Column) -> Column:

@@ -115,7 +115,8 @@ def make_conditions(schema: Schema, require: str | Sequence[str]) -> tuple[list[
         if spec := _event_spec(schema, text):
             specs.append(spec)
             continue
-        for each in parse(text, schema.columns):
+        is_share = any(each.event and name_key(each.name) in name_key(text) for each in schema.targets)
+        for each in parse(re.sub("(?<=[0-9])[%％]", "e-2", text) if is_share else text, schema.columns):
             named = np.flatnonzero(each.weights[count:])
             if not len(named):
                 constraints.append(replace(each, weights=each.weights[:count]))

@@ -77,7 +77,9 @@ def _with_outcome(table: Table, target: Column, stated: Stated, is_alone: bool) 
         own = target.format if target.format.span else found
         return replace(target, format=own, failures=tuple(distinct(cells[is_failed])))
     if said is not None and len(values) <= MOST_CLASSES:
+        alike = next((each for each in (PASS, FAIL, YES, NO) if each.fullmatch(said)), None)
         counted = [each for each in values if value_key(each) == value_key(said)]
+        counted += [each for each in values if alike and alike.fullmatch(each) and each not in counted]
     elif said is not None and is_alone:
         raise InputError("“{name}” holds too many different values to be a pass or fail.", name=name)
     elif not (counted := _usual_event(values)):
@@ -140,8 +142,9 @@ def note_outcomes(table: Table, targets: Sequence[Column]) -> None:
             )
         elif target.event:
             note(
-                "The prediction is the chance that “{name}” is “{value}”. To choose the other, use "
-                "{setting.event}.",
+                "The prediction is the chance that “{name}” is {values}, and not {others}. To choose "
+                "otherwise, use {setting.event}.",
                 name=target.name,
-                value=target.event.values[0],
+                values=" / ".join(f"“{each}”" for each in target.event.values),
+                others=" / ".join(f"“{each}”" for each in target.event.others),
             )
