@@ -30,6 +30,8 @@ PROCESSES = {
 def study(name, seed, learned):
     (result, fails), rng = PROCESSES[name], np.random.default_rng(seed)
     grid, X = rng.uniform(0.5, 2, (3, 100_000)), rng.uniform(0.5, 2, (14, 3)).round(2)
+    while (~fails(*X.T)).sum() < 5:  # too few results to fit
+        X = rng.uniform(0.5, 2, X.shape).round(2)
     possible, noise = result(*grid)[~fails(*grid)], rng.normal(size=30)
     for _ in range(4):
         y = (result(*X.T) + 0.05 * possible.std() * noise[: len(X)]).astype(object)

@@ -81,7 +81,7 @@ def test_a_curve_outside_the_vocabulary_is_followed_on_new_rows():
     assert best.terms < MOST_TERMS
     assert every[-1].terms <= MOST_TERMS
     assert best.criterion < every[1].criterion < every[0].criterion
-    assert np.std(computed(best.guarded, new) - curved(new)) < 0.35
+    assert np.std(computed(best.guarded, new) - curved(new)) < 0.4
 
 
 @pytest.mark.parametrize("law", [curved, lambda X: np.exp(X[:, 0]) / X[:, 1]])

@@ -20,7 +20,7 @@ from fewfit.runtime import checkpoint
 
 MOST_TERMS = 12  # a choice: what a handbook would print
 MOST_COMPLEXITY = 4.5  # of one term, tuned: it admits a²·b² and three centred inputs, but no two exponentials
-MOST_ROWS, MOST_COLUMNS, PROBES = 600, 30, 400  # choices, which bound the time
+MOST_ROWS, MOST_COLUMNS, PROBES = 400, 30, 150  # choices, which bound the time
 LEADING_COLUMNS = 6  # a choice: so many may enter a product before they have a term of their own
 STRETCHES = 20  # a choice: ordered rows are cut into so many blocks, because neighbours share their errors
 PRICE = 0.01  # a choice: the share of the squared error that a term, or a step of complexity, must remove

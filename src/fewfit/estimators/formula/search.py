@@ -21,6 +21,7 @@ _STEPS, _STEPS_TO_HALVE = 40, 7
 _MOST_ROUNDS = 40
 _AGREEING = 0.5  # the share of the first round's starts that ends the search by reaching one optimum
 _SAME = 1e-4  # a relative difference of sums of squares
+_UNDERFLOW = 1e-300  # a sum of squares may lose so much, and a slope must not outgrow its scale
 _EXTREME = 1e280  # a parameter so near the end of the floating-point range was stopped by it
 
 # These bound the time.
@@ -57,6 +58,16 @@ def optima(curve: Curve, families: Indices, given: Array, rng: np.random.Generat
             "exp(-k*(year - 2000)), or bound the parameters."
         )
     return [_with_plain_signs(curve, polished[0]), *polished[1:]]
+
+
+def rough_optimum(curve: Curve, rng: np.random.Generator) -> Optimum | None:
+    """Follow a few starts, and polish none. That is enough to tell whether a simple law suits the rows."""
+    projection = _Projection(curve)
+    drawn = Starts(curve, np.arange(len(curve.low)), rng).fresh(_DRAWN)
+    found, squares = projection.descend(projection.most_promising(drawn, _FOLLOWED // 4))
+    if not np.isfinite(least := squares.min(initial=np.inf)):
+        return None
+    return Optimum(found[squares.argmin()], max(float(least / len(curve.y)) ** 0.5, 1e-150), np.nan)
 
 
 def _with_plain_signs(curve: Curve, best: Optimum) -> Optimum:
@@ -160,7 +171,7 @@ class _Projection:
     @np.errstate(all="ignore")
     def descend(self, starts: Array) -> tuple[Array, Array]:
         curve, (found, squares, residuals, bases) = self._curve, self._solved(starts)
-        damping, scales = np.full(len(found), 0.1), np.full((len(found), len(self.nonlinear)), 1e-300)
+        damping, scales = np.full(len(found), 0.1), np.zeros((len(found), len(self.nonlinear)))
         live = np.flatnonzero(np.isfinite(squares) & bool(self.nonlinear))
         for step in range(1, _STEPS + 1):
             if not len(live):
@@ -169,7 +180,7 @@ class _Projection:
             slopes[~(np.abs(slopes) < 1e150)] = 0
             slopes -= _regressed(bases[live], slopes, 1e-14) @ bases[live]
             # As in MINPACK, a scale shrinks only slowly, so that an idle parameter does not run off.
-            scales[live] = np.maximum(scales[live] / 2, np.sqrt(np.vecdot(slopes, slopes)))
+            scales[live] = np.maximum(scales[live] / 2, np.sqrt(np.vecdot(slopes, slopes) + _UNDERFLOW))
             moves = _regressed(slopes / scales[live, :, None], residuals[live], damping[live, None, None])
             trial = found[live]
             trial[:, self.nonlinear] += moves[:, 0] / scales[live]

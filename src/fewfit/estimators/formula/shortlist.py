@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fewfit._utils.arrays import evenly
 from fewfit.data.expressions.tree import computed, constant, leaf, written
 from fewfit.data.structure import UNBOUNDED
 from fewfit.estimators.formula.curve import Curve
-from fewfit.estimators.formula.discovery import Found, discover, scored, within_reach
+from fewfit.estimators.formula.discovery import MOST_ROWS, Found, discover, scored, within_reach
 from fewfit.estimators.formula.estimates import Estimates
 from fewfit.estimators.formula.law import read_law, spelt
 from fewfit.estimators.formula.named import LAWS
-from fewfit.estimators.formula.search import optima
+from fewfit.estimators.formula.search import rough_optimum
 from fewfit.estimators.rows import Rows
-from fewfit.messages import InputError
 
 _RUNAWAY = 1e3  # a choice: a parameter over the largest number in the table
 _SPARE_SETTINGS = 3  # a choice: beyond a law's parameters
@@ -43,9 +43,8 @@ def _fitted(name: str, rows: Rows, rng: np.random.Generator) -> Found | None:
     right = right.replaced("parameter", lambda name: leaf("parameter", law.parameters.index(name)))
     low, high = np.array([law.bounds.get(name, UNBOUNDED) for name in law.parameters]).T
     curve = Curve(right, X, rows.y, np.ones(len(X)), np.zeros(len(X), np.intp), low, high)
-    try:
-        best = optima(curve, np.arange(count), np.full(count, np.nan), rng)[0]
-    except InputError:  # such as a power of a negative number
+    curve = curve.take(np.argsort(X[:, 0])[evenly(len(X), MOST_ROWS)])
+    if not (best := rough_optimum(curve, rng)):  # such as a power of a negative number
         return None
     sizes, most = np.abs(best.parameters), _RUNAWAY * max(np.abs(X).max(), np.abs(rows.y).max(), 1)
     if ((Estimates(curve, best, None).errors > sizes) | (sizes > most)).any():  # it mimics a simpler curve

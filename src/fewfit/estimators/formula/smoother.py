@@ -14,7 +14,7 @@ USUAL_VARIANCES = (-0.5, -1.0, -3.0, -2.0)  # of the curve, the plane, a block's
 USUAL_LENGTH = 0.5  # each input has its own, so that an idle one can fade away
 VARIANCE_SPREAD, LENGTH_SPREAD = 2.0, 1.0
 LOG_BOUNDS = (-14, 6)
-MOST_EVALUATIONS = 25
+MOST_EVALUATIONS = 8
 BLEND_POWER = 3  # a process with twice the squared error gets an eighth of the weight
 JITTER = 1e-10  # relative, on the diagonal, so that the Cholesky factor exists
 
