@@ -39,9 +39,11 @@ _SAME = 1e-3  # a distance within which a run repeats another, in shares of the 
 _NO_GAIN = 1e-4  # an expected improvement that is not proposed, in deviations of the goal
 _LITTLE_GAIN = 0.02  # and one that gets a note
 
-# Tuned: benchmarks/explore.py --constants varies these.
+# These are choices too. benchmarks/failing.py measures how often runs fail.
 _MOST_RISK = 0.25  # of failing, unless half of the runs that worked had more
-_SEEN_CHANCE = (0.1, 0.9)
+_SEEN_CHANCE = (0.1, 0.9)  # what one fail and one pass count as
+
+# Tuned: benchmarks/explore.py --constants varies these.
 _EVEN_ROWS = 100  # at which the model and the surrogate have equal say in the expected result
 _REFERENCE_QUANTILE = 0.6  # of each goal's losses so far: the hypervolume's reference point
 
