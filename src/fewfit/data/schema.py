@@ -174,6 +174,10 @@ class Schema:
         """The responses that are columns of the table, as the chance of a failed run is not."""
         return [column.name for column in self.targets if not column.is_failure]
 
+    def prefix(self, response: str) -> str:
+        """Give the start of the names of its predicted columns. The only result needs none."""
+        return "" if (self.results or [response]) == [response] else f"{response} "
+
     def trials(self, raw: RawTable) -> Array | None:
         """Rows × responses: the trials that each share is of. None if no response is a count."""
         if not any(each.event and each.event.trials for each in self.targets):

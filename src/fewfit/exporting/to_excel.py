@@ -10,6 +10,7 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name, xl_range_abs, xl
 
 from fewfit._utils.arrays import Array
 from fewfit._utils.formatting import printable
+from fewfit.data.schema import Schema
 from fewfit.exporting.cell_formulas import CASE, MISSING, WEIGHTS, Calculation, cell_value
 from fewfit.exporting.interface import Interface, blank_meanings
 from fewfit.exporting.program import Program
@@ -84,7 +85,7 @@ class _Writer:
 
     def _write_cases(self, outputs: list[list[tuple[str, Array]]]) -> None:
         sheet, about, inputs = self.cases, self.interface, len(self.interface.columns)
-        prefixes = [f"{each.name} " if len(about.responses) > 1 else "" for each in about.responses]
+        prefixes = [Schema((), about.responses).prefix(each.name) for each in about.responses]
         results = {
             prefix + name: cells[at]
             for at, prefix in enumerate(prefixes)

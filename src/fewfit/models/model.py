@@ -347,7 +347,7 @@ class Model:
 
     def prefix(self, response: str) -> str:
         """What the names of its columns start with."""
-        return "" if (self.schema.results or [response]) == [response] else f"{response} "
+        return self.schema.prefix(response)
 
     def predict_columns(self, X: Array, level: float = LEVEL) -> dict[str, Any]:
         """From rows as `Schema.values` gives them. A row is in range if it is for every response."""
