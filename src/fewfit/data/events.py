@@ -109,7 +109,8 @@ def distinct(cells: pd.Series) -> list[str]:
 
 
 def holds(cells: pd.Series, values: Sequence[str]) -> Flags:
-    keys = set(map(value_key, values))
+    if not (keys := set(map(value_key, values))):
+        return np.zeros(len(cells), bool)
     return cells.isin([cell for cell in cells.unique().tolist() if value_key(cell) in keys]).to_numpy(bool)
 
 

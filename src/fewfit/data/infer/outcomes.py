@@ -35,11 +35,11 @@ def _as_it_is(target: Column) -> Keywords:
 def _doubt_word(draft: Draft, target: Column) -> Doubt | None:
     """A single word is more likely a remark, and a note has named it."""
     cells = draft.whole.raw.cells(name := target.name)
-    strays = cells[parse_numbers(draft.whole.frame[name]).stray]
-    if target.failures:
-        strays = cells[
-            np.isnan(parse_numbers(draft.whole.frame[name]).values) & ~holds(cells, target.failures)
-        ]
+    numbers = parse_numbers(draft.whole.frame[name])
+    # Beside failed runs, every word has already become NaN.
+    strays = cells[
+        np.isnan(numbers.values) & ~holds(cells, target.failures) if target.failures else numbers.stray
+    ]
     words = [each for each in distinct(strays) if not re.search(r"\d", each)]
     word = max(words, key=lambda each: holds(strays, [each]).sum(), default="")
     if not word or (rows := holds(cells, [word])).sum() < 2:

@@ -65,17 +65,8 @@ def _with_outcome(table: Table, target: Column, stated: Stated, is_alone: bool) 
                 categories=some(values, 8),
             )
         said = None
-    is_failed = failed(cells, [said] if said and to_number(said) is None else [])
-    with collecting_notes():
-        rest, found = convert(without(table.raw, name, is_failed), name, target.format)
-    numbers = parse_numbers(rest)
-    if (
-        is_failed.any()
-        and numbers.fill_column
-        and len(np.unique(numbers.values[np.isfinite(numbers.values)])) > 1
-    ):
-        own = target.format if target.format.span else found
-        return replace(target, format=own, failures=tuple(distinct(cells[is_failed])))
+    if failing := _with_failed_runs(table, target, [said] if said and to_number(said) is None else []):
+        return failing
     if said is not None and len(values) <= MOST_CLASSES:
         alike = next((each for each in (PASS, FAIL, YES, NO) if each.fullmatch(said)), None)
         counted = [each for each in values if value_key(each) == value_key(said)]
@@ -83,10 +74,26 @@ def _with_outcome(table: Table, target: Column, stated: Stated, is_alone: bool) 
     elif said is not None and is_alone:
         raise InputError("“{name}” holds too many different values to be a pass or fail.", name=name)
     elif not (counted := _usual_event(values)):
-        if numbers.fill_column or len(values) > MOST_CLASSES or len(values) < 2:
+        if not 2 <= len(values) <= MOST_CLASSES or parse_numbers(table.frame[name]).fill_column:
             return target
         raise _unclear(name, values)
     return replace(target, event=Event(tuple(counted), tuple(each for each in values if each not in counted)))
+
+
+def _with_failed_runs(table: Table, target: Column, words: list[str]) -> Column | None:
+    """Find the words for a failed run among a response's numbers. None if it is no such column."""
+    name = target.name
+    if not words and table.frame[name].dtype.kind in "fiu":  # it was read without any text
+        return None
+    if not (is_failed := failed(cells := table.raw.cells(name), words)).any():
+        return None
+    with collecting_notes():
+        rest, found = convert(without(table.raw, name, is_failed), name, target.format)
+    numbers = parse_numbers(rest)
+    if not numbers.fill_column or len(np.unique(numbers.values[np.isfinite(numbers.values)])) < 2:
+        return None
+    own = target.format if target.format.span else found
+    return replace(target, format=own, failures=tuple(distinct(cells[is_failed])))
 
 
 def _usual_event(values: list[str]) -> list[str]:
