@@ -16,3 +16,9 @@ def evenly(count: int, most: int) -> Indices:
 def consecutive_runs(numbers: Indices) -> list[Indices]:
     """Ascending whole numbers, split wherever one is skipped."""
     return np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+
+
+def finite_rows(values: Array, most: int) -> Indices:
+    """Pick up to so many positions, evenly from those whose value is finite."""
+    rows = np.flatnonzero(np.isfinite(values))
+    return rows[evenly(len(rows), most)]

@@ -8,6 +8,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -158,13 +159,17 @@ class _Utility:
 
     def is_safe(self, X: Array) -> Flags:
         """A run that fails teaches nothing of the value, however much it might have gained."""
-        safe, question = np.ones(len(X), bool), self._question
-        for spec in (spec for spec in question.specs if spec.is_implied):
-            risk = question.model.responses[spec.response].predictor.point
-            safe &= risk(X) <= max(
-                _MOST_RISK, np.median(risk(question.runs.X[question.runs.Y[:, spec.response] == 0]))
-            )
-        return safe
+        return np.all([np.ones(len(X), bool), *(risk(X) <= most for risk, most in self._risks)], axis=0)
+
+    @cached_property
+    def _risks(self) -> list[tuple[Callable[[Array], Array], float]]:
+        """Each chance of failing, with the most of it that a run may have."""
+        question = self._question
+        found: list[tuple[Callable[[Array], Array], float]] = []
+        for at in (spec.response for spec in question.specs if spec.is_implied):
+            risk, worked = question.model.responses[at].predictor.point, question.runs.Y[:, at] == 0
+            found.append((risk, max(_MOST_RISK, float(np.median(risk(question.runs.X[worked]))))))
+        return found
 
 
 def next_runs_table(

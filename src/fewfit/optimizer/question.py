@@ -20,6 +20,7 @@ from fewfit.runtime import checkpoint, note
 # Choices. Two settings differ if the inputs that may move do so by this RMS share of their ranges.
 _SEPARATION = 0.1
 _NEARLY, _MOST_RUNS = 0.95, 300  # a share of the best run's chance, and the runs among which that is sought
+_UNEXPLAINED = 0.95  # of the failures' variance, from which the inputs count as telling nothing
 _MOST_COUNTED_INPUTS = 9  # so that a large move in one of many inputs is still a different setting
 # The solver aims at the first share of the region's radius, and answers are accepted up to the second.
 # They are then still in range when they are rounded for use.
@@ -92,7 +93,7 @@ class Question:
             np.nanmean(self.runs.Y[:, at], axis=0),
             np.nanmean(self.runs.errors[:, at] ** 2, axis=0),
         )
-        is_luck = ((failed > 1 - self.min_chance) & (left > _NEARLY * failed * (1 - failed))).all()
+        is_luck = ((failed > 1 - self.min_chance) & (left > _UNEXPLAINED * failed * (1 - failed))).all()
         best = float(chances.min() if is_luck else chances.max())
         if (least := np.floor(100 * best * _NEARLY) / 100) >= self.min_chance or least <= 0:
             return self

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewfit._utils.arrays import Array, Indices, evenly
+from fewfit._utils.arrays import Array, Indices, finite_rows
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.scaling import fit_log_scaling
 from fewfit.models.formula import FormulaSpread
@@ -90,19 +90,15 @@ def calibrate(
 
 def _of_chance(data: Dataset, Z: Array, out_of_fold: Array, pilot: Pilot, fitted: Array) -> Calibration:
     """No result shows the error of a chance. It is the pilot's, and the model's distance from the pilot."""
-    kept = np.flatnonzero(np.isfinite(fitted))
-    kept = kept[evenly(len(kept), _MOST_ANCHORS)]
+    kept = finite_rows(fitted, _MOST_ANCHORS)
     odds = LOG_ODDS.apply(fitted[kept])
     sizes = np.hypot(pilot.deviations[kept], odds - pilot.means[kept]).clip(max=_MOST_DEVIATION)
     shape = Shape(sizes.mean() * Shape.student(np.inf).scores)
     difficulty = replace(
         Difficulty.fit(Z[kept], odds, sizes), prior_rows=_PRIOR_ROWS_OF_ODDS, novelty_power=_NOVELTY_OF_ODDS
     )
-    errors = ErrorModel(
-        shape, difficulty, scale=LOG_ODDS, trial=data.trials is None or data.trials[:, 0].max() == 1
-    )
-    rows = np.flatnonzero(np.isfinite(out_of_fold))
-    rows = rows[evenly(len(rows), MOST_SCORES)]
+    errors = ErrorModel(shape, difficulty, scale=LOG_ODDS, trial=bool(data.trial_counts.max() == 1))
+    rows = finite_rows(out_of_fold, MOST_SCORES)
     return Calibration(errors, [Tested(rows, errors.around(Z[rows], out_of_fold[rows]))])
 
 
@@ -110,8 +106,7 @@ def _of_law(
     data: Dataset, Z: Array, y: Array, out_of_fold: Array, scale: Scale, law: FormulaSpread
 ) -> Calibration:
     """The shape is Student's t, unless the rows are many or dependent, and can show their own."""
-    rows = np.flatnonzero(np.isfinite(out_of_fold))
-    rows = rows[evenly(len(rows), MOST_SCORES)]
+    rows = finite_rows(out_of_fold, MOST_SCORES)
     centres, spread = scale.of_tested(out_of_fold[rows]), law(Z[rows])
     shape = Shape.student(max(int(np.sum(data.limit_sides == 0)) - len(law.steps), 1))
     is_independent = data.groups is None and not data.ordered

@@ -10,11 +10,11 @@ from scipy.special import bdtr
 from fewfit._utils.formatting import fixed, number, some
 from fewfit.estimators.catalog import LINEAR
 from fewfit.messages import Message
-from fewfit.models import LEVEL
+from fewfit.models import LEVEL, Grade
 from fewfit.study.calibration import surprises
 from fewfit.study.diagnostics import NEGLIGIBLE, fold_spread, ljung_box, outlying_rows
 from fewfit.study.event_checks import EVENT_CHECKS
-from fewfit.study.judging import Candidate, Check, Checks
+from fewfit.study.judging import Candidate, Check, Checks, holdout_check
 from fewfit.study.scores import LEAST_GAIN_OVER_MEAN, SIGNIFICANCE, as_scored, rms
 
 PERSISTENCE, SEASONAL = "persistence", "seasonal-naive"
@@ -181,15 +181,8 @@ def holdout(model: Candidate) -> Check | None:
     # A forecast's interval adapts to larger errors, which would hide them.
     is_wild = bool(model.problem.step) and rows >= _FEWEST_ROWS and rmse > _WILD * expected
     is_short = inside < _LEAST_HOLDOUT_COVERAGE * rows and bdtr(inside, rows, LEVEL) < _HOLDOUT_SIGNIFICANCE
-    passed = not (is_short or is_wild)
-    advice = Message(
-        "The errors on these rows are far larger than in cross-validation. Expect errors like these."
-    )
-    if passed:
-        advice = Message("These rows confirm the cross-validation, so nothing is needed.")
-    use = Message("On rows that it did not train on, its errors were far larger than expected.")
-    found = Check.of(model.holdout_title, passed, advice, evidence, figures)
-    return found.limiting("unreliable" if 2 * inside < rows or is_wild else "care", use)
+    grade: Grade = "unreliable" if 2 * inside < rows or is_wild else "care"
+    return holdout_check(model, not (is_short or is_wild), evidence, figures, grade)
 
 
 @check

@@ -9,7 +9,7 @@ from fewfit.estimators.catalog import LINEAR
 from fewfit.messages import Message
 from fewfit.models.uncertainty.scale import LOG_ODDS
 from fewfit.study.chance_scores import ChanceScores, base_rate, residuals
-from fewfit.study.judging import Candidate, Check
+from fewfit.study.judging import Candidate, Check, holdout_check
 
 # These define what the verdict's words mean. They are choices, which the manual states.
 LEAST_EXPLAINED, _LEAST_GAIN = 0.05, 4.0  # of the base rate's deviance: a share, and in all rows together
@@ -20,9 +20,10 @@ _MOST_HOLDOUT_DEVIANCE, _BY_CHANCE = 1.5, 3.0  # over the expected, and in stand
 _CLEAR_GAIN = 0.02  # of a baseline's deviance: a smaller gain is a tie
 
 
-def _against(title: Message, won: bool, advice: Message, own: float, other: float) -> Check:
+def _deviances(own: float, other: float) -> tuple[Message, dict[str, float]]:
+    """Give a check's evidence and its figures."""
     evidence = Message("deviance {own} against {other}", own=number(own, 3), other=number(other, 3))
-    return Check.of(title, won, advice, evidence, {"deviance": own, "baseline_deviance": other})
+    return evidence, {"deviance": own, "baseline_deviance": other}
 
 
 def beats_mean(model: Candidate) -> Check:
@@ -36,7 +37,7 @@ def beats_mean(model: Candidate) -> Check:
         advice = Message("The model is no better than the base rate: look for missing inputs, or add rows.")
     use = Message("It does no better than to give every row the base rate, {rate:.0%}.", rate=base_rate(data))
     # That runs fail for no known reason says nothing against the values of those that work.
-    found = _against(Message("Against the base rate"), won, advice, own, base)
+    found = Check.of(Message("Against the base rate"), won, advice, *_deviances(own, base))
     return found.limiting("care" if data.schema.targets[0].is_failure else "unreliable", use)
 
 
@@ -45,13 +46,8 @@ def holdout(model: Candidate) -> Check | None:
         return None
     own, squares = scores.rmse**2, model.tested()[1] ** 2
     by_chance = _BY_CHANCE * squares.std() * np.sqrt(1 / len(model.result.holdout) + 1 / len(squares))
-    advice = Message("These rows confirm the cross-validation, so nothing is needed.")
-    if not (passed := own <= max(_MOST_HOLDOUT_DEVIANCE * squares.mean(), squares.mean() + by_chance)):
-        advice = Message(
-            "The errors on these rows are far larger than in cross-validation. Expect errors like these."
-        )
-    use = Message("On rows that it did not train on, its errors were far larger than expected.")
-    return _against(model.holdout_title, passed, advice, own, float(squares.mean())).limiting("care", use)
+    passed = own <= max(_MOST_HOLDOUT_DEVIANCE * squares.mean(), squares.mean() + by_chance)
+    return holdout_check(model, passed, *_deviances(own, float(squares.mean())), "care")
 
 
 def events(model: Candidate) -> Check:
@@ -101,7 +97,7 @@ def beats_ridge(model: Candidate) -> Check:
     advice = Message("It follows something that a straight edge cannot.")
     if not (won := own < (1 - _CLEAR_GAIN) * other):
         advice = Message("{setting.models:ridge} is simpler, and does at least as well.")
-    return _against(title, won, advice, own, other)
+    return Check.of(title, won, advice, *_deviances(own, other))
 
 
 EVENT_CHECKS = (beats_mean, holdout, events, calibration, beats_ridge)

@@ -72,6 +72,17 @@ class Check:
         return replace(self, grade=grade, use=use)
 
 
+def holdout_check(model: Candidate, passed: bool, evidence: Message, figures: dict, grade: Grade) -> Check:
+    """Word the comparison of unseen rows with the cross-validation, for a number and a chance alike."""
+    advice = Message("These rows confirm the cross-validation, so nothing is needed.")
+    if not passed:
+        advice = Message(
+            "The errors on these rows are far larger than in cross-validation. Expect errors like these."
+        )
+    use = Message("On rows that it did not train on, its errors were far larger than expected.")
+    return Check.of(model.holdout_title, passed, advice, evidence, figures).limiting(grade, use)
+
+
 class Checks(SimpleNamespace):
     """Each check, under its name."""
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewfit._utils.arrays import Array, Flags, Indices, evenly
+from fewfit._utils.arrays import Array, Flags, Indices, evenly, finite_rows
 from fewfit._utils.threads import in_batches
 from fewfit.data import Splitter
 from fewfit.models.formula import FormulaSpread
@@ -93,8 +93,7 @@ class ErrorModel:
         units: Scaling | None = None,
     ) -> tuple["ErrorModel", Array]:
         """The model, and each row's spread as if it were new. A row that was not scored has NaN."""
-        tested = np.flatnonzero(np.isfinite(out_of_fold))
-        tested = tested[evenly(len(tested), MOST_SCORES)]
+        tested = finite_rows(out_of_fold, MOST_SCORES)
         kept, groups = evenly(len(tested), _MAX_ANCHORS), None if groups is None else groups[tested]
         Z = units.apply(Z[tested]) if units else Z[tested]
         centres = scale.of_tested(out_of_fold[tested])
