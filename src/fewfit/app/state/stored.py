@@ -188,6 +188,7 @@ class DesignForm(BaseModel):
 
 class NewRows(BaseModel):
     upload: Upload | None = None
+    uses_table: bool = False  # the work's table as it now stands, in place of an upload
     job: Literal["predict", "check"] = "predict"
     level: float = 0.9
     explain: bool = False
