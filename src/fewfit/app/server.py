@@ -69,7 +69,8 @@ def serve(listener: socket.socket, folder: Path, announce: Callable[[str], None]
         add_page(path, code)
     app.on_startup(start)
     app.on_shutdown(stop)
-    ui.add_css(Path(__file__).with_name("style.css").read_text(encoding="utf-8"), shared=True)
+    for sheet in ("style.css", "profiler.css"):
+        ui.add_css(Path(__file__).with_name(sheet).read_text(encoding="utf-8"), shared=True)
     script = (Path(__file__).parent / "components" / "view.js").read_text(encoding="utf-8")
     ui.add_head_html(f"<script>{script}</script>", shared=True)
     site = FastAPI(openapi_url=None)

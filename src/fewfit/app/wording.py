@@ -93,6 +93,10 @@ TERMS = {
 }
 PRESENT = Message("The present value (a soft sensor)")
 SWAP = Message("Swap rows and columns")
+ABOUT_TOLERANCES = Message(
+    "With a tolerance of 2 or 5%, the input lies anywhere within ±2 or ±5% of its setting in each run. "
+    "Chances allow for that."
+)
 
 FILLINGS = {
     "": Message("Detect from the values"),

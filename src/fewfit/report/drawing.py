@@ -241,16 +241,21 @@ def legend_beside(axes: Axes, marks: Sequence[Any], names: Sequence[str], title:
     x, y, width, height = axes.get_position().bounds
     room = max(inches(title), *(inches(name) + 0.4 for name in names))
     axes.set_position((x, y, width - room * axes.figure.dpi / axes.figure.bbox.width, height))
+    _legend(axes, marks, names, title=title, loc="upper left", bbox_to_anchor=(1.01, 1), handlelength=2.4)
+
+
+def legend_below(axes: Axes, marks: Sequence[Any], names: Sequence[str]) -> None:
+    """Shorten the only panel of a narrow figure, for two columns of names under it."""
+    x, y, width, height = axes.get_position().bounds
+    room = 0.17 * -(-len(names) // 2) * axes.figure.dpi / axes.figure.bbox.height
+    axes.set_position((x, y + room, width, height - room))
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 0), "bbox_transform": axes.figure.transFigure}
+    _legend(axes, marks, [shorten(name, _BESIDE - 0.2, names) for name in names], ncols=2, **place)
+
+
+def _legend(axes: Axes, marks: Sequence[Any], names: Sequence[str], **style: Any) -> None:
     # Names are set afterwards, as matplotlib would hide one that starts with an underscore.
-    made = axes.legend(
-        marks,
-        ["x"] * len(names),
-        title=title,
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        handlelength=2.4,
-        alignment="left",
-    )
+    made = axes.legend(marks, ["x"] * len(names), alignment="left", **style)
     for text, name in zip(made.get_texts(), names, strict=True):
         text.set_text(name)
 

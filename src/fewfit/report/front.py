@@ -5,15 +5,16 @@ from matplotlib.figure import Figure
 from fewfit.messages import _
 from fewfit.optimizer.answer import Answer
 from fewfit.report.drawing import Chart, label, legend, panels
-from fewfit.report.style import BLUE, ORANGE, SILVER, WIDE
+from fewfit.report.style import BLUE, NARROW, ORANGE, SILVER, WIDE
 
 
-def trade_off(answer: Answer) -> Chart:
+def trade_off(answer: Answer, *, narrow: bool = False) -> Chart:
     """Return the front of an answer with several goals, as a figure. Each further goal gets a panel."""
     (first, *others), chosen = answer.goals, answer.goals[answer.settings["compromise"].to_numpy()]
 
     def draw() -> Figure:
-        figure, found = panels(WIDE, 3.4, len(others), columns=min(2, len(others)))
+        width, height, columns = (NARROW, 2.6, 1) if narrow else (WIDE, 3.4, min(2, len(others)))
+        figure, found = panels(width, height, len(others), columns=columns)
         for axes, name in zip(found, others, strict=True):
             seen, front = answer.observed_goals, answer.goals
             axes.plot(seen[first], seen[name], "o", color=SILVER, mew=0, label=_("Observed"))
@@ -26,7 +27,7 @@ def trade_off(answer: Answer) -> Chart:
             )
             axes.plot(chosen[first], chosen[name], "*", color=ORANGE, ms=13, mew=0, label=_("Compromise"))
             label(axes, first, name, others)
-        legend(found[min(1, len(found) - 1)])
+        legend(found[columns - 1])
         return figure
 
     caption = _(

@@ -18,8 +18,8 @@ from fewfit.models.network import in_bulk
 from fewfit.optimizer.answer import Answer
 from fewfit.optimizer.window import ChanceMap, Window
 from fewfit.report.content import Grid
-from fewfit.report.drawing import Chart, label, legend_beside, log_along, panels
-from fewfit.report.style import BLUE, GREY, INK, ORANGE, PALE, SERIES, WIDE
+from fewfit.report.drawing import Chart, label, legend_below, legend_beside, log_along, panels
+from fewfit.report.style import BLUE, GREY, INK, NARROW, ORANGE, PALE, SERIES, WIDE
 
 CAPTION = Message(
     "The chance of meeting all specs, with any tolerances allowed for. Other inputs are as in the proposed "
@@ -45,7 +45,7 @@ def window_table(window: pd.DataFrame, is_compromise: bool) -> Grid:
     return Grid(headings[: window.shape[1]], rows, title=title)
 
 
-def window_map(answer: Answer, *inputs: str) -> Chart:
+def window_map(answer: Answer, *inputs: str, narrow: bool = False) -> Chart:
     """Return the chance of meeting all specs over two inputs, by default those that matter most.
 
     Every line is named in the legend and none on the map, so no labels can pile up.
@@ -59,7 +59,7 @@ def window_map(answer: Answer, *inputs: str) -> Chart:
         found = window.map(chosen)
 
     def draw() -> Figure:
-        figure, (axes,) = panels(WIDE, 4.2)
+        figure, (axes,) = panels(NARROW, 3.7) if narrow else panels(WIDE, 4.2)
         key = (_surface if len(chosen) == 2 else _curve)(axes, window, found)
         key += _marks(axes, window, chosen)
         for name, at, ticks in zip("xy", chosen, found.ticks, strict=False):
@@ -70,7 +70,9 @@ def window_map(answer: Answer, *inputs: str) -> Chart:
             ends = ends + np.array([-0.03, 0.03]) * np.ptp(ends)
             axes.set(**{f"{name}lim": np.exp(ends) if is_logged else ends})
             log_along(axes, name * bool(is_logged))
-        legend_beside(axes, [mark for mark, _name in key], [name for _mark, name in key])
+        (legend_below if narrow else legend_beside)(
+            axes, [mark for mark, _name in key], [name for _mark, name in key]
+        )
         label(axes, *[*(question.model.schema.names[at] for at in chosen), _("Chance in spec")][:2])
         axes.grid(False)
         return figure

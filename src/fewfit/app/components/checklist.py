@@ -43,7 +43,7 @@ def show(view: View, source: PreparedTable) -> None:
         hint(_("A result is known only after the run, so it is not used as an input."))
     checklist = _Checklist().on("give", view.handler(give)).on("mark", view.handler(mark))
     checklist.props.update(
-        table=f"{view.work.folder.name}/{view.state.followed.key}",
+        table=f"{view.work.folder.name}/{view.state.key}",
         rows=_rows(listed),
         roles={role: str(label) for role, label in ROLES.items()},
         long=len(listed) > _LONG,

@@ -44,6 +44,22 @@ def text(
     return field.props(f"{FIELD} stack-label")
 
 
+def cell(view: View, label: str, owner: Any, key: Any, placeholder: str = "") -> ui.input:
+    """Make a small box for a dense grid, whose headings say what `label` says to a screen reader."""
+    put = view.handler(lambda event: setter(owner, key)(event.value or ""))
+    field = ui.input(value=get(owner, key), placeholder=placeholder, on_change=put)
+    field.props(FIELD).classes("cell").props["aria-label"] = label
+    return field
+
+
+def cell_choice(view: View, label: str, options: Mapping[str, object], owner: Any, key: str) -> ui.select:
+    labels = {name: str(each) for name, each in options.items()}
+    value = get(owner, key) if get(owner, key) in labels else ""
+    select = ui.select(labels, value=value, on_change=_changing(view, setter(owner, key)))
+    select.props(f"{FIELD} options-dense").classes("cell").props["aria-label"] = label
+    return select
+
+
 def _redraw_when_left(view: View, field: Field) -> Field:
     """Not at once, or the click that left it would land on a button that is gone."""
     return field.on("focusout", view.handler(view.up_to_date, quiet=True), js_handler="() => whenIdle(emit)")

@@ -5,7 +5,6 @@ from functools import partial
 from nicegui import ui
 
 from fewfit.app.components import fields
-from fewfit.app.components.dropped import show_dropped
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, drop_zone, empty, notice
 from fewfit.messages import _
@@ -32,10 +31,26 @@ async def show_model(view: View, *, cautions: bool = True) -> Model | Forecaster
         await view.wait_for(is_current)  # the first answer is slow, and is remembered
         view.follow(lambda: stale.set_visibility(not is_current()))
     if cautions:
-        show_dropped(view, "model")
-    for caution in model.cautions() if cautions else ():
-        notice(caution).classes(model.verdict.grade)
+        show_cautions(model)
     return model
+
+
+async def show_table_model(view: View, *, cautions: bool = True) -> Model | None:
+    """The same, for a step that has no use for a forecast."""
+    if isinstance(model := await show_model(view, cautions=cautions), Forecaster):
+        notice(
+            _(
+                "This step does not work with a forecasting model. Train a model under “Train”, or open a "
+                "saved one."
+            )
+        )
+        return None
+    return model
+
+
+def show_cautions(model: Model | Forecaster) -> None:
+    for caution in model.cautions():
+        notice(caution).classes(model.verdict.grade)
 
 
 def _show_opener(view: View) -> None:

@@ -27,7 +27,7 @@ def show_progress(view: View, kind: Kind) -> bool:
 
 def show_failure(view: View, kind: Kind) -> None:
     """Why the last run gave no results, for as long as the same is being asked."""
-    if failure := view.state.failures.get(kind):
+    if failure := view.state.chosen.failures.get(kind):
         shown = problem(Translated(failure.reason))
         view.follow(lambda: shown.set_visibility(view.work.answers_present_question(kind, failure.question)))
 

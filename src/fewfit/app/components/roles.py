@@ -77,7 +77,10 @@ def _show_answers(view: View, source: PreparedTable) -> None:
     if roles != fresh:
         with box("line"):
             fields.small_button(
-                view, _("Forget my answers"), "undo", partial(fields.setter(view.state, "roles"), fresh)
+                view,
+                _("Forget my answers"),
+                "undo",
+                partial(fields.setter(view.state.chosen, "roles"), fresh),
             )
 
 

@@ -5,9 +5,8 @@ from functools import partial
 import pandas as pd
 
 from fewfit import demo
-from fewfit.app.components import questions, reading, roles
-from fewfit.app.components.dropped import show_dropped
-from fewfit.app.components.fields import folded, setter, small_button
+from fewfit.app.components import other_tables, questions, reading, roles
+from fewfit.app.components.fields import setter, small_button
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import PREVIEW_ROWS, box, card, drop_zone, hint, preview, problem
 from fewfit.app.pages import welcome
@@ -27,7 +26,7 @@ async def show(view: View) -> None:
         welcome.show(view, take)
         return
     read = work.read(state.table)
-    show_dropped(view, "table")
+    other_tables.show_takeover(view)
     if source:
         await view.wait_for(lambda: source.questions)
         questions.show(view, source)
@@ -44,10 +43,11 @@ async def show(view: View) -> None:
         with box("stack side"):
             if source:
                 with card(_("Choose the columns")):
+                    other_tables.show_offer(view, source.table.names)
                     roles.show(view, source)
                     view.link(_("Next: train"), "train")
             drop_zone(view, _("Use another file"), _("Drop it here, or click."), take)
-            _show_earlier(view)
+            other_tables.show_earlier(view)
 
 
 def _show_edits(view: View) -> None:
@@ -62,18 +62,6 @@ def _show_edits(view: View) -> None:
                 names=sheet.lost_columns,
             )
         )
-
-
-def _show_earlier(view: View) -> None:
-    state = view.state
-    if state.earlier:
-        is_edited = {key: bool(key in state.edits and state.edits[key].done) for key in state.earlier}
-        with folded(view, _("Earlier tables"), any(is_edited.values())):
-            for key, table in reversed(state.earlier.items()):
-                name = " · ".join(filter(None, [table.name, table.reading.get("sheet")]))
-                with box("line"):
-                    small_button(view, name, "table_view", partial(setter(state, "pending"), table))
-                    hint(_("With your changes") if is_edited[key] else "")
 
 
 def _show_pending(view: View, upload: Upload) -> None:

@@ -2,22 +2,23 @@
 
 from functools import partial
 
+import pandas as pd
 from nicegui import ui
 
-from fewfit.app.components import fields
-from fewfit.app.components.answers import SearchPanel
-from fewfit.app.components.conditions import show_question
-from fewfit.app.components.control import show_limits, show_lock
-from fewfit.app.components.model_bar import show_model
+from fewfit.app.components import aims, fields
+from fewfit.app.components.answers import Search
+from fewfit.app.components.conditions import show_constraints
+from fewfit.app.components.model_bar import show_table_model
+from fewfit.app.components.predictions import readable
 from fewfit.app.components.progress import show_failure, show_progress
 from fewfit.app.components.run_sheet import RunSheetCard
 from fewfit.app.components.view import View
-from fewfit.app.components.widgets import box, card, drop_zone, hint, notice
+from fewfit.app.components.widgets import box, bullets, card, drop_zone, hint, preview, table_downloads
 from fewfit.app.pages import first_runs
 from fewfit.app.state import searches
-from fewfit.app.state.typed import value_text
-from fewfit.app.wording import CONTROLS
-from fewfit.messages import _
+from fewfit.app.state.scenario import value_text
+from fewfit.app.wording import CONTROLS, chance_heading
+from fewfit.messages import Translated, _
 from fewfit.models import Model
 
 _MOST_INPUTS = 40  # that are listed with their limits
@@ -33,38 +34,37 @@ async def show(view: View) -> None:
     if show_progress(view, "train"):
         return
     show_failure(view, "train")
-    if isinstance(model := await show_model(view), Model):
+    if model := await show_table_model(view):
         _show_next(view, model)
-    elif model:
-        notice(
-            _(
-                "This step does not work with a forecasting model. Train a model under “Train”, or open a "
-                "saved one."
-            )
-        )
     is_planned = any(factor.name for factor in view.state.design.factors)
     with fields.folded(view, _("The plan of the first runs") if is_planned else _("Plan first runs")):
         first_runs.show(view)
 
 
 def _show_next(view: View, model: Model) -> None:
-    work, scenario, search = view.work, view.state.scenario, SearchPanel(view, model, "next")
+    work, scenario, search = view.work, view.state.scenario, Search(view, model, "next")
 
     async def add() -> None:
         searches.add_proposed_runs(work, model)
         await view.go(view.step)
 
-    def show_adding() -> None:
-        if searches.fits_run_sheet(work, model):
-            view.button(_("Add them to the run sheet"), add, "playlist_add", main=True)
-
     with card(
         _("Which runs next?"),
         _("The proposed runs balance settings that look best against settings that are still unknown."),
     ):
-        show_question(view, model)
+        with box("aims"):
+            for target in model.schema.targets:
+                ui.label(chance_heading(target, model.schema) if target.event else target.name).classes(
+                    "name"
+                )
+                aims.show_aim(view, model, target)
+        aims.show_cost(view, model)
         with fields.folded(view, _("What can be set")):
             _show_space(view, model)
+        with fields.folded(
+            view, _("Constraints"), bool(scenario.goals or scenario.rules or scenario.extrapolate)
+        ):
+            show_constraints(view, model)
         with box("line"):
             fields.text(view, CONTROLS["runs"], scenario, "count").classes("short")
             search.show_button(CONTROLS["explore"])
@@ -74,7 +74,16 @@ def _show_next(view: View, model: Model) -> None:
                     if work.models()[view.state.model].run
                     else _("This model is from a file, so it learns new results only if you train again.")
                 )
-    search.show_answer(_("The next runs"), _("Do them in any order."), more=show_adding)
+    search.show_state()
+    if answer := search.kept():
+        with search.while_asked(ui.element()), card(_("The next runs"), _("Do them in any order.")):
+            runs = pd.DataFrame(answer.settings)
+            preview(*readable(runs, model, answer.added))
+            bullets(map(Translated, answer.notes))
+            with box("line"):
+                if searches.fits_run_sheet(work, model):
+                    view.button(_("Add them to the run sheet"), add, "playlist_add", main=True)
+                table_downloads(view, lambda: runs, "next-runs")
 
 
 def _show_space(view: View, model: Model) -> None:
@@ -86,18 +95,13 @@ def _show_space(view: View, model: Model) -> None:
         )
     )
     with box("space"):
+        box("lead")
+        aims.show_input_headings()
         for at, column in enumerate(model.schema.inputs[:_MOST_INPUTS]):
             ui.label(column.name).classes("name")
-            is_measured = at in model.structure.measured
-            with box("line"):
-                if is_measured:
-                    hint(_("Cannot be set"))
-                else:
-                    show_lock(view, model, at)
-                hint(value_text(scenario, model, at))
-            with box("line"):
-                if not (column.categories or is_measured):
-                    show_limits(view, model, at)
+            aims.show_lock(view, model, at)
+            ui.label(value_text(scenario, model, at))
+            aims.show_input_boxes(view, model, at)
     if scenario.candidates:
         with box("line"):
             ui.label(_("{title}: {advice}", title=CONTROLS["candidates"], advice=scenario.candidates.name))

@@ -6,8 +6,8 @@ from nicegui import ui
 
 from fewfit._utils.formatting import some
 from fewfit.app.components import fields, questions
-from fewfit.app.components.dropped import show_dropped
 from fewfit.app.components.formulas import FormulaPanel
+from fewfit.app.components.other_tables import show_takeover
 from fewfit.app.components.progress import show_failure, show_progress
 from fewfit.app.components.run_sheet import show_queries
 from fewfit.app.components.view import Area, View
@@ -94,7 +94,7 @@ def show_reminders(view: View) -> None:
                 )
             )
             view.link(_("Choose the data"), "data", main=False)
-    show_dropped(view, "table")
+    show_takeover(view)
     if sheet := view.work.run_sheet():
         show_queries(view, sheet, with_link=True)
 

@@ -1,11 +1,13 @@
 """Where a setting stands among a model's rows: the nearest of them, and why it is out of range."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from fewfit._utils.arrays import Array
+from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import apart, cell_text
+from fewfit.app.state.mixtures import Blend
 from fewfit.messages import Message
 from fewfit.models import Model
 from fewfit.models.predictor import Predictor
@@ -23,15 +25,22 @@ def central_row(model: Model) -> Array:
     return nearest_row(model, model.responses[0].predictor.ranges.typical)
 
 
-def nearest_row(model: Model, setting: Array) -> Array:
-    """Of the user's own rows: one that is complete and in range, if there is such a one."""
-    runs, first = Runs.of(model), model.responses[0].predictor
-    scaled = first.region.scaled(first.encoder.transform(np.vstack([setting, runs.X])))
-    is_covered = [
-        each.predictor.region.contains(each.predictor.encoder.transform(runs.X)) for each in model.responses
-    ]
-    is_doubtful = np.isnan(runs.given).any(axis=1) | ~np.all(is_covered, axis=0)
-    return runs.X[np.lexsort((np.linalg.norm(scaled[1:] - scaled[0], axis=1), is_doubtful))[0]]
+def nearest_row(model: Model, setting: Array, locked: Sequence[int] = ()) -> Array:
+    """Find the nearest of the user's rows, once it has the locked values. Prefer one that is in range."""
+    runs, first, held = Runs.of(model), model.responses[0].predictor, list(locked)
+    X = runs.X.copy()
+    X[:, held] = setting[held]
+    if any(Blend.has(model, at) for at in held):
+        blend = Blend.of(model, held)
+        X = np.array([blend.rounded(blend.filled(row)) for row in X])
+    scaled = first.region.scaled(first.encoder.transform(np.vstack([setting, X])))
+    is_doubtful = np.isnan(runs.given).any(axis=1)
+    return X[np.lexsort((np.linalg.norm(scaled[1:] - scaled[0], axis=1), is_doubtful, ~covers(model, X)))[0]]
+
+
+def covers(model: Model, X: Array) -> Flags:
+    predictors = (each.predictor for each in model.responses)
+    return np.all([each.region.contains(each.encoder.transform(X)) for each in predictors], axis=0)
 
 
 def why_out_of_range(model: Model, predictor: Predictor, setting: Array) -> list[Message]:

@@ -12,6 +12,7 @@ from fewfit._utils.formatting import cell_text
 from fewfit.api.optimizing import optimize
 from fewfit.app.state import typed
 from fewfit.app.state.run_sheet import Cells, record
+from fewfit.app.state.scenario import search_options
 from fewfit.app.state.stored import KeptAnswer, KeptWindow, Question, Texts, Upload
 from fewfit.app.state.work import Work
 from fewfit.app.wording import CONTROLS, in_every_language
@@ -31,7 +32,7 @@ SearchKind = Literal["best", "next"]
 
 def question(work: Work, model: Model, kind: SearchKind) -> Question:
     scenario = work.state.scenario
-    options = typed.search_options(scenario, model) | {"model": work.state.model}
+    options = search_options(scenario, model) | {"model": work.state.model}
     if kind == "next":
         options["explore"] = typed.whole(scenario.count, CONTROLS["runs"]) or 0
         options["candidates"] = scenario.candidates and scenario.candidates.model_dump()
@@ -43,12 +44,21 @@ def is_asked(work: Work, model: Model, kind: SearchKind) -> bool:
     """Whether the kept answer is to what is being asked now."""
     with suppress(InputError):
         answer = work.state.scenario.answers.get(kind)
-        return answer is not None and answer.question == question(work, model, kind)
+        return answer is not None and _in_order(answer.question) == _in_order(question(work, model, kind))
     return False
 
 
+def _in_order(asked: Question) -> Question:
+    return asked | {
+        name: sorted(asked[name]) for name in ("maximize", "minimize", "require") if name in asked
+    }
+
+
 def fits_run_sheet(work: Work, model: Model) -> bool:
-    sheet = work.run_sheet()
+    """Whether the model is of this table. One from a file needs only its columns."""
+    state, sheet = work.state, work.run_sheet()
+    if work.models()[state.model].run and state.model_key not in state.lineage(state.key):
+        return False
     return sheet is not None and set(sheet.names) >= {column.heading for column in model.schema.columns}
 
 
@@ -83,7 +93,7 @@ def propose(work: Work, model: Model) -> None:
 
 
 def search(work: Work, model: Model, kind: SearchKind) -> None:
-    asked = question(work, model, kind)
+    asked, scenario = question(work, model, kind), work.state.scenario  # another may be in use by the end
     work.searching.add(kind)
     try:
         if kind == "next" and fits_run_sheet(work, model):
@@ -93,9 +103,26 @@ def search(work: Work, model: Model, kind: SearchKind) -> None:
         answer = KeptAnswer(question=asked, error=in_every_language(error.message))
     finally:
         work.searching.discard(kind)
-    work.state.scenario.answers[kind] = answer
+    scenario.answers[kind] = answer
     work.save()
     work.revision += 1  # for a page that was reloaded meanwhile
+
+
+def best_found(work: Work, model: Model) -> Answer:
+    """Give the whole of the present answer. Once the app was stopped, that takes the search again."""
+    asked = question(work, model, "best")
+    if not (work.best_found and work.best_found[0] == asked):
+        search(work, model, "best")
+    if not (work.best_found and work.best_found[0] == asked):
+        raise InputError(
+            "Your choices, the table or the model have changed since the last search. Search again."
+        )
+    return work.best_found[1]
+
+
+def redraw_window(work: Work, model: Model) -> None:
+    window = _window(work, model, best_found(work, model))
+    work.state.scenario.answers["best"].window = window
 
 
 def _present_sheet(work: Work, model: Model) -> RunSheet:
@@ -120,6 +147,8 @@ def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
             return KeptAnswer(question=asked, error=in_every_language(reading.error))
         options["candidates"] = reading.raw
     found = optimize(model, **options)
+    if "explore" not in options:
+        work.best_found = asked, found
     results = (each for each in model.schema.targets if not each.is_failure)
     best = [f"{each.name} = {_result_text(each, found.observed[each.name].item())}" for each in results]
     observed = Message("Best observed, row {row}: {cells}.", row=found.observed.index[0], cells=best)
@@ -128,7 +157,7 @@ def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
     first = list(cells).index(model.prefix(model.schema.target) + "prediction")
     answer = KeptAnswer(question=asked, settings=cells, added=list(cells)[first:], notes=notes)
     if "compromise" in answer.added:
-        answer.figure, answer.picture = _drawn(work, trade_off(found))
+        answer.figure = _drawn(trade_off(found, narrow=True))
     answer.window = _window(work, model, found)
     return answer
 
@@ -145,18 +174,17 @@ def _window(work: Work, model: Model, found: Answer) -> KeptWindow | None:
     names, table = model.schema.names, window.table().dropna()
     inputs = [names[at] for at in sorted(window.ranked)]
     axes = [names[at] for at in window.axes([name for name in work.state.scenario.axes if name in inputs])]
-    figure, picture = _drawn(work, window_map(found, *axes))
+    figure = _drawn(window_map(found, *axes, narrow=True))
     ranges = table.to_dict("list") if len(table) else {}
-    return KeptWindow(ranges=ranges, inputs=inputs, axes=axes, figure=figure, picture=picture)
+    return KeptWindow(ranges=ranges, inputs=inputs, axes=axes, figure=figure)
 
 
-def _drawn(work: Work, chart: Chart) -> tuple[Texts, Texts]:
-    """In every language: the SVG, and the file that holds the PNG."""
-    figure, picture = {}, {}
+def _drawn(chart: Chart) -> Texts:
+    figure = {}
     for code in LANGUAGES:
         with language(code):
-            figure[code], picture[code] = chart.svg(), work.keep(f"{chart.name}.png", chart.png()).file
-    return figure, picture
+            figure[code] = chart.svg()
+    return figure
 
 
 def add_proposed_runs(work: Work, model: Model) -> None:

@@ -43,7 +43,7 @@ def named_in_errors(path: Path, name: str) -> Iterator[None]:
 class Reading:
     def __init__(self, path: Path, upload: Upload, every_row: bool) -> None:
         self.contents = Contents([], {})
-        self._file = upload.file
+        self.file = upload.file
         self.raw: RawTable | None = None  # enough to predict from, even if a column's format is in doubt
         self.table: Table | None = None
         self.error: Message | None = None
@@ -58,9 +58,15 @@ class Reading:
 
     @property
     def key(self) -> str:
-        """The same for every way of reading one sheet of one file."""
+        """The same for every way of reading one sheet of one file. It is empty if nothing could be read."""
+        return f"{self.file}/{self.raw.part}" if self.raw else ""
+
+    @property
+    def title(self) -> str:
+        """The file's name, and the sheet's if there are several."""
         assert self.raw
-        return f"{self._file}/{self.raw.part}"
+        has_parts = len(self.contents.sheets or self.contents.variables) > 1
+        return f"{self.raw.name} · {self.raw.part}" if has_parts else self.raw.name
 
     @cached_property
     def as_written(self) -> pd.DataFrame:

@@ -68,13 +68,6 @@ class Roles(BaseModel):
     trials: dict[str, str] = {}  # a column, or a number
 
 
-class Outcomes(BaseModel):
-    """`event` and `trials` of a table that was set aside. Another table's values may mean something else."""
-
-    event: dict[str, str] = {}
-    trials: dict[str, str] = {}
-
-
 class Training(BaseModel):
     models: list[str] | None = None  # None is the usual ones
     favourite: str = ""  # to save, whenever it is among the models
@@ -90,8 +83,6 @@ class Training(BaseModel):
 
 
 class Formulas(BaseModel):
-    """Those of one table."""
-
     texts: list[str] = [""]  # one for each box
     sd: str | None = None  # the column that weights their rows
     find: bool = False  # whether to search for one, if none is given
@@ -119,17 +110,30 @@ class Term(BaseModel):
     weight: str = "1"
 
 
-class GoalForm(BaseModel):
-    kind: Literal["maximize", "minimize", "match"] = "maximize"
-    terms: list[Term]
+class Aim(BaseModel):
+    """The goal and the spec of one response, or of the cost."""
+
+    goal: Literal["", "maximize", "minimize", "match"] = ""
     value: str = ""  # to match
+    low: str = ""
+    high: str = ""
+    must_be: str = ""  # the spec of a pass or fail
+
+
+class Cost(Aim):
+    name: str = ""
+    prices: dict[str, str] = {}  # by input
+
+
+class GoalForm(BaseModel):
+    kind: Literal["maximize", "minimize"] = "maximize"
+    terms: list[Term]
 
 
 class ConditionForm(BaseModel):
     terms: list[Term]
     relation: Literal[">=", "<=", "="] = ">="
     limit: str = ""
-    value: str = ""  # which a pass or fail must have, in place of the relation and the limit
 
 
 class KeptWindow(BaseModel):
@@ -137,7 +141,6 @@ class KeptWindow(BaseModel):
     inputs: list[str]  # that it can be drawn over
     axes: list[str]  # that it is drawn over
     figure: Texts  # as SVG
-    picture: Texts  # the file that holds it as PNG
 
 
 class KeptAnswer(BaseModel):
@@ -147,12 +150,14 @@ class KeptAnswer(BaseModel):
     added: list[str] = []  # the columns that hold figures, and not settings
     notes: list[Texts] = []
     figure: Texts = {}  # as SVG
-    picture: Texts = {}  # the file that holds it as PNG
     window: KeptWindow | None = None
 
 
 class Scenario(BaseModel):
-    """The inputs as the user has set them, and what is asked of the optimizer."""
+    """The inputs as the user has set them, and what is asked of the optimizer.
+
+    An entry waits unused while the model in use lacks its input or its response.
+    """
 
     values: dict[str, str] = {}
     locked: list[str] = []
@@ -160,13 +165,15 @@ class Scenario(BaseModel):
     steps: dict[str, str] = {}
     tolerances: dict[str, str] = {}
     axes: list[str] = []  # of the window's figure
-    goals: list[GoalForm] | None = None  # None is the highest first response
+    tab: str = "answers"  # beside the curves
+    aims: dict[str, Aim] = {}  # by response
+    cost: Cost = Cost(goal="minimize")
+    goals: list[GoalForm] = []  # further ones, such as an input or a sum of responses
     rules: list[ConditionForm] = []
     min_chance: str = "90"  # in percent
     extrapolate: bool = False
     count: str = "4"  # of the next runs
     candidates: Upload | None = None
-    response: str = ""  # whose curves are drawn
     answers: dict[str, KeptAnswer] = {}  # "best" and "next"
 
 
@@ -198,11 +205,19 @@ class NewRows(BaseModel):
     tolerances: dict[str, str] = {}
 
 
+class Use(BaseModel):
+    """What is asked of the models of one table, or of one model from a file."""
+
+    scenario: Scenario = Scenario()
+    new_rows: NewRows = NewRows()
+
+
 class Run(BaseModel):
     folder: str
     kind: Kind
     question: Question
-    table: str
+    table: str  # its name
+    key: str = ""  # of that table's choices
     when: str
     models: list[str] = []  # the first is the one that its report describes
     data: str = ""  # a hash of the rows that it was trained on
@@ -214,32 +229,79 @@ class Failure(BaseModel):
     reason: Texts
 
 
-class Followed(BaseModel):
-    """The table and the model that the choices are about. When either changes, choices may be dropped."""
+class Takeover(BaseModel):
+    """Tells the user that choices came from another table, or from another way of reading this one."""
 
-    key: str = ""  # of the table
-    table: Upload | None = None
-    columns: list[str] = []
-    model: str = ""
-    responses: list[str] = []
-    dropped: dict[Literal["table", "model"], list[Texts]] = {}
+    title: Texts
+    dropped: list[Texts] = []
+
+
+class Choices(BaseModel):
+    """All that was chosen for one sheet of one file."""
+
+    table: Upload | None = None  # as it was last read well enough to train on
+    title: str = ""
+    columns: list[str] = []  # that it then had
+    older: str = ""  # the key of the table that it is a newer copy of
+    takeover: Takeover | None = None
+    roles: Roles = Roles()
+    formulas: Formulas = Formulas()
+    training: dict[Kind, Training] = {"train": Training(), "forecast": Training()}
+    ahead: Ahead = Ahead()
+    edits: Edits = Edits()
+    failures: dict[Kind, Failure] = {}
+    model: str = ""  # the one of its own that was last in use
 
 
 class State(BaseModel):
     table: Upload | None = None
     pending: Upload | None = None  # a file that cannot be read yet, and so has not replaced the table
-    earlier: dict[str, Upload] = {}  # tables, by their keys
-    edits: dict[str, Edits] = {}  # the same
-    formulas: dict[str, Formulas] = {}  # the same
-    outcomes: dict[str, Outcomes] = {}  # the same
-    followed: Followed = Followed()
-    roles: Roles = Roles()
-    training: dict[Kind, Training] = {"train": Training(), "forecast": Training()}
-    ahead: Ahead = Ahead()
+    key: str = ""  # of the table's choices
+    choices: dict[str, Choices] = {"": Choices()}  # the latest in use is last
     runs: list[Run] = []
-    failures: dict[Kind, Failure] = {}
     opened: list[Upload] = []  # model files
     model: str = ""  # the key of the one in use, among `Work.models`
-    scenario: Scenario = Scenario()
+    uses: dict[str, Use] = {}  # by the key of a table's choices, or by a model file
     design: DesignForm = DesignForm()
-    new_rows: NewRows = NewRows()
+
+    @property
+    def chosen(self) -> Choices:
+        return self.choices[self.key]
+
+    @property
+    def roles(self) -> Roles:
+        return self.chosen.roles
+
+    @property
+    def training(self) -> dict[Kind, Training]:
+        return self.chosen.training
+
+    @property
+    def ahead(self) -> Ahead:
+        return self.chosen.ahead
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.use_of(self.model_key).scenario
+
+    @property
+    def new_rows(self) -> NewRows:
+        return self.use_of(self.model_key).new_rows
+
+    @property
+    def model_key(self) -> str:
+        """The key of the table that the model in use has learned, or else the model's own."""
+        folder = self.model.partition("/")[0]
+        return next((run.key for run in self.runs if run.folder == folder), self.model)
+
+    def lineage(self, key: str) -> list[str]:
+        """List this key, and then those of the table's older copies."""
+        older = self.choices[key].older if key in self.choices else ""
+        return [key, *(self.lineage(older) if older else ())]
+
+    def use_of(self, key: str) -> Use:
+        """A newer copy starts from the older one's as that stands when the newer has its first model."""
+        if key not in self.uses:
+            older = next((self.uses[each] for each in self.lineage(key) if each in self.uses), Use())
+            self.uses[key] = older.model_copy(deep=True)
+        return self.uses[key]

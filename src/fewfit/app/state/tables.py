@@ -6,21 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from fewfit._utils.files import atomic_write
-from fewfit.app.state.carry_over import follow_table, swap_outcomes
+from fewfit.app.state.copies import PARTS, is_copy, read_like
 from fewfit.app.state.migration import restore
 from fewfit.app.state.run_sheet import EditedTable
 from fewfit.app.state.source import PreparedTable, Reading
-from fewfit.app.state.stored import Edits, Formulas, Roles, State, Upload
-from fewfit.app.wording import CONTROLS, in_every_language
+from fewfit.app.state.stored import Choices, Edits, Formulas, Roles, State, Takeover, Upload
+from fewfit.app.state.takeover import drop_absent, take_over
+from fewfit.app.wording import in_every_language
 from fewfit.data import Table
 from fewfit.data.statements.outcomes import NO_EVENT
+from fewfit.data.statements.planned import planned_responses
 from fewfit.messages import Message
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.runtime import Cancelled
 
 STATE = "work.json"
 PRIVATE = 0o700
-_PARTS = ("sheet", "variable")
 
 
 class Tables:
@@ -46,84 +47,103 @@ class Tables:
         return _read(self.folder / upload.file, upload.model_dump_json(), every_row)
 
     def read_like(self, upload: Upload, earlier: Upload | None) -> Upload:
-        """Another version of a file is read as that was. Any other file takes only the choice of a sheet."""
-        if not earlier:
+        """Read a file as the earlier one was read, if it is the same file or a newer copy."""
+        if not (earlier and earlier.reading):
             return upload
-        is_version = upload.name == earlier.name or upload.file == earlier.file
-        options = {name: each for name, each in earlier.reading.items() if is_version or name in _PARTS}
-        if not options:
-            return upload
-        alike = upload.model_copy(update={"reading": options})
-        reading = self.read(alike)
-        # A file of text has no parts, and is read whichever is named.
-        return alike if reading.raw and (is_version or reading.raw.part) else upload
+        if upload.file == earlier.file:
+            return upload.model_copy(update={"reading": dict(earlier.reading)})
+        alike = read_like(upload, earlier, self.read)
+        return alike if is_copy(self.read(alike), self.read(earlier)) else upload
 
     def offer(self, upload: Upload) -> None:
         """It becomes the table once it can be read as one."""
-        known = filter(None, [self.state.table, *reversed(self.state.earlier.values())])
-        same = next((each for each in known if each.file == upload.file), self.state.table)
-        self.state.pending = self.read_like(upload, same)
+        known = [each.table for each in reversed(self.state.choices.values()) if each.table]
+        same = [each for each in known if each.file == upload.file]
+        namesakes = [each for each in known if each.name == upload.name]
+        self.state.pending = self.read_like(upload, next(iter(same or namesakes or known), None))
+
+    def others(self) -> dict[str, Choices]:
+        """Find the tables that were used before this one, the latest first."""
+        listed = reversed(self.state.choices.items())
+        return {key: each for key, each in listed if each.table and key != self.state.key}
+
+    def use_choices_of(self, key: str) -> None:
+        """Take another table's choices, and its What if, as the user has asked."""
+        state, other, reading = self.state, self.state.choices[key], self._usable()
+        assert reading and reading.table
+        title = Message("This table now has the choices of {name}.", name=other.title)
+        take_over(state.chosen, other, reading.table, title)
+        state.uses[state.key] = state.use_of(key).model_copy(deep=True)
 
     def _usable(self) -> Reading | None:
         reading = self.state.table and self.read(self.state.table)
         return reading if reading and not reading.flaw else None
 
     def follow_table(self) -> None:
-        state, followed = self.state, self.state.followed
+        """Take a file that has become readable, and turn to the choices of the table that is now read."""
+        state = self.state
         try:
             if state.pending and not self.read(state.pending).flaw:
                 state.table, state.pending = state.pending, None
         except Cancelled:  # or the next page would begin to read it again
             state.pending = None
             raise
-        if not (state.table and (reading := self._usable()) and reading.table):
-            return
-        if (reading.key, reading.table.names) != (followed.key, followed.columns):
-            dropped = follow_table(state, reading.table) + swap_outcomes(state, reading.key)
-            dropped += self._set_aside(reading.key, state.table)
-            followed.dropped["table"] = list(map(in_every_language, dropped))
-            followed.key, followed.columns = reading.key, reading.table.names
-        followed.table = state.table.model_copy(deep=True)
+        if state.table and (key := self.read(state.table).key) != state.key:
+            self._turn_to(key, state.table)
+        if state.table and (reading := self._usable()) and reading.table:
+            self._fit_choices(reading, reading.table)
+            chosen = state.chosen
+            chosen.table = state.table.model_copy(deep=True)
+            chosen.title, chosen.columns = reading.title, reading.table.names
 
-    def _set_aside(self, key: str, table: Upload) -> list[Message]:
-        """The table that was replaced can be taken up again, with all that was typed into it."""
-        state, old = self.state, self.state.followed.table
-        state.earlier.pop(key, None)
-        if not old or key == state.followed.key:
-            return []
-        is_edited = bool(state.edits.get(state.followed.key, Edits()).done)
-        if is_edited or old.file != table.file:
-            state.earlier[state.followed.key] = old
-        dropped = [
-            CONTROLS[name] for name in old.reading if name not in table.reading and old.file != table.file
-        ]
-        if texts := state.formulas.get(state.followed.key, Formulas()).given:
-            dropped.append(Message("{title}: {advice}", title=CONTROLS["formula"], advice=list(texts)))
-        if is_edited:
-            dropped.append(
-                Message(
+    def _turn_to(self, key: str, table: Upload) -> None:
+        state = self.state
+        # The models and the effort are the user's habits. Only the terms are about the table.
+        habits = {
+            kind: each.model_copy(update={"terms": "", "listed_terms": ""}, deep=True)
+            for kind, each in state.training.items()
+        }
+        state.choices[key] = chosen = state.choices.pop(key, Choices(training=habits))
+        state.key, state.model = key, chosen.model or state.model
+        if chosen.table and table.reading.keys() <= set(PARTS):
+            table.reading = chosen.table.reading | table.reading
+
+    def _fit_choices(self, reading: Reading, table: Table) -> None:
+        chosen = self.state.chosen
+        if not chosen.table:
+            self._inherit(reading, table)
+            chosen.roles.targets = chosen.roles.targets or planned_responses(table)
+        elif chosen.columns != table.names:
+            dropped = list(map(in_every_language, drop_absent(chosen, chosen.columns, table)))
+            title = in_every_language(Message("The table is now read with other columns."))
+            chosen.takeover = Takeover(title=title, dropped=dropped) if dropped else None
+
+    def _inherit(self, reading: Reading, table: Table) -> None:
+        for key, other in self.others().items():
+            if (
+                other.table
+                and set(other.columns) & set(table.names)
+                and is_copy(reading, self.read(other.table))
+            ):
+                title = Message("This is a newer copy of {name}, and has its choices.", name=other.title)
+                left = Message(
                     "Your changes in the run sheet. They stay with {name}, under “Earlier tables”.",
-                    name=old.name,
+                    name=other.title,
                 )
-            )
-        return dropped
+                take_over(self.state.chosen, other, table, title, *[left] * bool(other.edits.done))
+                self.state.chosen.older = key
+                return
 
     def edits(self) -> Edits:
-        """Of the present table, to be changed."""
-        reading = self._usable()
-        assert reading
-        return self.state.edits.setdefault(reading.key, Edits())
+        return self.state.chosen.edits
 
     def formulas(self) -> Formulas:
-        """Of the present table, to be changed."""
-        reading = self._usable()
-        assert reading
-        return self.state.formulas.setdefault(reading.key, Formulas())
+        return self.state.chosen.formulas
 
     def run_sheet(self) -> EditedTable | None:
         if not (reading := self._usable()):
             return None
-        edits = self.state.edits.get(reading.key, Edits())
+        edits = self.edits()
         responses = self._responses(reading) if edits.done else ()
         return _edited(reading, edits.model_dump_json(exclude={"undone"}), responses)
 

@@ -5,15 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fewfit.api.forecasting import FORECAST_MODELS
-from fewfit.app.state.coverage import central_row
 from fewfit.app.state.stored import (
     ConditionForm,
     DesignForm,
     Formulas,
-    GoalForm,
     Kind,
     Question,
-    Scenario,
     Term,
     Training,
 )
@@ -129,65 +126,20 @@ def sum_text(terms: Sequence[Term]) -> str:
         if not term.name:
             raise InputError("A goal or a condition lacks a name. Pick one, or remove that line.")
         weight = number(term.weight, _("Weight of {name}", name=term.name))
-        quote = "`" if '"' in term.name else '"'
-        name = term.name if term.name.isidentifier() else quote + term.name + quote
+        name = quoted(term.name)
         parts.append(name if weight == 1 else f"{as_text(weight)}*{name}")
     return " + ".join(parts)
 
 
-def event_named(terms: Sequence[Term], targets: Sequence[Column]) -> Column | None:
-    """The event that stands alone in a goal or a condition, if one does."""
-    return next((each for each in targets if each.event and [each.name] == [t.name for t in terms]), None)
+def quoted(name: str) -> str:
+    quote = "`" if '"' in name else '"'
+    return name if name.isidentifier() else quote + name + quote
 
 
-def verdicts(rule: ConditionForm, targets: Sequence[Column]) -> list[str]:
-    """The values that a condition on a pass or fail can ask for. Any other condition has none."""
-    target = event_named(rule.terms, targets)
-    if not (target and (event := target.event)) or event.trials or target.is_failure:
-        return []
-    both = [*event.values, *event.others]
-    return both if len(both) == 2 else both[:1]
-
-
-def rule_texts(rules: Sequence[ConditionForm], targets: Sequence[Column] = ()) -> list[str]:
-    def text_of(rule: ConditionForm) -> str:
-        if values := verdicts(rule, targets):
-            return f"{rule.terms[0].name} = {rule.value or values[0]}"
-        text = sum_text(rule.terms)
-        return f"{text} {rule.relation} {as_text(number(rule.limit, text))}"
-
-    return list(map(text_of, rules))
-
-
-def goals_of(scenario: Scenario, model: Model) -> list[GoalForm]:
-    if scenario.goals is None:
-        scenario.goals = [GoalForm(terms=[Term(name=model.schema.target)])]
-    return scenario.goals
-
-
-def value_text(scenario: Scenario, model: Model, index: int) -> str:
-    """What stands in an input's box: the user's text, or else its value in a central row of the data."""
-    column = model.schema.inputs[index]
-    return scenario.values.get(column.name, setting_text(column, central_row(model)[index]))
-
-
-def setting_text(column: Column, value: float) -> str:
-    return column.categories[int(value)] if column.categories else as_text(value)
-
-
-def row_of(scenario: Scenario, model: Model) -> list[float]:
-    return [number(value_text(scenario, model, at), column) for at, column in enumerate(model.schema.inputs)]
-
-
-def limits_of(scenario: Scenario, column: Column) -> list[float | None] | None:
-    ends = [optional(text, column) for text in scenario.limits.get(column.name, ()) if not column.categories]
-    if all(end is None for end in ends):
-        return None
-    if column.name in scenario.locked:
-        raise InputError(
-            "“{name}” is locked, so it cannot have limits too. Unlock it, or clear them.", name=column.name
-        )
-    return ends
+def rule_texts(rules: Sequence[ConditionForm]) -> list[str]:
+    sums = [sum_text(rule.terms) for rule in rules]
+    pairs = zip(rules, sums, strict=True)
+    return [f"{text} {rule.relation} {as_text(number(rule.limit, text))}" for rule, text in pairs]
 
 
 def tolerances_of(texts: Mapping[str, str], model: Model) -> dict[str, str]:
@@ -200,42 +152,6 @@ def tolerances_of(texts: Mapping[str, str], model: Model) -> dict[str, str]:
                 digits = text.rstrip("%％")
                 found[column.name] = as_text(number(digits.lstrip("±"), column)) + text[len(digits) :]
     return found
-
-
-def search_options(scenario: Scenario, model: Model) -> Question:
-    options: Question = {"maximize": [], "minimize": [], "fix": {}, "ranges": {}}
-    for goal in goals_of(scenario, model):
-        if goal.kind == "match" and "match" in options:
-            raise InputError("“{name}” can be given only one value to reach.", name=model.schema.target)
-        if goal.kind == "match":
-            options["match"] = number(goal.value, _("The value to reach"))
-        else:
-            options[goal.kind].append(sum_text(goal.terms))
-    for at, column in enumerate(model.schema.inputs):
-        is_measured = at in model.structure.measured
-        usual = setting_text(column, model.responses[0].predictor.ranges.typical[at])
-        can_step = not (column.categories or column.name in scenario.locked)
-        step = (
-            [number(text, column)]
-            if can_step and (text := scenario.steps.get(column.name, "").strip())
-            else []
-        )
-        if not is_measured and ((ends := limits_of(scenario, column)) or step):
-            options["ranges"][column.name] = [*(ends or [None, None]), *step]
-        elif column.name in scenario.locked or (
-            is_measured and scenario.values.get(column.name, usual) != usual
-        ):
-            text = value_text(scenario, model, at)
-            options["fix"][column.name] = text if column.categories else number(text, column)
-    if not 0 < (chance := number(scenario.min_chance, CONTROLS["min_chance"])) < 100:
-        raise InputError("{setting.min_chance} takes a share between 0 and 100%.")
-    if tolerances := tolerances_of(scenario.tolerances, model):  # an answer kept without the key stays valid
-        options["tolerance"] = tolerances
-    return options | {
-        "require": rule_texts(scenario.rules, model.schema.targets),
-        "min_chance": chance / 100,
-        "extrapolate": scenario.extrapolate,
-    }
 
 
 def design_options(design: DesignForm) -> Question:

@@ -13,7 +13,6 @@ from uuid import uuid4
 
 from fewfit._utils.files import atomic_write
 from fewfit.app.state import typed
-from fewfit.app.state.carry_over import follow_model
 from fewfit.app.state.formulas import table_options
 from fewfit.app.state.job import Job
 from fewfit.app.state.outcome import run_and_keep
@@ -24,6 +23,7 @@ from fewfit.app.wording import CONTROLS, in_every_language
 from fewfit.messages import InputError, Message, _, current_language
 from fewfit.models import Forecaster, Model
 from fewfit.models.loading import load
+from fewfit.optimizer.answer import Answer
 from fewfit.study.plan import hash_data
 
 
@@ -45,6 +45,7 @@ class Work(Tables):
         self.job: Job | None = None  # the latest
         self.job_kind: Kind = "train"
         self.searching: set[str] = set()
+        self.best_found: tuple[Question, Answer] | None = None  # the latest, whole
 
     def save(self) -> None:
         """Work in which nothing was done leaves no folder."""
@@ -58,14 +59,11 @@ class Work(Tables):
         self.state, self._saved, self.revision = State(), State().model_dump_json(), self.revision + 1
 
     def catch_up(self) -> None:
-        """Take a file that has become readable, and make the choices follow the table and the model."""
         with self._catching_up:  # not the lock of `save`, since reading a file may take long
+            state = self.state
+            if state.model and state.model_key in state.choices:
+                state.choices[state.model_key].model = state.model
             self.follow_table()
-            state, followed = self.state, self.state.followed
-            if state.model != followed.model and (model := self.model()):
-                dropped = follow_model(state, model, self.models()[state.model].run)
-                followed.dropped["model"] = list(map(in_every_language, dropped))
-                followed.model, followed.responses = state.model, model.schema.responses
             self.save()
 
     def models(self) -> dict[str, Offered]:
@@ -129,14 +127,17 @@ class Work(Tables):
         """Earlier results stay, and the model in use does too until this run has its own."""
         if self.job and self.job.running:
             raise InputError("A run is still going. Wait for it, or cancel it first.")
-        question, source, table = self.question(kind), self.source(), self.state.table
-        assert source and table
+        question, source = self.question(kind), self.source()
+        key, title = self.state.key, self.state.chosen.title
+        assert source
         when = dt.datetime.now().strftime("%Y-%m-%d %H:%M:%S")
-        run = Run(folder=f"run-{uuid4().hex[:8]}", kind=kind, question=question, table=table.name, when=when)
+        run = Run(
+            folder=f"run-{uuid4().hex[:8]}", kind=kind, question=question, table=title, when=when, key=key
+        )
         # A formula may read columns that this dataset lacks, such as its weights.
         run.data = hash_data(source.dataset) if source.dataset and "formula" not in question else ""
         run.edited = self.edited_table()
-        self.state.failures.pop(kind, None)
+        self.state.chosen.failures.pop(kind, None)
         work = partial(run_and_keep, run, source.table, self.own(run.folder), current_language())
         self.job, self.job_kind = Job(work, partial(self._finish, run, then)), kind
 
@@ -149,7 +150,8 @@ class Work(Tables):
             else:
                 shutil.rmtree(self.folder / run.folder, ignore_errors=True)
                 reason = in_every_language(outcome or Message("The run was cancelled."))
-                self.state.failures[run.kind] = Failure(question=run.question, reason=reason)
+                failure = Failure(question=run.question, reason=reason)
+                self.state.choices[run.key].failures[run.kind] = failure
             self.save()
         if isinstance(outcome, list):
             then()
