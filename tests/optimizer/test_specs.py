@@ -9,6 +9,9 @@ import pytest
 from scipy.stats import multivariate_normal, norm
 
 import fewfit
+from fewfit.data.schema import Column
+from fewfit.data.statements.constraints import parse_named_sum
+from fewfit.report import trade_off
 
 pytestmark = [pytest.mark.usefixtures("few_trees"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -72,6 +75,58 @@ def test_the_cheapest_setting_meets_the_specs_as_often_as_it_says(study):
     least = np.linalg.solve([[6, -2], [-1, 3]], [10.75, 4.75]) @ [3, 1]
     assert best["goal: 3*cement + water"] == pytest.approx(least, rel=0.03)
     assert (answer.observed[["strength", "slump"]] >= [30, 6]).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("cost", "cost"),
+        ("cement cost (€/m³)", "cement cost (€/m³)"),
+        ("成本（元）", "成本（元）"),
+        ("“总 成本”", "总 成本"),
+        ("'a = b'", "a = b"),
+        ('"28"', "28"),
+    ],
+)
+def test_a_sum_has_a_name_which_a_constraint_may_use(study, written, name):
+    goals = {"maximize": "strength", "minimize": f"{written} = 3*cement + water + 1"}
+    answer = fewfit.optimize(study.model, **goals, require=f"{written} <= 10")
+    for table in (answer.settings, answer.observed):
+        np.testing.assert_allclose(table[f"goal: {name}"], 3 * table["cement"] + table["water"] + 1)
+    assert answer.settings[f"goal: {name}"].max() == pytest.approx(10, abs=0.01)
+    assert list(answer.goals) == ["strength", name]
+
+
+def test_a_named_sum_of_a_response_is_a_spec_and_labels_the_trade_off(study):
+    answer = fewfit.optimize(
+        study.model, maximize=["profit＝2*strength - 9*cement", "slump"], require="profit >= 40"
+    )
+    assert (answer.settings["goal: profit"] > 41).all() and (answer.settings["chance_in_spec"] >= 0.9).all()
+    assert trade_off(answer).draw().axes[0].get_xlabel() == "profit"
+
+
+@pytest.mark.parametrize(
+    ("goals", "said"),
+    [
+        ("Slump = 2*cement", "“slump” is already a column"),
+        ("'water' = 2*cement", "“water” is already a column"),
+        (["cost = cement", "Cost = water"], "same name"),
+        ("cost = 2*cemnt", "no column “cemnt”"),
+        ("cost =", "Cannot read the sum"),
+        ("= 2*cement", "Cannot read the sum"),
+        ("cement <= water", "Cannot read the sum “cement <= water”"),
+    ],
+)
+def test_a_bad_name_for_a_sum_is_refused(study, goals, said):
+    with pytest.raises(fewfit.InputError, match=said):
+        fewfit.optimize(study.model, minimize=goals)
+
+
+def test_an_equals_sign_in_a_column_names_no_sum():
+    columns = [Column("L/D=4"), Column("b")]
+    for text, name in (("L/D=4 + 2*b", ""), ("cost = L/D=4 + 2*b", "cost")):
+        found, terms = parse_named_sum(text, columns)
+        assert (found, terms.tolist()) == (name, [1, 2, 0])
 
 
 def test_the_chance_between_two_limits(study):

@@ -46,6 +46,7 @@ def optimize(
     ----------
     maximize, minimize : bool, str or list of str
         Each is a response, or a linear sum such as "0.1*cement + 2*admixture". True means the only response.
+        A sum may have a name, as in "cost = 0.1*cement + 2*admixture", which `require` may then use.
     match : float, optional
         A value for the only response to reach.
     fix : dict, optional
@@ -74,7 +75,7 @@ def optimize(
             "Give a model that was fitted to a table."
         )
     goals = make_goals(model, maximize, minimize, match)
-    constraints, specs = make_conditions(model.schema, require)
+    constraints, specs = make_conditions(model.schema, require, goals)
     if not goals and all(spec.is_implied for spec in specs):
         raise InputError(
             "Give a goal: {setting.maximize}, {setting.minimize}, {setting.match} or a spec on a response."

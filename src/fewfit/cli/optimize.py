@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 @option(
     "--minimize [SUM]...",
     Message(
-        'Minimise the prediction, a response, or a sum such as the cost "0.1*a + 2*b". Several goals give a '
+        'Minimise the prediction, a response, or a sum such as "cost = 0.1*a + 2*b". Several goals give a '
         "trade-off."
     ),
 )

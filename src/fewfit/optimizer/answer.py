@@ -11,7 +11,7 @@ from fewfit._utils.formatting import cell_text
 from fewfit.messages import Message
 from fewfit.models.model import with_columns
 from fewfit.optimizer.best import best_settings
-from fewfit.optimizer.goal import Goal
+from fewfit.optimizer.goal import Goal, sum_columns
 from fewfit.optimizer.pareto import compromise
 from fewfit.optimizer.question import Question
 from fewfit.optimizer.space import ROUNDED_SUM
@@ -29,8 +29,8 @@ class Answer:
     settings : DataFrame
         The inputs, then the columns of `predict`, the best first. Next runs are in the table's own layout.
     observed : DataFrame
-        The best of the user's rows, with its responses. The index is its number in the file. A result that
-        is only a limit is text, such as ">8064".
+        The best of the user's rows, with its responses and each goal that is a sum. The index is its number
+        in the file. A result that is only a limit is text, such as ">8064".
     goals, observed_goals : DataFrame
         Each goal's value in the settings, and in the user's rows that met the specs.
     notes : tuple of Message
@@ -52,7 +52,7 @@ class Answer:
 
 
 def goal_values(goals: Sequence[Goal], X: Array, Y: Array) -> pd.DataFrame:
-    return pd.DataFrame({goal.name.removeprefix("goal: "): goal.value(X, Y) for goal in goals})
+    return pd.DataFrame({goal.name: goal.value(X, Y) for goal in goals})
 
 
 def best_table(question: Question, level: float) -> tuple[Array, pd.DataFrame]:
@@ -92,6 +92,8 @@ def best_observed(question: Question, first: pd.Series | None) -> pd.DataFrame:
     sides = dict(zip(schema.responses, runs.sides[best[0]].tolist(), strict=True))
     for name in filter(sides.get, sides):
         frame[name] = " ><"[sides[name]] + cell_text(float(frame[name][0]))
+    exact = np.where(runs.sides[best] == 0, runs.Y[best], np.nan)
+    frame = with_columns(frame, sum_columns(question.goals, runs.given[best], exact))
     goal = question.goals[0] if len(question.goals) == 1 else None
     if runs.rows[best] < 0:
         note("The best observed row is in the test table.")

@@ -9,7 +9,7 @@ import numpy as np
 from fewfit._utils.arrays import Array
 from fewfit.data.events import value_key
 from fewfit.data.schema import Column, Schema
-from fewfit.data.statements.constraints import Constraint, parse, parse_sum
+from fewfit.data.statements.constraints import Constraint, parse, parse_named_sum
 from fewfit.messages import InputError
 from fewfit.models.model import Model
 from fewfit.models.uncertainty.scale import PLAIN, Scale
@@ -24,13 +24,19 @@ MOST_GOALS = 5  # a stated limit: the front of more goals needs too many setting
 class Goal:
     """A weighted sum of inputs and responses, to be raised, lowered or matched."""
 
-    name: str
+    name: str  # a column's, or the one that the user gave a sum, or else the sum's text
+    text: str  # as the user wrote it
     inputs: Array
     responses: Array
     constant: float
     sign: int  # 1 to maximise and −1 to minimise
+    is_sum: bool  # and not one column as it stands
     match: float | None = None
     scale: Scale = PLAIN  # on which it is sought, so that gains count alike in every decade
+
+    @property
+    def is_named(self) -> bool:
+        return self.is_sum and self.name != self.text
 
     def value(self, X: Array, Y: Array) -> Array:
         """Y is rows × responses, or draws of that. A response that is not in the sum may be NaN."""
@@ -65,6 +71,12 @@ class Spec:
         return self.sign * (Y[..., self.response] - self.threshold(X))
 
 
+def sum_columns(goals: Sequence[Goal], X: Array, Y: Array) -> dict[str, Array]:
+    """Return the value of each goal that is a sum, under its heading. Inputs outside a sum may be NaN."""
+    sums = (goal for goal in goals if goal.is_sum)
+    return {f"goal: {goal.name}": goal.value(np.where(goal.inputs != 0, X, 0), Y) for goal in sums}
+
+
 def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None) -> list[Goal]:
     schema, goals = model.schema, []
     for sign, given in ((1, maximize), (-1, minimize)):
@@ -80,6 +92,9 @@ def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None
                 name=schema.target,
             )
         goals.append(replace(_goal(schema, "", 1), match=match))
+    named = [name_key(goal.name) for goal in goals if goal.is_named]
+    if len(set(named)) < len(named):
+        raise InputError("Two sums have the same name. Give each a name of its own.")
     if len({goal.name for goal in goals}) < len(goals):
         raise InputError(
             "A response or sum has two goals. Give it one goal: to maximize, minimize or match it."
@@ -100,23 +115,27 @@ def _goal(schema: Schema, text: str, sign: int) -> Goal:
     text = text or schema.target
     # A weight for each input and response, and then the constant.
     if text in schema.responses:
-        terms = np.append(np.array(names) == text, 0.0)
+        name, terms = "", np.append(np.array(names) == text, 0.0)
     else:
-        terms = parse_sum(text, schema.columns)
-    is_column = np.count_nonzero(terms) == 1 and terms.max() == 1
-    name = names[terms.argmax()] if is_column else f"goal: {text}"
-    return Goal(name, terms[:count], terms[count:-1], terms[-1], sign)
+        name, terms = parse_named_sum(text, schema.columns)
+    is_sum = bool(name or np.count_nonzero(terms) > 1 or terms.max() != 1)
+    name = (name or text) if is_sum else names[terms.argmax()]
+    return Goal(name, text, terms[:count], terms[count:-1], terms[-1], sign, is_sum)
 
 
-def make_conditions(schema: Schema, require: str | Sequence[str]) -> tuple[list[Constraint], list[Spec]]:
+def make_conditions(
+    schema: Schema, require: str | Sequence[str], goals: Sequence[Goal]
+) -> tuple[list[Constraint], list[Spec]]:
     """A comparison is a spec if it names a response. That no run fails is always one."""
     constraints, specs, count = [], [], len(schema.inputs)
+    sums = {goal.name: np.r_[goal.inputs, goal.responses, goal.constant] for goal in goals if goal.is_named}
     for text in [require] if isinstance(require, str) else require:
         if spec := _event_spec(schema, text):
             specs.append(spec)
             continue
         is_share = any(each.event and name_key(each.name) in name_key(text) for each in schema.targets)
-        for each in parse(re.sub("(?<=[0-9])[%％]", "e-2", text) if is_share else text, schema.columns):
+        plain = re.sub("(?<=[0-9])[%％]", "e-2", text) if is_share else text
+        for each in parse(plain, schema.columns, sums):
             named = np.flatnonzero(each.weights[count:])
             if not len(named):
                 constraints.append(replace(each, weights=each.weights[:count]))

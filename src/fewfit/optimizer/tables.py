@@ -14,6 +14,7 @@ from fewfit.data.schema import Column, categories_of
 from fewfit.data.tables.table import as_raw
 from fewfit.messages import InputError
 from fewfit.models.model import Model
+from fewfit.optimizer.goal import sum_columns
 from fewfit.optimizer.question import Question
 from fewfit.reading.cells import name_key
 from fewfit.reading.names import find_column
@@ -44,8 +45,7 @@ def figures_of(question: Question, X: Array, level: float, searched: bool) -> di
         prefix = model.prefix(name)
         columns[f"{prefix}lower"], columns[f"{prefix}upper"] = question.confirmation.interval(at, X, level)
     columns |= model.scatter_columns(X, question.tolerances) if searched else {}
-    names = {column.name for column in model.schema.columns}
-    columns |= {goal.name: goal.value(X, Y) for goal in question.goals if goal.name not in names}
+    columns |= sum_columns(question.goals, X, Y)
     return columns | ({"chance_in_spec": question.confirmation.chance(X)} if question.specs else {})
 
 

@@ -1,7 +1,7 @@
 """Linear sums and constraints as users write them, such as "0.3 * cement <= fly ash + 水 <= 400"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -14,9 +14,12 @@ from fewfit.data.expressions.parser import PLAIN_SIGNS, Unreadable
 from fewfit.data.expressions.tree import Expression, leaf
 from fewfit.data.schema import Column
 from fewfit.messages import InputError
-from fewfit.reading import find_column
+from fewfit.reading import find_column, name_key
 
 _WORD = re.compile(r"[^-+*/()<>=;%&][^-+*/()<>=]*")  # not a second constraint, nor the % of 15%
+_NAMED = re.compile(
+    r"""\s*(?:"(.+?)"|'(.+?)'|`(.+?)`|“(.+?)”|‘(.+?)’|([^=＝]*[^=＝<>＜＞\s]))\s*[=＝](?![=＝])""", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,12 @@ class Constraint:
     limit: float
 
 
-def parse(text: str, inputs: Sequence[Column]) -> list[Constraint]:
-    """One constraint for each comparison in the text."""
+def parse(text: str, inputs: Sequence[Column], sums: Mapping[str, Array] | None = None) -> list[Constraint]:
+    """Read one constraint for each comparison in the text. It may use the names of these `sums`."""
     unreadable = InputError(
         "Cannot read the constraint “{text}”. Write it like a + 2*b <= 100, with <=, >= or =.", text=text
     )
-    sides, relations = _forms(text, inputs, unreadable)
+    sides, relations = _forms(text, inputs, sums or {}, unreadable)
     if not relations:
         raise unreadable
     constraints = []
@@ -50,20 +53,38 @@ def parse(text: str, inputs: Sequence[Column]) -> list[Constraint]:
 def parse_sum(text: str, inputs: Sequence[Column]) -> Array:
     """Each column's weight, then the constant."""
     unreadable = InputError("Cannot read the sum “{text}”. Write it like 0.1*a + 2*b.", text=text)
-    (form, *others), _relations = _forms(text, inputs, unreadable)
+    (form, *others), _relations = _forms(text, inputs, {}, unreadable)
     if others or not form[:-1].any() or not np.isfinite(form).all():
         raise unreadable
     return form
 
 
-def _forms(text: str, inputs: Sequence[Column], unreadable: InputError) -> tuple[list[Array], list[str]]:
+def parse_named_sum(text: str, inputs: Sequence[Column]) -> tuple[str, Array]:
+    """Read one such as "cost = 0.1*a + 2*b", as `parse_sum` does. Its name is "" if it has none."""
+    try:
+        return "", parse_sum(text, inputs)  # a column's own name may hold =
+    except InputError:
+        if not ((named := _NAMED.match(text)) and (name := "".join(named.groups("")).strip())):
+            raise
+    for column in inputs:
+        if name_key(column.name.translate(PLAIN_SIGNS)) == name_key(name.translate(PLAIN_SIGNS)):
+            raise InputError("“{name}” is already a column. Give the sum another name.", name=column.name)
+    return name, parse_sum(text[named.end() :].strip(), inputs)
+
+
+def _forms(
+    text: str, inputs: Sequence[Column], sums: Mapping[str, Array], unreadable: InputError
+) -> tuple[list[Array], list[str]]:
     """Give each side's weight for each input and then its constant; and the relations between the sides."""
-    names = [column.name.translate(PLAIN_SIGNS) for column in inputs]
+    names = [name.translate(PLAIN_SIGNS) for name in (*(column.name for column in inputs), *sums)]
 
     def meaning(word: str) -> Expression:
-        if (column := inputs[names.index(find_column(names, word))]).categories:
+        if (at := names.index(find_column(names, word))) >= len(inputs):
+            return leaf("sum", list(sums)[at - len(inputs)])
+        if (column := inputs[at]).categories:
             raise InputError(
-                "“{name}” is a category, so it cannot be in a constraint. Fix it to one value instead.",
+                "“{name}” is a category, so it cannot be in a constraint or a sum. Fix it to one value "
+                "instead.",
                 name=column.name,
             )
         return leaf("input", column.name)
@@ -74,6 +95,8 @@ def _forms(text: str, inputs: Sequence[Column], unreadable: InputError) -> tuple
                 return np.append(np.zeros(len(inputs)), expression.value)
             case "input", _:
                 return np.array([*(column.name == expression.value for column in inputs), 0], float)
+            case "sum", _:
+                return sums[expression.value]
             case "negate", [form]:
                 return -form
             case "add", [left, right]:
