@@ -69,6 +69,22 @@ def fill(page, label, text, at=-1):
     field(page, label).nth(at).locator("input").fill(text)
 
 
+def named(page, label):
+    """A small box, which has its label only for a screen reader."""
+    return page.locator(f'[aria-label="{label}"]:visible').last
+
+
+def choose(page, label, option):
+    page.locator(".q-field:visible", has=page.locator(f'[aria-label="{label}"]')).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def answers(page):
+    """The best settings as text, with a row for each."""
+    return rows_of(page.locator(".answers")).set_index("").T
+
+
 def unfold(page, title):
     page.get_by_text(title, exact=True).first.click()
     settle(page)

@@ -12,6 +12,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from browsing import click, upload
 
 import fewfit
 from fewfit.app.state.shelf import Shelf
@@ -195,3 +196,17 @@ def isotherm():
     """Six simulated points of Langmuir's law, with qmax = 50 and K = 0.1."""
     columns = {"Ce": [1, 2, 5, 10, 20, 50], "sd": [0.3, 0.2, 0.5, 0.4, 0.9, 0.6]}
     return pd.DataFrame(columns | {"qe": [4.4, 8.5, 16.4, 25.3, 33.1, 41.9]})
+
+
+@pytest.fixture
+def open_model(open_tab, server, few_trees, tmp_path):
+    def open_model(table, step):
+        if isinstance(table, pd.DataFrame):
+            fewfit.compare(table, models="quadratic").model.save(table := tmp_path / "saved.fewfit")
+        page = open_tab(server)
+        click(page, "Open a saved model")
+        upload(page, "Open a saved model", table)
+        click(page, step)
+        return page
+
+    return open_model

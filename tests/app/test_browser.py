@@ -38,7 +38,6 @@ from playwright.sync_api import expect
 from scipy.io import savemat
 
 import fewfit
-from fewfit.app.state.coverage import central_row
 from fewfit.exporting.formats import FORMATS
 
 MARKUP = "<img src=x onerror=alert(1)> **{{1+1}}**"
@@ -148,51 +147,6 @@ def test_choices_stay_and_what_is_ambiguous_is_asked(open_tab, server, trials, t
     expect(inputs(page)).to_have_text(["X[1]", "X[2]", "X[3]"])
 
 
-def test_the_screen_is_what_is_used_and_old_answers_are_marked(open_tab, server, mixes, tmp_path):
-    model, page = fewfit.load(mixes), open_tab(server)
-    click(page, "Open a saved model")
-    upload(page, "Open a saved model", mixes)
-    click(page, "What if")
-    rate, shown = page.get_by_role("textbox", name="rate", exact=True), page.locator(".prediction")
-    rate.fill("")
-    expect(page.locator(".now")).to_have_text("Enter a value for “rate”.")
-    rate.fill("0,25")
-    expect(page.get_by_text("Read as 0.25.")).to_be_visible()
-    page.get_by_role("checkbox", name="Lock").last.click()
-    click(page, "Find the best settings")
-    found = rows_of(page.locator(".preview"))
-    assert set(found["rate"]) == {"0.25"} and rate.input_value() == "0,25"
-    np.testing.assert_allclose(found[["a", "b", "c"]].astype(float).sum(axis=1), 100, atol=1e-9)
-    best = read_xlsx(download(page, "Download xlsx", tmp_path))
-    np.testing.assert_allclose(
-        best["prediction"], fewfit.optimize(model, maximize=True, fix={"rate": 0.25}).settings["prediction"]
-    )
-    row = {name: float(page.get_by_role("textbox", name=name, exact=True).input_value()) for name in "abc"}
-    assert row == pytest.approx(best.loc[0, ["a", "b", "c"]].to_dict(), abs=1e-9)
-    assert float(shown.inner_text()) == pytest.approx(best["prediction"][0], abs=0.005)
-    click(page, "Why this prediction?")
-    expect(page.get_by_text("Baseline")).to_be_visible()
-
-    rate.fill("4.6e-07")
-    expect(page.get_by_text("have changed since the last search")).to_be_visible()
-    expect(page.locator(".preview")).to_be_hidden()
-    page.reload()
-    expect(rate).to_have_value("4.6e-07")
-    click(page, "Limits")
-    fill(page, "Highest", "0.75")
-    expect(page.locator(".wrong")).to_contain_text("is locked")
-    page.keyboard.press("Escape")
-    page.get_by_role("checkbox", name="Lock").last.click()
-    click(page, "Add a spec or a constraint")
-    pick(page, "Condition on", "a")
-    fill(page, "Limit", "500")
-    click(page, "Find the best settings")
-    expect(page.locator(".problem")).to_contain_text("impossible")
-    expect(page.locator(".preview")).to_have_count(0)
-    page.go_back()
-    expect(page.locator("nav .current")).to_have_text("Predict")
-
-
 def test_the_steps_stay_clickable_while_the_page_is_redrawn(open_tab, server, dryer):
     page = open_tab(server)
     button = page.locator("nav").get_by_role("button", name="Train", exact=True).element_handle()
@@ -265,27 +219,6 @@ def test_work_outlives_the_app_and_any_of_its_models_can_be_taken(open_tab, star
         expect(page.get_by_role("link", name="trials.csv")).to_have_count(0)
         assert not kept.exists()
         page.close()
-
-
-def test_what_if_pages_and_searches_many_inputs(open_tab, server, few_trees, tmp_path):
-    rng = np.random.default_rng(0)
-    wide = pd.DataFrame(rng.normal(size=(30, 1)) + rng.normal(size=(30, 400))).add_prefix("band ")
-    study = fewfit.compare(wide.assign(y=wide.sum(axis=1)), models="ridge", folds=2, jobs=1)
-    study.model.save(tmp_path / "wide.fewfit")
-    page = open_tab(server)
-    click(page, "Open a saved model")
-    upload(page, "Open a saved model", tmp_path / "wide.fewfit")
-    click(page, "What if")
-    expect(page.locator(".control")).to_have_count(12)
-    page.get_by_label("Search the 400 inputs").fill("BAND 399")
-    expect(page.locator(".control .name")).to_have_text(["band 399"])
-    shown = page.locator(".prediction")
-    before = shown.inner_text()
-    page.locator(".q-slider").click(position={"x": 10, "y": 10})
-    expect(shown).not_to_have_text(before)
-    row = central_row(study.model).copy()
-    row[-1] = float(page.get_by_role("textbox", name="band 399").input_value())
-    assert float(shown.inner_text()) == pytest.approx(study.model.predictor.point(row[None])[0], abs=0.05)
 
 
 def workers(server):

@@ -83,7 +83,7 @@ def test_a_category_and_a_log_scale_wait_too(work_on, dryer):
 def test_flags_outlast_a_list_that_was_confirmed_for_another_target(work_on, dryer):
     work = work_on(dryer.assign(stopped=[0, 0, 1, 0, 0] * 6))
     flags = {"moisture": FlagChoice(column="stopped", values=["1"])}
-    work.state.roles = Roles(targets=["heater"], censored=flags)
+    work.state.chosen.roles = Roles(targets=["heater"], censored=flags)
     confirm(work.state.roles, work.source())
     choose(work.state.roles, work.source(), "target", ["moisture"])
     assert work.source().dataset.sides.sum() == 6 and checklist(work)["stopped"].other_job
@@ -91,7 +91,7 @@ def test_flags_outlast_a_list_that_was_confirmed_for_another_target(work_on, dry
 
 def test_a_closed_list_of_inputs_from_earlier_work_can_be_changed(work_on, dryer):
     work = work_on(dryer)
-    work.state.roles = Roles(targets=["moisture"], inputs=["heater", "dose"])
+    work.state.chosen.roles = Roles(targets=["moisture"], inputs=["heater", "dose"])
     assert [entry.role for entry in checklist(work).values()] == ["settable", "unused", "settable"]
     give(work, blower="measured", dose="result")
     assert sorted(work.source().inputs) == ["blower", "heater"]

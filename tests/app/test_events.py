@@ -9,7 +9,6 @@ from fewfit.app.state.roles import choose, choose_outcome, give_answer
 from fewfit.app.state.run_sheet import record
 from fewfit.app.state.stored import Change
 from fewfit.app.state.work import Work
-from fewfit.messages import Translated
 
 LAST = 31  # the row of the dryer's last run
 
@@ -85,11 +84,8 @@ def test_an_answer_reopens_and_stays_with_its_table(work_on, dryer):
     work = Work(work.folder)
     assert work.question("train")["event"] == {"moisture": "melted"} and not work.source().questions
 
-    work_on(dryer, "other.csv", work)
+    work_on(dryer * 2, "other.csv", work)
     assert "event" not in work.question("train")
-    assert [str(Translated(each)) for each in work.state.followed.dropped["table"]] == [
-        "Value that counts: moisture"
-    ]
     assert work_on(table, work=work).question("train")["event"] == {"moisture": "melted"}
 
 

@@ -4,7 +4,9 @@ import re
 
 import numpy as np
 from browsing import (
+    answers,
     cell,
+    choose,
     click,
     download,
     field,
@@ -74,7 +76,7 @@ def test_a_run_is_marked_as_failed_and_learned(open_tab, server, dryer, tmp_path
     assert model.responses[1].observed.y.sum() == 4
 
     click(page, "What if")
-    expect(page.locator(".now")).to_contain_text(re.compile("Predicted moisture.*Chance of a failed run.*%"))
+    expect(page.locator(".response").last).to_contain_text(re.compile("Chance of a failed run.*%"))
 
     click(page, "Experiments")
     click(page, "Propose the next runs")
@@ -90,12 +92,10 @@ def test_a_pass_is_a_spec_beside_a_number_and_is_predicted_as_a_chance(open_tab,
     pick(page, "Further responses", "result")
     train(page, "quadratic")
     click(page, "What if")
-    click(page, "Lowest")
-    click(page, "Add a spec or a constraint")
-    pick(page, "Condition on", "result")
-    expect(field(page, "Must be")).to_contain_text("OK")
+    choose(page, "moisture: Goal", "Lowest")
+    choose(page, "result: Must be", "Must be OK")
     click(page, "Find the best settings")
-    best = rows_of(page.locator(".preview")).iloc[0]
+    best = answers(page).iloc[0]
     assert float(best["heater"]) < 3.5 and best["result: Chance of “OK”"].endswith("%")
     expect(page.get_by_text(re.compile("Best observed.*result = OK"))).to_be_visible()
 

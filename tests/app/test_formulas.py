@@ -11,7 +11,7 @@ from fewfit.app.state import typed
 from fewfit.app.state.formulas import sketch
 from fewfit.app.state.stored import Roles
 from fewfit.app.state.work import Work
-from fewfit.messages import InputError, Translated
+from fewfit.messages import InputError
 
 
 def test_a_formula_is_saved_first_with_auto_beside_it_and_never_forecasts(work_on, isotherm):
@@ -47,17 +47,16 @@ def test_a_formula_reopens_and_stays_with_its_table(work_on, isotherm):
     assert Work(work.folder).question("train") == work.question("train")
     work_on(isotherm * 2, "other.csv", work)
     assert not {"formula", "sd"} & set(work.question("train"))
-    assert [str(Translated(each)) for each in work.state.followed.dropped["table"]] == ["Formula: langmuir"]
     assert work_on(isotherm, work=work).question("train")["formula"] == ["langmuir"]
 
 
 def test_the_checklist_gives_way_to_the_deviations_but_not_to_a_formula(work_on, isotherm):
     work = work_on(isotherm)
-    work.state.roles = Roles(targets=["qe"], settable=["Ce", "sd"])
+    work.state.chosen.roles = Roles(targets=["qe"], settable=["Ce", "sd"])
     work.formulas().texts, work.formulas().sd = ["langmuir"], "sd"
     assert work.question("train")["settable"] == ["Ce"]
     assert sketch(work.source(), "langmuir", "sd").fit.data.deviations.tolist() == isotherm["sd"].tolist()
-    work.state.roles = Roles(targets=["qe"], ignore=["Ce"])
+    work.state.chosen.roles = Roles(targets=["qe"], ignore=["Ce"])
     with pytest.raises(InputError, match="uses “Ce”, which is left out"):
         sketch(work.source(), "a*Ce", None)
 

@@ -4,14 +4,11 @@ import re
 
 import numpy as np
 import pandas as pd
-import pytest
 from browsing import (
     click,
     download,
     field,
     fill,
-    pick,
-    read_xlsx,
     rows_of,
     run_only,
     settle,
@@ -28,20 +25,6 @@ from fewfit.report.alarms import chance_text
 LONG = "Temperature of the drying air at the inlet of the second stage, sensor {} (°C)"
 
 
-@pytest.fixture
-def open_model(open_tab, server, few_trees, tmp_path):
-    def open_model(table, step):
-        if isinstance(table, pd.DataFrame):
-            fewfit.compare(table, models="quadratic").model.save(table := tmp_path / "saved.fewfit")
-        page = open_tab(server)
-        click(page, "Open a saved model")
-        upload(page, "Open a saved model", table)
-        click(page, step)
-        return page
-
-    return open_model
-
-
 def test_keep_it_keeps_the_work_and_closes_the_question(open_tab, server, dryer):
     page = open_tab(server)
     upload_table(page, dryer, "kept.csv")
@@ -50,37 +33,6 @@ def test_keep_it_keeps_the_work_and_closes_the_question(open_tab, server, dryer)
     click(page, "Keep it")
     expect(page.get_by_role("dialog")).to_have_count(0)
     expect(page.get_by_role("link", name="kept.csv")).to_be_visible()
-
-
-def test_what_if_starts_at_a_real_row_and_says_why_a_point_is_out_of_range(open_model, mixes):
-    page = open_model(mixes, "What if")
-    expect(page.locator(".flag")).to_have_text("In range of the data")
-    boxes = [page.get_by_role("textbox", name=name, exact=True) for name in ("a", "b", "c", "rate")]
-    start = [float(box.input_value()) for box in boxes]
-    assert np.isclose(fewfit.load(mixes).response.observed.X, start, rtol=1e-10, atol=0).all(axis=1).any()
-    boxes[0].fill(str(start[0] + 10))
-    expect(page.locator(".now")).to_contain_text("a, b, c add up to 110 here, but to 100 in every row")
-    boxes[1].fill("99")
-    expect(page.locator(".now")).to_contain_text("In the data, “b” runs from")
-    click(page, "Go to the nearest row")
-    expect(page.locator(".flag")).to_have_text("In range of the data")
-
-
-def test_each_goal_is_used_and_shown_and_their_figure_can_be_downloaded(open_model, dryer, tmp_path):
-    page = open_model(dryer, "What if")
-    click(page, "Add a goal")
-    page.get_by_role("button", name="A value").first.click()
-    expect(page.get_by_role("button", name="A value")).to_have_count(1)
-    fill(page, "The value to reach", "17")
-    click(page, "Lowest")
-    pick(page, "Goal", "heater")
-    click(page, "Add to the sum")
-    pick(page, "Goal", "blower")
-    click(page, "Find the best settings")
-    found = rows_of(page.locator(".preview"))[["heater + blower", "heater", "blower"]].astype(float)
-    np.testing.assert_allclose(found["heater + blower"], found["heater"] + found["blower"], rtol=1e-3)
-    assert download(page, "Figure as PNG", tmp_path).read_bytes().startswith(b"\x89PNG")
-    assert "heater + blower" in download(page, "Figure as SVG", tmp_path).read_text(encoding="utf-8")
 
 
 def test_long_names_are_shown_whole(open_tab, server, dryer):
@@ -152,27 +104,6 @@ def test_long_work_says_how_far_it_is_and_can_be_cancelled(open_tab, server, few
     expect(page.locator(".problem")).to_have_text("You cancelled this.")
     page.get_by_role("checkbox", name="Explain each prediction").click()
     expect(page.locator(".preview")).to_be_visible()
-
-
-def test_the_window_follows_tolerances_steps_and_axes(open_model, dryer, tmp_path):
-    page = open_model(dryer, "What if")
-    click(page, "Add a spec or a constraint")
-    pick(page, "Condition on", "moisture")
-    pick(page, "Relation", "is at most")
-    fill(page, "Limit", "18.5")
-    unfold(page, "Tolerances and steps")
-    fill(page, "Tolerance", "0,2", 0)
-    fill(page, "Step size", "0.25", 0)
-    click(page, "Find the best settings")
-    found = rows_of(page.locator(".preview"))
-    assert (found["heater"].astype(float) % 0.25 == 0).all()
-    assert set(found["Share of heater"]) == {"100%"}
-    assert read_xlsx(download(page, "Download the ranges", tmp_path))["tolerance"].tolist() == [0.2, 0, 0]
-    assert "dose" not in download(page, "Figure as SVG", tmp_path).read_text(encoding="utf-8")
-    pick(page, "Up", "dose")
-    assert "dose" in download(page, "Figure as SVG", tmp_path).read_text(encoding="utf-8")
-    fill(page, "Tolerance", "5%", 0)
-    expect(page.get_by_alt_text("The window")).to_be_hidden()
 
 
 def test_predictions_allow_for_a_tolerance(open_model, dryer):

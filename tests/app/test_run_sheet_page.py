@@ -55,7 +55,7 @@ def test_typed_results_need_no_saving_and_outlast_another_upload(
     upload_table(page, percentages, "pct.csv", "Use another file")
     expect(page.get_by_text("This includes your changes in the run sheet.")).to_be_visible()
     upload_table(page, percentages[1:], "pct.csv", "Use another file")
-    expect(page.locator(".dropped")).to_contain_text("They stay with pct.csv, under “Earlier tables”")
+    expect(page.locator(".takeover")).to_contain_text("They stay with pct.csv, under “Earlier tables”")
     click(page, "pct.csv")
     train(page, "quadratic")
     np.testing.assert_array_equal(learned(page, tmp_path).y[14:], [0.55, 0.55])

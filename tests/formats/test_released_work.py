@@ -37,4 +37,4 @@ def test_it_has_its_model_its_report_and_its_best_settings(work):
     assert searches.is_asked(work, model, "best") and work.state.scenario.locked == ["time"]
     np.testing.assert_allclose(model.predictor.point(np.c_[best["temp"], best["time"]]), best["prediction"])
     assert "simulated_gain" in kept_page(work.models()[work.state.model].path.parent)[0]["openings"]
-    assert not any(work.state.followed.dropped.values())
+    assert work.state.chosen.takeover is None

@@ -1,18 +1,26 @@
 """Choices belong to a table, in headless Chromium."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from browsing import (
+    answers,
+    choose,
     click,
     download,
     field,
+    fill,
     give_role,
     inputs,
+    listed,
+    named,
     pick,
     rows_of,
     settle,
     train,
+    unfold,
     upload,
     upload_table,
 )
@@ -31,26 +39,64 @@ def workbook(dryer, tmp_path):
     return path
 
 
-def test_choices_follow_to_another_sheet_and_those_that_cannot_are_named(open_tab, server, workbook):
+def test_each_sheet_has_its_own_choices_and_has_them_again(open_tab, server, workbook, trials):
     page = open_tab(server)
     upload(page, "Drop your table", workbook)
+    pick(page, "Sheet", "Line B")
     pick(page, "Target", "blower")
     give_role(page, "dose", "Leave out")
     give_role(page, "heater", "Measured beforehand")
     pick(page, "Sheet", "Notes")
     expect(page.locator(".problem")).to_contain_text("too few rows")
     pick(page, "Sheet", "Line C")
+    expect(page.locator("th.target")).to_have_text("moisture")
+    expect(inputs(page)).to_have_text(["power", "blower", "dose"])
+    pick(page, "Use the choices from…", "lines.xlsx · Line B")
     expect(page.locator("th.target")).to_have_text("blower")
-    expect(inputs(page)).to_have_text(["power"])
-    expect(page.locator(".dropped .notes")).to_have_text("Measured beforehand: heater")
-    give_role(page, "power", "Leave out")
-    expect(page.locator(".alert")).to_contain_text("at least one input")
-    expect(inputs(page)).to_have_text(["power"])
+    expect(page.locator(".takeover .notes")).to_have_text("Measured beforehand: heater")
+
+    def is_at_line_b():
+        expect(page.get_by_text("20 rows and 4 columns")).to_be_visible()
+        expect(page.locator("th.target")).to_have_text("blower")
+        expect(listed(page, "measured")).to_have_text(["heater"])
 
     pick(page, "Sheet", "Line B")
+    is_at_line_b()
     upload(page, "Use another file", workbook)
-    expect(field(page, "Sheet")).to_contain_text("Line B")
-    expect(page.get_by_text("20 rows and 4 columns")).to_be_visible()
+    is_at_line_b()
+    upload_table(page, trials, zone="Use another file")
+    unfold(page, "Earlier tables")
+    click(page, "lines.xlsx · Line B")
+    is_at_line_b()
+
+
+def test_a_copy_saved_with_points_is_not_read_with_the_old_comma(open_tab, server):
+    table = pd.DataFrame(
+        np.random.default_rng(0).uniform(1, 9, (30, 3)).round(3), columns=["load", "gap", "wear"]
+    )
+    page = open_tab(server)
+    upload_table(page, table.to_csv(index=False, sep=";", decimal=",", float_format="%.3f"))
+    page.locator(".question").get_by_role("button", name=re.compile(r"\d\.\d")).click()
+    settle(page)
+    upload_table(page, table.to_csv(index=False, float_format="%.3f"), zone="Use another file")
+    expect(page.locator(".takeover")).to_contain_text("This is a newer copy of trials.csv")
+    np.testing.assert_array_equal(rows_of(page.locator(".preview"))[1:].astype(float), table)
+
+
+def test_a_copy_without_the_title_rows_loses_no_row(open_tab, server, dryer, tmp_path):
+    dryer.to_excel(path := tmp_path / "report.xlsx", index=False, startrow=3)
+    page = open_tab(server)
+    upload(page, "Drop your table", path)
+    unfold(page, "Read wrongly? Say how to read it")
+    fill(page, "Row of column names", "4")
+    page.keyboard.press("Enter")
+    settle(page)
+    dryer.to_excel(path, index=False)
+    upload(page, "Use another file", path)
+    expect(page.locator(".takeover")).to_contain_text("newer copy")
+    pd.testing.assert_frame_equal(
+        rows_of(page.locator(".preview"))[1:].astype(float).reset_index(drop=True), dryer
+    )
 
 
 def test_a_file_too_short_to_fit_replaces_no_table(open_tab, server, dryer):
@@ -95,24 +141,29 @@ def test_an_open_question_on_commas_reaches_the_verdict(open_tab, server, tmp_pa
     )
 
 
-def test_what_if_keeps_its_choices_for_a_refit_but_not_for_another_process(
-    open_tab, server, dryer, percentages
-):
+def test_what_if_stays_with_its_table_and_a_newer_copy(open_tab, server, dryer):
     page = open_tab(server)
-    upload_table(page, dryer)
+    upload_table(page, dryer[:25])
     train(page, "quadratic")
     click(page, "What if")
-    dose, lock = page.get_by_role("textbox", name="dose"), page.get_by_role("checkbox", name="Lock").last
+    lock, limit, goal = (named(page, each) for each in ("dose: Lock", "heater: Highest", "moisture: Goal"))
     lock.click()
-    held = dose.input_value()
+    limit.fill("4")
+    choose(page, "moisture: Goal", "Lowest")
     click(page, "Find the best settings")
-    for table in (dryer[5:], percentages):
+    found, first = answers(page), field(page, "Model in use").locator("span").first.inner_text()
+
+    def train_on(table, name):
         click(page, "Data")
-        upload_table(page, table, "next.csv", "Use another file")
+        upload_table(page, table, name, "Use another file")
         train(page, "quadratic")
         click(page, "What if")
-        assert lock.is_checked() == (dose.input_value() == held) == (table is not percentages)
-    expect(page.locator(".dropped")).to_contain_text("Goal: moisture")
-    expect(page.locator(".dropped")).to_contain_text("Lock: dose")
-    click(page, "Find the best settings")
-    assert list(rows_of(page.locator(".preview")).columns[-2:]) == ["temp", "dose"]
+
+    train_on(dryer * 2, "other dryer.csv")
+    assert (lock.is_checked(), limit.input_value()) == (False, "")
+    expect(goal).to_contain_text("Highest")
+    pick(page, "Model in use", first)
+    expect(goal).to_contain_text("Lowest")
+    pd.testing.assert_frame_equal(answers(page), found)
+    train_on(dryer, "trials.csv")
+    assert (lock.is_checked(), limit.input_value()) == (True, "4")
