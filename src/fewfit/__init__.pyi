@@ -15,4 +15,5 @@ from .exporting.writing import export as export
 from .exporting.writing import export_bytes as export_bytes
 from .messages import InputError as InputError
 from .models.loading import load as load
+from .output.answers import answer_workbook as answer_workbook
 from .version import __version__ as __version__

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from fewfit._utils.threads import serial_math
 from fewfit.data import Source
 from fewfit.data.schema import Limits
+from fewfit.experiments.circumstances import in_one_block
 from fewfit.experiments.next_runs import next_runs_table
 from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
@@ -16,6 +17,7 @@ from fewfit.optimizer.answer import Answer, best_observed, best_table, goal_valu
 from fewfit.optimizer.conditions import held_inputs, make_space
 from fewfit.optimizer.goal import Sums, make_conditions, make_goals
 from fewfit.optimizer.question import Question
+from fewfit.optimizer.record import in_words
 from fewfit.optimizer.runs import Runs
 from fewfit.optimizer.tables import read_candidates
 from fewfit.runtime import collecting_notes, note, repeat, working
@@ -86,8 +88,9 @@ def optimize(
         raise InputError("{setting.candidates} works only together with {setting.explore}.")
     if not 0 < min_chance < 1:
         raise InputError("{setting.min_chance} must lie between 0 and 1, such as 0.9.")
+    fix, ranges = fix or {}, ranges or {}
     # The next runs are there to explore, so they may go wherever the user allows.
-    has_ends = any(end not in (None, "") for limits in (ranges or {}).values() for end in limits[:2])
+    has_ends = any(end not in (None, "") for limits in ranges.values() for end in limits[:2])
     extrapolate = extrapolate or bool(
         explore and (has_ends or model.structure.ranges or candidates is not None)
     )
@@ -95,20 +98,19 @@ def optimize(
     is_heavy = len(goals) + len(specs) > 1 or candidates is not None or bool(tolerance)
     with collecting_notes() as notes, serial_math(), in_bulk(is_heavy):
         repeat(*model.cautions(level))
-        held = held_inputs(model, runs, fix or {}, ranges or {})
+        held = held_inputs(model, runs, fix, ranges, is_planning=bool(explore))
         if candidates is not None:
             inputs, listed = read_candidates(candidates, model, held)
-        space = make_space(model, runs, held, ranges or {}, constraints, extrapolate, listed)
+        space = make_space(model, runs, held, ranges, constraints, extrapolate, listed)
         tolerances = model.tolerances(tolerance)
         if tolerances and not specs:
             note("Tolerances move the answer only if there is a spec on a response.")
         question = Question(model, runs, space, goals, specs, min_chance, extrapolate, tolerances)
-        question = question if explore else question.attainable()
-        X, settings = (
-            next_runs_table(question, inputs, explore, listed, level)
-            if explore
-            else best_table(question, level)
-        )
+        if explore:
+            question = in_one_block(question, assumed := held.keys() - fix.keys())
+            X, settings = next_runs_table(question, inputs, explore, listed, assumed, level)
+        else:
+            X, settings = best_table(question := question.attainable(), level)
         observed = best_observed(question, None if explore else settings.iloc[0])
         window = None if explore else window_of(question, X, settings)
         met = question.shortfalls() == 0
@@ -119,4 +121,5 @@ def optimize(
             goal_values(goals, runs.X[met], runs.Y[met]),
             tuple(notes),
             window,
+            tuple(in_words(question, fix, ranges, tolerance, level)),
         )

@@ -74,7 +74,9 @@ def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **quest
     elif axis:
         tell(_("There is no window to draw. That takes a spec on a response, and no --explore."))
     if out or not sys.stdout.isatty():
-        deliver(answer.settings, out, fitted.schema.responses)
+        from fewfit.output.answers import annotated_settings
+
+        deliver(annotated_settings(answer), out, fitted.schema.responses)
     if out or sys.stdout.isatty():
         _show(answer)
     else:

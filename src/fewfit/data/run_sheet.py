@@ -27,9 +27,9 @@ class Heading:
     last: int | None = None
 
     @classmethod
-    def of(cls, name: str, cells: pd.Series) -> "Heading":
+    def of(cls, name: str, cells: pd.Series, may_be_setting: bool) -> "Heading":
         if cells.nunique(dropna=False) == 1:
-            return cls(name, constant=cell_text(cells.iloc[0]))
+            return cls(name, constant=cell_text(cells.iloc[0]) if may_be_setting else "")
         is_counter = (
             cells.dtype.kind == "i" and cells.is_unique and np.ptp(cells) < _COUNTER_SPAN * len(cells)
         )
@@ -39,13 +39,17 @@ class Heading:
 @dataclass(frozen=True, eq=False)
 class RunSheet:
     headings: tuple[Heading, ...]  # in the table's order
-    pending: Array  # as `Schema.values` gives them
+    pending: Array  # as `Schema.values` gives them; a measured input is not known yet
 
     @classmethod
     def of(cls, table: Table, schema: Schema, measured: Indices) -> "RunSheet":
         used, ours = {column.name for column in schema.columns}, own_outputs(table.names)
+        # A setting that never changed holds for further runs. A date does not, nor a remark on the results.
+        results = {column.heading for column in schema.targets}
+        last_result = max((at for at, name in enumerate(table.names) if name in results), default=0)
+        settings = {name for name in table.names[:last_result] if table.frame[name].dtype.kind != "M"}
         headings = (
-            Heading(name) if name in used else Heading.of(name, table.frame[name])
+            Heading(name) if name in used else Heading.of(name, table.frame[name], name in settings)
             for name in table.names
             if name not in ours
         )
@@ -53,7 +57,7 @@ class RunSheet:
         # A row with no result is often a remark or a total, and not a run.
         with collecting_notes(), suppress(InputError):
             X = schema.values(table.take(blank[-_MOST_PENDING:])) if len(blank) else X
-        return cls(tuple(headings), X[np.isfinite(X).all(axis=1)])
+        return cls(tuple(headings), X[np.isfinite(X).any(axis=1)])
 
     def laid_out(self, runs: pd.DataFrame) -> pd.DataFrame:
         """These inputs among the table's other columns, with the responses blank."""

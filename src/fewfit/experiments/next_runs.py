@@ -4,9 +4,8 @@ Many possible true responses are drawn. A run's gain is how far it beats the bes
 draw, so luck in a measurement counts for nothing, and each chosen run lowers the gain of its neighbours.
 """
 
-import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -17,6 +16,7 @@ from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.threads import in_batches
 from fewfit.data.run_sheet import Heading, RunSheet
 from fewfit.data.schema import Column
+from fewfit.experiments.circumstances import as_held, pending_runs, without_guesses
 from fewfit.messages import InputError, Message
 from fewfit.models.model import with_columns
 from fewfit.models.uncertainty.geometry import spread_out
@@ -72,7 +72,10 @@ class _Posteriors:
             results = np.where(runs.sides[rows, response] * (predicted - results) > 0, predicted, results)
             if predictor.network.logistic:  # a single pass shows a high chance, and no certainty
                 results = _SEEN_CHANCE[0] + np.ptp(_SEEN_CHANCE) * results
-            results = predictor.network.scale.apply(results)
+            on_scale = predictor.network.scale.apply
+            # A run that was moved into the search's block takes its result along, by the model's shift.
+            shifts = on_scale(predictor.point(runs.X[rows])) - on_scale(predicted)
+            results = on_scale(results) + (shifts if question.model.structure.blocks else 0)
             self._surrogates[response] = Surrogate(self._features(runs.X[rows]), results, rng)
 
     def _features(self, X: Array) -> KernelInputs:
@@ -173,8 +176,15 @@ class _Utility:
 
 
 def next_runs_table(
-    question: Question, inputs: Sequence[Column], count: int, listed: Array | None, level: float
+    question: Question,
+    inputs: Sequence[Column],
+    count: int,
+    listed: Array | None,
+    assumed: Collection[str],
+    level: float,
 ) -> tuple[Array, pd.DataFrame]:
+    """Lay the runs out as the user's table is. The `assumed` inputs are held, but not by the user."""
+    listed = None if listed is None else as_held(question, listed)
     if listed is not None and not len(listed := listed[question.space.allows(listed, slack=ROUNDED_SUM)]):
         raise InputError("No candidate meets the conditions.")
     axial = None if listed is not None else axial_runs(question, count)
@@ -187,26 +197,13 @@ def next_runs_table(
         note("Some of these runs explore beyond the runs so far, so their predictions are extrapolations.")
     schema = question.model.schema
     sheet = question.model.sheet or RunSheet(tuple(Heading(column.name) for column in schema.columns), X[:0])
-    blocks = {inputs[at].name: _new_block(inputs[at].categories) for at in question.model.structure.blocks}
-    return X, with_columns(sheet.laid_out(settings_frame(inputs, X).assign(**blocks)), figures)
-
-
-def _new_block(labels: Sequence[str]) -> str:
-    """Further runs are done at another time. After Block 1 and Block 2 comes Block 3."""
-    stem = labels[0].rstrip("0123456789") if labels[0][-1].isdigit() else ""
-    return next(
-        label for number in itertools.count(len(labels) + 1) if (label := f"{stem}{number}") not in labels
-    )
+    runs = without_guesses(settings_frame(inputs, X), question.model, assumed)
+    return X, with_columns(sheet.laid_out(runs), figures)
 
 
 def next_runs(question: Question, count: int, candidates: Array | None) -> tuple[Array, Array, Flags]:
     """The runs, the expected improvement of each once those before it are done, and which are repeats."""
-    space, sheet, utility = question.space, question.model.sheet, _Utility(question)
-    pending = (
-        sheet.pending[(sheet.pending >= 0).all(axis=1, where=space.categorical)]
-        if sheet
-        else question.runs.X[:0]
-    )
+    space, pending, utility = question.space, pending_runs(question), _Utility(question)
     posteriors = _Posteriors(question)
     incumbents, bar = _incumbents(question, posteriors, utility, pending)
 
@@ -264,7 +261,7 @@ def axial_runs(question: Question, count: int) -> tuple[Array, Array, Flags] | N
     X = max((response.predictor.axial_runs() for response in model.responses), key=len)
     is_moved = np.ptp(X, axis=0) > 0 if len(X) else np.zeros(X.shape[1], bool)
     X = np.where(is_moved, X, X.clip(space.low, space.high))
-    pending = model.sheet.pending if model.sheet else X[:0]
+    pending = pending_runs(question)
     is_new = [not (pending[:, is_moved] == x[is_moved]).all(axis=1).any() for x in X]
     if not len(X := space.on_steps(X[space.allows(X) & np.array(is_new, bool)])):
         return None

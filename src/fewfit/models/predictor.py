@@ -81,9 +81,12 @@ class Predictor:
         Z = self.encoder.transform(X)
         found = self.errors.around(Z, self.point(X)).within(self.bounds)
         found = found.moved(np.where(self.network.is_defined(Z), found.prediction, np.nan))
+        return replace(found, swing=self.swing(X))
+
+    def swing(self, X: Array) -> Array | float:
         if self.swings is None:
-            return found
-        return replace(found, swing=np.sqrt(((self.unseen(X) | np.isnan(X)) * self.swings**2).sum(axis=1)))
+            return 0.0
+        return np.sqrt(((self.unseen(X) | np.isnan(X)) * self.swings**2).sum(axis=1))
 
     def in_range(self, X: Array) -> Flags:
         """Inside the region, with no unseen category, and with every input that was seldom missing."""

@@ -33,7 +33,8 @@ class Answer:
         in the file. A result that is only a limit is text, such as ">8064".
     goals, observed_goals : DataFrame
         Each goal's value in the settings, and in the user's rows that met the specs.
-    notes : tuple of Message
+    notes, asked : tuple of Message
+        The warnings and remarks, and a line for each goal and condition.
     window : DataFrame or None
         With specs: each `input`, its `setting`, and the `low` and `high` between which it may be set. These
         are around the first setting, or the compromise. They are NaN if it lacks the minimum chance.
@@ -45,6 +46,7 @@ class Answer:
     observed_goals: pd.DataFrame
     notes: tuple[Message, ...]
     surroundings: Window | None = field(default=None, repr=False)  # from which the window is drawn
+    asked: tuple[Message, ...] = ()
 
     @property
     def window(self) -> pd.DataFrame | None:

@@ -19,7 +19,7 @@ from fewfit.runtime import note
 
 
 def held_inputs(
-    model: Model, runs: Runs, fix: Mapping[str, object], ranges: Mapping[str, Limits]
+    model: Model, runs: Runs, fix: Mapping[str, object], ranges: Mapping[str, Limits], is_planning: bool
 ) -> dict[str, object]:
     """The inputs that the search may not move, with their values.
 
@@ -29,6 +29,7 @@ def held_inputs(
     schema, held = model.schema, dict(fix)
     fixed, ranged = ({find_column(schema.names, name) for name in given} for given in (fix, ranges))
     measured = {schema.names[at] for at in model.structure.measured}
+    blocks = {schema.names[at] for at in model.structure.blocks}
     doubted = set(model.unsettable) - ranged
     for name in measured & ranged:
         raise InputError(
@@ -45,6 +46,8 @@ def held_inputs(
             )
         elif name not in fixed and name in measured | doubted:
             held[name] = column.categories[int(usual)] if column.categories else float(usual)
+            if is_planning and name in blocks:
+                continue  # the next runs are moved to a new block
             shown = {"name": name, "value": cell_text(held[name])}
             if name in measured:
                 note(

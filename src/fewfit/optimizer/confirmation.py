@@ -11,6 +11,7 @@ The optimism is in standard deviations of the setting's own error.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,6 +50,7 @@ class Confirmation:
         predictor = self._predictors[response]
         widening, exposure = self._leverages[response](Z := predictor.encoder.transform(X))
         found = predictor.errors.around(Z, predictor.point(X)).within(predictor.bounds)
+        found = replace(found, swing=predictor.swing(X))  # of a new block
         if found.scale.odds:  # a posterior chance already allows for what is not known
             return {1: found, -1: found}
         shifted = {

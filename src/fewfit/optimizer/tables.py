@@ -40,7 +40,10 @@ def figures_of(question: Question, X: Array, level: float, searched: bool) -> di
     """The columns that follow the inputs. A `searched` setting's interval allows for its optimism."""
     model, is_label = question.model, question.space.categorical
     is_new = is_label & (model.responses[0].predictor.encoder.category_counts <= X)
-    columns, Y = model.predict_columns(np.where(is_new, -1, X), level), question.predict(X)
+    # As in `predict`, a run that belongs to none of the blocks is still in range.
+    is_blockless = np.isin(np.arange(X.shape[1]), model.structure.blocks) & (X < 0)
+    columns = model.predict_columns(np.select([is_blockless, is_new], [np.nan, -1], X), level)
+    Y = question.predict(X)
     for at, name in enumerate(model.schema.responses if searched else ()):
         prefix = model.prefix(name)
         columns[f"{prefix}lower"], columns[f"{prefix}upper"] = question.confirmation.interval(at, X, level)

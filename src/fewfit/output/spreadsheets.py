@@ -21,7 +21,7 @@ from fewfit.data.tables.spelling import Spelling
 from fewfit.messages import InputError, Message
 from fewfit.reading import name_key
 from fewfit.reading.files import list_contents, read_cells
-from fewfit.reading.plan_sheet import PLAN_SHEET
+from fewfit.reading.plan_sheet import OWN_SHEETS
 from fewfit.runtime import checkpoint, working
 
 Sheet = list["str | list[Any] | pd.DataFrame | Blocks"]  # lines, rows of cells and tables, from the top down
@@ -173,7 +173,7 @@ def _is_earlier_output(path: Path, draft: Path, headings: list[str], responses: 
 
 
 def _workbook(table: pd.DataFrame | Blocks, attrs: Mapping[Any, Any]) -> bytes:
-    return to_xlsx({"Sheet1": [table], **({PLAN_SHEET: attrs[PLAN_SHEET]} if PLAN_SHEET in attrs else {})})
+    return to_xlsx({"Sheet1": [table], **{name: attrs[name] for name in OWN_SHEETS if name in attrs}})
 
 
 def table_bytes(frame: pd.DataFrame, suffix: str) -> bytes:

@@ -18,6 +18,8 @@ from fewfit.messages import InputError
 from fewfit.reading.cells import label, name_key, to_number
 
 PLAN_SHEET = "fewfit plan"
+NOTES_SHEET = "fewfit notes"  # of a workbook of settings. It is for people, and is never read.
+OWN_SHEETS = (PLAN_SHEET, NOTES_SHEET)
 
 
 @dataclass(frozen=True)

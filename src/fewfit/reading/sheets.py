@@ -11,7 +11,7 @@ from fewfit.messages import InputError
 from fewfit.reading.cells import name_key, to_number
 from fewfit.reading.grid import CellGrid
 from fewfit.reading.limits import check_bytes, check_extent
-from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
+from fewfit.reading.plan_sheet import OWN_SHEETS, PLAN_SHEET, RunPlan
 from fewfit.reading.survey import survey
 from fewfit.runtime import note
 
@@ -37,7 +37,7 @@ def sheet_names(path: Path) -> list[str]:
 
 def _worksheets(book: calamine.CalamineWorkbook) -> list[calamine.SheetMetadata]:
     sheets = (entry for entry in book.sheets_metadata if entry.typ == calamine.SheetTypeEnum.WorkSheet)
-    return [entry for entry in sheets if entry.name != PLAN_SHEET]
+    return [entry for entry in sheets if entry.name not in OWN_SHEETS]
 
 
 def read_workbook(path: Path, sheet: str | int | None) -> tuple[str, CellGrid, RunPlan | None]:
