@@ -125,15 +125,15 @@ def test_a_download_at_once_is_of_the_limit_and_the_file_just_given(open_model, 
     expect(page.locator(".alert")).to_be_hidden()
 
 
-def test_greek_letters_in_gbk_are_one_click_away(open_tab, server, dryer):
+@pytest.mark.parametrize("names", [["Δt", "Q", "n", "ΔP"], ["温度", "风量", "剂量", "含水率"]])
+def test_gbk_is_read_without_a_question(open_tab, server, dryer, names):
     page = open_tab(server)
     switch_language(page, "中文")
-    content = dryer.set_axis(["Δt", "Q", "n", "ΔP"], axis=1).to_csv(index=False).encode("gbk")
+    content = dryer.set_axis(names, axis=1).to_csv(index=False).encode("gbk")
     upload(page, "拖", {"name": "delta.csv", "mimeType": "text/csv", "buffer": content})
-    expect(page.locator(".notes")).to_contain_text("gbk")
-    click(page, "Δt, ΔP")
-    expect(page.locator("th.target")).to_have_text("ΔP")
-    expect(field(page, "编码")).to_contain_text("GBK")
+    expect(page.locator("th.target")).to_have_text(names[-1])
+    expect(page.locator(".notes")).to_contain_text("gb18030")
+    expect(page.locator(".question")).to_have_count(0)
 
 
 def test_long_work_says_how_far_it_is_and_can_be_cancelled(open_tab, server, few_trees, tmp_path):

@@ -128,9 +128,15 @@ def test_a_workspace_lists_its_candidates(tmp_path):
     for variable in (None, "other"):
         with pytest.raises(InputError, match=r"res \(40×3\), P \(2×30\), T \(1×30\)"):
             as_table(path, variable=variable)
-    with pytest.raises(InputError, match="same number of samples"):
+    with pytest.raises(InputError, match="same number of samples, but res has 40, T has 30"):
         as_table(path, variable="res,T")
     np.testing.assert_array_equal(as_table(path, variable="P, T").frame, DATA[:30])
+
+
+def test_training_and_test_inputs_are_not_joined_by_their_few_columns(tmp_path):
+    savemat(path := tmp_path / "t.mat", {"P_train": DATA[:30].T, "P_test": DATA[30:].T})
+    with pytest.raises(InputError, match="P_train has 30, P_test has 10"):
+        as_table(path, variable="P_train,P_test")
 
 
 def test_a_matlab_file_without_numbers_lists_what_it_has(tmp_path):

@@ -246,7 +246,9 @@ def test_a_title_over_several_columns_names_none_of_them(read_text):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("Größe", "cp1252"), ("Pressão", "cp1252"), ("温度", "gbk"), ("ρ", "gbk")]
+    ("word", "encoding"),
+    [(word, "cp1252") for word in ("Größe", "Pressão", "CONCENTRAÇÃO", "Ääni", "µm", "T(°C)")]
+    + [(word, "gbk") for word in ("温度", "ρ", "ΔP", "Δt", "损")],
 )
 def test_one_word_tells_the_encoding_however_often_it_stands(read_text, word, encoding):
     assert next(iter(read_text(f"{word},b,y\n" + BODY * 20, encoding).frame)) == word

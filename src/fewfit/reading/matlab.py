@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.formatting import some
-from fewfit.messages import InputError, Setting
+from fewfit.messages import InputError, Message, Setting
 from fewfit.reading import plain_matlab
 from fewfit.reading.limits import check_bytes, check_shape
 from fewfit.reading.raw import RawTable
@@ -54,6 +54,13 @@ def read_matlab(path: Path, variable: str | None) -> RawTable:
 
     names = wanted or _evident_choice(found)
     samples = _sample_count([found[name] for name in names], turn="'" in (variable or ""))
+    if samples is None and wanted:
+        counts = [Message("{name} has {count}", name=name, count=_length(found[name])) for name in names]
+        raise InputError(
+            "The variables must have the same number of samples, but {counts}. There are: {choices}.",
+            counts=counts,
+            choices=choices,
+        )
     if samples is None:
         raise InputError(
             "Say which variables to read: {setting.variable:NAME} for one matrix, or "
@@ -159,7 +166,13 @@ def _sample_count(variables: list[Variable], turn: bool) -> int | None:
     lengths = [
         {len(value)} if isinstance(value, pd.DataFrame) else set(value.shape) - {1} for value in variables
     ]
-    return max(set.intersection(*lengths), default=None) if lengths else None
+    shared = max(set.intersection(*lengths), default=0) if lengths else 0
+    # Training and test inputs share only their few columns.
+    return shared if shared >= _FEW_ROWS or shared in map(_length, variables) else None
+
+
+def _length(variable: Variable) -> int:
+    return len(variable) if isinstance(variable, pd.DataFrame) else max(variable.shape)
 
 
 def _as_frame(name: str, value: Variable, turned: bool) -> pd.DataFrame:

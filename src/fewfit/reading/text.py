@@ -18,6 +18,8 @@ from fewfit.runtime import checkpoint, note
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "gb18030", "cp1252"]
 _ENCODINGS += ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# Statistics cannot judge a symbol such as Δ, or a lone character. In cp1252, these bytes would be no word.
+_ONLY_GBK = re.compile(rb"[\xa1-\xa9][\xa1-\xfe]|(?<![A-Za-z])[\xb0-\xd7][\xa1-\xfe](?![A-Za-z])")
 _HEAD, _HEAD_LINES = 2**21, 300  # the encoding and the dialect are judged from this much, for speed
 _BLOCK = 500  # lines that are held as Python's strings at once
 
@@ -56,12 +58,13 @@ def read_text(path: Path, encoding: str | None, every_row: bool) -> CellGrid:
 def _detect_encoding(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(_HEAD) + file.readline(_HEAD)
-    found = chardet.detect(
-        _non_ascii(head), max_bytes=_HEAD, include_encodings=_ENCODINGS, compat_names=False
-    )
-    if found["encoding"] is None:
+    words = _non_ascii(head)
+    found = chardet.detect(words, max_bytes=_HEAD, include_encodings=_ENCODINGS, compat_names=False)
+    if (codec := found["encoding"]) is None:
         raise InputError("This is not a table that can be read. Save it as CSV, xlsx, ods, mat or parquet.")
-    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+    if codec == "cp1252" and _ONLY_GBK.search(words) and "\ufffd" not in words.decode("gb18030", "replace"):
+        return "gb18030"
+    return "utf-8" if codec == "ascii" else codec
 
 
 def _non_ascii(head: bytes) -> bytes:

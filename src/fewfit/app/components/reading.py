@@ -7,7 +7,6 @@ from typing import Any
 
 from nicegui import ui
 
-from fewfit._utils.formatting import some
 from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, bullets, problem
@@ -29,9 +28,8 @@ _ENCODINGS = {
     "cp1251": Message("cp1251 (Cyrillic)"),
     **{f"cp{number}": f"cp{number}" for number in (874, 1250, *range(1253, 1259))},
 }
-_GUESSED = ("gb18030", "cp1252")  # the two that a few letters may not tell apart
 _ASKED = ("decimal", "date_order", "variable")
-_MOST_READINGS = 12  # that a question offers, or takes its examples from
+_MOST_READINGS = 12  # that a question offers
 
 
 def _set(upload: Upload, option: str, value: object) -> None:
@@ -100,8 +98,6 @@ def show_findings(
     doubts = {name: each for each in (*notes, error) if each and (name := topic(each))}
     if is_asked_above:
         doubts.pop("decimal", None)
-    if any("{setting.encoding}" in note.template for note in notes):
-        _ask_encoding(view, upload)
     for option, doubt in doubts.items():
         _ask(view, *_QUESTIONS[option](reading, doubt.values), partial(_set, upload, option))
     if error and "{setting.transpose}" in error.template:
@@ -121,25 +117,6 @@ def _ask(view: View, question: str, readings: dict[str, str], take: Callable[[st
         with box("line"):
             for value, label in readings.items():
                 view.button(label, partial(answer, value))
-
-
-def _ask_encoding(view: View, upload: Upload) -> None:
-    """With the words that differ, as each encoding spells them."""
-    tried = (upload.model_copy(update={"reading": upload.reading | {"encoding": code}}) for code in _GUESSED)
-    if all(tables := [view.work.read(each).raw for each in tried]):
-        words = [
-            [*raw.columns, *(cell for cells in raw.columns.values() for cell in cells[:_MOST_READINGS])]
-            for raw in filter(None, tables)
-        ]
-        spellings = [some(dict.fromkeys(word for word in each if not word.isascii()), 3) for each in words]
-        if all(spellings):
-            readings = {code: ", ".join(each) for code, each in zip(_GUESSED, spellings, strict=True)}
-            _ask(
-                view,
-                _("Which of these spellings is the one in your file?"),
-                readings,
-                partial(_set, upload, "encoding"),
-            )
 
 
 def _decimal(reading: Reading, values: dict[str, Any]) -> tuple[str, dict[str, str]]:
