@@ -81,3 +81,15 @@ def test_the_command(plane, run):
     status, out, _ = run("predict", "m.fewfit", "rows.csv", "--above", 20, "--tolerance", "a=10%")
     assert (status, out.splitlines()[0].split(",")[-3:]) == (0, ["chance", "scatter", "a share"])
     assert run("predict", "m.fewfit", "rows.csv", "--solve-for", "a", "--tolerance", "a=1")[0] == 2
+
+
+def test_an_events_chance_is_averaged_over_the_tolerances():
+    rng = np.random.default_rng(0)
+    runs = pd.DataFrame({"power": rng.uniform(0, 10, 80), "speed": rng.uniform(1, 2, 80)})
+    runs["result"] = np.where(runs["power"] + rng.normal(0, 0.5, 80) > 5, "pass", "fail")
+    model = fewfit.compare(runs, "result", models="ridge", jobs=1).model
+    setting = pd.DataFrame({"power": [6.0], "speed": 1.5})
+    strayed = model.predict(pd.DataFrame({"power": np.linspace(3, 9, 601), "speed": 1.5}))["prediction"]
+    found = model.predict(setting, tolerance={"power": 3}).iloc[0]
+    assert found["chance"] == pytest.approx(strayed.mean(), abs=0.002)
+    assert found["chance"] < found["prediction"] - 0.05 and "chance" not in model.predict(setting)

@@ -169,8 +169,9 @@ class Model:
         by their names.
 
         `tolerance`, such as {"temperature": 2, "speed": "5%"}, says that in each run an input lies anywhere
-        within ± that much of the value given. `chance` allows for that. It adds the `scatter`, which is the
-        standard deviation that this alone causes, and each such input's part in it as `INPUT share`.
+        within ± that much of the value given. `chance` allows for that, and an event gets one with no limit.
+        It adds the `scatter`, which is the standard deviation that this alone causes, and each such input's
+        part in it as `INPUT share`.
 
         `explain` adds the `baseline`, which is the training rows' mean prediction, and `INPUT contribution`
         for each input. These Shapley values are in the target's units, and add up to the prediction.
@@ -335,6 +336,8 @@ class Model:
             if alarm := Alarm.of(target, *(each.get(target.name) for each in limits)):
                 chance = partial(self._chance_past, alarm, response.predictor)
                 columns[self.prefix(target.name) + "chance"] = tolerances.mean(chance, X)
+            elif target.event and tolerances:
+                columns[self.prefix(target.name) + "chance"] = tolerances.mean(response.predictor.point, X)
         return columns
 
     def _chance_past(self, alarm: Alarm, predictor: Predictor, X: Array) -> Array:
