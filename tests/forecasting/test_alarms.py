@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from simulated_logs import autocorrelated, forecast, slow_noise
 
+import fewfit
+
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -28,9 +30,18 @@ def test_an_alarms_chances_are_as_frequent_as_its_crossings(run):
         -1
     ] <= ahead["chance"].sum()
     assert Path("out/figures/calibration.png").exists()
-    assert run("predict", "out/model.fewfit", "log.csv", "--above", 1)[1] == Path(
-        "out/forecast.csv"
-    ).read_text("utf-8-sig")
+    for limit in (["--above", 1], []):
+        predicted = run("predict", "out/model.fewfit", "log.csv", *limit)[1]
+        assert predicted == Path("out/forecast.csv").read_text("utf-8-sig")
+
+
+@pytest.mark.parametrize("horizon", [0, 2])
+def test_a_saved_model_keeps_its_alarm_unless_another_is_given(plant, horizon, tmp_path):
+    forecast(plant, horizon, below=9.5).model.save(tmp_path / "model.fewfit")
+    kept, without = fewfit.load(tmp_path / "model.fewfit"), forecast(plant, horizon).model
+    pd.testing.assert_frame_equal(kept.predict(plant), without.predict(plant, below=9.5))
+    pd.testing.assert_frame_equal(kept.predict(plant, above=11), without.predict(plant, above=11))
+    assert "chance" not in without.predict(plant)
 
 
 def test_an_alarm_is_never_calm_on_readings_that_were_set_aside():

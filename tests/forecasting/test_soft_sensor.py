@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 from simulated_logs import autocorrelated, forecast
 
 import fewfit
+from fewfit.report.forecast_charts import from_fresh_history
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -78,3 +79,18 @@ def test_a_sampled_target_is_forecast_at_its_next_sample(column):
     study = forecast(sampled(column), "8h")
     assert study.forecast["time"].tolist() == [column["time"][2392] + pd.Timedelta(hours=8)]
     assert study.steps["rmse"][0] < 0.8 * study.steps["persistence_rmse"][0]
+
+
+@pytest.mark.parametrize("clock", ["dates", "zoned dates", "numbers", "none"])
+def test_its_estimates_from_fresh_history_are_drawn_over_any_clock(plant, clock):
+    times = {
+        "dates": plant["time"],
+        "zoned dates": plant["time"].dt.tz_localize("UTC"),
+        "numbers": plant.index / 2,
+    }
+    log = plant.assign(time=times[clock]) if clock in times else plant.drop(columns="time")
+    model = forecast(log, 0, time="time" if clock in times else None).model
+    predicted = model.predict(log)
+    lines = from_fresh_history(model, model.read(log), predicted, 0.9, None).draw().axes[0].lines
+    np.testing.assert_allclose(lines[0].get_ydata(), log["level"].tail(len(predicted)))
+    np.testing.assert_allclose(lines[1].get_ydata(), predicted["prediction"])

@@ -108,7 +108,7 @@ def forecast(
             )
         options = vars(replace(stated, horizon=history.horizon, target=history.schema.target))
         return request.run(
-            replace(plan, notes=notes, questions=questions),
+            replace(plan, notes=notes, questions=questions, alarm=alarm),
             options | {"above": above, "below": below},
-            partial(Forecast.of, alarm=alarm),
+            Forecast.of,
         )

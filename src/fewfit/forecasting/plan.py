@@ -16,7 +16,7 @@ from fewfit.forecasting.sensor_lags import SensorLags
 from fewfit.models import Forecaster, Step, Verdict
 from fewfit.models.soft_sensor import SoftSensor
 from fewfit.models.steps.chronos import Chronos
-from fewfit.models.uncertainty.alarm import random_walk_correlation
+from fewfit.models.uncertainty.alarm import Alarm, random_walk_correlation
 from fewfit.models.uncertainty.copula import FEWEST_ROWS, PATHS, copula_correlation
 from fewfit.study.plan import FINAL, Learned, Plan
 
@@ -27,6 +27,7 @@ class ForecastPlan(Plan):
     history: History
     lags: Lags | SensorLags  # of the final fits
     chronos: Chronos | None
+    alarm: Alarm | None = None
 
     def make_model(self, name: str, learned: Sequence[Learned], verdicts: Sequence[Verdict]) -> Forecaster:
         history, first = self.history, self.problems[0]
@@ -44,6 +45,7 @@ class ForecastPlan(Plan):
             "verdict": verdicts[0],
             "fillings": history.fillings,
             "learned": history.training.fingerprints(),
+            "alarm": self.alarm,
         }
         if isinstance(self.lags, SensorLags):
             fitted = learned[0].predictor.predict(first.scored.X)

@@ -33,13 +33,14 @@ class Forecast(Study):
     alarms: AlarmBacktest | None
 
     @classmethod
-    def of(cls, study: Study, alarm: Alarm | None) -> "Forecast":
+    def of(cls, study: Study) -> "Forecast":
         plan = study.plan
         assert isinstance(plan, ForecastPlan)
         with collecting_notes() as notes:
-            forecast = _present(study.models[plan.settings.saved], plan, alarm, spelt=False)
+            forecast = _present(study.models[study.saved.name], plan, spelt=False)
         study.findings.remarks.extend(notes)
-        alarms = backtest_alarm(alarm, plan, [step.saved for step in study.findings.steps]) if alarm else None
+        alarm, saved = plan.alarm, [step.saved for step in study.findings.steps]
+        alarms = backtest_alarm(alarm, plan, saved) if alarm else None
         return cls(plan, study.responses, study.models, study.failures, forecast, alarm, alarms)
 
     def __repr__(self) -> str:
@@ -47,13 +48,13 @@ class Forecast(Study):
 
     @property
     def model(self) -> Forecaster:  # type: ignore[override]
-        return self.models[self.plan.settings.saved]
+        return self.models[self.saved.name]
 
     @property
     def spelt_forecast(self) -> pd.DataFrame:
         """For people and files, with times as the user's table spells them."""
         with collecting_notes():
-            return _present(self.model, self.plan, self.alarm, spelt=True)
+            return _present(self.model, self.plan, spelt=True)
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -74,11 +75,12 @@ class Forecast(Study):
         return pd.concat(frames, names=["step"]).reset_index("step").reset_index(drop=True)
 
 
-def _present(model: Forecaster, plan: ForecastPlan, alarm: Alarm | None, spelt: bool) -> pd.DataFrame:
+def _present(model: Forecaster, plan: ForecastPlan, spelt: bool) -> pd.DataFrame:
     series = plan.history.series
     if not model.horizon:
         series = series.between(max(0, len(series.y) - model.history), len(series.y))
-    return model.forecast(series, spelt=spelt, alarm=alarm).tail(model.horizon or 1).reset_index(drop=True)
+    ahead = model.forecast(series, spelt=spelt, alarm=model.alarm)
+    return ahead.tail(model.horizon or 1).reset_index(drop=True)
 
 
 def step_figures(step: Evaluation) -> dict[str, float]:

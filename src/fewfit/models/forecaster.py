@@ -52,6 +52,7 @@ class Forecaster:
     learned: Array | None = None  # the fingerprints of its training rows
     chronos: Chronos | None = None
     paths: int = 2048  # that are sampled for `chance_so_far`; the default is that of a file of 0.3.0
+    alarm: Alarm | None = None  # the one that it was made with
 
     def __post_init__(self) -> None:
         # Parts that do not fit together, as in a damaged file, fail here and not on the user's rows.
@@ -111,8 +112,9 @@ class Forecaster:
         The columns are `step`, the time if it is known, `prediction`, `lower`, `upper` and `in_range`.
         Future values of known inputs come in trailing rows with an empty target. A limit `above` or `below`
         adds the `chance` of being past it at each step, and the `chance_so_far` of that at any step up to it.
+        Without either, the model's own `alarm` applies, if it has one.
         """
-        series, alarm = self.read(history), Alarm.of(self.schema.targets[0], above, below)
+        series, alarm = self.read(history), Alarm.of(self.schema.targets[0], above, below) or self.alarm
         if series.slots[series.origin] + 1 < self.least_history:
             raise InputError(
                 "The model needs at least {needed} rows of history, and the table has {count}.",

@@ -34,9 +34,9 @@ def _positions(axes: Axes, series: Series, clock: Clock | None, horizon: int, st
         label(axes, _("Rows after the last measured one"))
         drawing.count_along(axes)
         return np.r_[-series.origin : 1, stride * np.arange(1, horizon + 1)]
-    times = pd.concat(
-        [series.times, pd.Series(clock.after(series.times, horizon * stride)[stride - 1 :: stride])]
-    )
+    times = series.times
+    if horizon:
+        times = pd.concat([times, pd.Series(clock.after(times, horizon * stride)[stride - 1 :: stride])])
     if times.dtype.kind == "m":
         hours_along(axes, clock.column, series.spelling)
         return (times / pd.Timedelta(hours=1)).to_numpy()

@@ -23,6 +23,7 @@ from fewfit.models.storage.codecs import (
 )
 from fewfit.models.storage.predictor_keys import PREDICTOR
 from fewfit.models.storage.table_keys import SCHEMA, VERDICT
+from fewfit.models.uncertainty.alarm import Alarm
 
 _TIME_UNIT = choice("second", "weekday", "month", "number")
 _SHIFTS = Record(Shifts, logged=ARRAY, phase=NUMBER)
@@ -83,6 +84,7 @@ _SERIES = {
     "fillings": by_name(choice("held", "interpolated")),
     "learned": or_null(ARRAY),
     "verdict": VERDICT,
+    "alarm": or_null(Record(Alarm, above=NUMBER, below=NUMBER)),
 }
 
 FORECAST = _SERIES | {
