@@ -144,6 +144,9 @@ def test_choices_stay_and_what_is_ambiguous_is_asked(open_tab, server, trials, t
         tmp_path / "all.mat", {"X": rng.random((30, 3)), "Y": rng.random((30, 2)), "W": rng.random((4, 6))}
     )
     upload(page, "Use another file", tmp_path / "all.mat")
+    pick(page, "MATLAB variables", "X (30×3)", "W (4×6)")
+    expect(page.locator(".problem")).to_contain_text("X has 30, W has 6")
+    pick(page, "MATLAB variables", "X (30×3)", "W (4×6)")
     click(page, "X as inputs, Y as output")
     expect(inputs(page)).to_have_text(["X[1]", "X[2]", "X[3]"])
 
@@ -220,7 +223,7 @@ def test_a_study_from_its_design_to_its_next_runs(open_tab, server, tmp_path):
     fill(page, "It is at most", "100")
     page.keyboard.press("Enter")
     train(page, "quadratic")
-    expect(page.locator(".verdict")).to_have_count(2)
+    assert list(rows_of(page.locator(".summary"))["Response"]) == ["gain", "purity"]
     model = fewfit.load(download(page, "Model", tmp_path))
     assert model.schema.names == ["temp", "time"] and model.schema.targets[1].bounds[1] == 100
     np.testing.assert_array_equal(model.responses[1].observed.y, runs["purity"])

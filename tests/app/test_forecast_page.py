@@ -6,6 +6,7 @@ from browsing import (
     click,
     click_at_once,
     download,
+    enter,
     field,
     fill,
     read_xlsx,
@@ -78,3 +79,55 @@ def test_a_fast_log_is_averaged_to_the_step_that_is_asked_for(open_tab, server, 
     expect(page.locator(".verdict")).to_contain_text("At step 3, “level”")
     ahead = read_xlsx(download(page, "Forecast", tmp_path))
     assert list(ahead["when"]) == list(pd.date_range("2024-01-05 04:00", periods=3, freq="h"))
+
+
+def hourly_levels(rows):
+    level = np.sin(np.arange(rows) / 4) + np.random.default_rng(0).normal(0, 0.05, rows)
+    return pd.DataFrame(
+        {"when": pd.date_range("2024-01-01", periods=rows, freq="h"), "level": level.round(3)}
+    )
+
+
+def test_predict_reads_the_table_as_it_now_stands(open_tab, server, tmp_path):
+    log, page = hourly_levels(110), open_tab(server)
+    upload_table(page, log[:90], "log.csv")
+    click(page, "Forecast ahead")
+    run_only(page, "rbf", "Start forecasting")
+    model = fewfit.load(download(page, "Model", tmp_path))
+
+    def check(history):
+        predicted = pd.read_csv(download(page, "Download CSV", tmp_path))["prediction"]
+        np.testing.assert_allclose(predicted, model.predict(history)["prediction"], rtol=1e-6)
+
+    click(page, "Predict")
+    click(page, "Use log.csv")
+    check(log[:90])
+    click(page, "Data")
+    upload_table(page, log, "log.csv", "Use another file")
+    click(page, "Predict")
+    check(log)
+    click(page, "Experiments")
+    enter(page, "level", {110: -0.5})
+    click(page, "Predict")
+    check(log.assign(level=[*log["level"][:-1], -0.5]))
+    upload_table(page, log[:100], "other.csv", "Choose a table")
+    check(log[:100])
+
+
+def test_a_soft_sensor_from_a_file_has_its_alarm_and_a_chart(open_tab, server, tmp_path):
+    log = hourly_levels(200)
+    log["lab"] = (10 + 2 * log["level"]).round(2).where(log.index % 4 == 0)
+    for name, limit in (("first", 10.5), ("second", 11)):
+        model = fewfit.forecast(log, "lab", horizon=0, above=limit, models="ridge", folds=2, jobs=1).model
+        model.save(tmp_path / f"{name}.fewfit")
+    page = open_tab(server)
+    click(page, "Predict")
+    for name, limit in (("first", "10.5"), ("second", "11")):
+        upload(page, "Open a saved model", tmp_path / f"{name}.fewfit")
+        upload_table(page, log, "log.csv", "Choose a table")
+        expect(field(page, "Alarm above").locator("input")).to_have_value(limit)
+        expect(page.get_by_text(f"The chance that the present value is above {limit} is")).to_be_visible()
+    expect(page.get_by_role("img", name="The forecast")).to_be_visible()
+    fill(page, "Alarm below", "9")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("present value is above 11 or below 9 is")).to_be_visible()

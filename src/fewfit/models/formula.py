@@ -15,6 +15,7 @@ class Formula:
     parameters: Array
     # Stands in where the formula is undefined, so that a score counts it as a miss. `predict` gives NaN.
     stand_in: float
+    names: tuple[str, ...] = ()  # of the parameters, and only ever shown
 
     @cached_property
     def _tape(self) -> Tape:

@@ -47,6 +47,16 @@ def run_plan(plan: Plan) -> Study:
     return Study(plan, findings[plan.settings.saved], models, failures)
 
 
+def with_saved(study: Study, name: str) -> Study:
+    """Describe another of the study's models, from the same fits and the same ranking."""
+    responses = {}
+    with serial_math():
+        for target, findings in study.responses.items():
+            steps = [replace(step, saved=step.results[name]) for step in findings.steps]
+            responses[target] = _judge(name, steps, study.plan)
+    return Study(study.plan, responses, study.models, study.failures)
+
+
 def _judge_all(
     plan: Plan, fits: list[list[Fits]], failures: Collection[str]
 ) -> tuple[dict[str, dict[str, Findings]], dict[str, Any]]:
@@ -111,7 +121,7 @@ def _judge(name: str, steps: Sequence[Evaluation], plan: Plan) -> Findings:
     with collecting_notes() as remarks:
         note_other_models(steps)
     findings, data = Findings(steps, checks, checks.verdict(candidate), found, remarks), problem.dataset
-    if name != plan.settings.saved or problem.lagged:
+    if name != steps[-1].saved.name or problem.lagged:
         return findings
     whole = plan.table or plan.dataset
     return replace(

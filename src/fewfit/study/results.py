@@ -92,7 +92,7 @@ class Study:
     @property
     def model(self) -> Model:
         """The model to use: the first that was asked for."""
-        return self.models[self.plan.settings.saved]
+        return self.models[self.saved.name]
 
     @property
     def notes(self) -> list[Message]:

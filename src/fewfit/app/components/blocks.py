@@ -1,14 +1,28 @@
 """A report's verdict and blocks on the page, from the plain form that outcome.py gives them."""
 
 import base64
+from collections.abc import Mapping
 
 from nicegui import ui
 
-from fewfit.app.components.widgets import box, bullets, grid, hint
+from fewfit._utils.formatting import BLANK
+from fewfit.app.components.widgets import box, bullets, card, grid, hint
 from fewfit.app.state.outcome import Plain
 from fewfit.messages import _
 from fewfit.report.content import Grid
 from fewfit.report.opening import Opening
+
+
+def show_summary(openings: Mapping[str, Opening], chosen: str) -> None:
+    """Show one row for each response. A number and an event have different figures."""
+    titles = list(dict.fromkeys(title for each in openings.values() for title, _value in each.figures))
+    rows = [
+        [name, each.status, *(dict(each.figures).get(title, BLANK) for title in titles)]
+        for name, each in openings.items()
+    ]
+    tones = [each.grade + " chosen" * (name == chosen) for name, each in openings.items()]
+    with card():
+        grid(Grid([_("Response"), _("Verdict"), *titles], rows, (0, 1), tones)).classes("summary")
 
 
 def show_opening(opening: Opening, response: str = "") -> None:

@@ -1,7 +1,8 @@
 """Predict: give new rows to the model in use, or check it on rows that were measured since."""
 
+import math
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from nicegui import ui
@@ -17,6 +18,7 @@ from fewfit.app.components.view import View
 from fewfit.app.components.widgets import (
     PREVIEW_ROWS,
     box,
+    bullets,
     card,
     download,
     drop_zone,
@@ -24,13 +26,14 @@ from fewfit.app.components.widgets import (
     hint,
     notice,
     preview,
+    problem,
     table_downloads,
 )
 from fewfit.app.state import typed
-from fewfit.app.state.outcome import plain
+from fewfit.app.state.outcome import plain, with_alarm
 from fewfit.app.state.stored import NewRows, Upload
-from fewfit.app.wording import CONTROLS
-from fewfit.messages import InputError, _
+from fewfit.app.wording import CONTROLS, chance_heading, heading
+from fewfit.messages import InputError, Message, _
 from fewfit.models import Forecaster, Model
 from fewfit.models.predictor import out_of_range
 from fewfit.models.uncertainty.alarm import Alarm
@@ -42,6 +45,8 @@ from fewfit.report.checkup import checkup_opening, checkup_page, checkup_section
 from fewfit.report.forecast_charts import from_fresh_history
 from fewfit.runtime import collecting_notes
 
+Answer: TypeAlias = Checkup | pd.DataFrame | None
+
 _LEVELS = {level: f"{level:.0%}" for level in (0.5, 0.8, 0.9, 0.95, 0.99)}
 
 
@@ -49,45 +54,64 @@ async def show(view: View) -> None:
     """Nothing is kept of the outcome, so it is always that of the model, the file and the choices on show."""
     if not (model := await show_model(view)):
         return
-    rows = view.state.new_rows
+    model = with_alarm(model, view.work.models()[view.state.model].run)
+    rows, table = view.state.new_rows, view.state.table
     _show_request(view, model)
-    if not rows.upload:
-        return
-    read = await view.wait_for(
-        partial(view.work.read, rows.upload, isinstance(model, Model) and rows.job == "predict")
-    )
-    outcome, error = None, None if read.raw else read.error
+    if rows.uses_table:
+        if table and (sheet := await view.wait_for(view.work.run_sheet)):
+            raw = await view.wait_for(lambda: sheet.table.raw)
+            outcome, error, notes = await _answer(view, model, raw)
+            with card(
+                table.name, _("This is your table as it now stands, with any changes in the run sheet.")
+            ):
+                _show_choices(view, model, raw)
+                if error:
+                    problem(error)
+                bullets(notes)
+                await _show_outcome(view, model, raw, outcome)
+    elif upload := rows.upload:
+        every_row = isinstance(model, Model) and rows.job == "predict"
+        read = await view.wait_for(partial(view.work.read, upload, every_row))
+        outcome, error, notes = await _answer(view, model, read.raw) if read.raw else (None, read.error, [])
+        with card(upload.name):
+            reading.show_options(view, upload, read)
+            _show_choices(view, model, read.raw)
+            reading.show_findings(view, upload, read, error, [*(read.raw.notes if read.raw else ()), *notes])
+            if read.raw:
+                await _show_outcome(view, model, read.raw, outcome)
+
+
+async def _answer(
+    view: View, model: Model | Forecaster, raw: RawTable
+) -> tuple[Answer, Message | None, list[Message]]:
+    """Return the outcome or why there is none, and the notes that the page does not show already."""
+    rows, outcome, error = view.state.new_rows, None, None
+    work = partial(examine, model) if rows.job == "check" else partial(_predict, model, rows)
     with collecting_notes() as notes:
         try:
-            work = partial(examine, model) if rows.job == "check" else partial(_predict, model, rows)
-            outcome = await view.wait_for(partial(work, read.raw)) if read.raw else None
+            outcome = await view.wait_for(partial(work, raw))
         except InputError as refusal:
             error = refusal.message
-    with card(rows.upload.name):
-        reading.show_options(view, rows.upload, read)
-        if rows.job == "predict":
-            _show_choices(view, model, list(read.raw.columns) if read.raw else [])
-        said = [
-            *(read.raw.notes if read.raw else ()),
-            *(note for note in notes if note not in model.cautions()),
-        ]
-        reading.show_findings(view, rows.upload, read, error, said)
-        if isinstance(outcome, Checkup):
-            await _show_checkup(view, outcome)
-        elif outcome is not None:
-            _show_predictions(view, model, outcome)
-            if isinstance(model, Forecaster) and read.raw:
-                await _show_forecast(view, model, read.raw, outcome)
+    return outcome, error, [note for note in notes if note not in model.cautions()]
+
+
+async def _show_outcome(view: View, model: Model | Forecaster, raw: RawTable, outcome: Answer) -> None:
+    if isinstance(outcome, Checkup):
+        await _show_checkup(view, outcome)
+    elif outcome is not None:
+        _show_predictions(view, model, outcome)
+        if isinstance(model, Forecaster):
+            await _show_forecast(view, model, raw, outcome)
 
 
 def _show_request(view: View, model: Model | Forecaster) -> None:
     rows, table = view.state.new_rows, view.state.table
 
     def take(upload: Upload) -> None:
-        rows.upload = view.work.read_like(upload, rows.upload)
+        rows.upload, rows.uses_table = view.work.read_like(upload, rows.upload), False
 
     def take_table() -> None:
-        rows.upload = view.work.edited_table() or (table and table.model_copy(deep=True))
+        rows.upload, rows.uses_table = None, True
 
     with card():
         with box("line"):
@@ -169,10 +193,20 @@ def _with_alarms(model: Model | Forecaster) -> list[str]:
     return [each.name for each in model.schema.targets if not each.event]
 
 
+def _limit_texts(model: Model | Forecaster, rows: NewRows, name: str) -> list[str]:
+    """Return the limits below and above as they were typed, or else those of the model's own alarm."""
+    texts = rows.limits.get(name, ["", ""])
+    if isinstance(model, Model) or not model.alarm or "".join(texts).strip():
+        return list(texts)
+    return [
+        typed.as_text(end) if math.isfinite(end) else "" for end in (model.alarm.below, model.alarm.above)
+    ]
+
+
 def _limits(model: Model | Forecaster, rows: NewRows) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for end, side in enumerate(("below", "above")):
-        typed_ends = {name: rows.limits.get(name, ["", ""])[end] for name in _with_alarms(model)}
+        typed_ends = {name: _limit_texts(model, rows, name)[end] for name in _with_alarms(model)}
         limits = {
             name: typed.number(text, CONTROLS[side]) for name, text in typed_ends.items() if text.strip()
         }
@@ -191,10 +225,12 @@ def _solvable(model: Model | Forecaster) -> list[str]:
     )
 
 
-def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) -> None:
+def _show_choices(view: View, model: Model | Forecaster, raw: RawTable | None) -> None:
     rows, responses = view.state.new_rows, model.schema.responses
+    if rows.job == "check":
+        return
     if _sought(model, rows):
-        labels = [name for name in headings if name not in responses]
+        labels = [name for name in (raw.columns if raw else ()) if name not in responses]
         with box("fields"):
             fields.choice(view, _("Interval"), _LEVELS, rows.level, fields.setter(rows, "level"))
             chosen = rows.replicates if rows.replicates in labels else None
@@ -207,7 +243,8 @@ def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) ->
                 clearable=True,
             )
         return
-    is_set = rows.explain or rows.level != 0.9 or any(any(rows.limits.get(name, ())) for name in responses)
+    limits = {name: _limit_texts(model, rows, name) for name in _with_alarms(model)}
+    is_set = rows.explain or rows.level != 0.9 or any(map(any, limits.values()))
     with fields.folded(view, _("The interval, an alarm and explanations"), is_set):
         with box("line"):
             fields.choice(view, _("Interval"), _LEVELS, rows.level, fields.setter(rows, "level")).classes(
@@ -215,12 +252,13 @@ def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) ->
             )
             if isinstance(model, Model):
                 fields.tick(view, CONTROLS["explain"], rows.explain, fields.setter(rows, "explain"))
-        for name in _with_alarms(model):
+        for name, texts in limits.items():
+            # They are kept only once typed in, or one model's alarm would hide the next one's.
+            keep = view.handler(partial(fields.setter(rows.limits, name), texts))
             with box("line"):
                 for end, side in enumerate(("below", "above")):
-                    fields.text(
-                        view, CONTROLS[side], rows.limits.setdefault(name, ["", ""]), end, redraw=True
-                    ).classes("short")
+                    field = fields.text(view, CONTROLS[side], texts, end, redraw=True)
+                    field.classes("short").on_value_change(keep)
                 ui.label(name)
     if isinstance(model, Model):
         show_tolerances(view, model, rows.tolerances)
@@ -238,9 +276,22 @@ def _show_predictions(view: View, model: Model | Forecaster, frame: pd.DataFrame
         ui.label(str(warning)).classes("notice care")
     is_sensor = isinstance(model, Forecaster) and not model.horizon
     shown = frame[::-1].drop(columns="step") if is_sensor else frame
-    preview(*readable(shown, model, added[is_sensor:], is_solved))
+    texts, tones = readable(shown, model, added[is_sensor:], is_solved)
+    preview(texts.rename(columns=_under_tolerances(model)), tones)
     if len(frame) > PREVIEW_ROWS:
         hint(_("The downloads hold all {count:,} rows.", count=len(frame)))
+
+
+def _under_tolerances(model: Model | Forecaster) -> dict[str, str]:
+    """Head an event's `chance` as what it is: that of the event, and not that of passing a limit."""
+    schema = model.schema
+    return {
+        heading(schema.prefix(each.name) + "chance", schema.responses): _(
+            "{chance}, with the tolerances", chance=chance_heading(each, schema)
+        )
+        for each in schema.targets
+        if each.event
+    }
 
 
 async def _show_forecast(view: View, model: Forecaster, raw: RawTable, predicted: pd.DataFrame) -> None:

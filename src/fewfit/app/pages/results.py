@@ -1,46 +1,74 @@
 """Results: the verdict and the report of the model in use, and everything to download."""
 
 import io
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from nicegui import ui
 
 from fewfit._utils.formatting import number, some
-from fewfit.app.components.blocks import show_blocks, show_command, show_opening
+from fewfit.app.components.blocks import show_blocks, show_command, show_opening, show_summary
 from fewfit.app.components.model_bar import show_model
 from fewfit.app.components.questions import show_open
 from fewfit.app.components.view import Area, View
-from fewfit.app.components.widgets import box, card, download, hint
-from fewfit.app.state.outcome import Plain, kept_page
+from fewfit.app.components.widgets import box, card, download, hint, notice
+from fewfit.app.state.outcome import Plain, Report, plain, report_of, with_alarm
 from fewfit.app.state.work import Offered, Work
 from fewfit.exporting.formats import FORMATS
 from fewfit.exporting.writing import export_bytes
 from fewfit.messages import _, current_language
 from fewfit.models import Forecaster, Model
 from fewfit.report.opening import Opening
+from fewfit.report.saved_formula import saved_formula
 
 
 async def show(view: View) -> None:
     if not (model := await show_model(view, cautions=False)):
         return
     offered = view.work.models()[view.state.model]
-    page, output = await view.wait_for(partial(_page, view.work, offered)) if offered.run else ({}, None)
-    is_reported = offered.run and offered.run.models[0] == model.name
+    report = await view.wait_for(partial(_report, view.work, offered, model.name))
+    own = report if report and report.model == model.name else None
     openings = (
-        {name: Opening(**each) for name, each in page["openings"].items()}
-        if is_reported
-        else _openings(model)
+        {name: Opening(**each) for name, each in own.page["openings"].items()} if own else _openings(model)
     )
+    # Whoever fits a formula wants its parameters first. A run without one opens on its first section.
+    shown = {"response": next(iter(openings)), "title": _("Formulas")}
+
+    def turn(key: str) -> Any:
+        async def change(event: Any) -> None:
+            shown[key] = event.value
+            for area in areas:
+                await area.refresh()
+
+        return view.handler(change)
+
+    async def draw_verdict() -> None:
+        name = shown["response"]
+        if len(openings) > 1:
+            show_summary(openings, name)
+            ui.toggle(list(openings), value=name, on_change=turn("response")).props(
+                "no-caps unelevated"
+            ).classes("self-start bg-white")
+        show_opening(openings[name], name if len(openings) > 1 else "")
+
+    async def draw_details() -> None:
+        if not own and isinstance(model, Model) and (blocks := saved_formula(model.only(shown["response"]))):
+            with card(_("Formulas")):
+                show_blocks(plain(blocks))
+        if report:
+            with card("" if own else _("The report of this run, which describes {name}", name=report.model)):
+                _show_sections(report.page["sections"], shown, turn("title"))
+
     with box("split"):
         with box("stack"):
             show_open(view, model.verdict.questions, can_answer=bool(offered.run))
-            for response, opening in openings.items():
-                show_opening(opening, response if len(openings) > 1 else "")
+            areas = [Area(draw_verdict)]
         with box("stack side"), card(_("Download")):
-            _show_downloads(view, model, offered.path, output)
+            _show_downloads(view, model, offered, report)
             view.link(
                 *(
                     (_("Next: try other settings"), "what-if")
@@ -48,26 +76,26 @@ async def show(view: View) -> None:
                     else (_("Next: give it newer history"), "predict")
                 )
             )
-    if offered.run:
-        with card(
-            ""
-            if is_reported
-            else _("The report of this run, which describes {name}", name=offered.run.models[0])
-        ):
-            await _show_sections(view, page["sections"])
+    areas.append(Area(draw_details))
+    for area in areas:
+        await area.refresh()
+    if report and offered.run:
         with card(_("The command that repeats this run")):
-            show_command(page["command"])
+            show_command(report.page["command"])
             if edited := offered.run.edited:
                 with box("line"):
                     download(view, edited.name, edited.name, (view.work.folder / edited.file).read_bytes)
                     hint(_("The command reads this file: the run sheet as it was when the run began."))
 
 
-def _page(work: Work, offered: Offered) -> tuple[Plain, Path]:
+def _report(work: Work, offered: Offered, name: str) -> Report | None:
+    if not (run := offered.run):
+        return None
     folder = offered.path.parent
-    if not (folder / f"{current_language()}.json").exists() and work.job and not work.job.running:
-        work.job.wait()  # it is still drawing the figures in this language
-    return kept_page(folder)
+    is_ready = name == run.models[0] and (folder / f"{current_language()}.json").exists()
+    if not is_ready and work.job and not work.job.running:
+        work.job.wait()  # it may still be keeping the study, or drawing the figures in this language
+    return report_of(run, folder, name)
 
 
 def _openings(model: Model | Forecaster) -> dict[str, Opening]:
@@ -93,43 +121,39 @@ def _openings(model: Model | Forecaster) -> dict[str, Opening]:
     }
 
 
-async def _show_sections(view: View, sections: list[Plain]) -> None:
-    responses = list(dict.fromkeys(filter(None, (each["response"] for each in sections))))
-    # Whoever fits a formula wants its parameters first. A run without one opens on its first section.
-    shown = {"response": next(iter(responses), ""), "title": _("Formulas")}
-
-    async def draw() -> None:
-        own = {each["title"]: each for each in sections if each["response"] in ("", shown["response"])}
-        title = shown["title"] if shown["title"] in own else next(iter(own))
-        if responses:
-            ui.toggle(responses, value=shown["response"], on_change=turn("response")).props(
-                "no-caps unelevated"
-            )
-        ui.toggle(list(own), value=title, on_change=turn("title")).props(
-            "no-caps flat toggle-color=primary"
-        ).classes("tabs")
-        show_blocks(own[title]["blocks"])
-
-    def turn(key: str) -> Any:
-        return view.handler(lambda event: shown.update({key: event.value}) or area.refresh())
-
-    area = Area(draw)
-    await area.refresh()
+def _show_sections(sections: list[Plain], shown: Mapping[str, str], turn: Callable[..., Any]) -> None:
+    own = {each["title"]: each for each in sections if each["response"] in ("", shown["response"])}
+    title = shown["title"] if shown["title"] in own else next(iter(own))
+    ui.toggle(list(own), value=title, on_change=turn).props("no-caps flat toggle-color=primary").classes(
+        "tabs"
+    )
+    show_blocks(own[title]["blocks"])
 
 
-def _show_downloads(view: View, model: Model | Forecaster, file: Path, output: Path | None) -> None:
+def _show_downloads(view: View, model: Model | Forecaster, offered: Offered, report: Report | None) -> None:
+    other = report.model if report and report.model != model.name else ""
     with box("pairs"):
-        download(view, _("Model"), f"{model.name}.fewfit" if output else "model.fewfit", file.read_bytes)
-        if output:
+        name = f"{model.name}.fewfit" if report else "model.fewfit"
+        download(view, _("Model"), name, partial(_model_file, model, offered))
+        if report:
             names = {
                 "forecast.xlsx": _("Forecast"),
                 "report.html": _("Report"),
                 "tables.xlsx": _("Thesis tables"),
                 "predictions.csv": _("Tested rows"),
             }
-            for name in (name for name in names if (output / name).exists()):
-                download(view, names[name], name, (output / name).read_bytes)
-            download(view, _("All files"), "fewfit-results.zip", partial(_zipped, output))
+            prefix = other and f"{other}-"
+            for name in (name for name in names if (report.output / name).exists()):
+                download(view, names[name], prefix + name, (report.output / name).read_bytes)
+            download(view, _("All files"), f"{prefix}fewfit-results.zip", partial(_zipped, report.output))
+    if other:
+        notice(
+            _(
+                "Apart from the model, these files describe {other}. For those of {name}, run again.",
+                other=other,
+                name=model.name,
+            )
+        ).classes("care")
     hint(_("The model in a form that runs without fewfit:"))
     with box("exports"):
         for to, kind in FORMATS.items():
@@ -138,6 +162,14 @@ def _show_downloads(view: View, model: Model | Forecaster, file: Path, output: P
                     "dense", remove="icon"
                 )
     hint(_("The model holds training rows, so share it only with people who may see the table."))
+
+
+def _model_file(model: Model | Forecaster, offered: Offered) -> bytes:
+    if (whole := with_alarm(model, offered.run)) is model:
+        return offered.path.read_bytes()
+    with TemporaryDirectory() as folder:
+        whole.save(path := Path(folder, "model.fewfit"))
+        return path.read_bytes()
 
 
 def _zipped(folder: Path) -> bytes:

@@ -1,27 +1,44 @@
-"""A run, from its question to the files that its page is drawn from. No Study has to outlive its process."""
+"""A run, from its question to the files that its page is drawn from.
+
+Only the first model's files are written at once. The study is kept, and gives another's when they are wanted.
+"""
 
 import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, NamedTuple
 
 from fewfit._utils.files import atomic_write
 from fewfit.api.comparing import compare
 from fewfit.api.forecasting import forecast
+from fewfit.app.state.kept_study import keep_study, kept_study
 from fewfit.app.state.stored import Run
 from fewfit.data import Table
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import LANGUAGES, current_language, language
+from fewfit.models import Forecaster, Model
+from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.output.spreadsheets import write_table
 from fewfit.report import verdict
 from fewfit.report.content import Block, Folded, Grid, Section
 from fewfit.report.drawing import Chart
 from fewfit.report.page import report_sections
-from fewfit.runtime import Progress
+from fewfit.runtime import Progress, collecting_notes
+from fewfit.study.engine import with_saved
 from fewfit.study.results import Study
 
 Plain = dict[str, Any]
+
+_writing = Lock()  # two tabs may want the same report
+
+
+class Report(NamedTuple):
+    model: str  # that it describes
+    page: Plain
+    output: Path
 
 
 def run_and_keep(
@@ -37,6 +54,28 @@ def run_and_keep(
         if code == first:
             shutil.copytree(folder / code / "models", folder, dirs_exist_ok=True)
             yield list(study.models)
+            keep_study(study, folder)
+
+
+def report_of(run: Run, folder: Path, name: str) -> Report:
+    """Return this model's report, or the first model's if the run's study can no longer be had."""
+    own, code = folder / "reports" / name, current_language()
+    if name != run.models[0]:
+        with _writing, language(code), collecting_notes():
+            if not (own / f"{code}.json").exists() and (study := kept_study(folder)):
+                study = with_saved(study, name)
+                _keep(Forecast.of(study) if run.kind == "forecast" else study, own)
+        if any(own.glob("*.json")):
+            return Report(name, *kept_page(own))
+    return Report(run.models[0], *kept_page(folder))
+
+
+def with_alarm(model: Model | Forecaster, run: Run | None) -> Model | Forecaster:
+    """Give a model of 0.3.0 its alarm, which only its run's question holds."""
+    if isinstance(model, Model) or model.alarm or not run:
+        return model
+    alarm = Alarm.of(model.schema.targets[0], run.question.get("above"), run.question.get("below"))
+    return replace(model, alarm=alarm) if alarm else model
 
 
 def _keep(study: Study, folder: Path) -> None:

@@ -126,7 +126,8 @@ class FittedLaw:
 
     @cached_property
     def formula(self) -> Formula:
-        return Formula(self.prediction, self.optima[0].parameters, float(self.results.mean()))
+        names = tuple(each.name for each in self.unknowns)
+        return Formula(self.prediction, self.optima[0].parameters, float(self.results.mean()), names)
 
     @cached_property
     def usual(self) -> Estimates:

@@ -13,6 +13,7 @@ from fewfit.models.storage.codecs import (
     ARRAY,
     FLAG,
     NUMBER,
+    TEXT,
     WHOLE,
     Codec,
     Record,
@@ -47,7 +48,9 @@ def _read(tree: Any, arrays: Arrays) -> Expression:
     raise TypeError("no expression")
 
 
-_FORMULA = Record(Formula, expression=Codec(_written, _read), parameters=ARRAY, stand_in=NUMBER)
+_FORMULA = Record(
+    Formula, expression=Codec(_written, _read), parameters=ARRAY, stand_in=NUMBER, names=many(TEXT)
+)
 _LAW = Record(
     FormulaSpread, formula=_FORMULA, constant=NUMBER, proportional=NUMBER, **array_keys("steps gains")
 )
