@@ -23,7 +23,7 @@ from browsing import (
 from playwright.sync_api import expect
 
 import fewfit
-from fewfit.report.alarms import chance_text
+from fewfit.report.predictions import chance_text
 
 LONG = "Temperature of the drying air at the inlet of the second stage, sensor {} (°C)"
 

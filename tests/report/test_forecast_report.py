@@ -6,8 +6,9 @@ import pytest
 from simulated_logs import autocorrelated, forecast
 
 from fewfit.report import charts, verdict
-from fewfit.report.alarms import alarm_section, chance_text
+from fewfit.report.alarms import alarm_section
 from fewfit.report.methods import methods
+from fewfit.report.predictions import chance_text
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,20 @@ import datetime as dt
 import math
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from statistics import median_low
 
 from fewfit.messages import _
 
 BLANK = "–"
+
+_DECADES = 30  # a choice: intervals whose widths differ so many times cannot share their decimals
+
+
+class Percentage(float):
+    """A fraction that people read in percent. All of this module, and a workbook, show 0.12 as 12%."""
+
+    __slots__ = ()
 
 
 def number(value: float | None, digits: int = 4, *, spread: float = 0.0, zeros: bool = True) -> str:
@@ -17,6 +27,8 @@ def number(value: float | None, digits: int = 4, *, spread: float = 0.0, zeros: 
     """
     if value is None or not math.isfinite(value):
         return BLANK
+    if isinstance(value, Percentage):
+        return number(100 * value, digits, spread=100 * spread, zeros=zeros) + "%"
     size = abs(float(f"{value:.{digits}g}"))
     scale = max(spread, 1e-12 * size) if 0 < spread < math.inf else size
     if not scale:
@@ -50,10 +62,72 @@ def extent(values: Iterable[float]) -> str:
     return _("{low} to {high}", low=low, high=high)
 
 
+def aligned(values: Sequence[float], digits: int, *, of_largest: bool = False) -> list[str]:
+    """Write a column with one number of decimals: enough for `digits` digits of each, or of the largest."""
+    sizes = [abs(value) for value in values if math.isfinite(value) and value]
+    if of_largest or not sizes:
+        place = _place(max(sizes), digits) if sizes else 0
+    else:
+        shown = (Decimal(f"{size:.{digits - 1}e}").normalize() for size in sizes)
+        place = min(int(each.as_tuple().exponent) for each in shown)
+        if max(sizes) > 1e4 * min(sizes):
+            return [number(value, digits, zeros=False) for value in values]
+    return _to_place(values, place)
+
+
+def with_intervals(
+    predictions: Sequence[float], lowers: Sequence[float], uppers: Sequence[float]
+) -> list[list[str]]:
+    """Write three columns, to two digits of the usual distance from a prediction to its nearer end.
+
+    Results that span decades keep their significant digits instead. An open end is blank.
+    """
+    columns = predictions, lowers, uppers
+    reaches = [
+        (middle, reach)
+        for middle, low, high in zip(*columns, strict=True)
+        for reach in (middle - low, high - middle)
+        if 1e-12 * abs(middle) < reach < math.inf
+    ]
+    if not reaches:
+        return [[number(value) for value in column] for column in columns]
+    sizes = [reach for _middle, reach in reaches]
+    known = [value for column in columns for value in column if math.isfinite(value)]
+    if min(known) > 0 and min(max(sizes) / min(sizes), max(known) / min(known)) > _DECADES:
+        digits = 2 + max(0, round(math.log10(median_low(middle / reach for middle, reach in reaches))))
+        return [[_to_digits(value, digits) for value in column] for column in columns]
+    texts = iter(_to_place([value for column in columns for value in column], _place(median_low(sizes), 2)))
+    return [[next(texts) for _value in column] for column in columns]
+
+
 def with_interval(prediction: float, lower: float, upper: float) -> list[str]:
-    """A lopsided interval may be far wider than its lower end, which must not then be shown as 0."""
-    width, values = upper - lower, (prediction, lower, upper)
-    return [number(value, 3, spread=min(width, 10 * value) if lower > 0 else width) for value in values]
+    return [text for (text,) in with_intervals([prediction], [lower], [upper])]
+
+
+def _place(size: float, digits: int) -> int:
+    """The power of ten of the last of so many digits."""
+    return int(f"{size:.{digits - 1}e}".partition("e")[2]) + 1 - digits
+
+
+def _to_digits(value: float, digits: int) -> str:
+    return _to_place([value], _place(value, digits))[0] if math.isfinite(value) else BLANK
+
+
+def _to_place(values: Sequence[float], place: int) -> list[str]:
+    """Round to a power of ten. Very large and very small numbers share one exponent."""
+    largest = max((abs(value) for value in values if math.isfinite(value)), default=0)
+    exponent = math.floor(math.log10(largest)) if largest else 0
+    is_plain = exponent >= -4 and (exponent < 6 or (place <= 0 and exponent < 12))
+
+    def text(value: float) -> str:
+        if not math.isfinite(value):
+            return BLANK
+        shift, suffix = (0, "") if is_plain else (-exponent, f"e{exponent:+03d}")
+        shift, suffix = (2, "%") if isinstance(value, Percentage) else (shift, suffix)
+        rounded = Decimal(repr(round(float(value), -place) + 0.0)).scaleb(shift)  # + 0.0 drops the sign of −0
+        return f"{rounded:.{max(-place - shift, 0)}f}{suffix}"
+
+    return list(map(text, values))
 
 
 def cell_text(cell: object, longest: int = 80) -> str:

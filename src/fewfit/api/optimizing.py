@@ -29,7 +29,7 @@ def optimize(
     *,
     maximize: Sums = False,
     minimize: Sums = False,
-    match: float | None = None,
+    match: float | str | None = None,
     fix: Mapping[str, object] | None = None,
     ranges: Mapping[str, Limits] | None = None,
     require: str | Sequence[str] = (),

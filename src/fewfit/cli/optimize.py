@@ -1,6 +1,5 @@
 """fewfit optimize"""
 
-import math
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fewfit
-from fewfit._utils.formatting import apart, cell_text
+from fewfit._utils.formatting import cell_text
 from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import (
     PATH,
@@ -23,6 +22,7 @@ from fewfit.cli.terminal import deliver, refuse_overwriting, say, show_table, te
 from fewfit.messages import Message, _
 
 if TYPE_CHECKING:
+    from fewfit.data import Schema
     from fewfit.optimizer.answer import Answer
     from fewfit.report.drawing import Chart
 
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
         "trade-off."
     ),
 )
-@option("--match VALUE", Message("Find settings whose prediction is this value."), type=float)
+@option("--match VALUE", Message("Find settings whose prediction is this value."))
 @option("--fix COL=V...", Message("Hold an input at a value. Repeat it for each."), callback=by_column)
 @option(
     "--range COL=LO:HI[:STEP]...",
@@ -65,6 +65,8 @@ if TYPE_CHECKING:
 @level_option
 @table_out_option
 def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **question: Any) -> None:
+    from fewfit.report.predictions import with_percentages
+
     model = model or _model_after_a_goal(question)
     refuse_overwriting(out, *filter(None, [model, question["candidates"]]))
     fitted = fewfit.load(model)
@@ -74,17 +76,16 @@ def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **quest
     elif axis:
         tell(_("There is no window to draw. That takes a spec on a response, and no --explore."))
     if out or not sys.stdout.isatty():
-        deliver(answer.settings, out, fitted.schema.responses)
+        deliver(with_percentages(answer.settings, fitted.schema), out, fitted.schema.responses)
     if out or sys.stdout.isatty():
-        _show(answer)
+        _show(answer, fitted.schema)
     else:
-        observed = answer.observed.to_dict("records")[0]
-        cells = [f"{name} = {cell_text(value)}" for name, value in observed.items()]
+        cells = [f"{name} = {text}" for name, text in _observed(answer, fitted.schema).items()]
         tell(_("Best observed, row {row}: {cells}.", row=answer.observed.index[0], cells=cells))
-    _show_window(answer, as_table=bool(out or sys.stdout.isatty()))
+    _show_window(answer, fitted.schema, as_table=bool(out or sys.stdout.isatty()))
     tell(*answer.notes)
     if out:
-        _write_beside(answer, out, axis)
+        _write_beside(answer, fitted.schema, out, axis)
     elif "compromise" in answer.settings:
         tell(_("With --out, the trade-off is also drawn as a figure."))
     elif answer.surroundings:
@@ -106,26 +107,35 @@ def _is_file(text: str) -> bool:
     return False
 
 
-def _show(answer: "Answer") -> None:
+def _show(answer: "Answer", schema: "Schema") -> None:
     """One column for each setting, beside the best observed row, so that many inputs still fit the screen."""
-    observed, rows = answer.observed.to_dict("records")[0], []
-    results = [name for name in observed if not {name, f"{name} prediction"} & set(answer.settings)]
-    if "prediction" in answer.settings and results:
-        observed["prediction"] = observed[results[0]]
-    for name, column in answer.settings.items():
-        values = [*column.tolist(), observed.get(name.removesuffix(" prediction"), math.nan)]
-        rows.append([name, *(apart(values, 5) if column.dtype.kind == "f" else map(cell_text, values))])
+    from fewfit.report.predictions import column_texts
+
+    settings, observed = answer.settings, _observed(answer, schema)
+    names = list(map(str, settings))
+    texts = column_texts(settings, schema, names[names.index(schema.prefix(schema.target) + "prediction") :])
+    observed |= {schema.prefix(name) + "prediction": observed.pop(name) for name in schema.responses}
+    rows = [[name, *cells, observed.get(name, "")] for name, cells in texts.items()]
     ranks = [str(rank + 1) for rank in range(len(answer.settings))]
     show_table(["", *ranks, _("best observed (row {row})", row=answer.observed.index[0])], rows)
 
 
-def _show_window(answer: "Answer", as_table: bool) -> None:
+def _observed(answer: "Answer", schema: "Schema") -> dict[str, str]:
+    from fewfit.report.predictions import with_percentages
+
+    return {
+        str(name): cell_text(cells.tolist()[0])
+        for name, cells in with_percentages(answer.observed, schema).items()
+    }
+
+
+def _show_window(answer: "Answer", schema: "Schema", as_table: bool) -> None:
     """Unless `as_table`, it goes to standard error, because standard output holds the settings as CSV."""
     if (window := answer.window) is None or window["low"].isna().all():
         return
-    from fewfit.report.window import window_table
+    from fewfit.report.window import marked_window, window_table
 
-    table = window_table(window, "compromise" in answer.settings)
+    table = window_table(marked_window(window, schema), "compromise" in answer.settings)
     if as_table:
         say()
         say(table.title)
@@ -134,14 +144,15 @@ def _show_window(answer: "Answer", as_table: bool) -> None:
         tell(table.title, *(f"  {name}: {low} … {high}" for name, _setting, low, high, *_rest in table.rows))
 
 
-def _write_beside(answer: "Answer", out: Path, axes: tuple[str, ...]) -> None:
+def _write_beside(answer: "Answer", schema: "Schema", out: Path, axes: tuple[str, ...]) -> None:
     from fewfit import report
+    from fewfit.report.window import marked_window
 
     if "compromise" in answer.settings:
-        tell(_("The trade-off is drawn in {path}", path=_draw(report.trade_off(answer), out)))
+        tell(_("The trade-off is drawn in {path}", path=_draw(report.trade_off(answer, schema), out)))
     if answer.window is not None:
         if len(answer.window):
-            deliver(answer.window, out.with_stem(f"{out.stem}-window"), ())
+            deliver(marked_window(answer.window, schema), out.with_stem(f"{out.stem}-window"), ())
         tell(_("The window is drawn in {path}", path=_draw(report.window_map(answer, *axes), out)))
 
 

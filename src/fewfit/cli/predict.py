@@ -1,5 +1,7 @@
 """fewfit predict"""
 
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,11 @@ from fewfit.cli.options import (
     table_out_option,
     tolerance_option,
 )
-from fewfit.cli.terminal import deliver, refuse_overwriting, tell
+from fewfit.cli.terminal import deliver, refuse_overwriting, show_table, tell
 from fewfit.messages import InputError, Message
 
 _ROWS_AT_ONCE = 10_000
+_MOST_ON_SCREEN = 1000  # rows: more are printed as CSV, which is much faster
 
 
 @subcommand("predict", Message("Predict new rows, each with an interval and an in-range flag."))
@@ -58,6 +61,7 @@ def command(
     from fewfit.models.predictor import out_of_range
     from fewfit.output.spreadsheets import Blocks
     from fewfit.reading import read_cells
+    from fewfit.report.predictions import column_texts, with_percentages
 
     refuse_overwriting(out, model, data)
     fitted = fewfit.load(model)
@@ -74,14 +78,20 @@ def command(
     if tolerance and not isinstance(fitted, Model):
         raise InputError("{setting.tolerance} does not work with a forecasting model.")
     responses = fitted.schema.responses
+    blocks: Iterator[pd.DataFrame]
     if isinstance(fitted, Model):
         options: dict[str, Any] = {"explain": explain, "solve_for": solve_for, "replicates": replicates}
         predicted = pd.DataFrame(fitted.added_columns(cells, level, **asked, **options, tolerance=tolerance))
         given = written_blocks(cells, fitted.schema.quantities(cells), _ROWS_AT_ONCE)
         blocks = (with_columns(block, dict(predicted.loc[block.index].items())) for block in given)
-        deliver(Blocks(blocks, len(predicted)), out, responses)
     else:
-        deliver(predicted := fitted.predict(cells, level, **asked), out, responses)
+        blocks = iter([predicted := fitted.predict(cells, level, **asked)])
+    if not out and sys.stdout.isatty() and len(predicted) <= _MOST_ON_SCREEN:
+        texts = column_texts(next(blocks), fitted.schema, list(predicted), solve_for)
+        show_table(list(texts), zip(*texts.values(), strict=True), left=())
+    else:
+        marked = (with_percentages(block, fitted.schema, solve_for) for block in blocks)
+        deliver(Blocks(marked, len(predicted)), out, responses)
     if warning := out_of_range(predicted):
         tell(warning)
 

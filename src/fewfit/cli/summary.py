@@ -94,9 +94,7 @@ def _show_forecast(study: Forecast) -> None:
         _show_grid(
             _("The alarm for a value {limit}", limit=study.alarms.alarm.label), alarm_grid(study.alarms)
         )
-    _show_grid(
-        _("Forecast by {name}, with its 90% interval:", name=model.name), forecast_grid(study.spelt_forecast)
-    )
+    _show_grid(_("Forecast by {name}, with its 90% interval:", name=model.name), forecast_grid(study))
 
 
 def _show_leaderboard(study: Study) -> None:
@@ -145,6 +143,6 @@ def _cells(study: Study, result: Result) -> dict[str, str]:
         "SD": number(measure.sd(result.fold_rmse), 2),
         **measure.cells(result.scores),
         **log_cells(result),
-        _holdout_title(measure): number(getattr(holdout, measure.key, None)),
+        _holdout_title(measure): number(measure.score(holdout, measure.key) if holdout else None),
         _("seconds"): f"{result.seconds:.1f}",
     }

@@ -12,7 +12,7 @@ from fewfit._utils.threads import serial_math
 from fewfit.data.dataset import Dataset
 from fewfit.data.infer.ambiguous_cells import doubt_commas
 from fewfit.data.infer.arrays import infer_structure
-from fewfit.data.infer.bounds import natural_bounds, unit_of
+from fewfit.data.infer.bounds import bounds_of
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import MIN_ROWS, Draft
 from fewfit.data.infer.groups import codes_of, group_rows
@@ -235,12 +235,7 @@ def _bounds(table: Table, target: Column, y: np.ndarray) -> Bounds:
         return CHANCE
     if target.bounds:
         return target.bounds[0], target.bounds[1]
-    y, cells = y[~np.isnan(y)], table.raw.cells(target.name)
-    if cells.dtype.kind not in "fiu" and any("%" in str(cell) for cell in cells.iloc[:_SEARCHED_ROWS]):
-        # 12% was read as 0.12.
-        low, high = natural_bounds(100 * y, "%")
-        return low / 100, high / 100
-    return natural_bounds(y, unit_of(target))
+    return bounds_of(target, y[~np.isnan(y)])
 
 
 def _note_rows(draft: Draft, dataset: Dataset) -> None:
@@ -254,7 +249,7 @@ def _note_rows(draft: Draft, dataset: Dataset) -> None:
         note(
             "In “{name}”, {value} (row {row}) is left out as a typo.",
             name=cell.column,
-            value=cell_text(cell.value),
+            value=cell_text(dataset.schema.column(cell.column).shown(cell.value)),
             row=cell.row,
         )
     if len(bare := np.setdiff1d(draft.table.rows, dataset.rows)):

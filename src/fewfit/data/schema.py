@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array, Indices
-from fewfit._utils.formatting import some
+from fewfit._utils.formatting import Percentage, cell_text, some
 from fewfit.data.events import Event, failed, without
 from fewfit.data.flags import LimitFlag
 from fewfit.data.tables.formats import Format, convert
+from fewfit.data.tables.percentages import counts_in_percent, has_percent_sign, hundredth
 from fewfit.data.tables.table import Source, as_raw
 from fewfit.messages import InputError, Message
 from fewfit.reading import RawTable, category_codes, find_column, is_missing, name_key, parse_numbers
@@ -23,6 +24,7 @@ from fewfit.runtime import checkpoint
 
 Limits: TypeAlias = Sequence[float | str | None]  # the lower end and the upper; None or "" leaves one open
 
+_LARGEST_FRACTION = 10  # a choice: a column that passes 1000% is not written in fractions
 _UNNAMED = re.compile(r"column \d+|\w+\[\d+\]")
 
 
@@ -118,8 +120,31 @@ class Column:
             found[flag.marks(raw) & (found == 0)] = flag.side
         return found
 
-    def value(self, given: object) -> float:
-        """One value that the user typed, as `values` would give it."""
+    @property
+    def scale(self) -> int:
+        """What a value is multiplied by where people read it, as on an axis. `suffix` follows it there."""
+        return 100 if self.format.percent else 1
+
+    @property
+    def suffix(self) -> str:
+        return "%" * self.format.percent
+
+    def shown(self, value: float) -> float:
+        """Mark a number in this column's units, so that `formatting` writes it as the user would."""
+        return Percentage(value) if self.format.percent else value
+
+    def text(self, value: float) -> str:
+        """Write a value in full, as the user would. `value` reads it back."""
+        if self.categories:
+            return self.categories[int(value)] if value >= 0 else ""
+        return cell_text(self.shown(float(value)))
+
+    def value(self, given: object, *, strict: bool = False) -> float:
+        """One value that the user typed, as `values` would give it.
+
+        Among percentages, 80%, 80 and 0.8 are all 0.8, and the training values tell which is meant. With
+        `strict`, as for a box on a page, a text that could be either is always refused.
+        """
         if self.blank is not None and is_missing(given):
             return self.blank
         if self.categories:
@@ -132,6 +157,28 @@ class Column:
                     categories=self.categories,
                 )
             return code
+        number = self._number(given)
+        if self.format.percent:
+            is_fraction = has_percent_sign(given) or (not isinstance(given, str) and abs(number) <= 1)
+            if not is_fraction and counts_in_percent(self.name, number, self.format.span, strict):
+                number = hundredth(number)
+        elif isinstance(given, str) and has_percent_sign(given) and self._is_in_percent(100 * number):
+            number = self._number(given.strip().rstrip("%％"))
+        return self.shown(number)
+
+    def amount(self, given: object) -> float:
+        """Read a difference, such as a step or a tolerance. Among percentages, a text is in points."""
+        number = self._number(given)
+        is_points = isinstance(given, str) or abs(number) > max(map(abs, self.format.span), default=1)
+        is_points = is_points and self.format.percent and not has_percent_sign(given)
+        return self.shown(hundredth(number) if is_points else number)
+
+    def _is_in_percent(self, number: float) -> bool:
+        """Whether a percentage is written as this number here, as 80% is among yields from 50 to 90."""
+        low, high = self.format.span or (0, 0)
+        return high > _LARGEST_FRACTION or number / 100 < low <= number <= high > 1
+
+    def _number(self, given: object) -> float:
         digits, unit = split_unit(given.strip() if isinstance(given, str) else given, self.format.unit)
         number = to_number(digits) if unit in ("", self.format.unit) else None
         if number is None or not np.isfinite(number):
@@ -145,8 +192,13 @@ class Column:
             )
         if isinstance(given, str) or len(given) != 2:
             raise InputError("A range is written LO:HI, such as 150:180, not “{text}”.", text=str(given))
-        least = -np.inf if given[0] in (None, "", -np.inf, "-inf") else self.value(given[0])
         most = np.inf if given[1] in (None, "", np.inf, "inf") else self.value(given[1])
+        if given[0] in (None, "", -np.inf, "-inf"):
+            least = -np.inf
+        elif self.format.percent and most < np.inf and self._number(given[1]) != most:
+            least = self.amount(given[0] if has_percent_sign(given[0]) else str(given[0]))  # 1:15 is from 1%
+        else:
+            least = self.value(given[0])
         if least > most:
             raise InputError("The range of “{name}” is impossible: give the lower end first.", name=self.name)
         return least, most
@@ -197,6 +249,10 @@ class Schema:
     def target(self) -> str:
         """The name of the first response, which is usually the only one."""
         return self.targets[0].name
+
+    def column(self, name: str) -> Column:
+        names = [column.name for column in self.columns]
+        return self.columns[names.index(find_column(names, name))]
 
     def values(self, data: Source, columns: Sequence[Column] | None = None) -> Array:
         """Rows × the inputs, or these columns, found by name."""

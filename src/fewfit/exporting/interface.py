@@ -92,7 +92,7 @@ def _about(target: Column, name: str, predictor: Predictor) -> list[str]:
         "Predicts {target!r}. Model {name!r}, with a cross-validated RMSE of {rmse}.",
         target=target.name,
         name=name,
-        rmse=number(predictor.rmse),
+        rmse=number(target.shown(predictor.rmse)),
     )
     return [about, *map(printable, statements(target, predictor.bounds))]
 

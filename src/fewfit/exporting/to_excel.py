@@ -27,6 +27,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14},
     "heading": {"bold": True, "bottom": 1, "text_wrap": True, "valign": "bottom"},
     "number": {"bg_color": "#FFFBE6", "border": 1, "border_color": "#D9D9D9"},
+    "percent cell": {"bg_color": "#FFFBE6", "border": 1, "border_color": "#D9D9D9", "num_format": "0.00%"},
+    "percent": {"num_format": "0.00%"},
     "label": {"bg_color": "#FFFBE6", "border": 1, "border_color": "#D9D9D9", "num_format": "@"},
     "caution": {"bold": True, "font_color": "#B13A00"},
     "outside": {"bg_color": "#FDE3D5", "font_color": "#B13A00"},
@@ -98,6 +100,14 @@ class _Writer:
             sheet.set_column(at, at, min(max(len(name) + 3, 12), 28))
         for at in range(inputs):
             self._write_input_cells(at)
+        for at, each in enumerate(about.responses):
+            if each.format.percent:
+                sheet.set_column(
+                    inputs + 3 * at,
+                    inputs + 3 * at + 2,
+                    12 if len(prefixes) == 1 else 20,
+                    self.styles["percent"],
+                )
         for at, (name, (cell, values)) in enumerate(results.items(), inputs):
             self._write_results(at, cell, values, is_flag=name == "in_range")
         flag = xl_rowcol_to_cell(_HEADER + 1, at, col_abs=True)
@@ -132,7 +142,8 @@ class _Writer:
 
     def _write_input_cells(self, at: int) -> None:
         labels, typical = self.interface.columns[at].categories, self.interface.example[at]
-        style = self.styles["label" if labels else "number"]
+        is_percent = self.interface.columns[at].format.percent
+        style = self.styles["label" if labels else "percent cell" if is_percent else "number"]
         self.cases.write_column(_HEADER + 1, at, [None] * CASES, style)
         if labels:
             self.cases.write_string(_HEADER + 1, at, printable(labels[int(typical)]), style)
@@ -169,7 +180,7 @@ class _Writer:
         for row, (each, numbers) in enumerate(zip(self.interface.columns, figures.tolist(), strict=True), 1):
             sheet.write_string(row, 0, printable(each.name))
             if not each.categories:
-                sheet.write_row(row, 1, numbers)
+                sheet.write_row(row, 1, numbers, self.styles["percent"] if each.format.percent else None)
                 continue
             sheet.write_string(row, 3, printable(each.categories[int(numbers[-1])]))
             sheet.write_string(0, column, printable(each.name), heading)

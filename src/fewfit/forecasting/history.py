@@ -9,7 +9,7 @@ import numpy as np
 
 from fewfit.data import Clock, Dataset, Schema, Series, Source, Structure, Table, as_table
 from fewfit.data.infer.ambiguous_cells import doubt_commas, doubt_missing_codes
-from fewfit.data.infer.bounds import natural_bounds, unit_of
+from fewfit.data.infer.bounds import bounds_of
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import check_target
 from fewfit.data.infer.kinds import Kind
@@ -162,7 +162,7 @@ def make_history(data: Source, stated: StatedLog, holdout: float | None = None) 
     check_future(series, schema, known, horizon * stride)
 
     measured = training.y[np.isfinite(training.y)]
-    low, high = schema.targets[0].bounds or natural_bounds(measured, unit_of(target))
+    low, high = schema.targets[0].bounds or bounds_of(target, measured)
     structure = Structure(ordered=True, time=clock.column if clock else None, bounds=((low, high),))
     note_bounds(schema, structure)
     return History(

@@ -69,11 +69,11 @@ class Model:
             raise ValueError("the structure does not fit the schema")
 
     def __repr__(self) -> str:
+        def error(target: Column, response: Response) -> str:
+            return "a chance" if target.event else f"RMSE {number(target.shown(response.predictor.rmse))}"
+
         pairs = zip(self.schema.targets, self.responses, strict=True)
-        errors = ", ".join(
-            f"{target.name!r} ({'a chance' if target.event else f'RMSE {number(each.predictor.rmse)}'})"
-            for target, each in pairs
-        )
+        errors = ", ".join(f"{target.name!r} ({error(target, each)})" for target, each in pairs)
         return f"<Model {self.name}: {errors} from {len(self.schema.inputs)} inputs>"
 
     @property

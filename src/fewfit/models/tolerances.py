@@ -117,7 +117,7 @@ def _amount_and_share(column: Column, given: float | str) -> tuple[float, float]
     text = str(given).replace("％", "%").strip().removeprefix("±").removeprefix("+-").strip()
     is_share = text.endswith("%")
     try:
-        size = column.value(text.removesuffix("%") or "?")
+        size = (Column(column.name).value if is_share else column.amount)(text.removesuffix("%") or "?")
     except InputError:
         size = -1.0
     if size < 0 or (is_share and size > 100):
@@ -127,7 +127,7 @@ def _amount_and_share(column: Column, given: float | str) -> tuple[float, float]
             name=column.name,
             value=str(given),
         )
-    if is_share and "%" in column.name + column.format.unit:
+    if is_share and "%" in column.name + column.format.unit + column.suffix:
         note(
             "The tolerance of “{name}” is {size:g}% of its setting. For percentage points, leave out the %.",
             name=column.name,

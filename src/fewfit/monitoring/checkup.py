@@ -142,7 +142,7 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
         if known.any():
             predicted = Prediction.of(expected[known], predictor.in_range(X[known]))
             parts = (
-                target.name,
+                target,
                 raw.rows[known],
                 y[known],
                 limits[known],
@@ -182,7 +182,7 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
         predicted = Prediction.of(expected, step.predictor.in_range(X))
     names = [model.schema.columns[column].name for column in step.gather.columns]
     rows, y, sides = series.rows[targets], series.y[targets], np.zeros(len(targets), np.intp)
-    found = Finding(model.schema.target, rows, y, sides, predicted, expected, step.predictor)
+    found = Finding(model.schema.targets[0], rows, y, sides, predicted, expected, step.predictor)
     return _Scored([found], _moves(step.predictor, X, names), learned)
 
 

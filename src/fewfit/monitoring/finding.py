@@ -15,6 +15,7 @@ from scipy.special import bdtr, fdtri
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import number
+from fewfit.data import Column
 from fewfit.messages import Message
 from fewfit.models.predictor import Prediction, Predictor
 from fewfit.models.uncertainty.distribution import Distribution, holds
@@ -37,13 +38,17 @@ _LEAST_HELD, _HELD_SIGNIFICANCE = 0.5, 0.001  # of the rows, by their 90% interv
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    name: str  # of the response
+    target: Column
     rows: Indices  # their numbers in the file
     actual: Array
     sides: Indices  # 1 or −1 where that is only a limit
     predicted: Prediction
     expected: Distribution  # the same, without any widening after large errors, which would hide them
     predictor: Predictor
+
+    @property
+    def name(self) -> str:
+        return self.target.name
 
     @property
     def errors(self) -> Array:
@@ -142,7 +147,11 @@ class Finding:
         if self.expected.scale.power:
             # A shift among quiet rows would be lost in the plain mean of noisy ones.
             bias = np.average(self.errors, weights=self.expected.spread**-2)
-            return Message("“{name}” is off by {bias} on average", name=self.name, bias=number(bias, 3))
+            return Message(
+                "“{name}” is off by {bias} on average",
+                name=self.name,
+                bias=number(self.target.shown(bias), 3),
+            )
         factor = np.median(1 + self.errors / self.predicted.prediction)
         return Message(
             "“{name}” is about {factor} times its prediction", name=self.name, factor=number(factor, 3)

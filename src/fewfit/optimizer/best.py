@@ -75,7 +75,8 @@ def _by_match(question: Question, X: Array, unit: float, level: float) -> Indice
     matching = order[misses[order] <= _CLOSE_MATCH * unit]
     if len(matching):
         return matching
-    wanted, found = apart([question.goals[0].match or 0, predicted.prediction[order[0]]], 6)
+    shown = question.model.schema.targets[0].shown
+    wanted, found = apart([question.goals[0].match or 0, shown(predicted.prediction[order[0]])], 6)
     note(
         "No allowed setting was found to give {match}. The closest gives {closest}.",
         match=wanted,

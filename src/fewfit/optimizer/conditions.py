@@ -44,7 +44,7 @@ def held_inputs(
                 value=cell_text(value),
             )
         elif name not in fixed and name in measured | doubted:
-            held[name] = column.categories[int(usual)] if column.categories else float(usual)
+            held[name] = column.categories[int(usual)] if column.categories else column.shown(float(usual))
             shown = {"name": name, "value": cell_text(held[name])}
             if name in measured:
                 note(
@@ -103,7 +103,7 @@ def make_space(
     if twice := [names[index] for index in dict.fromkeys(given) if given.count(index) > 1]:
         raise InputError("“{name}” has more than one fixed value or range. Give it one.", name=twice[0])
     steps, starts = np.ones(len(inputs)), np.zeros(len(inputs))
-    spans = {index: _span(names[index], low[index], high[index]) for index in given}
+    spans = {index: _span(inputs[index], low[index], high[index]) for index in given}
 
     for index, value in zip(given, fix.values(), strict=False):
         low[index] = high[index] = inputs[index].value(value)
@@ -155,7 +155,7 @@ def _third_item(column: Column, limits: Limits) -> tuple[str, float]:
     if text.lower() in ("", "int", "log"):
         return text.lower(), 1.0
     with suppress(InputError):
-        if (step := column.value(text)) > 0:
+        if (step := column.amount(limits[2] if len(limits) == 3 else text)) > 0:
             return "step", step
     raise InputError(
         "The range of “{name}” needs a low end and a high end. Only a step above zero, int or log may follow "
@@ -203,12 +203,12 @@ def _mixture(model: Model, given: Sequence[Constraint]) -> list[Constraint]:
     return [Constraint(text, np.isin(np.arange(len(names)), parts).astype(float), "=", mixture.total)]
 
 
-def _span(name: str, low: float, high: float) -> Message:
+def _span(column: Column, low: float, high: float) -> Message:
     return Message(
         "The data has “{name}” only from {low} to {high}.",
-        name=name,
-        low=cell_text(low),
-        high=cell_text(high),
+        name=column.name,
+        low=column.text(low),
+        high=column.text(high),
     )
 
 

@@ -65,13 +65,13 @@ class Spec:
         return self.sign * (Y[..., self.response] - self.threshold(X))
 
 
-def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None) -> list[Goal]:
+def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | str | None) -> list[Goal]:
     schema, goals = model.schema, []
     for sign, given in ((1, maximize), (-1, minimize)):
         texts = [] if not given else [given] if isinstance(given, bool | str) else given
         goals += [_goal(schema, "" if text is True else str(text).strip(), sign) for text in texts]
     if match is not None:
-        if not np.isfinite(match):
+        if not isinstance(match, str) and not np.isfinite(match):
             raise InputError("The value to match must be a finite number.")
         if len(schema.results) > 1:
             raise InputError(
@@ -79,7 +79,7 @@ def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None
                 "{setting.match}.",
                 name=schema.target,
             )
-        goals.append(replace(_goal(schema, "", 1), match=match))
+        goals.append(replace(_goal(schema, "", 1), match=schema.targets[0].value(match)))
     if len({goal.name for goal in goals}) < len(goals):
         raise InputError(
             "A response or sum has two goals. Give it one goal: to maximize, minimize or match it."

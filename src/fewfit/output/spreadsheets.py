@@ -17,6 +17,7 @@ from typing import Any
 import pandas as pd
 
 from fewfit._utils.files import atomic_write
+from fewfit._utils.formatting import Percentage
 from fewfit.data.tables.spelling import Spelling
 from fewfit.messages import InputError, Message
 from fewfit.reading import name_key
@@ -87,6 +88,8 @@ def to_csv(frame: pd.DataFrame) -> str:
 
 def _number_format(cell: object) -> str:
     """The format under which a spreadsheet shows 1.10 and 12% as they were spelt."""
+    if isinstance(cell, Percentage):
+        return "0.00%" if not 0 < abs(cell) < 0.001 else "0.0000%"
     match = _FIXED_POINT.fullmatch(cell) if type(cell) is Spelling else None
     return ("0" + "." * bool(match[1])).ljust(1 + len(match[1] or ""), "0") + match[2] if match else ""
 
@@ -139,7 +142,7 @@ def _write_table(
             row += 1
             for at, cell in enumerate(cells):
                 value = cell.value if isinstance(cell, Spelling) else cell
-                if type(value) is float and math.isfinite(value):
+                if isinstance(value, float) and math.isfinite(value):
                     sheet.write_number(row, at, value, style(_number_format(cell)))
                 elif pd.isna(cell) is True:
                     continue

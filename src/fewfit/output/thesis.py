@@ -68,19 +68,23 @@ def _by_model(studies: list[Study], figures: Callable[[Study, Result], dict[str,
         for each in studies
         for name, result in each.results.items()
     ]
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows, dtype=object)  # which keeps the marks of percentages
 
 
 def _scores(study: Study, title: object, scores: AnyScores | None) -> dict[str, float]:
-    titles = Measure.of(study, percent=" %").titles
-    return {f"{title} {name}": getattr(scores, key) for key, name in titles.items()} if scores else {}
+    measure = Measure.of(study, percent=" %")
+    return (
+        {f"{title} {name}": measure.score(scores, key) for key, name in measure.titles.items()}
+        if scores
+        else {}
+    )
 
 
 def _accuracies(study: Study) -> Sheet:
     sheet: Sheet = []
     for kind in _by_kind(study):
         rows = _by_model(kind, _accuracy).to_dict("records") + list(filter(None, map(_base_rate, kind)))
-        sheet += [pd.DataFrame(rows), *filter(None, map(about_scores, kind))]
+        sheet += [pd.DataFrame(rows, dtype=object), *filter(None, map(about_scores, kind))]
     return sheet
 
 
@@ -120,8 +124,13 @@ def _repeats(study: Study) -> Sheet:
 def _over_repeats(study: Study, result: Result) -> dict[str, float]:
     assert result.repeats is not None
     figures: dict[str, float] = {}
-    for name, values in result.repeats.rename(columns=score_titles(study, percent=" %")).items():
-        figures |= {_("{score}, mean", score=name): values.mean(), _("{score}, SD", score=name): values.std()}
+    titles, measure = score_titles(study, percent=" %"), Measure.of(study)
+    for key, values in result.repeats.items():
+        name, shown = titles[str(key)], measure.unit(str(key)).shown
+        figures |= {
+            _("{score}, mean", score=name): shown(values.mean()),
+            _("{score}, SD", score=name): shown(values.std()),
+        }
     return figures | {_("p against the best"): result.p_value}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import python_calamine as calamine
 
-from fewfit._utils.formatting import some
+from fewfit._utils.formatting import Percentage, some
 from fewfit.messages import InputError
 from fewfit.reading.cells import name_key, to_number
 from fewfit.reading.grid import CellGrid
@@ -107,6 +107,10 @@ def _load(path: Path, book: calamine.CalamineWorkbook, name: str) -> CellGrid:
     check_extent(sheet.height, sheet.width)
     top, left = sheet.start or (0, 0)
     cells = np.array(sheet.to_python(), object).reshape(sheet.height, sheet.width)
+    for row, column in found.percentages:
+        is_inside = 0 <= row - top < sheet.height and 0 <= column - left < sheet.width
+        if is_inside and type(cell := cells[row - top, column - left]) in (float, int):
+            cells[row - top, column - left] = Percentage(cell)
     # A cell merged down several rows holds for each of them.
     for (first, column), (last, _) in merged:
         if top <= first < top + sheet.height and left <= column < left + sheet.width:

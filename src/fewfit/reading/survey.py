@@ -1,4 +1,4 @@
-"""What a sheet's XML shows and its values do not: how far it reaches, what is hidden, and empty formulas.
+"""What a sheet's XML shows and its values do not: its reach, what is hidden, percent formats, empty formulas.
 
 Loading allocates every cell up to the farthest value, so this comes first. An xls sheet cannot reach far.
 """
@@ -6,6 +6,7 @@ Loading allocates every cell up to the farthest value, so this comes first. An x
 import io
 import re
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -18,6 +19,7 @@ from fewfit.reading.limits import MAX_COLUMNS, MOST_SPANNED, check_density, chec
 _FILLED = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>(?!</)')
 _FORMULA = re.compile(rb'c r="([A-Z]+)(\d+)"([^>/]*)><f\b[^>]*?(?:/>|>[^<]*</f>)(?:<v>([^<]*))?')
 _HIDDEN = re.compile(rb'<(row|col) ([^>]*\bhidden="(?:1|true)"[^>]*)>')
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # in a number format, where a % only decorates
 _PLACE = re.compile(rb'(?:(?<= r=")|(?<= ref=")|(?<=[\d]:))([A-Z]*)(\d+)(?=[":])')
 _WIDEST_GAP = 20  # rows or columns, in a compacted sheet
 _FEW_ROWS = 1000  # empty rows that cost nothing to load
@@ -29,6 +31,7 @@ class Survey:
     hidden_rows: set[int] = field(default_factory=set)  # from 1; the rest count from 0
     hidden_columns: set[int] = field(default_factory=set)
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
+    percentages: list[tuple[int, int]] = field(default_factory=list)  # rows and columns, once compacted
     compacted: io.BytesIO | None = None  # the workbook, with the sheet's far cells moved close
     rows: dict[int, int] = field(default_factory=dict)  # from a compacted row's number to the user's
 
@@ -75,10 +78,25 @@ def _survey_xlsx(archive: ZipFile, sheet: str) -> Survey:
     if is_sparse(used[0][-1], used[1][-1], filled) or used[0][-1] > MOST_SPANNED * len(rows) + _FEW_ROWS:
         check_density(int(moved[0][-1]), int(moved[1][-1]), filled)
         found.rows = dict(zip(moved[0].tolist(), used[0], strict=True))
-        found.compacted = _with_part(archive, part, _PLACE.sub(lambda place: _move(place, used, moved), xml))
+        xml = _PLACE.sub(lambda place: _move(place, used, moved), xml)
+        found.compacted = _with_part(archive, part, xml)
     else:
         check_extent(used[0][-1], used[1][-1])
+    if styles := "|".join(map(str, _percent_styles(archive))).encode():
+        cells = re.findall(rb'c r="([A-Z]+)(\d+)"[^>/]* s="(?:%b)"[^>/]*>' % styles, xml)
+        found.percentages = [(int(row) - 1, _column_number(letters) - 1) for letters, row in cells]
     return found
+
+
+def _percent_styles(archive: ZipFile) -> list[int]:
+    if "xl/styles.xml" not in archive.namelist():
+        return []
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    codes = {"9": "0%", "10": "0.00%"}  # which are built in
+    for each in styles.iterfind("{*}numFmts/{*}numFmt"):
+        codes[each.get("numFmtId", "")] = _LITERAL.sub("", each.get("formatCode", ""))
+    used = (codes.get(each.get("numFmtId", ""), "") for each in styles.iterfind("{*}cellXfs/{*}xf"))
+    return [at for at, code in enumerate(used) if "%" in code]
 
 
 def _move(place: re.Match[bytes], used: list[list[int]], moved: list[np.ndarray]) -> bytes:
@@ -124,6 +142,9 @@ def _survey_ods(archive: ZipFile, sheet: str) -> Survey:
             if "office:value-type" in attributes:
                 columns, filled = max(columns, column), filled + width * height
                 check_density(row, columns, filled)
+            if is_wanted and attributes.get("office:value-type") == "percentage":
+                check_extent(height, width)
+                found.percentages += product(range(row - height, row), range(column - width, column))
 
     parser = expat.ParserCreate()
     parser.StartElementHandler = enter

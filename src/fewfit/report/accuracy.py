@@ -93,6 +93,7 @@ def leaderboard(study: Study) -> Chart:
         for base in base_rate_scores(study)[:1]:
             axes.axvline(base.deviance, color=INK, lw=0.7, ls="--", label=_("Base rate"))
         label(axes, measure.axis)
+        drawing.in_units(axes, study.evaluation.scaled_target)
         legend(axes)
         return figure
 
@@ -114,7 +115,8 @@ def predicted_against_actual(study: Study) -> Chart:
         if study.holdout or study.dataset.limit_sides.any():
             axes.legend(loc="lower right", frameon=True, edgecolor="none")
         scores = study.saved.judged
-        summary = f"{study.model.name}: RMSE = {number(scores.rmse, 3)}, R² = {fixed(scores.r2, '.3f')}"
+        rmse = number(study.evaluation.scaled_target.shown(scores.rmse), 3)
+        summary = f"{study.model.name}: RMSE = {rmse}, R² = {fixed(scores.r2, '.3f')}"
         summary = summary.rpartition(",")[0] if shows_r2_once(study) else summary
         summary += "" if study.evaluation.scale.is_plain else " (ln)"
         axes.set_title(summary, size="medium", pad=5, loc="right")
@@ -137,7 +139,7 @@ def every_model(study: Study) -> Chart:
             name = drawing.shorten(model_label(result), 0.9)
             figures = result.judged
             score = (
-                f"RMSE {number(figures.rmse, 3)}"
+                f"RMSE {number(study.evaluation.scaled_target.shown(figures.rmse), 3)}"
                 if shows_r2_once(study)
                 else f"R² {fixed(figures.r2, '.3f')}"
             )
@@ -179,6 +181,8 @@ def _diagonal(found: list[Axes], step: Evaluation) -> None:
             axes.locator_params(nbins=6 if len(found) == 1 else 4)
         else:
             drawing.log_along(axes, "xy")
+    for axes in found:
+        drawing.in_units(axes, *[step.problem.dataset.schema.targets[0]] * 2)
 
 
 def errors_by_model(study: Study) -> Chart:
@@ -197,6 +201,7 @@ def errors_by_model(study: Study) -> Chart:
         axes.vlines(median, places - thickness / 2, places + thickness / 2, INK, lw=1.2)
         axes.use_sticky_edges = False
         label(axes, error_label(study.evaluation))
+        drawing.in_units(axes, study.evaluation.scaled_target)
         return figure
 
     caption = _(
@@ -222,6 +227,8 @@ def residuals(step: Evaluation) -> Chart:
         histogram.axvline(0, color=INK, lw=0.7, ls="--")
         histogram.locator_params(axis="y", integer=True)
         label(histogram, error_label(step), _("Rows"))
+        drawing.in_units(scatter, data.schema.targets[0], step.scaled_target)
+        drawing.in_units(histogram, step.scaled_target)
         return figure
 
     caption = _(
@@ -244,6 +251,7 @@ def autocorrelation(step: Evaluation, figures: dict[str, Any]) -> Chart | None:
         x, errors = with_breaks(rows_along(history, data, shown), step.saved.errors[shown])
         history.plot(x, errors, color=BLUE, lw=0.7)
         history.set_ylabel(_("Error"))
+        drawing.in_units(history, y=step.scaled_target)
         lags.axhspan(-chance, chance, color=PALE, lw=0, label=_("95% band for independent errors"))
         lags.bar(np.arange(len(correlations)) + 1, correlations, 0.45, color=BLUE)
         lags.axhline(0, color=INK, lw=0.7)

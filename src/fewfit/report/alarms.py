@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from fewfit._utils.formatting import fixed, number
+from fewfit._utils.formatting import number
 from fewfit.forecasting.alarms import AlarmBacktest
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
@@ -13,12 +13,6 @@ from fewfit.report.style import BLUE, INK, NARROW
 
 # An alarm that misses every other crossing catches n of n with a chance of 1/2ⁿ, under 5% from n = 5.
 _FEWEST_CROSSINGS = 5
-
-
-def chance_text(chance: float) -> str:
-    """In whole percent. A forecast is never certain, so it is not rounded to 0% or 100%."""
-    text = fixed(chance, ".0%")
-    return {"0%": _("under 1%"), "100%": _("over 99%")}.get(text, text)
 
 
 def alarm_section(study: Forecast) -> Section:

@@ -10,7 +10,7 @@ from fewfit.monitoring.checkup import Checkup
 from fewfit.monitoring.event_finding import EventFinding
 from fewfit.monitoring.finding import Finding
 from fewfit.report.content import Grid, Section, charts_in, grid_of, section
-from fewfit.report.drawing import Chart, count_along, label, legend, log_along, panels, with_limits
+from fewfit.report.drawing import Chart, count_along, in_units, label, legend, log_along, panels, with_limits
 from fewfit.report.opening import Opening
 from fewfit.report.page import render_page
 from fewfit.report.style import BLUE, INK, ORANGE, PALE, WIDE
@@ -68,9 +68,9 @@ def _cells(found: Finding) -> dict[str, str]:
             _("Expected share"): f"{shares['expected_share']:.1%}",
         }
     return {
-        "RMSE": number(found.rmse),
-        _("Expected RMSE"): number(found.expected_rmse),
-        _("Bias"): number(found.bias, 3),
+        "RMSE": number(found.target.shown(found.rmse)),
+        _("Expected RMSE"): number(found.target.shown(found.expected_rmse)),
+        _("Bias"): number(found.target.shown(found.bias), 3),
         _("Coverage of 90% interval"): fixed(found.coverage, ".0%"),
     }
 
@@ -128,6 +128,7 @@ def _errors(found: Finding, position: int) -> Chart:
             log_along(axes, "y")
         else:
             axes.axhline(found.bias, color=ORANGE, ls="--", label=_("Bias"))
+            in_units(axes, y=found.target)
         count_along(axes)
         label(
             axes,

@@ -26,7 +26,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Affine2D
 
 from fewfit._utils.arrays import Array, Indices
-from fewfit._utils.formatting import printable
+from fewfit._utils.formatting import Percentage, number, printable
+from fewfit.data import Column
 from fewfit.messages import _, current_language, language
 from fewfit.report import fonts
 from fewfit.report.style import INK
@@ -275,6 +276,17 @@ def log_along(axes: Axes, names: str) -> None:
             axis.set_major_locator(LogLocator(subs=subs, numticks=most + 1))
         axis.set_major_formatter(_log_label)  # the usual labels are mathematical text, which is turned off
         axis.set_minor_locator(NullLocator())
+
+
+def in_units(axes: Axes, x: Column | None = None, y: Column | None = None) -> None:
+    """Write the ticks as these columns were written. It follows `log_along`, which sets its own."""
+    for axis, column in ((axes.xaxis, x), (axes.yaxis, y)):
+        if column and column.format.percent:
+            axis.set_major_formatter(percent_label)
+
+
+def percent_label(value: float, position: float) -> str:
+    return number(Percentage(round(value, 14)), 8, zeros=False).replace("-", "−")
 
 
 def _log_label(value: float, position: int) -> str:

@@ -9,9 +9,9 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from fewfit._utils.arrays import Array, evenly
 from fewfit._utils.formatting import number, some
-from fewfit.data import Column
+from fewfit.data import Column, Schema
 from fewfit.messages import _
-from fewfit.report.drawing import Chart, label, named_rows, panels
+from fewfit.report.drawing import Chart, in_units, label, named_rows, panels
 from fewfit.report.style import BLUE, GREY, INK, NARROW, ORANGE, SILVER, SKY, WIDE
 from fewfit.study.explanation import Contour
 from fewfit.study.results import Study
@@ -35,6 +35,7 @@ def contributions(study: Study) -> Chart | None:
         marks = [Line2D([], [], color=colour, marker="o", ls="", label=text) for text, colour in ends.items()]
         axes.legend(handles=marks, loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
         label(axes, _contribution_name(study.dataset.schema.targets[0]))
+        in_units(axes, study.dataset.schema.targets[0])
         return figure
 
     caption = _(
@@ -69,13 +70,13 @@ def contours(study: Study) -> Chart | None:
         rows = data.take(evenly(len(data.X), _MOST_RUNS))
         for axes, contour in zip(every, found, strict=True):
             runs = rows.X[:, list(map(data.schema.names.index, contour.names))]
-            _draw_contour(axes, contour, levels, runs, rows.y * data.is_event)
+            _draw_contour(axes, contour, levels, runs, rows.y * data.is_event, data.schema)
         return figure
 
     held = {name: value for each in found for name, value in each.held.items()}
     settings = (
-        f"{name} = {value if isinstance(value, str) else number(value, zeros=False)}"
-        for name, value in held.items()
+        f"{name} = {each if isinstance(each, str) else number(column.shown(each), zeros=False)}"
+        for (name, each), column in zip(held.items(), map(data.schema.column, held), strict=True)
     )
     caption = _(
         "The lines show the predicted “{target}” for the pairs of inputs that interact most. Grey areas are "
@@ -99,7 +100,9 @@ def contours(study: Study) -> Chart | None:
     return Chart("contours", _("Contours"), caption, draw, wide=len(found) > 1)
 
 
-def _draw_contour(axes: Axes, contour: Contour, levels: Array, runs: Array, shades: Array) -> None:
+def _draw_contour(
+    axes: Axes, contour: Contour, levels: Array, runs: Array, shades: Array, schema: Schema
+) -> None:
     grid = contour.x, contour.y
     for axis, set_scale, logged in zip(
         (axes.xaxis, axes.yaxis), (axes.set_xscale, axes.set_yscale), contour.is_logged, strict=True
@@ -117,9 +120,14 @@ def _draw_contour(axes: Axes, contour: Contour, levels: Array, runs: Array, shad
         )
         axes.contourf(*fine, ~contour.in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)
     lines = axes.contour(*grid, contour.predictions, levels, colors=INK, linewidths=0.4, linestyles="-")
-    axes.clabel(lines, fontsize=7, fmt={level: number(level, 6, zeros=False) for level in lines.levels})
+    axes.clabel(
+        lines,
+        fontsize=7,
+        fmt={level: number(schema.targets[0].shown(level), 6, zeros=False) for level in lines.levels},
+    )
     size, shades = 3.5 if len(runs) < 60 else 2.8 if shades.any() else 2, shades.round(1)
     for shade in np.unique(shades):
         axes.plot(*runs[shades == shade].T, "o", mfc=str(1 - shade), mec=INK, mew=0.5, ms=size, clip_on=False)
     axes.grid(False)
     label(axes, *contour.names)
+    in_units(axes, *map(schema.column, contour.names))

@@ -91,6 +91,7 @@ def fitted_curves(dataset: Dataset, predictor: Predicts) -> Chart | None:
             axes.set_xticks(range(len(names)), shown, rotation=90 * is_upright)
         drawing.log_along(axes, "x" * is_log_x + "y" * _is_log_y(data.y, curves[0]))
         label(axes, inputs[along].name, predicted_name(data.schema.targets[0], 3.2), data.schema.names)
+        drawing.in_units(axes, inputs[along], data.schema.targets[0])
         return figure
 
     return Chart(
@@ -109,16 +110,24 @@ def _levels(data: Dataset, along: int) -> list[_Level]:
     column, values = data.schema.inputs[1 - along], data.X[:, 1 - along]
     if column.categories or len(np.unique(values)) <= _MOST_LEVELS:
         kept = _commonest(values, _MOST_CATEGORIES)
-        names = [column.categories[int(code)] for code in kept] if column.categories else apart(kept.tolist())
+        names = (
+            [column.categories[int(code)] for code in kept]
+            if column.categories
+            else apart(list(map(column.shown, kept.tolist())))
+        )
         return [
             _Level(name, value, np.flatnonzero(values == value))
             for name, value in zip(names, kept, strict=True)
         ]
     ranges = np.quantile(values, np.arange(1, _RANGES) / _RANGES).searchsorted(values)
     parts = [np.flatnonzero(ranges == each) for each in np.unique(ranges)]
-    middles = [float(np.sort(values[rows])[len(rows) // 2]) for rows in parts]
+    middles = [column.shown(float(np.sort(values[rows])[len(rows) // 2])) for rows in parts]
     return [
-        _Level(f"{name} ({extent(values[rows])})" if np.ptp(values[rows]) else name, middle, rows)
+        _Level(
+            f"{name} ({extent(map(column.shown, values[rows]))})" if np.ptp(values[rows]) else name,
+            middle,
+            rows,
+        )
         for name, middle, rows in zip(apart(middles, 3), middles, parts, strict=True)
     ]
 

@@ -16,6 +16,7 @@ from fewfit.report.alarms import alarm_section
 from fewfit.report.by_row import by_row
 from fewfit.report.content import Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.methods import methods_section
+from fewfit.report.predictions import INTERVAL, column_texts
 from fewfit.study.checks import SEASONAL
 from fewfit.study.scores import Scores
 
@@ -37,7 +38,7 @@ def forecast_sections(study: Forecast) -> list[Section]:
             section(
                 _("The forecast"),
                 forecast_charts.close_up(study),
-                folded_if_long(forecast_grid(study.spelt_forecast), _MOST_OPEN_ROWS),
+                folded_if_long(forecast_grid(study), _MOST_OPEN_ROWS),
             ),
             _backtest(study),
         ]
@@ -46,7 +47,7 @@ def forecast_sections(study: Forecast) -> list[Section]:
             "These results are for estimates from the inputs alone, without any lab value."
         )
         opening = [
-            section(_("The present value"), forecast_grid(study.spelt_forecast)),
+            section(_("The present value"), forecast_grid(study)),
             _sensor_backtest(study),
         ]
     return [
@@ -62,20 +63,21 @@ def forecast_sections(study: Forecast) -> list[Section]:
     ]
 
 
-def forecast_grid(forecast: pd.DataFrame) -> Grid:
+def forecast_grid(study: Forecast) -> Grid:
+    forecast = study.spelt_forecast
     times = forecast.iloc[:, 1] if forecast.columns[1] != "prediction" else pd.Series(BLANK, forecast.index)
     times = times.map(cell_text) if times.dtype.kind == "f" else times.astype(str)
-    spread = (forecast["upper"] - forecast["lower"]).min()
+    texts = column_texts(forecast, study.model.schema, INTERVAL)
     ends = {"prediction": _("Forecast"), "lower": _("Lower"), "upper": _("Upper")}
     rows = [
         {_("Step"): str(row["step"] or BLANK), _("Row") if times.name == "row" else _("Time"): time}
-        | {title: number(row[name], 3, spread=spread) for name, title in ends.items()}
+        | {title: texts[name][at] for name, title in ends.items()}
         | {
             _("Chance"): fixed(row.get("chance"), ".1%"),
             _("Chance so far"): fixed(row.get("chance_so_far"), ".1%") if row["step"] else BLANK,
         }
         | {_("In range"): cell_text(row["in_range"])}
-        for time, row in zip(times, forecast.to_dict("records"), strict=True)
+        for at, (time, row) in enumerate(zip(times, forecast.to_dict("records"), strict=True))
     ]
     notes = []
     if "chance" in forecast and forecast["step"].any():
@@ -96,15 +98,18 @@ def forecast_grid(forecast: pd.DataFrame) -> Grid:
 
 
 def steps_grid(study: Forecast) -> Grid:
+    def error(size: float | None) -> str:
+        return BLANK if size is None else number(study.model.schema.targets[0].shown(size))
+
     rows = [
         {
             _("Step"): str(figures["step"]),
-            study.model.name: number(figures["rmse"]),
-            _("Linear (ridge)"): BLANK if study.model.name == LINEAR else number(figures["linear_rmse"]),
-            _("Persistence"): number(figures["persistence_rmse"]),
-            _("Seasonal naive"): number(figures.get("seasonal_rmse")),
+            study.model.name: error(figures["rmse"]),
+            _("Linear (ridge)"): BLANK if study.model.name == LINEAR else error(figures["linear_rmse"]),
+            _("Persistence"): error(figures["persistence_rmse"]),
+            _("Seasonal naive"): error(figures.get("seasonal_rmse")),
             _("Coverage of 90% interval"): fixed(figures["coverage"], ".0%"),
-            _("holdout RMSE"): number(figures.get("holdout_rmse")),
+            _("holdout RMSE"): error(figures.get("holdout_rmse")),
             _("Holdout coverage"): fixed(figures.get("holdout_coverage"), ".0%"),
         }
         for figures in map(step_figures, study.findings.steps)
@@ -122,8 +127,9 @@ def steps_grid(study: Forecast) -> Grid:
 def uses_grid(study: Forecast) -> Grid:
     assert study.saved.corrected and isinstance(study.saved.scores, Scores)
     titles = _("The inputs alone"), _("With lab values"), _("The last lab value alone")
+    shown = study.model.schema.targets[0].shown
     rows = [
-        [title, number(scores.rmse), number(scores.mae), fixed(scores.r2, ".3f")]
+        [title, number(shown(scores.rmse)), number(shown(scores.mae)), fixed(scores.r2, ".3f")]
         for title, scores in zip(titles, (study.saved.scores, *study.saved.corrected), strict=True)
     ]
     note = _(

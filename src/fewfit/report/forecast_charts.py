@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fewfit._utils.arrays import Array, Indices, evenly
+from fewfit.data import Column
 from fewfit.data.time.clock import Clock
 from fewfit.data.time.series import Series
 from fewfit.estimators.catalog import LINEAR
@@ -69,12 +70,13 @@ def _draw_steps(
     axes.fill_between(x, lower, upper, color=_PEACH, lw=0, label=_("{level:.0%} interval", level=level))
 
 
-def _finish(axes: Axes, target: str, alarm: Alarm | None) -> None:
+def _finish(axes: Axes, target: Column, alarm: Alarm | None) -> None:
     limits = [limit for limit in (alarm.above, alarm.below) if np.isfinite(limit)] if alarm else []
     for limit in limits:
         axes.axhline(limit, color=GREY, lw=0.9, ls="--", label=_("Alarm") if limit == limits[0] else "")
     axes.margins(x=0.015)
-    axes.set_ylabel(drawing.shorten(target, 2.4))
+    axes.set_ylabel(drawing.shorten(target.name, 2.4))
+    drawing.in_units(axes, y=target)
     legend(axes)
 
 
@@ -90,7 +92,7 @@ def _draw(study: Forecast, recent: int, close: bool) -> Figure:
     if np.isfinite(predicted).any():
         axes.plot(at, predicted, color=BLUE, lw=1, label=_("Backtest at step {step}", step=step))
     _draw_steps(axes, x[series.origin :], series.y[series.origin], study.forecast, LEVEL, close)
-    _finish(axes, history.schema.target, study.alarm)
+    _finish(axes, history.schema.targets[0], study.alarm)
     return figure
 
 
@@ -115,7 +117,7 @@ def from_fresh_history(
             axes.fill_between(
                 at, lower, upper, color=_PEACH, lw=0, label=_("{level:.0%} interval", level=level)
             )
-        _finish(axes, model.schema.target, alarm)
+        _finish(axes, model.schema.targets[0], alarm)
         return figure
 
     return Chart("forecast", _("The forecast"), "", draw)
@@ -168,6 +170,7 @@ def errors_by_step(study: Forecast) -> Chart:
         axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
         drawing.count_along(axes)
         label(axes, _("Steps ahead"), "RMSE")
+        drawing.in_units(axes, y=study.model.schema.targets[0])
         legend(axes)
         return figure
 

@@ -1,11 +1,14 @@
 """Figures of which inputs matter, and how."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fewfit._utils.arrays import evenly
 from fewfit._utils.formatting import cell_text
+from fewfit.data import Column
 from fewfit.messages import _
 from fewfit.report import drawing
 from fewfit.report.drawing import UPRIGHT, Chart, label, panels, shorten
@@ -46,7 +49,8 @@ def importance(study: Study) -> Chart:
 
 
 def responses(study: Study) -> Chart | None:
-    curves, data = study.findings.curves, study.dataset
+    data = study.dataset
+    curves = [_marked(curve, data.schema.column(curve.name)) for curve in study.findings.curves]
     if not curves:
         return None
 
@@ -63,10 +67,12 @@ def responses(study: Study) -> Chart | None:
                 _levels(axes, curve, width)
             else:
                 _curve(axes, curve, data.X[:, place])
+                drawing.in_units(axes, data.schema.inputs[place])
             name = "" if index % columns else predicted_name(data.schema.targets[0], height - 0.4)
             label(axes, curve.name, name, data.schema.names)
         if min(min(curve.low) for curve in curves) > 0 and not study.evaluation.scale.is_plain:
             drawing.log_along(found[0], "y")
+        drawing.in_units(found[0], y=data.schema.targets[0])
         return figure
 
     caption = _(
@@ -75,6 +81,12 @@ def responses(study: Study) -> Chart | None:
         "interval. Ticks along the bottom show where the data lies."
     )
     return Chart("responses", _("Response curves"), caption, draw)
+
+
+def _marked(curve: Curve, column: Column) -> Curve:
+    if column.categories:
+        return curve
+    return replace(curve, values=tuple(column.shown(float(each)) for each in curve.values))
 
 
 def _curve(axes: Axes, curve: Curve, seen: np.ndarray) -> None:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fewfit._utils.arrays import evenly
-from fewfit._utils.formatting import cell_text, number
+from fewfit._utils.formatting import number
 from fewfit.messages import _
 from fewfit.report.content import Grid, Section, section
 from fewfit.study.results import Study
@@ -27,11 +27,8 @@ def life_section(study: Study) -> Section:
     shown = sorted(data.schema.names.index(each.name) for each in study.findings.influences[:_MOST_INPUTS])
     rows = []
     for x, b10, life in zip(X, found.interval(_LEVEL)[0], found.prediction, strict=True):
-        settings = (
-            inputs[at].categories[int(x[at])] if inputs[at].categories and x[at] >= 0 else x[at]
-            for at in shown
-        )
-        rows.append([*map(cell_text, settings), number(max(b10, 0), 3), number(life, 3)])
+        settings = (inputs[at].text(x[at]) for at in shown)
+        rows.append([*settings, number(max(b10, 0), 3), number(life, 3)])
     note = _(
         "Nine parts in ten are expected to outlast B10. It allows for the scatter of the parts and for the "
         "model's own error. At any other setting, it is the lower end of the 80% interval that predict gives."

@@ -22,15 +22,22 @@ class Measure:
     name: str  # within a sentence
     axis: str
     power: int  # to which the study's root mean squares are raised
+    target: Column
 
     @classmethod
     def of(cls, study: Study, percent: str = "") -> "Measure":
         target = study.evaluation.scaled_name
         if study.dataset.is_event:
             titles = {"deviance": _("Deviance"), "brier": _("Brier score"), "auc": "AUC", "r2": "D²"}
-            return cls(titles, _("deviance"), _("Deviance of {target}", target=target), 2)
+            return cls(
+                titles,
+                _("deviance"),
+                _("Deviance of {target}", target=target),
+                2,
+                study.dataset.schema.targets[0],
+            )
         titles = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "mape": "MAPE" + percent}
-        return cls(titles, "RMSE", _("RMSE of {target}", target=target), 1)
+        return cls(titles, "RMSE", _("RMSE of {target}", target=target), 1, study.dataset.schema.targets[0])
 
     @property
     def key(self) -> str:
@@ -45,10 +52,17 @@ class Measure:
         return np.asarray(rmses, float) ** self.power
 
     def sd(self, rmses: Array) -> float:
-        return float(self.values(rmses).std(ddof=1)) if len(rmses) > 1 else np.nan
+        return self.target.shown(float(self.values(rmses).std(ddof=1))) if len(rmses) > 1 else np.nan
+
+    def unit(self, key: str) -> Column:
+        """Give the column in whose units a score is. Most scores have none."""
+        return self.target if key.removeprefix("holdout_") in ("rmse", "mae") else Column(key)
+
+    def score(self, scores: AnyScores, key: str) -> float:
+        return self.unit(key).shown(getattr(scores, key))
 
     def cells(self, scores: AnyScores) -> dict[str, str]:
-        return {title: _cell(key, getattr(scores, key)) for key, title in self.titles.items()}
+        return {title: _cell(key, self.score(scores, key)) for key, title in self.titles.items()}
 
 
 def _cell(key: str, value: float) -> str:

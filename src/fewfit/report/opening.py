@@ -12,9 +12,9 @@ from fewfit.estimators.catalog import LINEAR
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Grade
-from fewfit.report.alarms import chance_text
 from fewfit.report.chances import base_rate_scores
 from fewfit.report.measures import Measure
+from fewfit.report.predictions import chance_text
 from fewfit.report.repeats import mean_and_sd
 from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
@@ -92,8 +92,12 @@ def _needed(study: Study) -> str:
     return needed
 
 
+def _error(study: Study, size: float) -> str:
+    return number(study.dataset.schema.targets[0].shown(size), 3)
+
+
 def _expected_error(study: Study) -> tuple[str, str]:
-    return _("Expected error (RMSE)"), number(study.saved.scores.rmse, 3)
+    return _("Expected error (RMSE)"), _error(study, study.saved.scores.rmse)
 
 
 def _of_chance(study: Study, scores: ChanceScores) -> tuple[str, list[tuple[str, str]], list[str]]:
@@ -132,7 +136,7 @@ def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
         name=study.model.name,
         cases=data.new_cases,
         target=data.schema.target,
-        rmse=number(scores.rmse, 3),
+        rmse=_error(study, scores.rmse),
     )
     if logs := study.saved.log_scores:
         headline = _(
@@ -147,12 +151,16 @@ def _of_fit(study: Study) -> tuple[str, list[tuple[str, str]], list[str]]:
     explained = _("Variation explained (R²)") + (" (ln)" if logs else "")
     figures = [
         _expected_error(study),
-        (_("Mean absolute error"), number(scores.mae, 3)),
+        (_("Mean absolute error"), _error(study, scores.mae)),
         *[(explained, fixed(study.saved.judged.r2, ".3f"))] * (not shows_r2_once(study)),
         (_("Typical 90% interval"), str(precision(data, study.saved))),
     ]
     sentences = [
-        _("{how} The target runs from {extent}.", how=_how_tested(study), extent=extent(data.y)),
+        _(
+            "{how} The target runs from {extent}.",
+            how=_how_tested(study),
+            extent=extent(map(data.schema.targets[0].shown, data.y)),
+        ),
         _standing(study),
         disagreement(study),
         " ".join(map(str, statements(data.schema.targets[0], data.bounds))),
@@ -189,7 +197,9 @@ def _how_tested(study: Study) -> str:
 
 
 def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]]:
-    value, lower, upper = with_interval(*study.forecast[["prediction", "lower", "upper"]].iloc[-1])
+    value, lower, upper = with_interval(
+        *map(study.dataset.schema.targets[0].shown, study.forecast[["prediction", "lower", "upper"]].iloc[-1])
+    )
     values = {"target": study.dataset.schema.target, "value": value, "lower": lower, "upper": upper}
     if corrected := study.saved.corrected:
         headline = _(
@@ -214,7 +224,9 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
         }
         if SEASONAL in study.results:
             errors[_("Seasonal naive")] = study.results[SEASONAL].scores
-    figures = [(_("{name}, RMSE", name=title), number(scores.rmse, 3)) for title, scores in errors.items()]
+    figures = [
+        (_("{name}, RMSE", name=title), _error(study, scores.rmse)) for title, scores in errors.items()
+    ]
     basis = _(
         "These figures come from {count:,} forecasts by {name}, each made from earlier rows only.",
         count=int(np.isfinite(study.saved.out_of_fold).sum()),
@@ -238,9 +250,13 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
 
 def _ranking_score(study: Study, result: Result) -> str:
     values = Measure.of(study).values(result.judged_rmses)
-    return (number(values[0], 3) if result.repeats is None else mean_and_sd(values)) + (
-        " (ln)" if result.log_scores else ""
+    unit = study.evaluation.scaled_target
+    text = (
+        number(unit.shown(values[0]), 3)
+        if result.repeats is None
+        else mean_and_sd(unit.scale * values, unit.suffix)
     )
+    return text + (" (ln)" if result.log_scores else "")
 
 
 def _standing(study: Study) -> str:

@@ -68,8 +68,9 @@ def repeated_cells(study: Study, result: Result, holdout: bool = False) -> dict[
     assert result.repeats is not None
     titles = score_titles(study)
     return {
-        titles[key]: mean_and_sd(result.repeats[key], "%" * key.endswith("mape"))
+        titles[key]: mean_and_sd(unit.scale * result.repeats[key], unit.suffix or "%" * key.endswith("mape"))
         for key in map(str, result.repeats)
+        for unit in [Measure.of(study).unit(key)]
         if key.startswith("holdout") == holdout or key == f"holdout_{Measure.of(study).key}"
     }
 
@@ -105,6 +106,7 @@ def box_plot(study: Study) -> Chart:
             axes.use_sticky_edges = False
             axes.set_title(title, size="medium", pad=4)
             label(axes, name)
+            drawing.in_units(axes, study.evaluation.scaled_target if name == measure.axis else measure.target)
         return figure
 
     caption = _(

@@ -72,6 +72,7 @@ def samples(study: Study) -> Chart:
         target = shorten(study.dataset.schema.target, figure.get_figheight() - 0.5)
         figure.supylabel(target, x=0.08 / WIDE, size="medium")
         drawing.log_along(grid[0, 0], "" if study.evaluation.scale.is_plain else "y")
+        drawing.in_units(grid[0, 0], y=study.dataset.schema.targets[0])
         marks = {line.get_label(): line for axes in grid[0] for line in axes.get_legend_handles_labels()[0]}
         figure.legend(marks.values(), marks, loc="upper center", ncols=len(marks))
         return figure
@@ -144,7 +145,7 @@ def _summary(study: Study, scores: AnyScores | None) -> str:
     r2 = f"{scores.r2:.3f}" if scores.r2 > -100 else f"{scores.r2:.2g}"
     rmse = 0 if scores.r2 == 1 else scores.rmse  # of trees that hold every row, only rounding is left
     return (
-        f"RMSE {number(rmse, 3)}"
+        f"RMSE {number(study.evaluation.scaled_target.shown(rmse), 3)}"
         + (f", R² {r2}" if has_r2 else "")
         + ("" if study.evaluation.scale.is_plain else " (ln)")
     )

@@ -235,9 +235,10 @@ def _outliers(study: Study) -> Grid | None:
     if not figures.get("count"):
         return None
     found = list(zip(figures["rows"], figures["actual"], figures["predicted"], strict=True))[:_MOST_OUTLIERS]
+    shown = study.dataset.schema.targets[0].shown
     return Grid(
         [_("Outlier's row in the file"), _("Actual"), _("Predicted"), _("Error")],
-        [[row, *apart([y, guess], 6), number(y - guess, 3)] for row, y, guess in found],
+        [[row, *apart([shown(y), shown(guess)], 6), number(shown(y - guess), 3)] for row, y, guess in found],
         note=_("These are the {shown} largest of {count} outliers.", shown=len(found), count=figures["count"])
         if len(found) < figures["count"]
         else "",
@@ -309,14 +310,19 @@ def _inputs(study: Study) -> Section:
 def reading_section(study: Study) -> Section:
     data = study.plan.dataset
     rows = [
-        [each.name, _("target"), predicted_name(each) if each.event else extent(y), np.isnan(y).sum()]
+        [
+            each.name,
+            _("target"),
+            predicted_name(each) if each.event else extent(map(each.shown, y)),
+            np.isnan(y).sum(),
+        ]
         for each, y in zip(data.schema.targets, data.Y.T, strict=True)
     ]
     for at, (column, values) in enumerate(zip(data.schema.inputs, data.X.T, strict=True)):
         kind = _("category") if column.categories else _("number")
         kind = _("{kind}, which cannot be set", kind=kind) if at in data.structure.measured else kind
         kind = _("block") if at in data.structure.blocks else kind
-        span = ", ".join(some(column.categories, _MOST_CATEGORIES)) or extent(values)
+        span = ", ".join(some(column.categories, _MOST_CATEGORIES)) or extent(map(column.shown, values))
         rows.append([column.name, kind, span, np.isnan(values).sum()])
     table = Grid([_("Column"), _("Read as"), _("Values"), _("Missing")], rows, left=(0, 1, 2))
     return section(

@@ -108,8 +108,8 @@ def disagreement(study: Study) -> str:
         return _(
             "The predicted R² of {predicted} belongs to the model {name}, whose RMSE is {own}. The verdict "
             "is about the saved model, {saved}, whose RMSE is {rmse}.",
-            rmse=number(saved.rmse, 3),
-            own=number(own.rmse, 3),
+            rmse=number(study.evaluation.scaled_target.shown(saved.rmse), 3),
+            own=number(study.evaluation.scaled_target.shown(own.rmse), 3),
             **values,
         )
     if own.r2 > predicted:

@@ -11,8 +11,9 @@ from matplotlib.tri import Triangulation
 
 from fewfit._utils.arrays import Array, evenly
 from fewfit._utils.formatting import cell_text, number, some
+from fewfit.data import Column
 from fewfit.messages import _
-from fewfit.report.drawing import Chart, panels, shorten
+from fewfit.report.drawing import Chart, panels, percent_label, shorten
 from fewfit.report.explanation import HEIGHTS
 from fewfit.report.style import GREY, INK, NARROW, ORANGE, SILVER, WIDE
 from fewfit.report.surface_tables import Surface
@@ -91,6 +92,8 @@ def surface_plot(study: Study, surface: Surface) -> Chart | None:
         ):
             axis.set_label_text(shorten(f"log10 {name}" if logged else name, 2.2, names))
             axis.set_major_locator(MaxNLocator(5))
+            if surface.schema.column(name).format.percent and not logged:
+                axis.set_major_formatter(percent_label)
             axis.pane.set_facecolor("white")
         # From the lowest corner, so that the surface hides the least of itself.
         corners = grid[2][[0, -1, -1, 0], [0, 0, -1, -1]]
@@ -140,7 +143,7 @@ def ternary(study: Study, surface: Surface) -> Chart | None:
         )
         mesh = Triangulation(*(steps / _TRIANGLE_STEPS @ _CORNERS).T)
         for axes, level, (prediction, _lower, _upper, in_range) in zip(every, levels, found, strict=True):
-            _draw_triangle(axes, mesh, prediction, in_range, lines)
+            _draw_triangle(axes, mesh, prediction, in_range, lines, surface.schema.targets[0])
             runs = data.X[(data.X[:, category] == level).all(axis=1)][:_MOST_RUNS, parts] - least
             spots = runs / np.maximum(runs.sum(axis=1, keepdims=True), 1e-300) @ _CORNERS
             axes.plot(*spots.T, "o", mfc="white", mec=INK, mew=0.5, clip_on=False)
@@ -148,7 +151,7 @@ def ternary(study: Study, surface: Surface) -> Chart | None:
                 parts, least + free, _CORNERS, ("center", "left", "right"), strict=True
             ):
                 name = shorten(surface.schema.names[at], 1.0, surface.schema.names)
-                text = f"{name} = {number(end, 4, zeros=False)}"
+                text = f"{name} = {number(surface.schema.inputs[at].shown(end), 4, zeros=False)}"
                 axes.text(corner[0], corner[1] + (0.04 if corner[1] else -0.08), text, ha=side)
             for at in category:
                 axes.text(
@@ -168,13 +171,15 @@ def ternary(study: Study, surface: Surface) -> Chart | None:
 
 
 def _draw_triangle(
-    axes: Axes, mesh: Triangulation, heights: Array, in_range: np.ndarray, levels: Array
+    axes: Axes, mesh: Triangulation, heights: Array, in_range: np.ndarray, levels: Array, target: Column
 ) -> None:
     axes.tricontourf(mesh, heights, levels, cmap=HEIGHTS)
     if not in_range.all():
         axes.tricontourf(mesh, ~in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)
     lines = axes.tricontour(mesh, heights, levels, colors=INK, linewidths=0.4, linestyles="-")
-    axes.clabel(lines, fontsize=7, fmt={level: number(level, 6, zeros=False) for level in lines.levels})
+    axes.clabel(
+        lines, fontsize=7, fmt={level: number(target.shown(level), 6, zeros=False) for level in lines.levels}
+    )
     axes.fill(*_CORNERS.T, fill=False, edgecolor=INK, lw=0.8, clip_on=False)
     axes.set_aspect("equal")
     axes.set_axis_off()

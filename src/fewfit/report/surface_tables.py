@@ -67,7 +67,7 @@ class Surface:
 
     def setting(self, at: int, value: float) -> float | str:
         categories = self.schema.inputs[at].categories
-        return categories[int(value)] if categories else value
+        return categories[int(value)] if categories else self.schema.inputs[at].shown(value)
 
     def _contrast(self, at: int, contrast: int) -> str:
         """A category of more than two levels has one for each but its first."""

@@ -13,12 +13,13 @@ from matplotlib.patches import Patch, Rectangle
 
 from fewfit._utils.formatting import cell_text
 from fewfit._utils.threads import serial_math
+from fewfit.data import Schema
 from fewfit.messages import InputError, Message, _
 from fewfit.models.network import in_bulk
 from fewfit.optimizer.answer import Answer
 from fewfit.optimizer.window import ChanceMap, Window
 from fewfit.report.content import Grid
-from fewfit.report.drawing import Chart, label, legend_beside, log_along, panels
+from fewfit.report.drawing import Chart, in_units, label, legend_beside, log_along, panels
 from fewfit.report.style import BLUE, GREY, INK, ORANGE, PALE, SERIES, WIDE
 
 CAPTION = Message(
@@ -31,6 +32,12 @@ _ENOUGH = "#8cc4e8"
 _DASHES = ("--", "-.", ":")
 _MOST_RUNS = 150  # that are drawn at full size
 Key = list[tuple[Any, str]]  # each mark, and its name
+
+
+def marked_window(window: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Mark the percentages in `Answer.window`, for `window_table` or a workbook."""
+    rows = [[name, *map(schema.column(name).shown, ends)] for name, *ends in window.to_numpy().tolist()]
+    return pd.DataFrame(rows, columns=window.columns, dtype=object)
 
 
 def window_table(window: pd.DataFrame, is_compromise: bool) -> Grid:
@@ -72,6 +79,7 @@ def window_map(answer: Answer, *inputs: str) -> Chart:
             log_along(axes, name * bool(is_logged))
         legend_beside(axes, [mark for mark, _name in key], [name for _mark, name in key])
         label(axes, *[*(question.model.schema.names[at] for at in chosen), _("Chance in spec")][:2])
+        in_units(axes, *(question.model.schema.inputs[at] for at in chosen))
         axes.grid(False)
         return figure
 

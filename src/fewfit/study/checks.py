@@ -54,8 +54,11 @@ def run_checks(candidate: Candidate) -> Checks:
     return Checks(**{function.__name__: found for function in checks if (found := function(candidate))})
 
 
-def _rounded(figures: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: number(value, 3) if isinstance(value, float) else value for name, value in figures.items()}
+def _rounded(figures: Mapping[str, Any], shown: Callable[[float], float] = float) -> dict[str, Any]:
+    return {
+        name: number(shown(value), 3) if isinstance(value, float) else value
+        for name, value in figures.items()
+    }
 
 
 def _against_baseline(
@@ -68,7 +71,7 @@ def _against_baseline(
     gain: float,
 ) -> Check:
     figures, won = {"rmse": rmse, "baseline_rmse": baseline_rmse}, rmse < (1 - gain) * baseline_rmse
-    evidence = Message("RMSE {rmse} against {baseline_rmse}", **_rounded(figures))
+    evidence = Message("RMSE {rmse} against {baseline_rmse}", **_rounded(figures, model.shown))
     advice = Message("The model is no better than {baseline}: {fix}", baseline=baseline, fix=fix)
     if won:
         advice = Message(
@@ -176,7 +179,7 @@ def holdout(model: Candidate) -> Check | None:
     evidence = Message(
         "RMSE {rmse} against the expected {expected}, and the 90% interval covered {inside:,} of {rows:,} "
         "rows",
-        **_rounded(figures),
+        **_rounded(figures, model.problem.dataset.schema.targets[0].shown),
     )
     # A forecast's interval adapts to larger errors, which would hide them.
     is_wild = bool(model.problem.step) and rows >= _FEWEST_ROWS and rmse > _WILD * expected
@@ -231,7 +234,8 @@ def explains(model: Candidate) -> Check:
     if model.problem.dataset.is_designed:  # whose report has other kinds of R²
         figures = {"rmse": model.result.judged.rmse, "spread": float(model.steps[-1].variation.std())}
         evidence = Message(
-            "RMSE {rmse}, where the response has a standard deviation of {spread}", **_rounded(figures)
+            "RMSE {rmse}, where the response has a standard deviation of {spread}",
+            **_rounded(figures, model.shown),
         )
     advice = Message("The inputs explain most of the variation.")
     if not (enough := r2 >= LEAST_EXPLAINED):
@@ -278,7 +282,9 @@ def law(model: Candidate) -> Check | None:
         return Check(title, "not-applicable", advice)
     rmse, other = (float(each.judged_rmses.mean()) for each in (own, flexible))
     figures = {"rmse": rmse, "baseline_rmse": other, "p_value": step.p_values([flexible, own])[1]}
-    evidence = model.on_scale(Message("RMSE {rmse} against {baseline_rmse}", **_rounded(figures)))
+    evidence = model.on_scale(
+        Message("RMSE {rmse} against {baseline_rmse}", **_rounded(figures, model.shown))
+    )
     settings = len(np.unique(model.problem.dataset.X, axis=0))
     advice = Message(
         "auto does not predict clearly better, so these rows show nothing that the formula misses."
@@ -381,7 +387,9 @@ def extrapolation(model: Candidate) -> Check:
     mae, usual_mae = float(np.nanmean(outer)), float(np.nanmean(usual))
     ratio = mae / (max(usual_mae, NEGLIGIBLE * float(actual.std())) or 1.0)
     figures = {"rows": len(test), "mae": mae, "usual_mae": usual_mae, "ratio": ratio}
-    evidence = Message("MAE {mae} on {rows} rows, against the usual {usual_mae}", **_rounded(figures))
+    evidence = Message(
+        "MAE {mae} on {rows} rows, against the usual {usual_mae}", **_rounded(figures, model.shown)
+    )
     advice = Message("Errors are larger on the latest rows: the process may be drifting, so refit often.")
     if steady := ratio <= _MOST_LATE_ERROR:
         advice = Message("The model is about as accurate on the latest rows, so nothing is needed.")
@@ -429,7 +437,7 @@ def folds(model: Candidate) -> Check:
     if len(errors := model.steps[-1].fold_errors(model.name)[counts >= _FEWEST_IN_FOLD]) < 2:
         return Check(title, "not-applicable", _TOO_FEW_ROWS)
     disagree, figures = fold_spread(errors, actual)
-    evidence = Message("RMSE from {best} to {worst}", **_rounded(figures))
+    evidence = Message("RMSE from {best} to {worst}", **_rounded(figures, model.shown))
     advice = Message("The folds agree, so the reported error is a fair guide.")
     if disagree:
         advice = Message(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import Array
 from fewfit._utils.formatting import some
-from fewfit.data import Dataset, Splitter
+from fewfit.data import Column, Dataset, Splitter
 from fewfit.estimators.catalog import Entry
 from fewfit.estimators.description import Description
 from fewfit.models import Predictor, Ranges
@@ -146,6 +146,11 @@ class Evaluation:
     @property
     def scaled_name(self) -> str:
         return self.scale.name_of(self.problem.dataset.schema.target)
+
+    @property
+    def scaled_target(self) -> Column:
+        """The target as it is judged, in whose units the errors are. A logarithm is no percentage."""
+        return self.problem.dataset.schema.targets[0] if self.scale.is_plain else Column(self.scaled_name)
 
     def p_values(self, results: Sequence[Result]) -> list[float]:
         """Test each against the first, over all repeats."""

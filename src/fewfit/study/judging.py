@@ -47,6 +47,9 @@ class Candidate:
         errors = self.steps[position].results[self.name].errors
         return self.steps[position].variation[np.isfinite(errors)], errors[np.isfinite(errors)]
 
+    def shown(self, error: float) -> float:
+        return self.steps[-1].scaled_target.shown(error)
+
     def on_scale(self, evidence: Message) -> Message:
         if self.steps[-1].scale.is_plain:
             return evidence

@@ -23,6 +23,7 @@ _NORMAL_MULTIPLIER = 1.645  # of a 90% interval, for a model that has none to sh
 class _Widths:
     sizes: Array  # half of each interval, or of its logarithm
     is_factor: bool
+    target: Column
 
     @property
     def unevenness(self) -> float:
@@ -32,10 +33,12 @@ class _Widths:
     def text(self, rows: Flags | slice = slice(None), share: float = 0.5) -> Message:
         size = float(np.quantile(self.sizes[rows], share))
         if not self.is_factor:
-            return Message("±{half}", half=number(size, 2))
-        if np.exp(size) < _AS_PERCENT:
+            return Message("±{half}", half=number(self.target.shown(size), 2))
+        if np.exp(size) < _AS_PERCENT and not self.target.format.percent:  # there, ±5% would be points
             return Message("±{half}", half=number(100 * size, 2) + "%")
-        return Message("a factor of {factor}", factor=number(np.exp(size), 2))
+        return Message(
+            "a factor of {factor}", factor=number(np.exp(size), 2 if np.exp(size) >= _AS_PERCENT else 3)
+        )
 
     def ratio(self, first: Flags, second: Flags) -> float:
         if min(first.sum(), second.sum()) < _FEWEST_ROWS:
@@ -46,18 +49,19 @@ class _Widths:
 
 def precision(data: Dataset, result: Result) -> Message:
     """What follows "to within about", such as "±0.7" or "a factor of 1.4"."""
+    target = data.schema.targets[0]
     if not (rows := np.isfinite(result.intervals[0])).any():
-        return Message("±{half}", half=number(_NORMAL_MULTIPLIER * result.scores.rmse, 2))
+        return Message("±{half}", half=number(target.shown(_NORMAL_MULTIPLIER * result.scores.rmse), 2))
     if data.is_event:  # the median would be that of the rows that are never in doubt
         return Message(
             "±{half}", half=number(np.quantile(np.ptp(result.intervals[:, rows], axis=0), 0.9) / 2, 1)
         )
     (lower, upper), predicted = result.intervals[:, rows], result.predicted[rows]
-    widths = halves = _Widths((upper - lower) / 2, is_factor=False)
+    widths = halves = _Widths((upper - lower) / 2, is_factor=False, target=target)
     scale = result.predictor.errors.scale if result.predictor and lower.min() > 0 else PLAIN
     is_log = not scale.power
     if not scale.is_plain:
-        factors = _Widths(np.log(upper / lower) / 2, is_factor=True)
+        factors = _Widths(np.log(upper / lower) / 2, is_factor=True, target=target)
         if is_log or factors.unevenness < _UNEVEN <= widths.unevenness:
             widths = factors
     by_category = (
@@ -72,7 +76,7 @@ def precision(data: Dataset, result: Result) -> Message:
     first, last = np.quantile(predicted, [0.2, 0.8])
     if widths.ratio(low := predicted <= first, high := predicted >= last) >= _DISTINCT:
         near = {
-            name: number(float(np.median(predicted[each])), 2)
+            name: number(target.shown(float(np.median(predicted[each]))), 2)
             for name, each in (("low", low), ("high", high))
         }
         return Message(

@@ -89,7 +89,7 @@ def _with_errors(text: Message, errors: dict[str, tuple[Message, QuickScore]], t
         "{question} A quick trial gives these errors in “{target}”.", question=text, target=target.name
     )
     for case, score in errors.values():
-        size = f"{number(score.rmse, 2)} {target.format.unit}".strip()
+        size = f"{number(target.shown(score.rmse), 2)} {target.format.unit}".strip()
         text = Message("{question} {case}: ±{rmse}.", question=text, case=case, rmse=size)
     return Message("{question} The smaller error is false unless its answer is true.", question=text)
 

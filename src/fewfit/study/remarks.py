@@ -40,13 +40,14 @@ def mistyped(step: Evaluation) -> Message | None:
     """Both scores, since leaving out the worst rows would flatter any model."""
     if step.problem.dataset.is_event or not len(rows := step.problem.dataset.mistyped_rows.rows):
         return None
+    shown = step.problem.dataset.schema.targets[0].shown
     return Message(
         "These rows are left out, because a cell in each looks mistyped: {rows}. The RMSE of “{target}” is "
         "{without} without them, and {counted} if they are scored too.",
         rows=some(rows),
         target=step.problem.dataset.schema.target,
-        without=number(step.saved.scores.rmse, 3),
-        counted=number(rmse_with_mistyped(step.problem.dataset, step.saved), 3),
+        without=number(shown(step.saved.scores.rmse), 3),
+        counted=number(shown(rmse_with_mistyped(step.problem.dataset, step.saved)), 3),
     )
 
 

@@ -1,19 +1,16 @@
-"""Predictions as a page shows them: the results first, in words, with a remark on any row that needs one."""
+"""Predictions as a page shows them: in words, with a remark on any row that needs one."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from fewfit._utils.formatting import BLANK, fixed, number, with_interval
+from fewfit._utils.formatting import BLANK, with_interval
 from fewfit.app.components.widgets import PREVIEW_ROWS
 from fewfit.app.wording import chance_heading, heading
-from fewfit.data.schema import Column
 from fewfit.messages import Message, _
 from fewfit.models import Forecaster, Model
-from fewfit.report.alarms import chance_text
+from fewfit.report.predictions import INTERVAL, chance_text, column_texts, predicted_columns
 
-_INTERVAL = ("prediction", "lower", "upper")
-_CHANCES = ("chance", "chance_so_far", "chance_in_spec")
 _REMARKS = {
     "remark": Message("No single answer"),
     "imputed": Message("Blank, so a typical value was used"),
@@ -23,30 +20,39 @@ _REMARKS = {
 
 
 def readable(
-    frame: pd.DataFrame, model: Model | Forecaster, added: Sequence[str], is_solved: bool = False
+    frame: pd.DataFrame, model: Model | Forecaster, added: Sequence[str], solved_for: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The first rows and their tones. `added` are the columns that are fewfit's, and not the user's."""
-    frame, responses = frame[:PREVIEW_ROWS], model.schema.responses
+    results, own, tones = _parts(frame, model, added, solved_for)
+    return pd.concat([results, own], axis=1), tones
+
+
+def readable_settings(
+    frame: pd.DataFrame, model: Model, added: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The same for best settings and next runs, which begin with the recipe."""
+    results, own, tones = _parts(frame, model, added, None)
+    recipe = [name for name in own if name in model.schema.names]
+    return pd.concat([own[recipe], results, own.drop(columns=recipe)], axis=1), tones
+
+
+def _parts(
+    frame: pd.DataFrame, model: Model | Forecaster, added: Sequence[str], solved_for: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    frame, schema = frame[:PREVIEW_ROWS], model.schema
+    texts, predicted = column_texts(frame, schema, added, solved_for), predicted_columns(schema, solved_for)
     # By their whole names, since a goal may be called "heater + blower".
-    prefixes = {"", *(f"{name} " for name in responses)}
-    figure_of = {prefix + figure: figure for prefix in prefixes for figure in (*_INTERVAL, *_CHANCES)}
-    events: dict[str, Column] = {}
-    if isinstance(model, Model) and not is_solved:
-        events = {model.prefix(each.name): each for each in model.schema.targets if each.event}
-    results: dict[str, list] = {}
+    figures = {prefix + figure: (prefix, figure) for prefix in predicted for figure in INTERVAL}
+    results: dict[str, list[str]] = {}
     for name in (name for name in added if name not in _REMARKS):
-        if (figure := figure_of.get(name)) == "prediction":
-            prefix = name.removesuffix(figure)
-            event, rows = events.get(prefix), frame[[prefix + each for each in _INTERVAL]].to_numpy(float)
-            texts = [interval_texts(*row, is_chance=bool(event)) for row in rows]
-            title = chance_heading(event, model.schema) if event else heading(name, responses)
-            results[title] = [each[0] for each in texts]
-            results[heading(prefix + "interval", responses)] = [
-                span_text(low, high) for _middle, low, high in texts
-            ]
-        elif figure not in _INTERVAL:
-            is_share = figure in _CHANCES or (name.endswith(" share") and not name.startswith("goal: "))
-            results[heading(name, responses)] = [_text(value, is_share) for value in frame[name].tolist()]
+        prefix, figure = figures.get(name, ("", ""))
+        if not figure:
+            results[heading(name, schema.responses)] = texts[name]
+        elif figure == "prediction":
+            column = predicted[prefix]
+            title = chance_heading(column, schema) if column.event else heading(name, schema.responses)
+            spans = map(span_text, texts[prefix + "lower"], texts[prefix + "upper"])
+            results |= {title: texts[name], heading(prefix + "interval", schema.responses): list(spans)}
     if marks := [name for name in _REMARKS if name in added]:
         results[_("Remark")] = [
             " ".join(
@@ -56,9 +62,9 @@ def readable(
             )
             for row in frame.to_dict("records")
         ]
-    own = frame.drop(columns=added).dropna(axis=1, how="all").reset_index(drop=True)
+    own = {name: cells for name, cells in texts.items() if name not in added and any(cells)}
     tones = ["" if inside else "fail" for inside in frame["in_range"]]
-    return pd.concat([pd.DataFrame(results), own], axis=1), tones
+    return pd.DataFrame(results), pd.DataFrame(own), tones
 
 
 def interval_texts(prediction: float, lower: float, upper: float, *, is_chance: bool) -> list[str]:
@@ -74,9 +80,3 @@ def span_text(low: str, high: str) -> str:
     if BLANK not in (low, high):
         return _("{low} to {high}", low=low, high=high)
     return f"≥ {low}" if low != BLANK else f"≤ {high}" if high != BLANK else BLANK
-
-
-def _text(value: object, is_share: bool) -> object:
-    if not isinstance(value, float):
-        return value
-    return fixed(value, ".0%") if is_share else number(value)

@@ -1,5 +1,6 @@
 """Predict: give new rows to the model in use, or check it on rows that were measured since."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -37,9 +38,9 @@ from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.monitoring.checkup import Checkup, examine
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.reading import RawTable
-from fewfit.report.alarms import chance_text
 from fewfit.report.checkup import checkup_opening, checkup_page, checkup_sections
 from fewfit.report.forecast_charts import from_fresh_history
+from fewfit.report.predictions import chance_text, with_percentages
 from fewfit.runtime import collecting_notes
 
 _LEVELS = {level: f"{level:.0%}" for level in (0.5, 0.8, 0.9, 0.95, 0.99)}
@@ -174,7 +175,9 @@ def _limits(model: Model | Forecaster, rows: NewRows) -> dict[str, Any]:
     for end, side in enumerate(("below", "above")):
         typed_ends = {name: rows.limits.get(name, ["", ""])[end] for name in _with_alarms(model)}
         limits = {
-            name: typed.number(text, CONTROLS[side]) for name, text in typed_ends.items() if text.strip()
+            name: typed.number(text, replace(model.schema.column(name), name=str(CONTROLS[side])))
+            for name, text in typed_ends.items()
+            if text.strip()
         }
         found[side] = limits if isinstance(model, Model) else limits.get(model.schema.target)
     return found
@@ -228,17 +231,17 @@ def _show_choices(view: View, model: Model | Forecaster, headings: list[str]) ->
 
 def _show_predictions(view: View, model: Model | Forecaster, frame: pd.DataFrame) -> None:
     names = added = list(frame)
-    is_solved = bool(_sought(model, view.state.new_rows))
+    sought = _sought(model, view.state.new_rows)
     if isinstance(model, Model):
-        prefix = "" if is_solved else model.prefix(model.schema.target)
+        prefix = "" if sought else model.prefix(model.schema.target)
         added = names[names.index(prefix + "prediction") :]
     with box("line"):
-        table_downloads(view, lambda: frame, "predictions")
+        table_downloads(view, lambda: with_percentages(frame, model.schema, sought), "predictions")
     if warning := out_of_range(frame):
         ui.label(str(warning)).classes("notice care")
     is_sensor = isinstance(model, Forecaster) and not model.horizon
     shown = frame[::-1].drop(columns="step") if is_sensor else frame
-    preview(*readable(shown, model, added[is_sensor:], is_solved))
+    preview(*readable(shown, model, added[is_sensor:], sought))
     if len(frame) > PREVIEW_ROWS:
         hint(_("The downloads hold all {count:,} rows.", count=len(frame)))
 

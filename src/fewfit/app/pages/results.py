@@ -85,7 +85,7 @@ def _openings(model: Model | Forecaster) -> dict[str, Opening]:
             _("The model {name} predicts the chance that {outcome}.", name=model.name, outcome=target.outcome)
             if target.event
             else _("The model {name} predicts “{target}”.", name=model.name, target=target.name),
-            [] if target.event else [(_("Expected error (RMSE)"), number(predictor.rmse, 3))],
+            [] if target.event else [(_("Expected error (RMSE)"), number(target.shown(predictor.rmse), 3))],
             list(map(str, verdict.reasons)),
             _("Its inputs are: {names}.", names=some(model.schema.names, 40)),
         )

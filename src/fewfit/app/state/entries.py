@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,15 +63,17 @@ def far_out(values: Array) -> Flags:
 
 class _ColumnReader:
     def __init__(self, table: Table, name: str, is_response: bool) -> None:
-        self._cells, self._column = table.frame[name], Column(name, format=table.formats[name])
+        self._cells, self._column = (
+            table.frame[name],
+            Column(name, format=replace(table.formats[name], percent=False, span=())),
+        )
         self._date_order = self._column.format.date_order or table.raw.date_order
         self._decimal = table.raw.decimal or table.raw.decimal_shown
         self._is_blank = not self._cells.count()
         self._is_response = is_response
         self._takes_numbers = is_response or (self._cells.dtype.kind in "fiu" and not self._is_blank)
         self._takes_numbers |= self._cells.dtype == object and parse_numbers(self._cells).fill_column
-        texts = (cell for cell in table.raw.cells(name).head(1000) if isinstance(cell, str))
-        self._has_percent_signs = self._takes_numbers and any("%" in text for text in texts)
+        self._has_percent_signs = self._takes_numbers and table.formats[name].percent
 
     def read(self, text: str) -> object:
         if not text:

@@ -18,6 +18,7 @@ from fewfit.report import verdict
 from fewfit.report.content import Block, Folded, Grid, Section
 from fewfit.report.drawing import Chart
 from fewfit.report.page import report_sections
+from fewfit.report.predictions import with_percentages
 from fewfit.runtime import Progress
 from fewfit.study.results import Study
 
@@ -42,7 +43,7 @@ def run_and_keep(
 def _keep(study: Study, folder: Path) -> None:
     study.save(output := folder / current_language())
     if isinstance(study, Forecast):
-        write_table(study.spelt_forecast, output / "forecast.xlsx")
+        write_table(with_percentages(study.spelt_forecast, study.model.schema), output / "forecast.xlsx")
     page = {
         "openings": {each.dataset.schema.target: vars(verdict(each)) for each in study.each()},
         "sections": plain(

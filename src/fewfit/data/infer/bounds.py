@@ -26,6 +26,11 @@ def unit_of(column: Column) -> str:
     return column.format.unit or (ending[1] if ending else "")
 
 
+def bounds_of(column: Column, y: Array) -> Bounds:
+    low, high = natural_bounds(column.scale * y, column.suffix or unit_of(column))
+    return low / column.scale, high / column.scale
+
+
 def natural_bounds(y: Array, unit: str = "") -> Bounds:
     """The lower bound can be 0, and the upper 1 or 100. Values that only come near one do not show it."""
     if y.min() < 0 or _SIGNED.fullmatch(unit):

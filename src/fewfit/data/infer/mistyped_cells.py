@@ -5,11 +5,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from fewfit._utils.formatting import apart, cell_text, number, some
+from fewfit._utils.formatting import apart, number, some
 from fewfit.data.dataset import Dataset
 from fewfit.data.encoder import Encoder
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.typos import find_typos
+from fewfit.data.schema import Column
 from fewfit.messages import Message
 
 _Cells = dict[int, tuple[float, tuple[float, ...]]]  # by the row in the file: its value, and `Typo.expected`
@@ -33,27 +34,30 @@ def doubt_typos(dataset: Dataset, settled: Collection[str]) -> list[Doubt]:
     for name in schema.responses:
         found[name] = {row: cell for row, cell in found[name].items() if row not in explained}
     return [
-        _doubt(name, dict(sorted(found[name].items())), name in schema.responses)
+        _doubt(schema.column(name), dict(sorted(found[name].items())), name in schema.responses)
         for name in sorted(found)
         if found[name] and name not in settled
     ]
 
 
-def _doubt(name: str, cells: _Cells, is_result: bool) -> Doubt:
+def _doubt(column: Column, cells: _Cells, is_result: bool) -> Doubt:
+    name = column.name
     values, expected = zip(*cells.values(), strict=True)
     question = Message(
         "In “{name}”, is {values} (row {rows}) a typo, or a real value?",
         name=name,
-        values=some(map(cell_text, values), 5),
+        values=some(map(column.text, values), 5),
         rows=some(cells, 5),
     )
     if is_result:
         evidence = Message(
             "For that row's inputs, the other rows suggest about {values}.",
-            values=some((number(each, 3, zeros=False) for (each,) in expected), 5),
+            values=some((number(column.shown(each), 3, zeros=False) for (each,) in expected), 5),
         )
     else:
-        low, high = apart([max(each[0] for each in expected), min(each[1] for each in expected)])
+        low, high = apart(
+            [column.shown(end(each[at] for each in expected)) for at, end in enumerate((max, min))]
+        )
         evidence = Message(
             "The other values run from {low} to {high}. It would fit with its decimal point moved.",
             low=low,

@@ -13,10 +13,12 @@ from fewfit.data.expressions import parser
 from fewfit.data.expressions.parser import PLAIN_SIGNS, Unreadable
 from fewfit.data.expressions.tree import Expression, leaf
 from fewfit.data.schema import Column
+from fewfit.data.tables.percentages import counts_in_percent, hundredth
 from fewfit.messages import InputError
 from fewfit.reading import find_column
 
-_WORD = re.compile(r"[^-+*/()<>=;%&][^-+*/()<>=]*")  # not a second constraint, nor the % of 15%
+_WORD = re.compile(r"%|[^-+*/()<>=;%&][^-+*/()<>=]*")  # not a second constraint
+_SIGN = Column("%")  # 15% is parsed as 15 times this
 
 
 @dataclass(frozen=True)
@@ -34,17 +36,29 @@ def parse(text: str, inputs: Sequence[Column]) -> list[Constraint]:
     unreadable = InputError(
         "Cannot read the constraint “{text}”. Write it like a + 2*b <= 100, with <=, >= or =.", text=text
     )
-    sides, relations = _forms(text, inputs, unreadable)
+    sides, relations = _forms(text, [*inputs, _SIGN], unreadable)
     if not relations:
         raise unreadable
     constraints = []
     for sign, (left, right) in zip(relations, pairwise(sides), strict=True):
         form = right - left if sign.startswith(">") else left - right
-        if not form[:-1].any() or not np.isfinite(form).all():
+        weights, (signed, plain) = form[:-2], (-form[-2:]).tolist()
+        used = [column for column, weight in zip(inputs, weights, strict=True) if weight]
+        in_percent = [column.format.percent for column in used]
+        if not used or not np.isfinite(form).all() or (signed and not any(in_percent)):
             raise unreadable
+        if plain and all(in_percent):
+            plain = _among_percentages(plain, used, weights[weights != 0])
         relation: Literal["<=", "<", "="] = "=" if sign == "=" else "<=" if "=" in sign else "<"
-        constraints.append(Constraint(text, form[:-1], relation, -form[-1]))
+        constraints.append(Constraint(text, weights, relation, plain + hundredth(signed)))
     return constraints
+
+
+def _among_percentages(limit: float, columns: Sequence[Column], weights: Array) -> float:
+    """Read a limit that has no sign, by the values that the sum can take."""
+    spans = np.array([column.format.span or (0, 1) for column in columns]) * weights[:, None]
+    span, name = np.sort(spans).sum(axis=0).tolist(), ", ".join(column.name for column in columns)
+    return hundredth(limit) if counts_in_percent(name, abs(limit), span) else limit
 
 
 def parse_sum(text: str, inputs: Sequence[Column]) -> Array:
@@ -59,9 +73,13 @@ def parse_sum(text: str, inputs: Sequence[Column]) -> Array:
 def _forms(text: str, inputs: Sequence[Column], unreadable: InputError) -> tuple[list[Array], list[str]]:
     """Give each side's weight for each input and then its constant; and the relations between the sides."""
     names = [column.name.translate(PLAIN_SIGNS) for column in inputs]
+    known = [name for name, column in zip(names, inputs, strict=True) if column is not _SIGN]
+    places = {column.name: at for at, column in reversed(list(enumerate(inputs)))}
 
     def meaning(word: str) -> Expression:
-        if (column := inputs[names.index(find_column(names, word))]).categories:
+        if word == "%" and word not in names:
+            raise Unreadable
+        if (column := inputs[names.index(word if word == "%" else find_column(known, word))]).categories:
             raise InputError(
                 "“{name}” is a category, so it cannot be in a constraint. Fix it to one value instead.",
                 name=column.name,
@@ -73,7 +91,7 @@ def _forms(text: str, inputs: Sequence[Column], unreadable: InputError) -> tuple
             case "number", _:
                 return np.append(np.zeros(len(inputs)), expression.value)
             case "input", _:
-                return np.array([*(column.name == expression.value for column in inputs), 0], float)
+                return 1.0 * (np.arange(len(inputs) + 1) == places[expression.value])
             case "negate", [form]:
                 return -form
             case "add", [left, right]:
@@ -93,7 +111,7 @@ def _forms(text: str, inputs: Sequence[Column], unreadable: InputError) -> tuple
         )
 
     try:
-        sides, relations = parser.parse(text, names, _WORD, meaning)
+        sides, relations = parser.parse(text, known, _WORD, meaning)
         return list(map(linear, sides)), relations
     except (Unreadable, RecursionError) as error:
         raise unreadable from error

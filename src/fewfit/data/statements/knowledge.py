@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewfit._utils.formatting import cell_text
 from fewfit.data.schema import Column, Limits, Schema
 from fewfit.data.structure import UNBOUNDED, Bounds, Structure
 from fewfit.messages import InputError, Message
@@ -64,8 +63,8 @@ def statements(target: Column, bounds: Bounds) -> list[Message]:
     """What a model of this response was told or has found, for its report and its exports."""
     name, (low, high) = target.name, bounds
     found = [
-        (np.isfinite(low), Message("“{name}” is at least {value}.", name=name, value=cell_text(float(low)))),
-        (np.isfinite(high), Message("“{name}” is at most {value}.", name=name, value=cell_text(float(high)))),
+        (np.isfinite(low), Message("“{name}” is at least {value}.", name=name, value=target.text(low))),
+        (np.isfinite(high), Message("“{name}” is at most {value}.", name=name, value=target.text(high))),
         (target.rises, Message("“{name}” is stated to rise with: {names}.", name=name, names=target.rises)),
         (target.falls, Message("“{name}” is stated to fall with: {names}.", name=name, names=target.falls)),
     ]
@@ -77,7 +76,7 @@ def note_bounds(schema: Schema, structure: Structure) -> None:
     for target, bounds in zip(schema.targets, structure.bounds, strict=True):
         if target.bounds or target.event or bounds == UNBOUNDED:
             continue
-        low, high = (cell_text(float(end)) for end in bounds)
+        low, high = map(target.text, bounds)
         if np.isinf(bounds[1]):
             side = Message("at or above {low}", low=low)
         elif np.isinf(bounds[0]):

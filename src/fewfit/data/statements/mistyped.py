@@ -40,7 +40,7 @@ def without_typos(schema: Schema, values: Array, rows: Indices, typos: Mapping[s
     )
     for at, column in enumerate(schema.columns):
         for row in np.flatnonzero(_among(values[:, at], stated.get(name_key(column.name), ()))):
-            value = cell_text(float(values[row, at]))
+            value = column.text(values[row, at])
             note(
                 "In “{name}”, {value} (row {row}) is left out as a typo.",
                 name=column.name,

@@ -10,6 +10,7 @@ from fewfit._utils.arrays import Flags, Indices
 from fewfit._utils.formatting import some
 from fewfit.data.tables.mangled import check_unmangled
 from fewfit.data.tables.missing_codes import without_codes
+from fewfit.data.tables.percentages import are_percentages, with_signs_restored
 from fewfit.messages import InputError
 from fewfit.reading import RawTable, clean_text, is_missing, parse_numbers
 from fewfit.reading.cells import (
@@ -45,6 +46,7 @@ class Format:
     marks: tuple[float, ...] | None = None  # the missing-value codes, once they are stated or assumed
     blank: float | None = None  # what an empty cell stands for, if not a missing value
     blank_category: str = ""  # the same, in a column of categories
+    percent: bool = False  # whether they were percentages, which are held as fractions
 
 
 def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Format]:
@@ -53,13 +55,16 @@ def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Forma
     if learned.unit and name in raw.units and not is_same_unit(declared, learned.unit):
         raise _other_unit(int(raw.rows[0]), name, declared, learned.unit)
     values, found = _read(raw, name, learned)
+    if learned.percent and (values.dtype.kind in "fiu" or values.dtype == object):
+        values = with_signs_restored(name, values, raw.cells(name), learned.span)
     if learned.blank is not None:
         values = with_blank(values, raw.cells(name), learned.blank)
     if values.dtype.kind not in "fiu" and values.dtype != object:
         return values, found
     values, span = without_codes(raw.rows, name, values, learned.span, learned.marks)
-    is_fraction = declared == "%" and any("%" in str(cell) for cell in raw.cells(name))
-    return values, replace(found, unit=found.unit or ("" if is_fraction else declared), span=span)
+    percent = not found.unit and are_percentages(raw.cells(name))
+    unit = found.unit or ("" if percent and declared in ("%", "％") else declared)
+    return values, replace(found, unit=unit, span=span, percent=percent)
 
 
 def empty_cells(cells: pd.Series) -> Flags:
@@ -174,7 +179,7 @@ def _check_percentages(rows: Indices, name: str, cells: pd.Series, numbers: Numb
             plain=clean_text(cells.iloc[sizes.argmax()]),
             other=int(rows[sizes.argmax()]),
         )
-    note("Percentages in “{name}” are read as fractions: 12% is 0.12.", name=name)
+    note("“{name}” holds percentages. CSV files, Python and equations give 12% as 0.12.", name=name)
 
 
 def _as_numbers(rows: Indices, name: str, cells: pd.Series, numbers: Numbers) -> pd.Series:

@@ -32,6 +32,7 @@ _FORMAT = Record(
     marks=or_null(many(NUMBER)),
     blank=or_null(NUMBER),
     blank_category=TEXT,
+    percent=FLAG,
 )
 _KNOWLEDGE = {"bounds": many(NUMBER), "rises": many(TEXT), "falls": many(TEXT), "log": FLAG}
 _FLAGS = many(Record(LimitFlag, column=TEXT, values=many(TEXT), side=WHOLE, others=many(TEXT)))
