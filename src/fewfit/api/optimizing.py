@@ -31,7 +31,7 @@ def optimize(
     *,
     maximize: Sums = False,
     minimize: Sums = False,
-    match: float | None = None,
+    match: float | str | None = None,
     fix: Mapping[str, object] | None = None,
     ranges: Mapping[str, Limits] | None = None,
     require: str | Sequence[str] = (),
@@ -120,6 +120,7 @@ def optimize(
             goal_values(goals, X, question.predict(X)),
             goal_values(goals, runs.X[met], runs.Y[met]),
             tuple(notes),
+            model.schema,
             window,
             tuple(in_words(question, fix, ranges, tolerance, level)),
         )

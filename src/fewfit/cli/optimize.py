@@ -1,6 +1,5 @@
 """fewfit optimize"""
 
-import math
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fewfit
-from fewfit._utils.formatting import apart, cell_text
+from fewfit._utils.formatting import cell_text
 from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import (
     PATH,
@@ -40,7 +39,7 @@ if TYPE_CHECKING:
         "trade-off."
     ),
 )
-@option("--match VALUE", Message("Find settings whose prediction is this value."), type=float)
+@option("--match VALUE", Message("Find settings whose prediction is this value."))
 @option("--fix COL=V...", Message("Hold an input at a value. Repeat it for each."), callback=by_column)
 @option(
     "--range COL=LO:HI[:STEP]...",
@@ -80,8 +79,7 @@ def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **quest
     if out or sys.stdout.isatty():
         _show(answer)
     else:
-        observed = answer.observed.to_dict("records")[0]
-        cells = [f"{name} = {cell_text(value)}" for name, value in observed.items()]
+        cells = [f"{name} = {text}" for name, text in _observed(answer).items()]
         tell(_("Best observed, row {row}: {cells}.", row=answer.observed.index[0], cells=cells))
     _show_window(answer, as_table=bool(out or sys.stdout.isatty()))
     tell(*answer.notes)
@@ -110,24 +108,33 @@ def _is_file(text: str) -> bool:
 
 def _show(answer: "Answer") -> None:
     """One column for each setting, beside the best observed row, so that many inputs still fit the screen."""
-    observed, rows = answer.observed.to_dict("records")[0], []
-    results = [name for name in observed if not {name, f"{name} prediction"} & set(answer.settings)]
-    if "prediction" in answer.settings and results:
-        observed["prediction"] = observed[results[0]]
-    for name, column in answer.settings.items():
-        values = [*column.tolist(), observed.get(name.removesuffix(" prediction"), math.nan)]
-        rows.append([name, *(apart(values, 5) if column.dtype.kind == "f" else map(cell_text, values))])
+    from fewfit.report.predictions import column_texts
+
+    schema, settings, observed = answer.schema, answer.settings, _observed(answer)
+    names = list(map(str, settings))
+    texts = column_texts(settings, schema, names[names.index(schema.prefix(schema.target) + "prediction") :])
+    observed |= {schema.prefix(name) + "prediction": observed.pop(name) for name in schema.responses}
+    rows = [[name, *cells, observed.get(name, "")] for name, cells in texts.items()]
     ranks = [str(rank + 1) for rank in range(len(answer.settings))]
     show_table(["", *ranks, _("best observed (row {row})", row=answer.observed.index[0])], rows)
+
+
+def _observed(answer: "Answer") -> dict[str, str]:
+    from fewfit.report.predictions import with_percentages
+
+    return {
+        str(name): cell_text(cells.tolist()[0])
+        for name, cells in with_percentages(answer.observed, answer.schema).items()
+    }
 
 
 def _show_window(answer: "Answer", as_table: bool) -> None:
     """Unless `as_table`, it goes to standard error, because standard output holds the settings as CSV."""
     if (window := answer.window) is None or window["low"].isna().all():
         return
-    from fewfit.report.window import window_table
+    from fewfit.report.window import marked_window, window_table
 
-    table = window_table(window, "compromise" in answer.settings)
+    table = window_table(marked_window(window, answer.schema), "compromise" in answer.settings)
     if as_table:
         say()
         say(table.title)
@@ -138,12 +145,13 @@ def _show_window(answer: "Answer", as_table: bool) -> None:
 
 def _write_beside(answer: "Answer", out: Path, axes: tuple[str, ...]) -> None:
     from fewfit import report
+    from fewfit.report.window import marked_window
 
     if "compromise" in answer.settings:
         tell(_("The trade-off is drawn in {path}", path=_draw(report.trade_off(answer), out)))
     if answer.window is not None:
         if len(answer.window):
-            deliver(answer.window, out.with_stem(f"{out.stem}-window"), ())
+            deliver(marked_window(answer.window, answer.schema), out.with_stem(f"{out.stem}-window"), ())
         tell(_("The window is drawn in {path}", path=_draw(report.window_map(answer, *axes), out)))
 
 

@@ -6,6 +6,7 @@ from fewfit.messages import _
 from fewfit.optimizer.answer import Answer
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.reading.plan_sheet import NOTES_SHEET
+from fewfit.report.predictions import with_percentages
 
 
 def answer_workbook(answer: Answer) -> bytes:
@@ -19,6 +20,6 @@ def answer_workbook(answer: Answer) -> bytes:
 def annotated_settings(answer: Answer) -> pd.DataFrame:
     """Return the settings, with the lines that a workbook of them has on its second sheet."""
     notes = ["", _("Notes and warnings:"), *map(str, answer.notes)] if answer.notes else []
-    settings = answer.settings.copy()
+    settings = with_percentages(answer.settings, answer.schema)
     settings.attrs[NOTES_SHEET] = [*map(str, answer.asked), *notes]
     return settings

@@ -62,10 +62,10 @@ class CurveRow:
         return []
 
     def _tick_text(self, value: float) -> str:
-        return f"{value:.0%}" if self._target.event else number(value, 6, zeros=False)
+        return f"{value:.0%}" if self._target.event else number(self._target.shown(value), 6, zeros=False)
 
     def _show_prediction(self, now: Prediction) -> None:
-        ends = now.prediction[0], now.lower[0], now.upper[0]
+        ends = (self._target.shown(float(each[0])) for each in (now.prediction, now.lower, now.upper))
         self._middle.text, lower, upper = interval_texts(*ends, is_chance=bool(self._target.event))
         is_undefined = np.isnan(now.prediction[0])
         self._span.text = (

@@ -10,7 +10,7 @@ import numpy as np
 from nicegui import ui
 
 from fewfit._utils.arrays import Array
-from fewfit._utils.formatting import number
+from fewfit._utils.formatting import aligned, number
 from fewfit.app.components import aims, fields
 from fewfit.app.components.control import Control
 from fewfit.app.components.curves import CurveRow
@@ -19,6 +19,7 @@ from fewfit.app.components.widgets import box, card, grid, hint
 from fewfit.app.state import scenario as read
 from fewfit.app.state.coverage import covers, nearest_row, why_out_of_range
 from fewfit.app.state.profile import Profile
+from fewfit.data.schema import Column
 from fewfit.messages import InputError, _
 from fewfit.models import Model
 from fewfit.models.shapley import shapley
@@ -141,13 +142,13 @@ class Profiler:
             ui.label(_("In range of the data")).classes("flag good")
         for at, column in enumerate(model.schema.inputs):
             if "," in read.value_text(self._scenario, model, at) and not column.categories:
-                value = read.setting_text(column, profile.setting[at])
+                value = column.text(profile.setting[at])
                 hint(_("“{name}” is read as {value}.", name=column.name, value=value))
 
     async def _go_near(self) -> None:
         scenario, model = self._scenario, self._model
         row = nearest_row(model, read.setting_of(scenario, model), locked := read.locks_of(scenario, model))
-        read.take_setting(scenario, model, dict(enumerate(map(read.setting_text, model.schema.inputs, row))))
+        read.take_setting(scenario, model, dict(enumerate(map(Column.text, model.schema.inputs, row))))
         await self.update()
         if locked and not covers(model, row[None])[0]:
             raise InputError(
@@ -171,7 +172,9 @@ def _contributions(model: Model, setting: Array) -> list[Grid]:
     tables = []
     for target, response in zip(model.schema.targets, model.responses, strict=True):
         (found,), baseline = shapley(response.predictor.point, setting[None], response.observed.X)
-        size, order = float(np.abs(found).max()), np.argsort(-np.abs(found))
-        rows = [[model.schema.names[at], number(found[at], 3, spread=size)] for at in order[:_PAGE]]
-        tables.append(Grid([_("Baseline"), number(baseline, 3, spread=size)], rows, title=target.name))
+        order = np.argsort(-np.abs(found))[:_PAGE]
+        texts = aligned([target.shown(each) for each in found[order].tolist()], 3, of_largest=True)
+        rows = [[model.schema.names[at], text] for at, text in zip(order, texts, strict=True)]
+        mean = number(target.shown(baseline), 3, spread=float(np.abs(found).max()))
+        tables.append(Grid([_("Baseline"), mean], rows, title=target.name))
     return tables

@@ -9,11 +9,11 @@ from fewfit.app.components import aims, fields
 from fewfit.app.components.answers import Search
 from fewfit.app.components.conditions import show_constraints
 from fewfit.app.components.model_bar import show_table_model
-from fewfit.app.components.predictions import readable
+from fewfit.app.components.predictions import readable_settings
 from fewfit.app.components.progress import show_failure, show_progress
 from fewfit.app.components.run_sheet import RunSheetCard
 from fewfit.app.components.view import View
-from fewfit.app.components.widgets import box, bullets, card, drop_zone, hint, preview, table_downloads
+from fewfit.app.components.widgets import box, bullets, card, drop_zone, hint, preview
 from fewfit.app.pages import first_runs
 from fewfit.app.state import searches
 from fewfit.app.state.scenario import value_text
@@ -78,12 +78,12 @@ def _show_next(view: View, model: Model) -> None:
     if answer := search.kept():
         with search.while_asked(ui.element()), card(_("The next runs"), _("Do them in any order.")):
             runs = pd.DataFrame(answer.settings)
-            preview(*readable(runs, model, answer.added))
+            preview(*readable_settings(runs, model, answer.added))
             bullets(map(Translated, answer.notes))
             with box("line"):
                 if searches.fits_run_sheet(work, model):
                     view.button(_("Add them to the run sheet"), add, "playlist_add", main=True)
-                table_downloads(view, lambda: runs, "next-runs")
+                search.show_downloads("next-runs")
 
 
 def _show_space(view: View, model: Model) -> None:

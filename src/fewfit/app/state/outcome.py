@@ -26,6 +26,7 @@ from fewfit.report import verdict
 from fewfit.report.content import Block, Folded, Grid, Section
 from fewfit.report.drawing import Chart
 from fewfit.report.page import report_sections
+from fewfit.report.predictions import with_percentages
 from fewfit.runtime import Progress, collecting_notes
 from fewfit.study.engine import with_saved
 from fewfit.study.results import Study
@@ -81,7 +82,7 @@ def with_alarm(model: Model | Forecaster, run: Run | None) -> Model | Forecaster
 def _keep(study: Study, folder: Path) -> None:
     study.save(output := folder / current_language())
     if isinstance(study, Forecast):
-        write_table(study.spelt_forecast, output / "forecast.xlsx")
+        write_table(with_percentages(study.spelt_forecast, study.model.schema), output / "forecast.xlsx")
     page = {
         "openings": {each.dataset.schema.target: vars(verdict(each)) for each in study.each()},
         "sections": plain(

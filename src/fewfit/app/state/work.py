@@ -45,7 +45,7 @@ class Work(Tables):
         self.job: Job | None = None  # the latest
         self.job_kind: Kind = "train"
         self.searching: set[str] = set()
-        self.best_found: tuple[Question, Answer] | None = None  # the latest, whole
+        self.found: dict[str, tuple[Question, Answer]] = {}  # the latest answer of each kind, whole
 
     def save(self) -> None:
         """Work in which nothing was done leaves no folder."""
