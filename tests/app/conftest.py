@@ -159,8 +159,11 @@ def mixes(tmp_path_factory, few_trees):
 
 
 @pytest.fixture
-def work_on(tmp_path):
+def work_on(tmp_path, monkeypatch):
     """A piece of work on this table, which is a DataFrame or the text of a file."""
+    monkeypatch.setenv("MPLCONFIGDIR", matplotlib.get_cachedir())
+    for name in ("HOME", "USERPROFILE"):  # where a run keeps its key
+        monkeypatch.setenv(name, str(tmp_path))
 
     def work_on(table, name="trials.csv", work=None):
         work = work or Shelf(tmp_path).work("")

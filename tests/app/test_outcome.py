@@ -1,8 +1,8 @@
 """A run's files, for whichever of its models is in use."""
 
 import json
-import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.fixture
 def kept(tmp_path, monkeypatch, few_trees):
     """Run in a piece of work on a shelf, as far as the first language's files and the study."""
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
     monkeypatch.setattr(painter, "paint", lambda figure, path: None)
     monkeypatch.setattr("fewfit.app.state.outcome.LANGUAGES", ["en"])
 
@@ -57,12 +58,13 @@ def test_a_forecasts_files_are_those_of_the_model_that_is_asked_for(kept):
     assert with_alarm(older, run).alarm == model.alarm and with_alarm(older, None).alarm is None
 
 
-def test_a_study_of_another_shelf_or_release_is_never_opened(kept, isotherm, tmp_path, monkeypatch):
+def test_a_study_of_another_user_or_release_is_never_opened(kept, isotherm, tmp_path, monkeypatch):
     run, folder = kept(isotherm[["Ce", "qe"]], formula=["langmuir", "freundlich"], models="formula")
-    shutil.copytree(folder, copy := tmp_path / "other shelf" / "work" / "run")
-    assert report_of(run, copy, "freundlich").model == "langmuir"
-    (tmp_path / "other shelf" / ".key").write_bytes(b"its own")
-    assert report_of(run, copy, "freundlich").model == "langmuir"
+    (other := tmp_path / "other user").mkdir()
+    for home in (other, tmp_path / "no such folder"):
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "home", lambda home=home: home)
+            assert report_of(run, folder, "freundlich").model == "langmuir"
     assert "The model freundlich" in report_of(run, folder, "freundlich").page["openings"]["qe"]["headline"]
 
     monkeypatch.setattr("fewfit.study.plan.__version__", "99")
