@@ -80,7 +80,7 @@ def test_an_answer_on_commas_holds_for_a_copy_that_still_has_them(work_on):
     loads = pd.DataFrame({"load": range(2001, 9000, 300), "wear": range(1100, 8100, 300)})
     texts = loads.map("{:,}".format)
     work = work_on(texts[:20].to_csv(index=False, sep=";"))
-    work.state.table.reading["decimal"] = ","
+    work.state.pending.reading["decimal"] = ","
     work.catch_up()
     work_on(texts.to_csv(index=False, sep=";"), work=work)
     assert work.state.table.reading == {"decimal": ","} and work.source().dataset.y[-1] == 8.0

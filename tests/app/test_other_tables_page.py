@@ -11,7 +11,6 @@ from browsing import (
     click,
     download,
     field,
-    fill,
     give_role,
     inputs,
     listed,
@@ -88,9 +87,7 @@ def test_a_copy_without_the_title_rows_loses_no_row(open_tab, server, dryer, tmp
     page = open_tab(server)
     upload(page, "Drop your table", path)
     unfold(page, "Read wrongly? Say how to read it")
-    fill(page, "Row of column names", "4")
-    page.keyboard.press("Enter")
-    settle(page)
+    pick(page, "Row of column names", "4")
     dryer.to_excel(path, index=False)
     upload(page, "Use another file", path)
     expect(page.locator(".takeover")).to_contain_text("newer copy")
@@ -161,9 +158,9 @@ def test_what_if_stays_with_its_table_and_a_newer_copy(open_tab, server, dryer):
 
     train_on(dryer * 2, "other dryer.csv")
     assert (lock.is_checked(), limit.input_value()) == (False, "")
-    expect(goal).to_contain_text("Highest")
+    expect(goal).to_have_value("Highest")
     pick(page, "Model in use", first)
-    expect(goal).to_contain_text("Lowest")
+    expect(goal).to_have_value("Lowest")
     pd.testing.assert_frame_equal(answers(page), found)
     train_on(dryer, "trials.csv")
     assert (lock.is_checked(), limit.input_value()) == (True, "4")

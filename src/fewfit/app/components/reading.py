@@ -33,8 +33,8 @@ _MOST_READINGS = 12  # that a question offers
 
 
 def _set(upload: Upload, option: str, value: object) -> None:
-    """Another sheet has its own header, and so has a table that is turned."""
-    stale = {option, "header_row"} if option in ("sheet", "transpose") else {option}
+    """Another sheet is read in its own way, and a table that is turned has its own header."""
+    stale = {"sheet": {*upload.reading}, "transpose": {option, "header_row"}}.get(option, {option})
     kept = {name: each for name, each in upload.reading.items() if name not in stale}
     upload.reading = kept | ({} if value == "" else {option: value})
 

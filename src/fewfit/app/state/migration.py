@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from fewfit.app.state.source import Reading
-from fewfit.app.state.stored import Aim, Change, Choices, Edits, Run, Scenario, State, Upload, Use
+from fewfit.app.state.stored import Aim, Change, Choices, Edits, NewRows, Run, Scenario, State, Upload, Use
+from fewfit.app.state.typed import as_text
 
 
 def restore(kept: bytes, read: Callable[[Upload], Reading]) -> State:
@@ -32,9 +33,8 @@ def restore(kept: bytes, read: Callable[[Upload], Reading]) -> State:
     if state.model_key != state.key and any(run.key == state.model_key for run in state.runs):
         state.chosen.older = state.model_key  # its What if followed to every table
     responses = old.get("followed", {}).get("responses") or state.roles.targets
-    state.uses[state.model_key] = Use(
-        scenario=_scenario(old["scenario"], responses), new_rows=old["new_rows"]
-    )
+    scenario = _scenario(old["scenario"], responses)
+    state.uses[state.model_key] = Use(scenario=scenario, new_rows=_new_rows(old["new_rows"], state))
     return state
 
 
@@ -42,6 +42,19 @@ def _entries(entries: dict[str, dict[str, str]], rows: list[int]) -> list[Change
     """Up to 0.2.0, results that were typed but not saved stood by their rows' positions."""
     typed = [(int(at), name, text) for name, texts in entries.items() for at, text in texts.items() if text]
     return [Change(cells={rows[at]: {name: text}}) for at, name, text in typed if at < len(rows)]
+
+
+def _new_rows(old: dict[str, Any], state: State) -> NewRows:
+    """Predict had copies of the work's table and of a forecast's alarm. It now follows both."""
+    rows = NewRows.model_validate(old)
+    if rows.upload and rows.upload == state.table:
+        rows.upload, rows.uses_table = None, True
+    for run in (each for each in state.runs if state.model.startswith(each.folder)):
+        alarm = [
+            "" if (end := run.question.get(side)) is None else as_text(end) for side in ("below", "above")
+        ]
+        rows.limits = {name: ends for name, ends in rows.limits.items() if ends != alarm}
+    return rows
 
 
 def _key_of(run: Run, tables: dict[str, Upload]) -> str:
