@@ -1,4 +1,7 @@
-"""A folder of the app's work, as 0.2.0 kept it, opens whole. Its results are simulated. Never remake it."""
+"""Folders of the app's work, as releases kept them, open whole. Their results are simulated.
+
+Never remake them. That of 0.3.0 lacks its loose figure files, which no page reads.
+"""
 
 import tarfile
 from pathlib import Path
@@ -12,15 +15,23 @@ from fewfit.app.state.shelf import Shelf
 
 
 @pytest.fixture(params=["as released", "saved again"])
-def work(request, tmp_path):
-    with tarfile.open(Path(__file__).parent / "2" / "app-work.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    (listed,) = Shelf(tmp_path).recent()
-    if request.param == "saved again":
-        Shelf(tmp_path).work(listed.name).catch_up()
-    work = Shelf(tmp_path).work(listed.name)
-    work.catch_up()
-    return work
+def reopen(request, tmp_path):
+    def reopen(folder):
+        with tarfile.open(Path(__file__).parent / folder / "app-work.tar.xz") as archive:
+            archive.extractall(tmp_path, filter="data")
+        (listed,) = Shelf(tmp_path).recent()
+        if request.param == "saved again":
+            Shelf(tmp_path).work(listed.name).catch_up()
+        work = Shelf(tmp_path).work(listed.name)
+        work.catch_up()
+        return work
+
+    return reopen
+
+
+@pytest.fixture
+def work(reopen):
+    return reopen("2")
 
 
 def test_it_has_its_table_its_plan_and_the_entry_that_was_never_saved(work):
@@ -38,3 +49,21 @@ def test_it_has_its_model_its_report_and_its_best_settings(work):
     np.testing.assert_allclose(model.predictor.point(np.c_[best["temp"], best["time"]]), best["prediction"])
     assert "simulated_gain" in kept_page(work.models()[work.state.model].path.parent)[0]["openings"]
     assert work.state.chosen.takeover is None
+
+
+def test_work_of_0_3_0_has_its_roles_its_question_and_its_answer(reopen):
+    work = reopen("2-of-0.3.0")
+    state, model = work.state, work.model()
+    assert work.source().inputs == ["heat", "minutes", "dose"]
+    assert work.answers_present_question("train", state.runs[0].question)
+    assert (state.scenario.aims["simulated_gain"].goal, state.scenario.aims["simulated_haze"].high) == ("maximize", "10")
+    assert searches.is_asked(work, model, "best") and state.scenario.answers["best"].figure
+    assert searches.fits_run_sheet(work, model) and state.new_rows.uses_table
+
+
+def test_work_of_0_3_0_has_the_entries_of_its_earlier_table(reopen):
+    work = reopen("2-of-0.3.0")
+    (earlier,) = work.others().values()
+    work.state.pending = earlier.table
+    work.catch_up()
+    assert work.source().dataset.y[0] == 6.5
