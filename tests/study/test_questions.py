@@ -166,16 +166,15 @@ def test_a_measured_input_is_held_and_the_optimizer_says_where():
     model, usual = fit(frame, **truth).model, frame["ambient"].median()
     for explore in (None, 2):
         answer = fewfit.optimize(model, maximize=True, explore=explore)
-        assert (answer.settings["ambient"] == usual).all()
+        assert (answer.settings["ambient"].isna() if explore else answer.settings["ambient"] == usual).all()
         assert any(f"usual value: {usual:g}" in str(note) for note in answer.notes)
         answer = fewfit.optimize(model, maximize=True, explore=explore, fix={"AMBIENT": 15})
         assert (answer.settings["ambient"] == 15).all()
         assert any("value given: 15" in str(note) for note in answer.notes)
     for candidates in (frame, frame[FACTORS]):
-        assert (
-            fewfit.optimize(model, maximize=True, explore=2, candidates=candidates).settings["ambient"]
-            == usual
-        ).all()
+        runs = fewfit.optimize(model, maximize=True, explore=2, candidates=candidates).settings
+        at_usual = model.predict(runs[FACTORS].assign(ambient=usual))
+        np.testing.assert_allclose(runs["prediction"], at_usual["prediction"])
     with pytest.raises(InputError, match="cannot be set"):
         fewfit.optimize(model, maximize=True, ranges={"ambient": (12, 20)})
 
@@ -185,6 +184,8 @@ def test_a_doubted_column_is_no_setting_but_a_recipes_columns_are():
     answer = fewfit.optimize(fit(frame).model, maximize=True)
     assert (answer.settings["mass"] == np.sort(frame["mass"])[24]).all()
     assert any("“mass” is in doubt" in str(note) for note in answer.notes)
+    runs = fewfit.optimize(fit(frame).model, maximize=True, explore=1).settings
+    assert runs["mass"].item() == np.sort(frame["mass"])[24]  # it may be a setting, so the run needs a value
     model = fit(simulate(situations.recipes)[0]).model
     assert model.verdict.questions and model.unsettable == []
 

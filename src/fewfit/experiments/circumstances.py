@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,8 @@ def pending_runs(question: Question) -> Array:
 
 def without_guesses(runs: pd.DataFrame, model: Model, assumed: Collection[str]) -> pd.DataFrame:
     """Empty the cells that the search only assumed, which would later be fitted as if they were observed."""
-    inputs = (column for column in model.schema.inputs if column.name in assumed)
+    unknown = {model.schema.names[at] for at in model.structure.measured} | _trailing(model, assumed)
+    inputs = (column for column in model.schema.inputs if column.name in unknown and column.name in assumed)
     cells: dict[str, str | float | None] = {each.name: None if each.categories else np.nan for each in inputs}
     for block in (model.schema.inputs[at] for at in model.structure.blocks):
         if block.name in assumed:
@@ -62,6 +64,16 @@ def without_guesses(runs: pd.DataFrame, model: Model, assumed: Collection[str]) 
     if empty := [name for name, cell in cells.items() if not isinstance(cell, str)]:
         note("These columns are left empty, for you to fill in as you do each run: {names}.", names=empty)
     return runs.assign(**cells)
+
+
+def _trailing(model: Model, assumed: Collection[str]) -> set[str]:
+    """Return the columns after all results and settings, where remarks go.
+
+    An input in doubt that stands elsewhere may well be a setting, and a run cannot be done without its value.
+    """
+    known = {column.heading for column in model.schema.columns if column.name not in assumed}
+    names = [heading.name for heading in model.sheet.headings] if model.sheet else []
+    return set(takewhile(lambda name: name not in known, reversed(names)))
 
 
 def _next_label(labels: Sequence[str]) -> str | None:
