@@ -8,6 +8,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import Array
 from fewfit._utils.formatting import cell_text
+from fewfit.data import Schema
 from fewfit.messages import Message
 from fewfit.models.model import with_columns
 from fewfit.optimizer.best import best_settings
@@ -45,6 +46,7 @@ class Answer:
     goals: pd.DataFrame
     observed_goals: pd.DataFrame
     notes: tuple[Message, ...]
+    schema: Schema = field(repr=False)  # which says how each column is written
     surroundings: Window | None = field(default=None, repr=False)  # from which the window is drawn
     asked: tuple[Message, ...] = ()
 

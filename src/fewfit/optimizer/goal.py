@@ -77,13 +77,13 @@ def sum_columns(goals: Sequence[Goal], X: Array, Y: Array) -> dict[str, Array]:
     return {f"goal: {goal.name}": goal.value(np.where(goal.inputs != 0, X, 0), Y) for goal in sums}
 
 
-def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None) -> list[Goal]:
+def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | str | None) -> list[Goal]:
     schema, goals = model.schema, []
     for sign, given in ((1, maximize), (-1, minimize)):
         texts = [] if not given else [given] if isinstance(given, bool | str) else given
         goals += [_goal(schema, "" if text is True else str(text).strip(), sign) for text in texts]
     if match is not None:
-        if not np.isfinite(match):
+        if not isinstance(match, str) and not np.isfinite(match):
             raise InputError("The value to match must be a finite number.")
         if len(schema.results) > 1:
             raise InputError(
@@ -91,7 +91,7 @@ def make_goals(model: Model, maximize: Sums, minimize: Sums, match: float | None
                 "{setting.match}.",
                 name=schema.target,
             )
-        goals.append(replace(_goal(schema, "", 1), match=match))
+        goals.append(replace(_goal(schema, "", 1), match=schema.targets[0].value(match)))
     named = [name_key(goal.name) for goal in goals if goal.is_named]
     if len(set(named)) < len(named):
         raise InputError("Two sums have the same name. Give each a name of its own.")

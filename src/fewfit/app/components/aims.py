@@ -96,8 +96,8 @@ def show_input_boxes(view: View, model: Model, index: int) -> None:
         ends = scenario.limits.setdefault(name, ["", ""])
         scenario.steps.setdefault(name, "")
         limits = [
-            fields.cell(view, lowest, ends, 0, read.setting_text(column, ranges.low[index])),
-            fields.cell(view, highest, ends, 1, read.setting_text(column, ranges.high[index])),
+            fields.cell(view, lowest, ends, 0, column.text(ranges.low[index])),
+            fields.cell(view, highest, ends, 1, column.text(ranges.high[index])),
             fields.cell(view, step, scenario.steps, name),
         ]
         view.follow(lambda: [each.set_enabled(name not in scenario.locked) for each in limits])

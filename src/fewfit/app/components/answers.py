@@ -6,11 +6,14 @@ from functools import partial
 from nicegui import ui
 
 from fewfit.app.components.view import View
-from fewfit.app.components.widgets import notice, problem
+from fewfit.app.components.widgets import download, notice, problem
 from fewfit.app.state import searches
 from fewfit.app.state.stored import KeptAnswer
 from fewfit.messages import Translated, _
 from fewfit.models import Model
+from fewfit.optimizer.answer import Answer
+from fewfit.output.answers import annotated_settings
+from fewfit.output.spreadsheets import table_bytes
 
 
 class Search:
@@ -58,6 +61,16 @@ class Search:
                 _("Your choices, the table or the model have changed since the last search. Search again.")
             )
             self._view.follow(lambda: stale.set_visibility(not self._is_asked()))
+
+    def show_downloads(self, stem: str) -> None:
+        def content(suffix: str) -> bytes:
+            return table_bytes(annotated_settings(self.whole()), suffix)
+
+        download(self._view, _("Download xlsx"), f"{stem}.xlsx", partial(content, ".xlsx"))
+        download(self._view, _("Download CSV"), f"{stem}.csv", partial(content, ".csv"))
+
+    def whole(self) -> Answer:
+        return searches.whole_answer(self._view.work, self._model, self._kind)
 
     def while_asked(self, element: ui.element) -> ui.element:
         self._view.follow(lambda: element.set_visibility(self._is_asked()))

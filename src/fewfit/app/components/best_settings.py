@@ -7,13 +7,12 @@ from typing import Any
 import pandas as pd
 from nicegui import ui
 
-from fewfit._utils.formatting import cell_text
 from fewfit.app.components import fields
 from fewfit.app.components.answers import Search
 from fewfit.app.components.blocks import show_svg
 from fewfit.app.components.conditions import show_constraints
 from fewfit.app.components.model_bar import show_cautions
-from fewfit.app.components.predictions import readable
+from fewfit.app.components.predictions import readable_settings
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, bullets, download, figure_downloads, grid, hint
 from fewfit.app.state import scenario as read
@@ -26,7 +25,7 @@ from fewfit.output.spreadsheets import table_bytes
 from fewfit.report import trade_off, window_map
 from fewfit.report.content import Grid
 from fewfit.report.drawing import Chart
-from fewfit.report.window import CAPTION, window_table
+from fewfit.report.window import CAPTION, marked_window, window_table
 
 _COLUMN = "event => emit(event.target.closest('td, th')?.cellIndex ?? 0)"
 
@@ -88,7 +87,7 @@ class BestSettings:
         # By position, since an input may have been renamed to make way for `prediction` or `lower`.
         found = zip(self._model.schema.inputs, answer.settings.values(), strict=False)
         return {
-            at: cells[rank] if column.categories else read.setting_text(column, cells[rank])
+            at: cells[rank] if column.categories else column.text(cells[rank])
             for at, (column, cells) in enumerate(found)
         }
 
@@ -97,10 +96,11 @@ class BestSettings:
         view, scenario, model, ranks = self._view, self._scenario, self._model, _ranks(answer)
         settings = pd.DataFrame(answer.settings)
         added = [name for name in answer.added if name != "compromise"]
-        shown, _tones = readable(settings.drop(columns="compromise", errors="ignore"), model, added)
+        added.sort(key=lambda name: name.endswith((" share", "scatter", "in_range")))  # the details come last
+        shown, _tones = readable_settings(settings.drop(columns="compromise", errors="ignore"), model, added)
         headings = [str(rank + 1) for rank in ranks]
         headings[0] = _("Compromise") if "compromise" in answer.added else headings[0]
-        rows = [[str(name), *map(cell_text, cells.iloc[ranks])] for name, cells in shown.items()]
+        rows = [[str(name), *cells.iloc[ranks]] for name, cells in shown.items()]
         tones = ["" if at < len(model.schema.inputs) else "predicted" for at in range(len(rows))]
 
         async def pick(event: Any) -> None:
@@ -124,11 +124,10 @@ class BestSettings:
         )
         bullets(map(Translated, answer.notes))
         with box("line"):
-            download(view, _("Download xlsx"), "best-settings.xlsx", lambda: table_bytes(settings, ".xlsx"))
-            download(view, _("Download CSV"), "best-settings.csv", partial(table_bytes, settings, ".csv"))
+            self._search.show_downloads("best-settings")
 
     def _show_window(self, window: KeptWindow, is_compromise: bool) -> None:
-        view, ranges = self._view, pd.DataFrame(window.ranges)
+        view, ranges = self._view, marked_window(pd.DataFrame(window.ranges), self._model.schema)
 
         async def choose(side: int, event: Any) -> None:
             axes = window.axes[::-1] if event.value in window.axes else list(window.axes)
@@ -145,7 +144,7 @@ class BestSettings:
                 )
         show_svg(str(Translated(window.figure)), _("The window"))
         if len(ranges):
-            grid(window_table(ranges, is_compromise))
+            grid(window_table(ranges.drop(columns="tolerance", errors="ignore"), is_compromise))
         hint(str(CAPTION))
         if len(ranges):
             download(view, _("Download the ranges"), "window.xlsx", partial(table_bytes, ranges, ".xlsx"))
@@ -153,7 +152,7 @@ class BestSettings:
 
     def _show_figure_downloads(self, stem: str, chart: Callable[[Answer], Chart]) -> None:
         """These are drawn anew, at a page's width."""
-        found = partial(searches.best_found, self._view.work, self._model)
+        found = self._search.whole
         with box("line"):
             figure_downloads(self._view, stem, lambda: chart(found()).svg(), lambda: chart(found()).png())
 

@@ -75,9 +75,7 @@ class Control:
                 blend = Blend.of(model, [*read.locks_of(scenario, model), self.index])
                 setting = blend.rounded(blend.moved(read.setting_of(scenario, model), self.index))
                 for at in (self.index, *blend.free):
-                    scenario.values[model.schema.names[at]] = read.setting_text(
-                        model.schema.inputs[at], setting[at]
-                    )
+                    scenario.values[model.schema.names[at]] = model.schema.inputs[at].text(setting[at])
 
     @property
     def _last_notch(self) -> int:
@@ -90,7 +88,7 @@ class Control:
             value = round(value)
         elif 0 < notch < self._last_notch:
             value = float(number(value, 3, spread=0 if axis.is_logged else axis.high - axis.low))
-        return read.setting_text(self.column, value)
+        return self.column.text(value)
 
     def follow(self) -> None:
         """Show the value that the scenario has. The axis grows to take it in."""
@@ -113,4 +111,4 @@ class Control:
         if notch is None or notch > last or self._text_at(int(notch)) != self._text:
             self._slider.value = int(np.round(self.axis.place(value) * last))
         for label, end in zip(self._ends, (self.axis.low, self.axis.high), strict=True):
-            label.text = "" if self.column.categories else number(end, 3, zeros=False)
+            label.text = "" if self.column.categories else number(self.column.shown(end), 3, zeros=False)

@@ -5,9 +5,19 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import Percentage, cell_text
 from fewfit.app.state.coverage import central_row
 from fewfit.app.state.stored import Aim, Question, Scenario, Term
-from fewfit.app.state.typed import as_text, number, optional, quoted, rule_texts, sum_text, tolerances_of
+from fewfit.app.state.typed import (
+    amount,
+    as_text,
+    number,
+    optional,
+    quoted,
+    rule_texts,
+    sum_text,
+    tolerances_of,
+)
 from fewfit.app.wording import CONTROLS
 from fewfit.data.schema import Column
 from fewfit.messages import InputError, _
@@ -32,6 +42,7 @@ def verdicts(target: Column) -> list[str]:
 
 def spec_of(aim: Aim, of: Column | str) -> list[float | None]:
     """Read the least and the greatest value that are allowed."""
+    of = of.name if isinstance(of, Column) and of.event else of  # a count's spec is on its share
     low, high = ends = [optional(text, of) for text in (aim.low, aim.high)]
     if low is not None and high is not None and low > high:
         name = of if isinstance(of, str) else of.name
@@ -39,16 +50,12 @@ def spec_of(aim: Aim, of: Column | str) -> list[float | None]:
     return ends
 
 
-def setting_text(column: Column, value: float) -> str:
-    return column.categories[int(value)] if column.categories else as_text(value)
-
-
 def value_text(scenario: Scenario, model: Model, index: int) -> str:
     """Give the text in an input's box: the user's, or else its value in a central row of the data."""
     column = model.schema.inputs[index]
     text = scenario.values.get(column.name)
     is_known = text is not None and (text in column.categories or not column.categories)
-    return str(text) if is_known else setting_text(column, central_row(model)[index])
+    return str(text) if is_known else column.text(central_row(model)[index])
 
 
 def take_setting(scenario: Scenario, model: Model, texts: Mapping[int, str]) -> None:
@@ -72,7 +79,7 @@ def limits_of(scenario: Scenario, column: Column) -> list[float | None]:
     if column.categories or column.name in scenario.locked:
         return []
     ends = [optional(text, column) for text in scenario.limits.get(column.name, ["", ""])]
-    step = optional(scenario.steps.get(column.name, ""), column)
+    step = amount(text, column) if (text := scenario.steps.get(column.name, "").strip()) else None
     return [*ends, step] if step is not None else ends if ends != [None, None] else []
 
 
@@ -96,8 +103,8 @@ def search_options(scenario: Scenario, model: Model) -> Question:
     options: Question = {"maximize": [], "minimize": [], "require": []}
     for aim, of, text in _aimed(scenario, model):
         if aim.goal == "match" and len(model.schema.results) == 1:
-            options["match"] = (
-                number(aim.value, of) if aim.value.strip() else number("", _("The value to reach"))
+            options["match"] = _storable(
+                number(aim.value, of if aim.value.strip() else _("The value to reach"))
             )
         elif aim.goal in options:
             options[aim.goal].append(text if isinstance(of, Column) else f"{quoted(of)} = {text}")
@@ -105,7 +112,7 @@ def search_options(scenario: Scenario, model: Model) -> Question:
             options["require"] += [f"{of.name} = {aim.must_be}"] if aim.must_be else []
         else:
             ends = zip((">=", "<="), spec_of(aim, of), strict=True)
-            options["require"] += [f"{text} {sign} {as_text(end)}" for sign, end in ends if end is not None]
+            options["require"] += [f"{text} {sign} {cell_text(end)}" for sign, end in ends if end is not None]
     for goal in scenario.goals:
         options[goal.kind].append(sum_text(goal.terms))
     options["require"] += rule_texts(scenario.rules)
@@ -133,12 +140,17 @@ def _space(scenario: Scenario, model: Model) -> Question:
     ranges: Question = {}
     for at, column in enumerate(model.schema.inputs):
         is_measured = at in model.structure.measured
-        usual = setting_text(column, model.responses[0].predictor.ranges.typical[at])
+        usual = column.text(model.responses[0].predictor.ranges.typical[at])
         if column.name in scenario.locked or (
             is_measured and scenario.values.get(column.name, usual) != usual
         ):
             text = value_text(scenario, model, at)
-            fixed[column.name] = text if column.categories else number(text, column)
+            fixed[column.name] = text if column.categories else _storable(number(text, column))
         elif not is_measured and (limits := limits_of(scenario, column)):
-            ranges[column.name] = limits
+            ranges[column.name] = list(map(_storable, limits))
     return {"fix": fixed, "ranges": ranges}
+
+
+def _storable(value: float | None) -> float | str | None:
+    """Keep the sign of a percentage above 100%, whose plain number would be read as so many percent."""
+    return cell_text(value) if isinstance(value, Percentage) and abs(value) > 1 else value

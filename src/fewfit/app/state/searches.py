@@ -98,7 +98,7 @@ def search(work: Work, model: Model, kind: SearchKind) -> None:
     try:
         if kind == "next" and fits_run_sheet(work, model):
             model = replace(model, sheet=_present_sheet(work, model))
-        answer = _answer(work, model, asked)
+        answer = _answer(work, model, kind, asked)
     except InputError as error:
         answer = KeptAnswer(question=asked, error=in_every_language(error.message))
     finally:
@@ -108,20 +108,21 @@ def search(work: Work, model: Model, kind: SearchKind) -> None:
     work.revision += 1  # for a page that was reloaded meanwhile
 
 
-def best_found(work: Work, model: Model) -> Answer:
-    """Give the whole of the present answer. Once the app was stopped, that takes the search again."""
-    asked = question(work, model, "best")
-    if not (work.best_found and work.best_found[0] == asked):
-        search(work, model, "best")
-    if not (work.best_found and work.best_found[0] == asked):
+def whole_answer(work: Work, model: Model, kind: SearchKind) -> Answer:
+    """Only a part of an answer is kept on disk, so after a restart this takes the search again."""
+    asked = question(work, model, kind)
+    if kind not in work.found or work.found[kind][0] != asked:
+        work.found.pop(kind, None)
+        search(work, model, kind)
+    if kind not in work.found:
         raise InputError(
             "Your choices, the table or the model have changed since the last search. Search again."
         )
-    return work.best_found[1]
+    return work.found[kind][1]
 
 
 def redraw_window(work: Work, model: Model) -> None:
-    window = _window(work, model, best_found(work, model))
+    window = _window(work, model, whole_answer(work, model, "best"))
     work.state.scenario.answers["best"].window = window
 
 
@@ -139,7 +140,7 @@ def _present_sheet(work: Work, model: Model) -> RunSheet:
     return replace(sheet, headings=(numbers, *others))
 
 
-def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
+def _answer(work: Work, model: Model, kind: SearchKind, asked: Question) -> KeptAnswer:
     options = {name: value for name, value in asked.items() if name not in ("model", "table")}
     if listed := options.get("candidates"):
         reading = work.read(Upload(**listed), every_row=True)
@@ -147,8 +148,7 @@ def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
             return KeptAnswer(question=asked, error=in_every_language(reading.error))
         options["candidates"] = reading.raw
     found = optimize(model, **options)
-    if "explore" not in options:
-        work.best_found = asked, found
+    work.found[kind] = asked, found
     results = (each for each in model.schema.targets if not each.is_failure)
     best = [f"{each.name} = {_result_text(each, found.observed[each.name].item())}" for each in results]
     observed = Message("Best observed, row {row}: {cells}.", row=found.observed.index[0], cells=best)
@@ -164,7 +164,7 @@ def _answer(work: Work, model: Model, asked: Question) -> KeptAnswer:
 
 def _result_text(target: Column, value: float | str) -> str:
     if not (event := target.event) or isinstance(value, str) or np.isnan(value):
-        return cell_text(value)
+        return cell_text(value if isinstance(value, str) else target.shown(value))
     return f"{value:.0%}" if event.trials else event.values[0] if value else " / ".join(event.others)
 
 

@@ -41,11 +41,17 @@ def number(text: str, of: Column | Message | str) -> float:
             one=text.replace(",", "."),
             other=text.replace(",", ""),
         )
-    return column.value(text)
+    return column.value(text, strict=True)
 
 
 def optional(text: str, of: Column | Message | str) -> float | None:
     return number(text, of) if text.strip() else None
+
+
+def amount(text: str, column: Column) -> float:
+    """Read a difference, such as a step."""
+    number(text, column.name)  # which refuses a doubtful comma
+    return column.amount(text)
 
 
 def whole(text: str, of: Message) -> int | None:
