@@ -1,6 +1,6 @@
 """What proposed runs put in the run sheet, in headless Chromium."""
 
-from browsing import click, enter, run_sheet, train, upload_table
+from browsing import click, download, enter, read_xlsx, run_sheet, train, upload_table
 from designs import in_blocks, with_notes
 from playwright.sync_api import expect
 
@@ -35,8 +35,12 @@ def test_runs_in_a_new_block_are_not_said_to_be_in_an_old_one(open_tab, server):
     assert set(added(page, table)["Block"]) == {"4"}
 
 
-def test_no_note_is_written_for_a_run_that_is_not_done(open_tab, server):
+def test_no_note_is_written_for_a_run_that_is_not_done(open_tab, server, tmp_path):
     page = proposing(open_tab, server, table := with_notes())
+    first, second = read_xlsx(download(page, "Download xlsx", tmp_path), sheet_name=None).values()
+    assert first["operator note"].isna().all()
+    lines = " ".join(second.iloc[:, 0].dropna())
+    assert "Goal: maximize y" in lines and "Open questions" in lines and "fix" not in lines
     runs = added(page, table)
     assert set(runs["operator note"]) == {""}
     enter(page, "y", dict.fromkeys(runs.index, 19.9))

@@ -73,7 +73,7 @@ def test_candidates_go_into_the_new_block(blocked):
 def test_only_numbered_blocks_are_counted_on(labels, following):
     table = in_blocks().assign(Block=np.repeat(labels, 9))
     runs, said = proposed(fitted(table, block="Block"))
-    assert set(runs["Block"].fillna("")) == {following or ""}
+    assert set(runs["Block"]) == {following}
     assert ("left empty" in said) == (following is None)
 
 
@@ -89,6 +89,7 @@ def test_an_input_that_is_only_assumed_is_left_empty(answer, fix, cell):
     runs, said = proposed(fitted(with_notes(), **answer), fix=fix)
     assert set(runs["operator note"].fillna("")) == {cell}
     assert ("fill in as you do each run: operator note." in said) == (not cell)
+    assert "`ranges`" not in said  # a category takes none
 
 
 def test_a_constant_setting_is_carried_on_but_no_date_or_remark():

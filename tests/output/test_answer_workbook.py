@@ -44,7 +44,7 @@ def test_it_has_every_goal_condition_and_warning(model):
         "Fixed: operator note = ok",
         "Range: a from -0.5 to 0.9, in steps of 0.1",
         "Range: b from -0.8 to 0.5",
-        "Tolerance: b ± 5%",
+        "Tolerance: b ± 5% of its setting",
         "Settings may lie outside the region that the data covers.",
         "Level of the intervals: 95%",
         "",
@@ -55,6 +55,17 @@ def test_it_has_every_goal_condition_and_warning(model):
     pd.testing.assert_frame_equal(pd.read_excel(file, engine="openpyxl"), answer.settings, check_dtype=False)
     with language("zh"):
         assert "目标：最小化 cost = 2*a + b" in lines(io.BytesIO(fewfit.answer_workbook(answer)))
+
+
+def test_percentages_are_recorded_as_such():
+    table = with_notes()[["a", "b", "y"]]
+    table = table.assign(**{name: [f"{50 + 20 * x:.1f}%" for x in table[name]] for name in "ab"})
+    model = fewfit.compare(table, "y", models="quadratic").model
+    answer = fewfit.optimize(
+        model, maximize=True, fix={"a": 0.55}, ranges={"b": (0.4, 0.6, 0.05)}, tolerance={"b": "2"}
+    )
+    expected = {"Fixed: a = 55%", "Range: b from 40% to 60%, in steps of 5%", "Tolerance: b ± 2%"}
+    assert expected <= set(lines(io.BytesIO(fewfit.answer_workbook(answer))))
 
 
 @pytest.mark.parametrize(

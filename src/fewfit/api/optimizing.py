@@ -122,5 +122,5 @@ def optimize(
             tuple(notes),
             model.schema,
             window,
-            tuple(in_words(question, fix, ranges, tolerance, level)),
+            tuple(in_words(question, fix, ranges, level)),
         )

@@ -55,6 +55,12 @@ def held_inputs(
                     "Use {setting.fix} to give another value.",
                     **shown,
                 )
+            elif column.categories:  # which takes no range
+                note(
+                    "“{name}” is in doubt as an input, so it is held at its usual value: {value}. "
+                    "Use {setting.fix} to give another value, or answer the question to let it vary.",
+                    **shown,
+                )
             else:
                 note(
                     "“{name}” is in doubt as an input, so it is held at its usual value: {value}. "

@@ -1,24 +1,18 @@
 """A question in words, so that its answer can be understood later by someone who did not ask it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from fewfit._utils.formatting import cell_text
-from fewfit.data.schema import Limits
 from fewfit.messages import Message
-from fewfit.models.tolerances import Tolerance
 from fewfit.optimizer.goal import Goal
 from fewfit.optimizer.question import Question
 from fewfit.reading.names import find_column
 
 
 def in_words(
-    question: Question,
-    fix: Mapping[str, object],
-    ranges: Mapping[str, Limits],
-    tolerance: Tolerance,
-    level: float,
+    question: Question, fixed: Iterable[str], ranged: Iterable[str], level: float
 ) -> Iterator[Message]:
     """Yield a line for each goal and condition. What fewfit chose by itself is in the answer's notes."""
     model, space, names = question.model, question.space, question.model.schema.names
@@ -30,21 +24,22 @@ def in_words(
         yield Message("Minimum chance of meeting all specs: {share:g}%", share=100 * question.min_chance)
     for text in dict.fromkeys(each.text for each in space.constraints):
         yield Message("Constraint: {text}", text=text)
-    for name, value in fix.items():
-        yield Message("Fixed: {name} = {value}", name=find_column(names, name), value=cell_text(value))
-    for at in (names.index(find_column(names, name)) for name in ranges):
-        low, high = cell_text(float(space.low[at])), cell_text(float(space.high[at]))
+    inputs, steps = model.schema.inputs, np.broadcast_to(space.steps, len(names))
+    for at in (names.index(find_column(names, name)) for name in fixed):
+        yield Message("Fixed: {name} = {value}", name=names[at], value=inputs[at].text(space.low[at]))
+    for at in (names.index(find_column(names, name)) for name in ranged):
+        low, high, step = (inputs[at].text(each[at]) for each in (space.low, space.high, steps))
         searched = Message("Range: {name} from {low} to {high}", name=names[at], low=low, high=high)
-        step = cell_text(float(np.broadcast_to(space.steps, len(names))[at]))
         yield (
             Message("{range}, in steps of {step}", range=searched, step=step)
             if space.discrete[at]
             else searched
         )
-    for name, size in (tolerance or {}).items():
-        yield Message(
-            "Tolerance: {name} ± {size}", name=find_column(names, name), size=cell_text(size).lstrip("± ")
-        )
+    for at in question.tolerances.inputs:
+        size: Message | str = inputs[at].text(question.tolerances.amounts[at])
+        if share := question.tolerances.shares[at]:
+            size = Message("{share:g}% of its setting", share=100 * share)
+        yield Message("Tolerance: {name} ± {size}", name=names[at], size=size)
     if question.extrapolate:
         yield Message("Settings may lie outside the region that the data covers.")
     yield Message("Level of the intervals: {share:g}%", share=100 * level)
