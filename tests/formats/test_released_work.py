@@ -56,7 +56,10 @@ def test_work_of_0_3_0_has_its_roles_its_question_and_its_answer(reopen):
     state, model = work.state, work.model()
     assert work.source().inputs == ["heat", "minutes", "dose"]
     assert work.answers_present_question("train", state.runs[0].question)
-    assert (state.scenario.aims["simulated_gain"].goal, state.scenario.aims["simulated_haze"].high) == ("maximize", "10")
+    assert (state.scenario.aims["simulated_gain"].goal, state.scenario.aims["simulated_haze"].high) == (
+        "maximize",
+        "10",
+    )
     assert searches.is_asked(work, model, "best") and state.scenario.answers["best"].figure
     assert searches.fits_run_sheet(work, model) and state.new_rows.uses_table
 
