@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fewfit
+from fewfit._utils.formatting import Percentage
 from fewfit.app.state.run_sheet import record
 from fewfit.app.state.stored import Change
 from fewfit.app.state.work import Work
@@ -159,3 +160,14 @@ def test_no_entry_and_no_removal_makes_the_sheet_unreadable(work_on, text):
             assert work.source().table.names == ["x", "y"] and work.run_sheet().text(run, name) == text
     record(work.edits(), Change(removed=work.run_sheet().runs))
     assert "Too few rows" in str(work.source().problem) and work.run_sheet().for_download().empty
+
+
+@pytest.mark.parametrize("text", ["55", "55%", "0.55"])
+def test_a_workbook_of_percentages_takes_either_spelling(work_on, text):
+    work = work_on(column(PLAIN))
+    cells = {"x": [1, 3, 5, 2, 6, 4, 7], "y": [*(Percentage(int(each) / 100) for each in PLAIN), None]}
+    work.offer(work.keep("yields.xlsx", table_bytes(pd.DataFrame(cells, dtype=object), ".xlsx")))
+    work.catch_up()
+    type_in(work, 8, "y", text)
+    assert [work.run_sheet().text(run, "y") for run in (2, 8)] == ["50%", "55%"]
+    assert not work.run_sheet().queries

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fewfit._utils.formatting import Percentage, cell_text
+from fewfit._utils.formatting import cell_text
 from fewfit.cli.command import subcommand
 from fewfit.cli.options import PATH, column_options, reading_options, structure_options, targets_option
 from fewfit.cli.questions import question_lines
@@ -53,8 +53,7 @@ def command(data: Path, reading: dict[str, Any], **columns: Any) -> None:
             note("fit would stop here: {reason}", reason=error.message)
     frame = table.frame
     examples = {
-        name: [_example(cell, table.formats[name].percent) for cell in frame[name].dropna()[:3]]
-        for name in table.formats
+        name: [cell_text(cell, 20) for cell in table.shown(name).dropna()[:3]] for name in table.formats
     }
     say(_("{name}: {rows} rows, {columns} columns", name=data.name, rows=len(frame), columns=frame.shape[1]))
     say()
@@ -69,10 +68,6 @@ def command(data: Path, reading: dict[str, Any], **columns: Any) -> None:
     for line in ["", *questions[:-1]] if questions else ():
         say(line)
     tell("", *notes)
-
-
-def _example(cell: object, is_percent: bool) -> str:
-    return cell_text(Percentage(cell) if is_percent and isinstance(cell, int | float) else cell, 20)
 
 
 def _roles(dataset: "Dataset") -> dict[str | None, str]:

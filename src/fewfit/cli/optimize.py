@@ -115,7 +115,7 @@ def _show(answer: "Answer", schema: "Schema") -> None:
     names = list(map(str, settings))
     texts = column_texts(settings, schema, names[names.index(schema.prefix(schema.target) + "prediction") :])
     observed |= {schema.prefix(name) + "prediction": observed.pop(name) for name in schema.responses}
-    rows = [[name, *cells, observed.get(name, "")] for name, cells in texts.items()]
+    rows = [[name, *cells, observed.get(name, "")] for name, cells in texts.items() if any(cells)]
     ranks = [str(rank + 1) for rank in range(len(answer.settings))]
     show_table(["", *ranks, _("best observed (row {row})", row=answer.observed.index[0])], rows)
 

@@ -12,6 +12,8 @@ from fewfit._utils.formatting import cell_text
 from fewfit.data.infer.design import is_count, suggests_log_scale
 from fewfit.data.schema import Column
 from fewfit.data.statements.constraints import parse
+from fewfit.data.tables.formats import Format
+from fewfit.data.tables.percentages import has_percent_sign
 from fewfit.messages import InputError
 from fewfit.optimizer.space import Space, check_possible, range_kind
 from fewfit.reading import parse_numbers
@@ -47,7 +49,8 @@ def read_factors(
     columns, ends, kinds, levels = zip(
         *map(_with_numbers, factors) if lists_are_levels else factors, strict=True
     )
-    constraints = tuple(constraint for text in require for constraint in parse(text, columns))
+    plain = [Column(each.name, each.categories) for each in columns]  # as a DataFrame of the runs has them
+    constraints = tuple(constraint for text in require for constraint in parse(text, plain))
     categorical = np.array([bool(column.categories) for column in columns])
     low, high = np.array(ends, float).T
     origins = np.where(np.array(kinds) == "log", 0, np.nan)
@@ -93,7 +96,10 @@ def _factor(name: str, given: Any) -> _Factor:
     low, high = (np.ceil(low), np.floor(high)) if kind_of_range == "int" else (low, high)
     if not -np.inf < low < high < np.inf or (kind_of_range == "log" and low <= 0):
         raise InputError("“{name}” needs two different ends, and both above zero on a log scale.", name=name)
-    return _Factor(Column(name, whole=kind_of_range == "int"), (low, high), kind_of_range, np.empty(0))
+    written = Format(percent=any(map(has_percent_sign, given[:2])))
+    return _Factor(
+        Column(name, whole=kind_of_range == "int", format=written), (low, high), kind_of_range, np.empty(0)
+    )
 
 
 def _with_numbers(factor: _Factor) -> _Factor:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
+from fewfit.data import Schema
 from fewfit.data.infer.draft import MIN_ROWS
 from fewfit.experiments.adequacy import note_inadequacy
 from fewfit.experiments.classical import box_behnken, composite
@@ -22,6 +23,7 @@ from fewfit.optimizer.tables import settings_frame
 from fewfit.output.spreadsheets import write_table
 from fewfit.reading.cells import name_key
 from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
+from fewfit.report.predictions import with_percentages
 from fewfit.runtime import note, working
 
 KINDS = ("space-filling", "box-behnken", "composite", "orthogonal")
@@ -98,7 +100,7 @@ def design(
     frame[responses] = np.nan
     frame.attrs[PLAN_SHEET] = RunPlan(planned_inputs(inputs, space), tuple(responses), tuple(require)).rows()
     if out is not None:
-        write_table(frame, Path(out).expanduser(), responses)
+        write_table(with_percentages(frame, Schema(inputs, ())), Path(out).expanduser(), responses)
     return frame
 
 

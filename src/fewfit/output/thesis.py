@@ -47,11 +47,17 @@ def thesis_tables(study: Study) -> dict[str, Sheet]:
         _("Methods"): [paragraph, *references],
     }
     if isinstance(study, Forecast):
-        sheets[_("Accuracy")] = [
-            *_accuracies(study),
-            pd.DataFrame(map(step_figures, study.findings.steps)),
-        ]
+        sheets[_("Accuracy")] = [*_accuracies(study), _steps(study)]
     return {title: sheet for title, sheet in sheets.items() if sheet}
+
+
+def _steps(study: Forecast) -> pd.DataFrame:
+    shown = study.model.schema.targets[0].shown
+    rows = [
+        {key: shown(value) if key.endswith("rmse") else value for key, value in step_figures(step).items()}
+        for step in study.findings.steps
+    ]
+    return pd.DataFrame(rows, dtype=object)
 
 
 def _by_kind(study: Study) -> list[list[Study]]:
@@ -136,7 +142,7 @@ def _over_repeats(study: Study, result: Result) -> dict[str, float]:
 
 def _folds(study: Study, result: Result) -> dict[str, float]:
     measure = Measure.of(study)
-    values = enumerate(measure.values(result.fold_rmse), 1)
+    values = enumerate(map(measure.target.shown, measure.values(result.fold_rmse)), 1)
     return {_("{score} in fold {fold}", score=measure.title, fold=fold): value for fold, value in values}
 
 
@@ -169,10 +175,11 @@ def _statistics(study: Study) -> pd.DataFrame:
             counts = known.astype(int).value_counts()
             row[_("Categories")] = ", ".join(f"{column.categories[code]} ({n})" for code, n in counts.items())
         else:
-            row |= {_("Mean"): known.mean(), _("SD"): known.std(), _("Minimum"): known.min()}
-            row |= {_("Median"): known.median(), _("Maximum"): known.max(), _("Skewness"): known.skew()}
+            sizes = {_("Mean"): known.mean(), _("SD"): known.std(), _("Minimum"): known.min()}
+            sizes |= {_("Median"): known.median(), _("Maximum"): known.max()}
+            row |= {name: column.shown(size) for name, size in sizes.items()} | {_("Skewness"): known.skew()}
         rows.append(row)
-    frame = pd.DataFrame(rows)
+    frame = pd.DataFrame(rows, dtype=object)
     return frame[sorted(frame, key=lambda name: name == _("Categories"))]
 
 

@@ -200,6 +200,7 @@ class Surface:
 
     def statistics(self) -> Titled:
         found, is_log = self.printout.statistics, self.predictor.network.exponential
+        shown = float if is_log else self.schema.targets[0].shown
         cv = found.sd and 100 * found.sd if is_log else found.cv
         rows = [
             (
@@ -227,10 +228,14 @@ class Surface:
             ),
             (
                 _("Residual SD") + " (ln)" * is_log,
-                found.sd,
+                found.sd and shown(found.sd),
                 _("The square root of the residual mean square."),
             ),
-            (_("Mean") + " (ln)" * is_log, found.mean, _("The mean of the response over all runs.")),
+            (
+                _("Mean") + " (ln)" * is_log,
+                found.mean and shown(found.mean),
+                _("The mean of the response over all runs."),
+            ),
             ("CV %", cv, _("The residual SD as a percentage of the mean.")),
             (
                 _("Adequate precision"),
@@ -243,7 +248,8 @@ class Surface:
         ]
         defined = [row for row in rows if row[1] is not None]
         return Titled(
-            _("Fit statistics"), pd.DataFrame(defined, columns=[_("Statistic"), _("Value"), _("Meaning")])
+            _("Fit statistics"),
+            pd.DataFrame(defined, columns=[_("Statistic"), _("Value"), _("Meaning")], dtype=object),
         )
 
     def aliases(self) -> Titled:
@@ -276,7 +282,7 @@ class Surface:
                 [
                     kinds[point.kind],
                     *self._settings(settings[0]).values(),
-                    self.predictor.point(settings)[0] if is_inside else None,
+                    self.schema.targets[0].shown(self.predictor.point(settings)[0]) if is_inside else None,
                     _("yes") if is_inside else _("no"),
                     ", ".join(number(value, 3) for value in point.eigenvalues),
                 ]
@@ -286,13 +292,15 @@ class Surface:
             "The slope of the surface is zero at this point. If it is a saddle, or is out of range, it is "
             "not the best setting. In that case, search for the best settings within the range."
         )
-        return Titled(_("Stationary point"), pd.DataFrame(rows, columns=headings), note)
+        return Titled(_("Stationary point"), pd.DataFrame(rows, columns=headings, dtype=object), note)
 
     def axial_runs(self) -> Titled:
         runs = self.predictor.axial_runs()
         runs[:, self.of_kind("block")] = np.nan
         note = _("Add these runs to find out which input causes the curvature.")
-        return Titled(_("Axial runs to add"), pd.DataFrame(list(map(self._settings, runs))), note)
+        return Titled(
+            _("Axial runs to add"), pd.DataFrame(list(map(self._settings, runs)), dtype=object), note
+        )
 
     def _settings(self, row: Array) -> dict[str, Any]:
         return {self.schema.names[at]: self.setting(at, x) for at, x in enumerate(row) if not np.isnan(x)}

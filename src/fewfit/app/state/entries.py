@@ -15,6 +15,7 @@ from fewfit.app.state import typed
 from fewfit.data import Table
 from fewfit.data.events import FAILED_RUN, NO, PASS, YES, distinct, value_key
 from fewfit.data.schema import Column
+from fewfit.data.tables.percentages import counts_in_percent, hundredth
 from fewfit.data.tables.spelling import Spelling
 from fewfit.messages import InputError, Message
 from fewfit.reading import parse_numbers
@@ -63,17 +64,16 @@ def far_out(values: Array) -> Flags:
 
 class _ColumnReader:
     def __init__(self, table: Table, name: str, is_response: bool) -> None:
-        self._cells, self._column = (
-            table.frame[name],
-            Column(name, format=replace(table.formats[name], percent=False, span=())),
-        )
+        self._cells, self._format = table.frame[name], table.formats[name]
+        self._column = Column(name, format=replace(self._format, percent=False, span=()))
         self._date_order = self._column.format.date_order or table.raw.date_order
         self._decimal = table.raw.decimal or table.raw.decimal_shown
         self._is_blank = not self._cells.count()
         self._is_response = is_response
         self._takes_numbers = is_response or (self._cells.dtype.kind in "fiu" and not self._is_blank)
         self._takes_numbers |= self._cells.dtype == object and parse_numbers(self._cells).fill_column
-        self._has_percent_signs = self._takes_numbers and table.formats[name].percent
+        texts = (cell for cell in table.raw.cells(name).head(1000) if isinstance(cell, str))
+        self._has_percent_signs = self._takes_numbers and any("%" in text for text in texts)
 
     def read(self, text: str) -> object:
         if not text:
@@ -86,7 +86,7 @@ class _ColumnReader:
         return to_number(text) if is_number else text
 
     def spell(self, value: float) -> float | str:
-        return Spelling(f"{typed.as_text(100 * value)}%") if self._has_percent_signs else value
+        return Spelling(f"{typed.as_text(100 * value)}%") if self._format.percent else value
 
     @cached_property
     def _values(self) -> list[str]:
@@ -127,11 +127,17 @@ class _ColumnReader:
         if self._decimal and is_doubtful(digits):
             digits = digits.replace("," if self._decimal == "." else ".", "").replace(",", ".")
         value = typed.number(digits, self._column)
-        if self._has_percent_signs or (text[-1] in "%％" and self._holds_fractions()):
-            value = float(f"{value / 100:.15g}")
+        if self._is_in_percent(value, has_sign=text[-1] in "%％"):
+            value = hundredth(value)
         if side := limit_side(text):
             return ("<" if side < 0 else ">") + typed.as_text(self.spell(value))
         return self.spell(value)
+
+    def _is_in_percent(self, number: float, has_sign: bool) -> bool:
+        if self._format.percent and not (has_sign or self._has_percent_signs):
+            # A workbook shows 55% and holds 0.55, so people type either.
+            return counts_in_percent(self._column.name, number, self._format.span, strict=True)
+        return self._format.percent or (has_sign and self._holds_fractions())
 
     def _holds_fractions(self) -> bool:
         return not self._is_blank and np.nanmax(np.abs(parse_numbers(self._cells).values), initial=0) <= 1

@@ -43,12 +43,18 @@ def _readings(number: float, span: Sequence[float]) -> tuple[bool, bool]:
     return abs(number) <= max(_NEAR * most, min(1, _FAR * most)), _NEAR * abs(number) / 100 >= least
 
 
+def _note_percent(name: str, number: float) -> None:
+    note("“{name}” holds percentages, so {number} is read as {number}%.", name=name, number=cell_text(number))
+
+
 def counts_in_percent(name: str, number: float, span: Sequence[float], strict: bool = False) -> bool:
     """Whether this number without a sign means so many percent.
 
     Programs give fractions, so one that is near the training values stays a fraction, unless `strict`.
     """
     as_fraction, as_percent = _readings(number, span)
+    if not as_fraction and abs(number) <= 1 and not strict:
+        _note_percent(name, number)
     if not (number and as_fraction and as_percent):
         return not as_fraction
     values = {
@@ -85,7 +91,8 @@ def with_signs_restored(name: str, values: pd.Series, cells: pd.Series, span: Se
             least=cell_text(least),
             most=cell_text(most),
         )
-    note("“{name}” holds percentages, so {number} is read as {number}%.", name=name, number=cell_text(most))
+    if abs(most) > 1:  # a smaller one has had its note
+        _note_percent(name, most)
     restored = numbers.copy()
     restored[plain] = list(map(hundredth, numbers[plain].tolist()))
     return values.astype(object if values.dtype == object else float).mask(plain, pd.Series(restored))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Indices
-from fewfit._utils.formatting import cell_text
+from fewfit._utils.formatting import Percentage, cell_text
 from fewfit.data.tables.formats import Format, convert, with_blank
 from fewfit.data.tables.missing_codes import without_codes
 from fewfit.messages import InputError, Message
@@ -63,6 +63,14 @@ class Table:
     @property
     def numeric_names(self) -> set[str]:
         return {name for name in self.frame if self.frame[name].dtype.kind in "fi"}
+
+    def shown(self, name: str) -> pd.Series:
+        """Give a column's cells for people to read, with its percentages marked."""
+        cells = self.frame[name]
+        if not self.formats[name].percent:
+            return cells
+        marked = [Percentage(cell) if isinstance(cell, int | float) else cell for cell in cells.tolist()]
+        return pd.Series(marked, cells.index, object)
 
     def take(self, positions: Indices) -> "Table":
         frame = self.frame.iloc[positions].reset_index(drop=True)
