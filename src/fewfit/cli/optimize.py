@@ -22,7 +22,6 @@ from fewfit.cli.terminal import deliver, refuse_overwriting, say, show_table, te
 from fewfit.messages import Message, _
 
 if TYPE_CHECKING:
-    from fewfit.data import Schema
     from fewfit.optimizer.answer import Answer
     from fewfit.report.drawing import Chart
 
@@ -36,7 +35,7 @@ if TYPE_CHECKING:
 @option(
     "--minimize [SUM]...",
     Message(
-        'Minimise the prediction, a response, or a sum such as the cost "0.1*a + 2*b". Several goals give a '
+        'Minimise the prediction, a response, or a sum such as "cost = 0.1*a + 2*b". Several goals give a '
         "trade-off."
     ),
 )
@@ -65,8 +64,6 @@ if TYPE_CHECKING:
 @level_option
 @table_out_option
 def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **question: Any) -> None:
-    from fewfit.report.predictions import with_percentages
-
     model = model or _model_after_a_goal(question)
     refuse_overwriting(out, *filter(None, [model, question["candidates"]]))
     fitted = fewfit.load(model)
@@ -76,16 +73,18 @@ def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **quest
     elif axis:
         tell(_("There is no window to draw. That takes a spec on a response, and no --explore."))
     if out or not sys.stdout.isatty():
-        deliver(with_percentages(answer.settings, fitted.schema), out, fitted.schema.responses)
+        from fewfit.output.answers import annotated_settings
+
+        deliver(annotated_settings(answer), out, fitted.schema.responses)
     if out or sys.stdout.isatty():
-        _show(answer, fitted.schema)
+        _show(answer)
     else:
-        cells = [f"{name} = {text}" for name, text in _observed(answer, fitted.schema).items()]
+        cells = [f"{name} = {text}" for name, text in _observed(answer).items()]
         tell(_("Best observed, row {row}: {cells}.", row=answer.observed.index[0], cells=cells))
-    _show_window(answer, fitted.schema, as_table=bool(out or sys.stdout.isatty()))
+    _show_window(answer, as_table=bool(out or sys.stdout.isatty()))
     tell(*answer.notes)
     if out:
-        _write_beside(answer, fitted.schema, out, axis)
+        _write_beside(answer, out, axis)
     elif "compromise" in answer.settings:
         tell(_("With --out, the trade-off is also drawn as a figure."))
     elif answer.surroundings:
@@ -107,11 +106,11 @@ def _is_file(text: str) -> bool:
     return False
 
 
-def _show(answer: "Answer", schema: "Schema") -> None:
+def _show(answer: "Answer") -> None:
     """One column for each setting, beside the best observed row, so that many inputs still fit the screen."""
     from fewfit.report.predictions import column_texts
 
-    settings, observed = answer.settings, _observed(answer, schema)
+    schema, settings, observed = answer.schema, answer.settings, _observed(answer)
     names = list(map(str, settings))
     texts = column_texts(settings, schema, names[names.index(schema.prefix(schema.target) + "prediction") :])
     observed |= {schema.prefix(name) + "prediction": observed.pop(name) for name in schema.responses}
@@ -120,22 +119,22 @@ def _show(answer: "Answer", schema: "Schema") -> None:
     show_table(["", *ranks, _("best observed (row {row})", row=answer.observed.index[0])], rows)
 
 
-def _observed(answer: "Answer", schema: "Schema") -> dict[str, str]:
+def _observed(answer: "Answer") -> dict[str, str]:
     from fewfit.report.predictions import with_percentages
 
     return {
         str(name): cell_text(cells.tolist()[0])
-        for name, cells in with_percentages(answer.observed, schema).items()
+        for name, cells in with_percentages(answer.observed, answer.schema).items()
     }
 
 
-def _show_window(answer: "Answer", schema: "Schema", as_table: bool) -> None:
+def _show_window(answer: "Answer", as_table: bool) -> None:
     """Unless `as_table`, it goes to standard error, because standard output holds the settings as CSV."""
     if (window := answer.window) is None or window["low"].isna().all():
         return
     from fewfit.report.window import marked_window, window_table
 
-    table = window_table(marked_window(window, schema), "compromise" in answer.settings)
+    table = window_table(marked_window(window, answer.schema), "compromise" in answer.settings)
     if as_table:
         say()
         say(table.title)
@@ -144,15 +143,15 @@ def _show_window(answer: "Answer", schema: "Schema", as_table: bool) -> None:
         tell(table.title, *(f"  {name}: {low} … {high}" for name, _setting, low, high, *_rest in table.rows))
 
 
-def _write_beside(answer: "Answer", schema: "Schema", out: Path, axes: tuple[str, ...]) -> None:
+def _write_beside(answer: "Answer", out: Path, axes: tuple[str, ...]) -> None:
     from fewfit import report
     from fewfit.report.window import marked_window
 
     if "compromise" in answer.settings:
-        tell(_("The trade-off is drawn in {path}", path=_draw(report.trade_off(answer, schema), out)))
+        tell(_("The trade-off is drawn in {path}", path=_draw(report.trade_off(answer), out)))
     if answer.window is not None:
         if len(answer.window):
-            deliver(marked_window(answer.window, schema), out.with_stem(f"{out.stem}-window"), ())
+            deliver(marked_window(answer.window, answer.schema), out.with_stem(f"{out.stem}-window"), ())
         tell(_("The window is drawn in {path}", path=_draw(report.window_map(answer, *axes), out)))
 
 
