@@ -17,7 +17,7 @@ def test_predictions_and_their_alarm_are_in_percent(open_tab, server, tmp_path):
     upload_table(page, runs)
     train(page, "quadratic")
     click(page, "Predict")
-    upload_table(page, pd.DataFrame({"temp": [86, 64], "dose": [1.5, 4.5]}), "new.csv", "Choose a table")
+    upload_table(page, pd.DataFrame({"temp": [88, 64], "dose": [1.5, 4.5]}), "new.csv", "Choose a table")
     unfold(page, "The interval, an alarm and explanations")
     for text in ("80", "80%", "0.8"):
         fill(page, "Alarm above", text)
@@ -25,8 +25,8 @@ def test_predictions_and_their_alarm_are_in_percent(open_tab, server, tmp_path):
         settle(page)
         expect(page.locator(".preview")).to_contain_text("over 99%")
         first, second = rows_of(page.locator(".preview")).to_numpy().tolist()
-        assert re.fullmatch(r"8[23]\.\d+%", first[0]) and re.fullmatch(r"[\d.]+% to [\d.]+%", first[1])
+        assert re.fullmatch(r"8[45]\.\d+%", first[0]) and re.fullmatch(r"[\d.]+% to [\d.]+%", first[1])
         assert "over 99%" in first and "under 1%" in second
         assert len(first[0]) == len(second[0])
     found = read_xlsx(download(page, "Download xlsx", tmp_path))
-    assert found["prediction"].tolist() == pytest.approx([0.83, 0.55], abs=0.01)
+    assert found["prediction"].tolist() == pytest.approx([0.85, 0.55], abs=0.01)

@@ -27,7 +27,7 @@ def are_percentages(cells: pd.Series) -> bool:
         return False
     listed = cells.tolist()
     signed = list(filter(has_percent_sign, listed))
-    numbers = sum(isinstance(cell, int | float) and cell != 0 for cell in listed)
+    numbers = sum(isinstance(cell, int | float) and bool(cell) for cell in listed)
     return any(isinstance(cell, str) for cell in signed) or 2 * len(signed) > numbers
 
 
