@@ -33,9 +33,10 @@ def in_words(
     for name, value in fix.items():
         yield Message("Fixed: {name} = {value}", name=find_column(names, name), value=cell_text(value))
     for at in (names.index(find_column(names, name)) for name in ranges):
-        low, high = cell_text(float(space.low[at])), cell_text(float(space.high[at]))
+        text_of = model.schema.inputs[at].text
+        low, high = text_of(space.low[at]), text_of(space.high[at])
         searched = Message("Range: {name} from {low} to {high}", name=names[at], low=low, high=high)
-        step = cell_text(float(np.broadcast_to(space.steps, len(names))[at]))
+        step = text_of(np.broadcast_to(space.steps, len(names))[at])
         yield (
             Message("{range}, in steps of {step}", range=searched, step=step)
             if space.discrete[at]

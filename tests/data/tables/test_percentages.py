@@ -13,6 +13,7 @@ import fewfit
 from fewfit.data import Column
 from fewfit.data.statements.constraints import parse
 from fewfit.data.tables.formats import Format
+from fewfit.data.tables.percentages import are_percentages
 from fewfit.messages import InputError
 from fewfit.runtime import collecting_notes
 
@@ -140,3 +141,16 @@ def test_first_runs_keep_the_percentages_of_their_ranges(run):
     book = openpyxl.load_workbook("runs.xlsx")
     assert [book.worksheets[0][place].number_format for place in ("B2", "C2")] == ["0.00%", "General"]
     assert len(book.worksheets) == 2  # the plan is still kept
+
+
+def test_an_answer_records_its_range_in_percent_and_a_named_sum_stands_beside_a_percentage(folder):
+    asked = {"minimize": "cost = temp + 100*hardener", "require": ["yield >= 60%", "cost <= 95"]}
+    with collecting_notes():
+        answer = fewfit.optimize(fewfit.load(folder / "model.fewfit"), ranges={"hardener": (10, 15)}, **asked)
+    assert "Range: hardener from 10% to 15%" in list(map(str, answer.asked))
+    assert answer.settings["prediction"][0] == pytest.approx(0.62, abs=0.02)
+
+
+def test_numpy_numbers_among_text_are_no_percentages():
+    cells = pd.Series([np.float64(1.5), np.float64(2.5), ">3"], dtype=object)
+    assert are_percentages(cells) is False

@@ -199,9 +199,8 @@ def _limit_texts(model: Model | Forecaster, rows: NewRows, name: str) -> list[st
     texts = rows.limits.get(name, ["", ""])
     if isinstance(model, Model) or not model.alarm or "".join(texts).strip():
         return list(texts)
-    return [
-        typed.as_text(end) if math.isfinite(end) else "" for end in (model.alarm.below, model.alarm.above)
-    ]
+    ends = model.alarm.below, model.alarm.above
+    return [model.schema.targets[0].text(end) if math.isfinite(end) else "" for end in ends]
 
 
 def _limits(model: Model | Forecaster, rows: NewRows) -> dict[str, Any]:
