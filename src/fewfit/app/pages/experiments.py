@@ -100,7 +100,7 @@ def _show_space(view: View, model: Model) -> None:
         for at, column in enumerate(model.schema.inputs[:_MOST_INPUTS]):
             ui.label(column.name).classes("name")
             aims.show_lock(view, model, at)
-            ui.label(value_text(scenario, model, at))
+            ui.label("" if at in model.structure.blocks else value_text(scenario, model, at))
             aims.show_input_boxes(view, model, at)
     if scenario.candidates:
         with box("line"):

@@ -37,6 +37,8 @@ def question(work: Work, model: Model, kind: SearchKind) -> Question:
         options["explore"] = typed.whole(scenario.count, CONTROLS["runs"]) or 0
         options["candidates"] = scenario.candidates and scenario.candidates.model_dump()
         options["table"] = work.table_version()
+        for at in model.structure.blocks:  # they go into a new one
+            options["fix"].pop(model.schema.names[at], None)
     return json.loads(json.dumps(options))
 
 
