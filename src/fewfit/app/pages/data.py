@@ -111,7 +111,7 @@ def _show_table(source: PreparedTable) -> None:
 
 def _with_limits(table: Table) -> pd.DataFrame:
     """The cells as they were read, but a limit such as <0.05 as it is written, in the rows that are shown."""
-    frame = table.frame.astype(object)
+    frame = pd.DataFrame({name: table.shown(name)[:PREVIEW_ROWS] for name in table.frame}).astype(object)
     for name in table.numeric_names:
         for at, cell in enumerate(table.raw.columns[name][:PREVIEW_ROWS].tolist()):
             if limit_side(cell):

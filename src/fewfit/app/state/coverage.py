@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from fewfit._utils.arrays import Array, Flags
-from fewfit._utils.formatting import apart, cell_text
+from fewfit._utils.formatting import apart
 from fewfit.app.state.mixtures import Blend
 from fewfit.messages import Message
 from fewfit.models import Model
@@ -51,21 +51,23 @@ def why_out_of_range(model: Model, predictor: Predictor, setting: Array) -> list
         if model.schema.inputs[at].categories:
             reasons.append(Message("No row has this value of “{name}”.", name=names[at]))
         else:
-            low, high = apart([ranges.low[at], ranges.high[at]])
+            low, high = apart(
+                [model.schema.inputs[at].shown(float(each[at])) for each in (ranges.low, ranges.high)]
+            )
             reasons.append(
                 Message(
                     "In the data, “{name}” runs from {low} to {high}.", name=names[at], low=low, high=high
                 )
             )
     if mixture := model.structure.mixture:
-        total = setting[list(mixture.parts)].sum()
+        total, part = setting[list(mixture.parts)].sum(), model.schema.inputs[mixture.parts[0]]
         if abs(total - mixture.total) > _ROUNDED_SUM * mixture.total:
             reasons.append(
                 Message(
                     "{names} add up to {sum} here, but to {total} in every row of the data.",
                     names=[names[at] for at in mixture.parts],
-                    sum=cell_text(float(f"{total:.6g}")),
-                    total=cell_text(float(f"{mixture.total:.6g}")),
+                    sum=part.text(float(f"{total:.6g}")),
+                    total=part.text(float(f"{mixture.total:.6g}")),
                 )
             )
     if reasons:

@@ -32,7 +32,7 @@ SearchKind = Literal["best", "next"]
 
 def question(work: Work, model: Model, kind: SearchKind) -> Question:
     scenario = work.state.scenario
-    options = search_options(scenario, model) | {"model": work.state.model}
+    options: Question = search_options(scenario, model) | {"model": work.state.model}
     if kind == "next":
         options["explore"] = typed.whole(scenario.count, CONTROLS["runs"]) or 0
         options["candidates"] = scenario.candidates and scenario.candidates.model_dump()

@@ -154,7 +154,13 @@ class PreparedTable:
 
     def _knowledge(self, roles: Roles) -> Question:
         targets, inputs = self.targets, self.inputs
-        ends = {name: [typed.optional(text, name) for text in roles.bounds.get(name, ())] for name in targets}
+        ends = {
+            name: [
+                typed.as_option(text, name, self.table.formats[name].percent) for text in roles.bounds[name]
+            ]
+            for name in targets
+            if name in roles.bounds
+        }
         known: dict[str, Any] = {"bounds": {name: pair for name, pair in ends.items() if set(pair) - {None}}}
         for way, named in (("rises", roles.rises), ("falls", roles.falls)):
             pairs = ((target, name) for target in targets for name in named.get(target, ()) if name in inputs)

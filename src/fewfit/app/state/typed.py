@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fewfit._utils.formatting import Percentage, cell_text
 from fewfit.api.forecasting import FORECAST_MODELS
 from fewfit.app.state.stored import (
     ConditionForm,
@@ -16,6 +17,7 @@ from fewfit.app.state.stored import (
 )
 from fewfit.app.wording import CONTROLS, PARAMETERS
 from fewfit.data.schema import Column
+from fewfit.data.tables.percentages import has_percent_sign
 from fewfit.estimators.catalog import CORRECTED, FORECASTERS, FORMULA, MODELS, SURFACE, Entry, default_models
 from fewfit.messages import InputError, Message, _
 from fewfit.models import Model
@@ -46,6 +48,13 @@ def number(text: str, of: Column | Message | str) -> float:
 
 def optional(text: str, of: Column | Message | str) -> float | None:
     return number(text, of) if text.strip() else None
+
+
+def as_option(text: str, of: Message | str, among_percentages: bool = False) -> float | str | None:
+    """Read a number for a column that is not yet known. What may be a percentage is left for that to read."""
+    if (value := optional(text, of)) is None or not (among_percentages or has_percent_sign(text)):
+        return value
+    return cell_text(Percentage(value) if has_percent_sign(text) else value)
 
 
 def amount(text: str, column: Column) -> float:
@@ -145,7 +154,12 @@ def quoted(name: str) -> str:
 def rule_texts(rules: Sequence[ConditionForm]) -> list[str]:
     sums = [sum_text(rule.terms) for rule in rules]
     pairs = zip(rules, sums, strict=True)
-    return [f"{text} {rule.relation} {as_text(number(rule.limit, text))}" for rule, text in pairs]
+    return [f"{text} {rule.relation} {cell_text(_required(rule.limit, text))}" for rule, text in pairs]
+
+
+def _required(text: str, of: str) -> float | str | None:
+    number(text, of)
+    return as_option(text, of)
 
 
 def tolerances_of(texts: Mapping[str, str], model: Model) -> dict[str, str]:
@@ -169,6 +183,6 @@ def design_options(design: DesignForm) -> Question:
             inputs[name] = re.split("[,，、;；]", factor.categories)
         else:
             kind_of_range = () if factor.kind == "range" else (factor.kind,)
-            inputs[name] = (number(factor.low, name), number(factor.high, name), *kind_of_range)
+            inputs[name] = (_required(factor.low, name), _required(factor.high, name), *kind_of_range)
     options = {"input": inputs, "response": design.responses, "kind": design.kind}
     return options | {"runs": whole(design.runs, CONTROLS["runs"]), "require": rule_texts(design.rules)}

@@ -107,9 +107,9 @@ class Work(Tables):
             ahead, options = state.ahead, source.series_options() | state.ahead.sampling()
             options["horizon"] = "0" if ahead.present else ahead.horizon.strip()
             options["known"] = [] if ahead.present else ahead.known
-            options |= {
-                side: typed.optional(getattr(ahead, side), CONTROLS[side]) for side in ("above", "below")
-            }
+            is_percent = any(source.table.formats[name].percent for name in source.targets)
+            for side in ("above", "below"):
+                options[side] = typed.as_option(getattr(ahead, side), CONTROLS[side], is_percent)
         elif source.problem:
             raise InputError(source.problem.template, **source.problem.values)
         options |= typed.training_options(state.training[kind], kind, source.is_designed, formulas)
