@@ -138,7 +138,7 @@ def train(page, model="rbf"):
 
 
 def cell(page, column, run):
-    return page.get_by_label(f"{column}, run {run}", exact=True)
+    return page.get_by_label(f"{column}, run {run}", exact=True).filter(visible=True)
 
 
 def enter(page, column, texts):

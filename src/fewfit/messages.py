@@ -2,11 +2,15 @@
 
 A template names a setting by its Python keyword, as {setting.sheet} or, with a value, {setting.encoding:gbk}.
 Each front end words that as its own flag, keyword or control.
+
+A value called `row` is a row's number, and a list called `rows` holds several. Under `naming_runs`, a message
+gives the numbers of their runs in their place, so that "Row {row} has" reads "Run 12 has".
 """
 
 import locale
 import os
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -14,6 +18,8 @@ from functools import cache
 from importlib.resources import files
 
 LANGUAGES = ("en", "zh")
+# Where a template has its rows, with the words that any language puts around their numbers.
+_ROWS = re.compile(r"(?:(?P<capital>R)ows? |rows? |第 )?\{(?P<key>rows?)\}(?: 行)?")
 
 
 def as_keyword(name: str, value: str) -> str:
@@ -26,6 +32,7 @@ Wording = Callable[[str, str], str]
 
 _language: ContextVar[str] = ContextVar("language", default="en")
 _wording: ContextVar[Wording] = ContextVar("wording", default=as_keyword)
+_runs: ContextVar[Mapping[int, int] | None] = ContextVar("runs", default=None)
 
 
 def current_language() -> str:
@@ -59,6 +66,40 @@ class _Settings:
         return Setting(keyword)
 
 
+@contextmanager
+def naming_runs(by_row: Mapping[int, int]) -> Iterator[None]:
+    """Make the block's messages name runs. They keep those numbers, wherever they are shown later."""
+    token = _runs.set(by_row)
+    try:
+        yield
+    finally:
+        _runs.reset(token)
+
+
+def run_numbers(rows: Iterable[int | str]) -> list[str] | None:
+    """Give these rows' runs, or None unless each has one. The dots that end a shortened list stay."""
+    by_row, texts = _runs.get() or {}, list(map(str, rows))
+    found = [by_row.get(int(text)) if text.isdecimal() else text for text in texts]
+    return list(map(str, found)) if by_row and None not in found else None
+
+
+@dataclass(frozen=True)
+class _Runs:
+    numbers: tuple[str, ...]
+
+    def __format__(self, capital: str) -> str:
+        first, *more = self.numbers
+        text = _("runs {numbers}", numbers=self.numbers) if more else _("run {numbers}", numbers=first)
+        return text.capitalize() if capital else text
+
+
+def _with_runs(values: dict[str, object]) -> dict[str, object]:
+    for key, rows in (("row", [values.get("row")]), ("rows", values.get("rows"))):
+        if key in values and isinstance(rows, list) and not isinstance(values[key], _Runs):
+            values[key] = _Runs(tuple(found)) if (found := run_numbers(map(str, rows))) else values[key]
+    return values
+
+
 def locale_language() -> str:
     """The language of the user's locale. Windows sets no variable and names it "Chinese (Simplified)"."""
     names = [*map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")), locale.getlocale()[0]]
@@ -81,7 +122,10 @@ def catalog(code: str) -> dict[str, str]:
 def _(template: str, /, **values: object) -> str:
     """Translate a template now. Users' text goes in the values, never in the template."""
     shown = {k: ", ".join(map(str, v)) if isinstance(v, list | tuple) else v for k, v in values.items()}
-    return catalog(current_language()).get(template, template).format(setting=_Settings(), **shown)
+    text = catalog(current_language()).get(template, template)
+    if any(isinstance(value, _Runs) for value in values.values()):
+        text = _ROWS.sub(r"{\g<key>:\g<capital>}", text)
+    return text.format(setting=_Settings(), **shown)
 
 
 class Message:
@@ -89,7 +133,7 @@ class Message:
 
     def __init__(self, template: str, /, **values: object) -> None:
         self.template = template
-        self.values = values
+        self.values = _with_runs(values)
 
     def __str__(self) -> str:
         return _(self.template, **self.values)

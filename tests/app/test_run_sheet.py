@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 import fewfit
+from fewfit.app.state.outcome import kept_runs, run_and_keep
 from fewfit.app.state.run_sheet import record
-from fewfit.app.state.stored import Change
+from fewfit.app.state.stored import Change, Run
 from fewfit.app.state.work import Work
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message, naming_runs
 from fewfit.output.spreadsheets import table_bytes
 
 
@@ -159,3 +160,36 @@ def test_no_entry_and_no_removal_makes_the_sheet_unreadable(work_on, text):
             assert work.source().table.names == ["x", "y"] and work.run_sheet().text(run, name) == text
     record(work.edits(), Change(removed=work.run_sheet().runs))
     assert "Too few rows" in str(work.source().problem) and work.run_sheet().for_download().empty
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "shown", "meant"),
+    [
+        ("solvent", "ethnol", "ethnol", ["ethanol"]),
+        ("solvent", "DMSO", "DMSO", [""]),
+        ("solvent", " Ethanol", "ethanol", []),
+        ("passes", "4.5", "4.5", [""]),
+        ("passes", "6", "6", []),
+        ("speed", "42.5", "42.5", []),
+    ],
+)
+def test_a_new_kind_of_value_is_asked_about_until_one_is_confirmed(work_on, dryer, name, text, shown, meant):
+    levels = {"solvent": ["ethanol", "water"] * 15, "passes": [1, 2, 3, 4, 5] * 6, "speed": [30, 45, 60] * 10}
+    work = work_on(pd.concat([pd.DataFrame(levels), dryer], axis=1))
+    type_in(work, 2, name, text)
+    type_in(work, 3, name, text)
+    assert work.run_sheet().text(3, name) == shown
+    assert [query.meant for query in work.run_sheet().queries] == meant * 2
+    work.edits().confirmed.append((2, name, text))
+    assert work.run_sheet().queries == []
+
+
+def test_a_run_keeps_the_numbers_of_the_rows_that_it_learned(work_on, dryer, few_trees, tmp_path):
+    work = work_on(dryer)
+    record(work.edits(), Change(removed=[3]))
+    question = {"models": "ridge", "jobs": 1}
+    run = Run(folder="run", kind="train", question=question, table="trials.csv", when="")
+    next(run_and_keep(run, work.source().table, tmp_path / "run", "en", None))
+    with naming_runs(kept_runs(tmp_path / "run")):
+        said = [str(Message("Row {row}", row=row)) for row in (2, 3, 99)]
+    assert said == ["Run 1", "Run 3", "Row 99"]

@@ -18,6 +18,7 @@ from browsing import (
     settle,
     switch_language,
     train,
+    unfold,
     upload,
     upload_table,
 )
@@ -196,3 +197,51 @@ def test_from_a_blank_plan_through_two_rounds_with_a_reload_and_a_restart(
         )
         assert len(gains) > len(after_one_round) > 12 and "Traceback" not in second.errors
         page.close()
+
+
+def test_a_misspelt_category_and_a_fraction_of_a_count_are_asked_about(open_tab, server, dryer):
+    table = dryer.assign(solvent=["ethanol", "water", "acetone"] * 10, passes=[1, 2, 3, 4, 5] * 6)
+    page = open_tab(server)
+    upload_table(page, table[["heater", "solvent", "passes", "moisture"]])
+    train(page, "quadratic")
+    click(page, "Experiments")
+    click(page, "Add a run")
+    for column, text in {"heater": "2", "solvent": "ethnol", "passes": "4.5"}.items():
+        enter(page, column, {31: text})
+    expect(page.locator(".query")).to_contain_text(["no category “ethnol”", "“passes” is 4.5"])
+    click(page, "Propose the next runs")
+    expect(page.locator(".alert")).to_contain_text("Correct or confirm this in the run sheet first")
+    click(page, "Change it to “ethanol”")
+    expect(cell(page, "solvent", 31)).to_have_value("ethanol")
+    enter(page, "passes", {31: "4"})
+    assert set(propose(page)["solvent"]) <= set(table["solvent"])
+
+
+def test_the_same_plan_again_is_a_new_and_empty_table(open_tab, server):
+    page = open_tab(server)
+    plan_temp_and_time(page)
+    click(page, "Plan the runs")
+    enter(page, "gain", {1: 71, 2: 72})
+    unfold(page, "The plan of the first runs")
+    click(page, "Plan the runs")
+    assert set(run_sheet(page)["gain"]) == {""}
+    click(page, "Data")
+    click(page, "runs.xlsx")
+    click(page, "Experiments")
+    assert list(run_sheet(page)["gain"][:2]) == ["71", "72"]
+
+
+def test_messages_name_runs_as_the_sheet_does(open_tab, server, dryer):
+    dryer.loc[4, "moisture"] = None
+    dryer.loc[9, "moisture"] += 1.5
+    page = open_tab(server)
+    upload_table(page, dryer.set_axis(pd.RangeIndex(101, 131, name="Run")).reset_index())
+    expect(page.get_by_text("no target: 1 (run 105)")).to_be_visible()
+    click(page, "Experiments")
+    page.get_by_role("button", name="Remove run 102", exact=True).click()
+    train(page, "ridge")
+    click(page, "Checks and residuals")
+    expect(page.locator(".step")).to_contain_text("run 110")
+    switch_language(page, "中文")
+    click(page, "检查与残差")
+    expect(page.locator(".step")).to_contain_text("第 110 号试验")

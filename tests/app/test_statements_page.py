@@ -42,7 +42,7 @@ def test_a_typo_is_asked_about_and_either_answer_is_kept(open_tab, server, tmp_p
     frame.loc[5] = 5, 701
     page = open_tab(server)
     upload_table(page, frame)
-    expect(page.locator(".question")).to_contain_text("is 701 (row 7) a typo")
+    expect(page.locator(".question")).to_contain_text("is 701 (run 6) a typo")
     click(page, "A real value")
     expect(page.get_by_text("“strength” has no typo.")).to_be_visible()
     expect(page.locator(".question")).to_have_count(0)

@@ -47,9 +47,10 @@ async def show_page(shelf: Shelf, name: str, step: str, token: str) -> None:
                 view.alert(_("The run failed. {reason}", reason=job.error))
             elif not (job.error or job.cancelled):
                 ui.notify(_("The run has finished, and its model is now in use."))
-            await (view.refresh() if is_elsewhere or job.error or job.cancelled else view.go("results"))
+            stays = is_elsewhere or job.error or job.cancelled or await view.ask_page("isInBox()")
+            await (view.refresh_when_idle() if stays else view.go("results"))
         elif view.seen != work.revision:
-            await view.refresh()
+            await view.refresh_when_idle()
 
     await view.handler(view.refresh)()
     ui.timer(0.2, view.handler(watch, quiet=True))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fewfit._utils.formatting import BLANK, apart, extent, fixed, number, some
-from fewfit.messages import _
+from fewfit.messages import _, run_numbers
 from fewfit.report import accuracy, chances, explanation, inputs, training
 from fewfit.report.by_row import by_row
 from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long, grid_of, section
@@ -234,9 +234,12 @@ def _outliers(study: Study) -> Grid | None:
     figures: dict[str, Any] = study.checks.outliers.figures
     if not figures.get("count"):
         return None
-    found = list(zip(figures["rows"], figures["actual"], figures["predicted"], strict=True))[:_MOST_OUTLIERS]
+    runs = run_numbers(figures["rows"])
+    heading = _("Outlier's run") if runs else _("Outlier's row in the file")
+    places = runs or figures["rows"]
+    found = list(zip(places, figures["actual"], figures["predicted"], strict=True))[:_MOST_OUTLIERS]
     return Grid(
-        [_("Outlier's row in the file"), _("Actual"), _("Predicted"), _("Error")],
+        [heading, _("Actual"), _("Predicted"), _("Error")],
         [[row, *apart([y, guess], 6), number(y - guess, 3)] for row, y, guess in found],
         note=_("These are the {shown} largest of {count} outliers.", shown=len(found), count=figures["count"])
         if len(found) < figures["count"]

@@ -46,7 +46,9 @@ def text(
 
 def _redraw_when_left(view: View, field: Field) -> Field:
     """Not at once, or the click that left it would land on a button that is gone."""
-    return field.on("focusout", view.handler(view.up_to_date, quiet=True), js_handler="() => whenIdle(emit)")
+    return field.on(
+        "focusout", view.handler(view.follow_typing, quiet=True), js_handler="() => whenIdle(emit)"
+    )
 
 
 def _changing(view: View, take: Callable[[Any], object]) -> Callable[..., Any]:
@@ -176,7 +178,5 @@ def small_button(
         change()
         await view.refresh()
 
-    button = ui.button("" if bare else label, icon=icon, on_click=view.handler(act)).props(
-        "flat dense no-caps"
-    )
-    button.props["aria-label"] = label
+    button = ui.button("" if bare else label, icon=icon).props("flat dense no-caps")
+    view.on_click(button, act, view.moving_lines).props["aria-label"] = label

@@ -64,7 +64,7 @@ class FormulaPanel:
                 field.on_value_change(view.handler(turn, quiet=True))
                 field.on("focus", view.handler(turn, quiet=True), args=[])
                 if len(texts) > 1:
-                    remove = partial(self._remove, at)
+                    remove = partial(texts.pop, at)
                     fields.small_button(view, _("Remove this formula"), "close", remove, bare=True)
             self._findings.append(box("finding").props("role=status"))
 
@@ -113,10 +113,6 @@ class FormulaPanel:
                     hint(meaning)
             hint(_("The columns are: {names}.", names=some(self._source.table.names, 20)))
 
-    def _remove(self, at: int) -> None:
-        if len(self._form.texts) == len(self._findings):  # or it is the second click of a double one
-            del self._form.texts[at]
-
     async def _fit(self, pause: float) -> None:
         """A later call stops this one, whether it is still waiting or already fitting."""
         self._stop.set()
@@ -133,6 +129,7 @@ class FormulaPanel:
             return
         if not (stop.is_set() or self._chart.is_deleted) and len(found) == len(self._findings):
             self._show(found)
+            await self._view.parts_left()
             await self._drawn([each for each in found if isinstance(each, Sketch)])
 
     def _try(self, text: str, sd: str | None) -> Sketch | Message | None:

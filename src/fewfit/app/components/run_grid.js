@@ -1,7 +1,12 @@
 // A grid of text boxes. It reports each keystroke, and shows what was typed until the server has read it.
+// As in a spreadsheet, typing replaces a cell, and a double click or F2 edits it. The box itself holds the state
+// of its entry, `data-before` and `data-editing`, so that this passes to a redrawn page with the cursor.
+const STEPS = { ArrowDown: [1, 0], ArrowUp: [-1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+const isUnderWay = (box) => "before" in box.dataset || "editing" in box.dataset;
+
 export default {
   props: ["columns", "rows", "numberHeading", "failLabel"],
-  emits: ["entry", "leave", "remove", "fail"],
+  emits: ["entry", "leave", "escape", "remove", "fail"],
   data: () => ({ drafts: {}, typingIn: null }),
   template: `
     <div class="run-grid">
@@ -15,7 +20,7 @@ export default {
         </thead>
         <tbody>
           <tr v-for="(row, down) in rows" :key="row.run">
-            <th :title="row.about">{{ row.number }}</th>
+            <th>{{ row.number }}</th>
             <td v-for="(column, across) in columns" :class="[column.role, row.marks[across]]">
               <input
                 :value="drafts[[row.run, across]] ?? row.cells[across]"
@@ -23,10 +28,12 @@ export default {
                 placeholder=" "
                 size="1"
                 autocomplete="off"
-                @input="type(row.run, across, $event.target.value)"
+                @mousedown="choose"
+                @dblclick="edit($event.target)"
+                @input="type(row, across, $event.target)"
                 @paste="paste(row.run, across, $event)"
-                @keydown="move(down, across, $event)"
-                @blur="leave"
+                @keydown="press(down, across, $event)"
+                @blur="blur"
               />
               <span aria-hidden="true">{{ row.cells[across] }}</span>
             </td>
@@ -43,6 +50,7 @@ export default {
     const watcher = new ResizeObserver(() => {
       if (!this.$el.clientHeight) return;
       watcher.disconnect();
+      if (this.$el.contains(document.activeElement)) return;
       this.reveal(this.$el.querySelector(".refused input, .queried input, td.target input:placeholder-shown"));
     });
     watcher.observe(this.$el);
@@ -51,35 +59,75 @@ export default {
     rows(now, before) {
       this.drafts = this.typingIn ? { [this.typingIn]: this.drafts[this.typingIn] } : {};
       if (now.at(-1)?.run < Math.min(0, before.at(-1)?.run ?? 0)) this.$nextTick(this.reveal);
+      this.$nextTick(this.reselect);
     },
   },
   methods: {
     reveal(input) {
       this.$el.scrollTop = input ? input.parentElement.offsetTop - 120 : this.$el.scrollHeight;
     },
-    type(run, across, text) {
-      const continued = this.typingIn === String([run, across]);
+    reselect() {
+      const box = document.activeElement;
+      if (box.matches("input") && this.$el.contains(box) && !isUnderWay(box)) box.select();
+    },
+    choose(event) {
+      if (isUnderWay(event.target)) return;
+      event.preventDefault();
+      event.target.focus();
+      event.target.select();
+    },
+    edit(box) {
+      if (!isUnderWay(box)) box.setSelectionRange(box.value.length, box.value.length);
+      box.dataset.editing = "";
+    },
+    type({ run, cells }, across, box) {
+      const continued = "before" in box.dataset;
+      box.dataset.before ??= cells[across];
       this.typingIn = String([run, across]);
-      this.drafts[this.typingIn] = text;
-      this.$emit("entry", { run, across, text, continued, pasted: false });
+      this.drafts[this.typingIn] = box.value;
+      this.$emit("entry", { run, across, text: box.value, continued, pasted: false });
     },
     paste(run, across, event) {
       const text = event.clipboardData.getData("text/plain");
       if (!/[\t\n]/.test(text)) return;
       event.preventDefault();
-      this.typingIn = null;
+      this.end(event.target);
       this.$emit("entry", { run, across, text, continued: false, pasted: true });
     },
-    leave() {
-      if (this.typingIn) this.$emit("leave");
+    end(box) {
+      delete box.dataset.before;
+      delete box.dataset.editing;
       this.typingIn = null;
     },
-    move(down, across, event) {
-      const step = { Enter: event.shiftKey ? -1 : 1, ArrowDown: 1, ArrowUp: -1 }[event.key];
-      if (!step || event.isComposing) return;
+    leave(box) {
+      if ("before" in box.dataset) this.$emit("leave");
+      this.end(box);
+    },
+    blur({ target }) {
+      // To look at another window does not end an entry.
+      if (target !== document.activeElement) this.leave(target);
+    },
+    escape(run, across, box) {
+      if ("before" in box.dataset) {
+        this.drafts[[run, across]] = box.value = box.dataset.before;
+        this.$emit("escape", run, across);
+      }
+      this.end(box);
+      box.select();
+    },
+    press(down, across, event) {
+      const { key, target: box } = event;
+      if (event.isComposing) return;
+      if (key === "Escape") return this.escape(this.rows[down].run, across, box);
+      if (["F2", "Home", "End"].includes(key)) return this.edit(box);
+      const step = key === "Enter" ? [event.shiftKey ? -1 : 1, 0] : STEPS[key];
+      if (!step || (step[1] && ("editing" in box.dataset || event.shiftKey || event.altKey))) return;
       event.preventDefault();
-      this.leave();
-      this.$el.querySelector("tbody").rows[down + step]?.cells[across + 1].firstChild.select();
+      this.leave(box);
+      const next = this.$el.querySelector("tbody").rows[down + step[0]]?.cells[across + 1 + step[1]];
+      const chosen = next?.querySelector("input") ?? box;
+      chosen.focus();
+      chosen.select();
     },
     remove(run, event) {
       // The second click of a double click would land on the next run.

@@ -11,11 +11,11 @@ from nicegui import ui
 from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, hint, table_downloads
-from fewfit.app.state.run_sheet import EditedTable, Query, record
+from fewfit.app.state.run_sheet import EditedTable, Query, record, take_back
 from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Change
 from fewfit.data.events import FAILED_RUN, Event
-from fewfit.messages import _
+from fewfit.messages import InputError, _
 
 # The most that the page shows.
 _RUNS_AT_ONCE = 200
@@ -32,6 +32,7 @@ class RunSheetCard:
 
     def __init__(self, view: View, source: PreparedTable) -> None:
         self._view, self._skipped = view, 0  # the latest runs, which lie beyond those on show
+        self._edits = view.work.edits()
         sheet, used = self._sheet, {*source.inputs, source.time, *source.group, *source.trials}
         self._roles = {
             name: "target" if name in source.targets else "" if name in used else "unused"
@@ -49,8 +50,9 @@ class RunSheetCard:
                 self._redo = view.button(_("Redo"), partial(self._step, back=False), "redo")
                 table_downloads(view, self._for_download, sheet.stem)
             self._grid = _RunGrid()
+            self._grid.props["data-scope"] = id(self._edits)
             self._grid.on("entry", view.handler(self._enter)).on("remove", view.handler(self._remove))
-            self._grid.on("fail", view.handler(self._fail))
+            self._grid.on("fail", view.handler(self._fail)).on("escape", view.handler(self._escape))
             self._grid.on("leave", view.handler(self._update, quiet=True))
             with box("line"):
                 self._count = hint("")
@@ -63,8 +65,11 @@ class RunSheetCard:
 
     @property
     def _sheet(self) -> EditedTable:
-        sheet = self._view.work.run_sheet()
-        assert sheet
+        """The page waits for an entry to end, so it may still show a table that has been replaced."""
+        if not (sheet := self._view.work.run_sheet()) or self._view.work.edits() is not self._edits:
+            raise InputError(
+                "The table was changed in another tab. What you typed stays with the earlier one."
+            )
         return sheet
 
     def _for_download(self) -> pd.DataFrame:
@@ -77,8 +82,13 @@ class RunSheetCard:
             self._change(self._sheet.entering(run, self._names[across:], block))
             return
         change = Change(cells={run: {self._names[across]: text}})
-        record(self._view.work.edits(), change, event.args["continued"])
+        record(self._edits, change, event.args["continued"])
         self._undo.enabled, self._redo.enabled = True, False
+
+    def _escape(self, event: Any) -> None:
+        run, across = event.args
+        take_back(self._edits, Change(cells={run: {self._names[across]: ""}}))
+        self._update()
 
     def _add(self) -> None:
         self._skipped = 0
@@ -93,11 +103,11 @@ class RunSheetCard:
             self._change(Change(cells={event.args: dict.fromkeys(names, _("failed"))}))
 
     def _change(self, change: Change) -> None:
-        record(self._view.work.edits(), change)
+        record(self._edits, change)
         self._update()
 
     def _step(self, back: bool) -> None:
-        edits = self._view.work.edits()
+        edits = self._edits
         source, goal = (edits.done, edits.undone) if back else (edits.undone, edits.done)
         if source:
             goal.append(source.pop())
@@ -108,7 +118,7 @@ class RunSheetCard:
         self._update()
 
     def _update(self) -> None:
-        sheet, edits = self._sheet, self._view.work.edits()
+        sheet, edits = self._sheet, self._edits
         self._skipped = min(max(self._skipped, 0), max(len(sheet.runs) - 1, 0))
         stop = len(sheet.runs) - self._skipped
         start = max(0, stop - _RUNS_AT_ONCE)
@@ -124,7 +134,6 @@ class RunSheetCard:
                     "run": run,
                     "number": (number := sheet.number(run)),
                     "label": _("run {number}", number=number),
-                    "about": _("Messages call this row {row}.", row=row),
                     "remove": _("Remove run {number}", number=number),
                     "fail": _("Mark run {number} as failed", number=number)
                     if sheet.awaited(run, self._can_fail)
@@ -132,7 +141,7 @@ class RunSheetCard:
                     "cells": [sheet.text(run, name) for name in self._names],
                     "marks": [marks.get((run, name), "") for name in self._names],
                 }
-                for run, row in zip(sheet.runs[start:stop], sheet.rows[start:stop].tolist(), strict=True)
+                for run in sheet.runs[start:stop]
             ],
         )
         self._grid.update()
@@ -152,12 +161,19 @@ def show_queries(view: View, sheet: EditedTable, *, with_link: bool = False) -> 
     for query in sheet.queries[:_MOST_QUERIES]:
         with box("line query " + ("notice care" if query.can_be_right else "problem")):
             ui.label(str(query.text))
+            if query.meant:
+                label = _("Change it to “{value}”", value=query.meant)
+                fields.small_button(view, label, "edit", partial(_respell, view, query))
             if query.can_be_right:
                 fields.small_button(view, _("It is right"), "check", partial(_confirm, view, query))
             if with_link:
                 view.link(_("Correct it"), "experiments", main=False)
     if (more := len(sheet.queries) - _MOST_QUERIES) > 0:
         hint(_("More entries to check: {count}.", count=more))
+
+
+def _respell(view: View, query: Query) -> None:
+    record(view.work.edits(), Change(cells={query.run: {query.column: query.meant}}))
 
 
 def _confirm(view: View, query: Query) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -21,6 +22,10 @@ Result = TypeVar("Result")
 
 _TICK_SECONDS = 0.25
 _QUIET_TICKS = 4  # work that is done by then shows only a moving line
+_ANSWER_SECONDS = 5  # a page that takes longer to answer is asleep or out of contact
+
+# Whether the present action has waited for slow work, so that the user may have gone on to something else.
+_is_late: ContextVar[bool] = ContextVar("is_late", default=False)
 
 
 class Area:
@@ -34,18 +39,25 @@ class Area:
         async with self._turn:
             pass
 
-    async def refresh(self) -> None:
+    async def refresh(self, accept: Callable[[ui.element], Awaitable[bool]] | None = None) -> None:
+        """If `accept` refuses the new content, the old stays."""
         async with self._turn:
             if self._box.is_deleted:
                 return
-            old = list(self._box)
+            spent = list(self._box)
             try:
-                with self._box, ui.element().classes("area"):
+                with self._box, ui.element().classes("area") as new:
                     await self._build()
+                if accept and not await accept(new):
+                    spent = [new]
             finally:
-                for content in old:
+                for content in spent:
                     if not content.is_deleted:
                         content.delete()
+
+    @property
+    def is_building(self) -> bool:
+        return self._turn.locked()
 
 
 class View:
@@ -55,7 +67,8 @@ class View:
         self, shelf: Shelf, work: Work, step: str, token: str, build: Callable[["View"], Awaitable[None]]
     ) -> None:
         self.shelf, self.work, self.step, self._token = shelf, work, step, token
-        self.language, self.seen = current_language(), work.revision
+        self.language = current_language()
+        self.seen: int | None = work.revision  # None if the page is behind in any case
         self._client, self._build = ui.context.client, build
         self._busy = ui.linear_progress(show_value=False, size="3px").props("indeterminate").classes("busy")
         self._busy.visible = False
@@ -71,6 +84,7 @@ class View:
         self.downloads: dict[str, tuple[ui.element, Callable[[], bytes]]] = {}  # by file name
         self.is_outdated = False  # something was typed that the page does not show yet
         self.refusal: InputError | None = None  # of what was typed into the box that was just left
+        self.moving_lines = asyncio.Lock()  # until the page follows, a button may stand by the wrong line
         self.no_upload = asyncio.Event()
         self.no_upload.set()
         with ui.element().classes("alert").props("role=alert") as self._alert:
@@ -79,11 +93,50 @@ class View:
             close.props("flat round dense").props["aria-label"] = _("Close")
         self._alert.visible = False
         self._area = Area(self._draw)
-        self.refresh = self._area.refresh
 
     @property
     def state(self) -> State:
         return self.work.state
+
+    async def refresh(self) -> None:
+        """Draw the page again. After slow work, this leaves alone a user who has gone on to type."""
+        await (self.refresh_when_idle() if _is_late.get() else self._area.refresh())
+
+    async def refresh_when_idle(self) -> None:
+        """Draw the page again, unless that would take the cursor or a keystroke. The frame then retries."""
+        self.seen = None
+        await self._area.built()
+        if not await self.ask_page("mayRedraw()") or self._area.is_building:
+            return
+        followers, downloads = self._followers, self.downloads
+        is_outdated, refusal = self.is_outdated, self.refusal
+
+        async def accept(new: ui.element) -> bool:
+            if await self.ask_page(f"handOver(getHtmlElement({new.id}))", unanswered=True):
+                return True
+            self.seen, self._followers, self.downloads = None, followers, downloads
+            self.is_outdated, self.refusal = self.is_outdated or is_outdated, self.refusal or refusal
+            self._note_changes()
+            return False
+
+        await self._area.refresh(accept)
+
+    async def follow_typing(self) -> None:
+        """Show what was typed into a box that has been left, perhaps for another."""
+        if self.is_outdated:
+            await self.refresh_when_idle()
+
+    async def parts_left(self) -> None:
+        """Wait until the cursor is in none of the page's own areas, so that they can be drawn again."""
+        while await self.ask_page("isInPart()"):
+            await asyncio.sleep(_TICK_SECONDS)
+
+    async def ask_page(self, question: str, unanswered: bool = False) -> bool:
+        """Call a function of view.js."""
+        try:
+            return bool(await self._client.run_javascript(question, timeout=_ANSWER_SECONDS))
+        except TimeoutError:
+            return unanswered
 
     async def _draw(self) -> None:
         await self.no_upload.wait()  # it would end with the old content
@@ -98,7 +151,9 @@ class View:
     async def up_to_date(self) -> None:
         """Wait until the page shows all that was typed or uploaded before now."""
         await self.no_upload.wait()
-        await (self.refresh() if self.is_outdated else self._area.built())
+        await self._area.built()
+        if self.is_outdated:
+            await self.refresh()
 
     def follow(self, update: Callable[[], object]) -> None:
         """Call this now, and after each action until the page is drawn again."""
@@ -119,6 +174,7 @@ class View:
             # The sender may be redrawn away while its handler waits.
             with language(self.language, as_control), self._client:
                 self._alert.visible &= quiet
+                _is_late.set(False)
                 try:
                     if inspect.iscoroutine(result := action(*event) if takes_event else action()):
                         await result
@@ -148,6 +204,7 @@ class View:
             finally:
                 self._waiting = [each for each in self._waiting if each is not watcher]
                 self._busy.visible = bool(self._waiting)
+                _is_late.set(True)
 
     def _show_activity(self) -> None:
         self._busy_ticks = self._busy_ticks + 1 if self._waiting else 0
@@ -168,7 +225,7 @@ class View:
         if step != self.step:
             self.step = step
             ui.navigate.history.push(self.address())
-        await self.refresh()
+        await self._area.refresh()
         self._client.run_javascript("scrollTo(0, 0)")
 
     def button(
@@ -178,8 +235,19 @@ class View:
             self._check_refusal()
             return action()
 
-        button = ui.button(text, icon=icon, on_click=self.handler(act))
-        return button.props("no-caps unelevated" if main else "no-caps outline")
+        button = ui.button(text, icon=icon).props("no-caps unelevated" if main else "no-caps outline")
+        return self.on_click(button, act, asyncio.Lock())
+
+    def on_click(self, button: ui.button, action: Callable[[], Any], turn: asyncio.Lock) -> ui.button:
+        """Ignore a click that came while the last was being acted on, as in a double click."""
+
+        async def act() -> None:
+            if not (turn.locked() or button.is_deleted):
+                async with turn:
+                    if inspect.iscoroutine(result := action()):
+                        await result
+
+        return button.on_click(self.handler(act))
 
     def _check_refusal(self) -> None:
         """The click that left a box must not go on as if nothing had been typed there."""

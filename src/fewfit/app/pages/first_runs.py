@@ -4,12 +4,14 @@ from functools import partial
 
 from nicegui import ui
 
+from fewfit._utils.files import atomic_write
 from fewfit.app.components import fields
 from fewfit.app.components.conditions import add_rule_button, show_rules
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, card, hint
 from fewfit.app.state import typed
-from fewfit.app.state.stored import FactorForm
+from fewfit.app.state.stored import FactorForm, Upload
+from fewfit.app.state.work import Work
 from fewfit.app.wording import CONTROLS, DESIGNS
 from fewfit.experiments.first_runs import design as plan_runs
 from fewfit.messages import _
@@ -26,7 +28,7 @@ def show(view: View) -> None:
             runs = await view.wait_for(partial(plan_runs, **options))
         for warning in notes:
             ui.notify(str(warning), type="warning", multi_line=True, timeout=0, close_button="✕")
-        view.work.offer(view.work.keep("runs.xlsx", table_bytes(runs, ".xlsx")))
+        view.work.offer(_keep_plan(view.work, table_bytes(runs, ".xlsx")))
         view.unfolded.clear()
         await view.go(view.step)
 
@@ -67,6 +69,14 @@ def show(view: View) -> None:
                 hint(
                     _("The planned runs become your table. The present table is kept under “Earlier tables”.")
                 )
+
+
+def _keep_plan(work: Work, content: bytes) -> Upload:
+    """Number the plans, since the same form gives the same bytes, and each plan is a table of its own."""
+    number = len(list(work.folder.glob("plan-*.xlsx"))) + 1
+    with atomic_write(path := work.own(f"plan-{number}.xlsx")) as draft:
+        draft.write_bytes(content)
+    return Upload(name=f"plan-{number}-runs.xlsx" if number > 1 else "runs.xlsx", file=path.name)
 
 
 def _show_factor(view: View, factor: FactorForm) -> None:

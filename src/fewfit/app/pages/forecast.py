@@ -14,7 +14,7 @@ from fewfit.app.state.source import PreparedTable
 from fewfit.app.state.stored import Ahead
 from fewfit.app.wording import CONTROLS, FILLINGS, PRESENT
 from fewfit.forecasting.history import History, StatedLog, make_history
-from fewfit.messages import InputError, Message, _
+from fewfit.messages import InputError, Message, _, naming_runs
 from fewfit.runtime import collecting_notes
 
 
@@ -61,7 +61,7 @@ async def show(view: View) -> None:
 
 def _history(source: PreparedTable, ahead: Ahead) -> History | Message:
     try:
-        with collecting_notes():
+        with collecting_notes(), naming_runs(source.table.runs):
             stated = StatedLog(int(not ahead.present), **source.series_options() | ahead.sampling())
             return make_history(source.table, stated)
     except InputError as error:

@@ -2,23 +2,35 @@
 
 import datetime as dt
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array, Flags
-from fewfit._utils.formatting import some
+from fewfit._utils.formatting import cell_text, some
 from fewfit.app.state import typed
 from fewfit.data import Table
 from fewfit.data.events import FAILED_RUN, NO, PASS, YES, distinct, value_key
-from fewfit.data.schema import Column
+from fewfit.data.infer.design import is_count
+from fewfit.data.infer.kinds import Kind, column_kind
+from fewfit.data.schema import Column, categories_of
+from fewfit.data.statements.planned import planned_inputs
 from fewfit.data.tables.spelling import Spelling
 from fewfit.messages import InputError, Message
 from fewfit.reading import parse_numbers
-from fewfit.reading.cells import is_doubtful, is_missing, limit_side, to_number
+from fewfit.reading.cells import (
+    category_codes,
+    is_doubtful,
+    is_missing,
+    label,
+    limit_side,
+    name_key,
+    to_number,
+)
 from fewfit.reading.dates import time_readings
 
 _FEWEST_TO_JUDGE = 5  # values: with fewer, the quartiles depend on the most extreme one
@@ -61,6 +73,59 @@ def far_out(values: Array) -> Flags:
     return (values < low) | (values > high)
 
 
+def new_values(
+    table: Table, name: str, entries: Mapping[int, TypedCell], confirmed: Collection[int]
+) -> dict[int, tuple[Message, str]]:
+    """Find the new categories, and the fractions among counts. Each has the category that it nearly spells.
+
+    To confirm one entry settles all that are like it.
+    """
+    cells = {run: each.cell for run, each in entries.items() if not each.problem and each.cell is not None}
+    if known := _categories(table, name):
+        known += tuple(label(cells[run]) for run in cells if run in confirmed)
+        codes = zip(cells, category_codes(cells.values(), known), strict=True)
+        return {run: _new_category(name, label(cells[run]), known) for run, code in codes if code < 0}
+    fractions = [run for run in cells if entries[run].number % 1 > 0]
+    if not fractions or any(run in confirmed for run in fractions) or not _holds_counts(table, name):
+        return {}
+    return {run: (_fraction(name, cells[run]), "") for run in fractions}
+
+
+def _fraction(name: str, cell: object) -> Message:
+    return Message(
+        "“{name}” is {value}, but its other values are whole numbers.", name=name, value=cell_text(cell)
+    )
+
+
+def _new_category(name: str, text: str, known: tuple[str, ...]) -> tuple[Message, str]:
+    words = {name_key(each): each for each in known if to_number(each) is None}
+    reason = Message(
+        "“{name}” has no category “{value}”. It has: {categories}.",
+        name=name,
+        value=text,
+        categories=some(known, 8),
+    )
+    return reason, next((words[key] for key in get_close_matches(name_key(text), words, 1)), "")
+
+
+def _categories(table: Table, name: str) -> tuple[str, ...]:
+    """List those of the file and of its plan. Numbers, dates and free text have none."""
+    cells, planned = table.frame[name], planned_inputs(table).get(name)
+    if planned:
+        listed = pd.Series([*planned.values, *cells], dtype=object)
+        return categories_of(listed) if planned.kind == "categories" else ()
+    kind = column_kind(name, cells)
+    is_one_word = kind == Kind.CONSTANT and cells.count() == len(cells) and to_number(cells.iloc[0]) is None
+    return categories_of(cells) if kind == Kind.CATEGORY or is_one_word else ()
+
+
+def _holds_counts(table: Table, name: str) -> bool:
+    if planned := planned_inputs(table).get(name):
+        return planned.kind == "int"
+    values = parse_numbers(table.frame[name]).values
+    return len(np.unique(known := values[np.isfinite(values)])) > 1 and is_count(known)
+
+
 class _ColumnReader:
     def __init__(self, table: Table, name: str, is_response: bool) -> None:
         self._cells, self._column = table.frame[name], Column(name, format=table.formats[name])
@@ -70,6 +135,7 @@ class _ColumnReader:
         self._is_response = is_response
         self._takes_numbers = is_response or (self._cells.dtype.kind in "fiu" and not self._is_blank)
         self._takes_numbers |= self._cells.dtype == object and parse_numbers(self._cells).fill_column
+        self._categories = () if self._takes_numbers else _categories(table, name)
         texts = (cell for cell in table.raw.cells(name).head(1000) if isinstance(cell, str))
         self._has_percent_signs = self._takes_numbers and any("%" in text for text in texts)
 
@@ -80,6 +146,8 @@ class _ColumnReader:
             return self._date(text)
         if self._takes_numbers and not is_missing(text):
             return (self._is_response and self._word(text)) or self._number(text)
+        if (code := category_codes([text], self._categories)[0]) >= 0:
+            return self._categories[int(code)]
         is_number = self._is_blank and not is_doubtful(text) and typed.as_text(to_number(text) or 0) == text
         return to_number(text) if is_number else text
 

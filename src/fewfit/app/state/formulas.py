@@ -15,7 +15,7 @@ from fewfit.data.statements.stated import Stated
 from fewfit.estimators.formula.fitted import FittedLaw, check_fit
 from fewfit.estimators.formula.law import Law
 from fewfit.estimators.formula.summary import LawSummary
-from fewfit.messages import InputError, Message
+from fewfit.messages import InputError, Message, naming_runs
 from fewfit.runtime import collecting_notes
 from fewfit.study.formulas import read_formulas, with_deviations
 from fewfit.study.settings import Settings
@@ -53,7 +53,7 @@ def read_laws(source: PreparedTable, texts: tuple[str, ...], sd: str | None) -> 
 
 @lru_cache(maxsize=32)
 def sketch(source: PreparedTable, text: str, sd: str | None) -> Sketch:
-    with serial_math():
+    with serial_math(), naming_runs(source.table.runs):
         with collecting_notes() as notes:
             (law,), stated = read_laws(source, (text,), sd)
         with collecting_notes():  # the first step shows those of the table

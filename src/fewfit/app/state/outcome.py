@@ -12,7 +12,7 @@ from fewfit.api.forecasting import forecast
 from fewfit.app.state.stored import Run
 from fewfit.data import Table
 from fewfit.forecasting.results import Forecast
-from fewfit.messages import LANGUAGES, current_language, language
+from fewfit.messages import LANGUAGES, current_language, language, naming_runs
 from fewfit.output.spreadsheets import write_table
 from fewfit.report import verdict
 from fewfit.report.content import Block, Folded, Grid, Section
@@ -22,6 +22,7 @@ from fewfit.runtime import Progress
 from fewfit.study.results import Study
 
 Plain = dict[str, Any]
+_RUNS = "runs.json"
 
 
 def run_and_keep(
@@ -30,9 +31,12 @@ def run_and_keep(
     """Yields the models' names as soon as one language's page is ready, and then writes the other's."""
     options = {name: value for name, value in run.question.items() if name != "file"}
     function: Callable[..., Study] = forecast if run.kind == "forecast" else compare
-    study = function(table, **options, progress=progress)
+    with naming_runs(table.runs):
+        study = function(table, **options, progress=progress)
+    folder.mkdir(exist_ok=True)
+    (folder / _RUNS).write_text(json.dumps(list(table.runs.items())))
     for code in sorted(LANGUAGES, key=lambda code: code != first):
-        with language(code):
+        with language(code), naming_runs(table.runs):
             _keep(study, folder)
         if code == first:
             shutil.copytree(folder / code / "models", folder, dirs_exist_ok=True)
@@ -60,6 +64,11 @@ def kept_page(folder: Path) -> tuple[Plain, Path]:
         path for code in (current_language(), *LANGUAGES) if (path := folder / f"{code}.json").exists()
     )
     return json.loads(path.read_bytes()), path.with_suffix("")
+
+
+def kept_runs(folder: Path) -> dict[int, int]:
+    """The runs' numbers by their rows, as they were when the models in this folder were trained, if known."""
+    return dict(json.loads(path.read_bytes())) if (path := folder / _RUNS).exists() else {}
 
 
 def plain(parts: Sequence[Section | Block], svg: Callable[[Chart], str] = Chart.svg) -> list[Plain]:

@@ -11,13 +11,13 @@ import pandas as pd
 
 from fewfit._utils.arrays import Indices
 from fewfit._utils.formatting import apart, cell_text
-from fewfit.app.state.entries import TypedCell, far_out, read_entries
+from fewfit.app.state.entries import TypedCell, far_out, new_values, read_entries
 from fewfit.app.state.source import Reading
 from fewfit.app.state.stored import Change, Edits
 from fewfit.data import Table
 from fewfit.data.events import FAILED_RUN
 from fewfit.data.infer.kinds import Kind, column_kind
-from fewfit.messages import InputError, Message
+from fewfit.messages import InputError, Message, naming_runs
 from fewfit.reading import is_missing, parse_numbers
 from fewfit.reading.names import unique_names
 
@@ -35,6 +35,7 @@ class Query:
     typed: str
     text: Message
     can_be_right: bool
+    meant: str = ""  # the category that it nearly spells
 
 
 class EditedTable:
@@ -43,6 +44,7 @@ class EditedTable:
     def __init__(self, reading: Reading, edits: Edits, responses: Collection[str]) -> None:
         assert reading.table
         self._reading, self._file, self._edits = reading, reading.table, edits
+        self._responses = responses
         self._position = {row: at for at, row in enumerate(self._file.rows.tolist())}
         self._added = [run for change in edits.done for run in change.added]
         removed = {run for change in edits.done for run in change.removed}
@@ -120,22 +122,27 @@ class EditedTable:
 
     @cached_property
     def table(self) -> Table:
-        """To learn from. Its name and its rows' numbers are those of its download."""
-        if not self.is_changed:
-            return self._file
+        """To learn from. It has the name and the rows of its download, and its notes name runs."""
+        raw = self._file.raw
+        rows = (3 if raw.units else 2) + np.arange(len(self.runs)) if self.is_changed else raw.rows
+        runs = dict(zip(rows.tolist(), map(self.number, self.runs), strict=True))
+        with naming_runs(runs):
+            return replace(self._with_changes(rows) if self.is_changed else self._unchanged(), runs=runs)
+
+    def _unchanged(self) -> Table:
+        """The notes on how the file was read are about its lines, and the rest are made again."""
+        read, notes = self._file.raw.notes, self._file.notes
+        again = [Message(each.template, **each.values) for each in notes[len(read) :]]
+        return replace(self._file, notes=[*read, *again])
+
+    def _with_changes(self, rows: Indices) -> Table:
         raw = self._file.raw
         columns = {
             name: np.array(self._column(name, raw.cells(name).tolist(), ""), object) for name in self.names
         }
-        edited = replace(raw, columns=columns, rows=self.rows, name=f"{self.stem}.xlsx", notes=())
-        return Table.of(
-            edited, lenient=True
-        )  # an entry in doubt must not hide the sheet in which it can be fixed
-
-    @property
-    def rows(self) -> Indices:
-        first = 3 if self._file.raw.units else 2
-        return first + np.arange(len(self.runs)) if self.is_changed else self._file.rows
+        edited = replace(raw, columns=columns, rows=rows, name=f"{self.stem}.xlsx", notes=())
+        # An entry in doubt must not hide the sheet in which it can be fixed.
+        return Table.of(edited, lenient=True)
 
     @property
     def stem(self) -> str:
@@ -156,11 +163,13 @@ class EditedTable:
         # A value that the file itself goes beyond is nothing new.
         known = in_file[kept][np.isfinite(in_file[kept])]
         is_far &= (values < known.min(initial=np.inf)) | (values > known.max(initial=-np.inf))
+        confirmed = {run for run in entries if (run, name, self._given[name][run]) in self._edits.confirmed}
+        new = {} if name in self._responses else new_values(self._file, name, entries, confirmed)
         for (run, entry), far in zip(entries.items(), is_far, strict=False):
             if not isinstance(typed := self._given[name][run], str):
                 continue
-            reason = entry.problem
-            if far and (run, name, typed) not in self._edits.confirmed:
+            reason, meant = new.get(run, (entry.problem, ""))
+            if far and run not in confirmed:
                 scale = 100 if _text(entry.cell).endswith("%") else 1
                 low, high = apart([scale * end(values[~is_far]) for end in (np.nanmin, np.nanmax)])
                 reason = Message(
@@ -172,7 +181,7 @@ class EditedTable:
                 )
             if reason:
                 text = Message("Run {number}: {reason}", number=self.number(run), reason=reason)
-                yield Query(run, name, typed, text, can_be_right=not entry.problem)
+                yield Query(run, name, typed, text, can_be_right=not entry.problem, meant=meant)
 
     @property
     def confirmed(self) -> set[tuple[str, float]]:
@@ -224,11 +233,16 @@ class EditedTable:
 
 def record(edits: Edits, change: Change, continued: bool = False) -> None:
     """The keystrokes of one entry are `continued`, and undone as one."""
-    is_same_cell = edits.done and not edits.done[-1].added and _places(edits.done[-1]) == _places(change)
-    if continued and is_same_cell:
-        edits.done.pop()
+    if continued:
+        take_back(edits, change)
     edits.done.append(change)
     edits.undone.clear()
+
+
+def take_back(edits: Edits, change: Change) -> None:
+    """Drop the latest step, if it was an entry in the same cell."""
+    if edits.done and not edits.done[-1].added and _places(edits.done[-1]) == _places(change):
+        edits.done.pop()
 
 
 def _places(change: Change) -> list[tuple[int, str]]:

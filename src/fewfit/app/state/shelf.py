@@ -59,7 +59,8 @@ class Shelf:
         work = self.work(name)
         if work.job and work.job.alive:
             raise InputError("A run is still going. Wait for it, or cancel it first.")
-        shutil.rmtree(work.folder)
+        if work.folder.exists():  # another tab may have deleted it
+            shutil.rmtree(work.folder)
         work.forget()
 
     def stop(self) -> None:

@@ -22,7 +22,7 @@ from fewfit.data.statements.flagged import OPTIONS, flag_keywords
 from fewfit.data.statements.planned import planned_inputs
 from fewfit.data.statements.stated import Stated
 from fewfit.data.tables.spelling import as_written
-from fewfit.messages import InputError, Message
+from fewfit.messages import InputError, Message, naming_runs
 from fewfit.models.questions import OpenQuestion
 from fewfit.reading import RawTable, read_cells
 from fewfit.reading.files import Contents, list_contents
@@ -127,7 +127,7 @@ class PreparedTable:
         self.options: Question = {job: value for job, value in given.items() if value}
         self.options |= _flag_options(roles)
         self.options |= {} if roles.split == "automatic" else {roles.split: True}
-        with collecting_notes() as self.notes:
+        with collecting_notes() as self.notes, naming_runs(table.runs):
             try:
                 self._prepare()
                 if known := self._knowledge(roles):
@@ -144,7 +144,8 @@ class PreparedTable:
     @cached_property
     def questions(self) -> tuple[OpenQuestion, ...]:
         """Weighed when a page first needs them, which takes a moment."""
-        return ask(found.doubts, found.dataset, found.if_answered) if (found := self._found) else ()
+        with naming_runs(self.table.runs):
+            return ask(found.doubts, found.dataset, found.if_answered) if (found := self._found) else ()
 
     def _knowledge(self, roles: Roles) -> Question:
         targets, inputs = self.targets, self.inputs

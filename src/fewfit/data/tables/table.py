@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,6 +31,7 @@ class Table:
     frame: pd.DataFrame  # numbers, times or text
     formats: Mapping[str, Format]
     notes: Sequence[Message]
+    runs: Mapping[int, int] = field(default_factory=dict)  # by row, the numbers that a run sheet shows
 
     @classmethod
     def of(
