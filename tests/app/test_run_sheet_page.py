@@ -233,13 +233,13 @@ def test_the_same_plan_again_is_a_new_and_empty_table(open_tab, server):
 
 def test_messages_name_runs_as_the_sheet_does(open_tab, server, dryer):
     dryer.loc[4, "moisture"] = None
-    dryer.loc[9, "moisture"] += 1.5
+    dryer.loc[9, "moisture"] += 2.5
     page = open_tab(server)
     upload_table(page, dryer.set_axis(pd.RangeIndex(101, 131, name="Run")).reset_index())
     expect(page.get_by_text("no target: 1 (run 105)")).to_be_visible()
     click(page, "Experiments")
     page.get_by_role("button", name="Remove run 102", exact=True).click()
-    train(page, "ridge")
+    train(page, "quadratic")
     click(page, "Checks and residuals")
     expect(page.locator(".step")).to_contain_text("run 110")
     switch_language(page, "中文")
