@@ -18,7 +18,7 @@ from fewfit.app.state.kept_study import keep_study, kept_study
 from fewfit.app.state.stored import Run
 from fewfit.data import Table
 from fewfit.forecasting.results import Forecast
-from fewfit.messages import LANGUAGES, current_language, language
+from fewfit.messages import LANGUAGES, current_language, language, naming_runs
 from fewfit.models import Forecaster, Model
 from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.output.spreadsheets import write_table
@@ -32,6 +32,7 @@ from fewfit.study.engine import with_saved
 from fewfit.study.results import Study
 
 Plain = dict[str, Any]
+_RUNS = "runs.json"
 
 _writing = Lock()  # two tabs may want the same report
 
@@ -48,9 +49,12 @@ def run_and_keep(
     """Yields the models' names as soon as one language's page is ready, and then writes the other's."""
     options = {name: value for name, value in run.question.items() if name != "file"}
     function: Callable[..., Study] = forecast if run.kind == "forecast" else compare
-    study = function(table, **options, progress=progress)
+    with naming_runs(table.runs):
+        study = function(table, **options, progress=progress)
+    folder.mkdir(exist_ok=True)
+    (folder / _RUNS).write_text(json.dumps(list(table.runs.items())))
     for code in sorted(LANGUAGES, key=lambda code: code != first):
-        with language(code):
+        with language(code), naming_runs(table.runs):
             _keep(study, folder)
         if code == first:
             shutil.copytree(folder / code / "models", folder, dirs_exist_ok=True)
@@ -62,7 +66,7 @@ def report_of(run: Run, folder: Path, name: str) -> Report:
     """Return this model's report, or the first model's if the run's study can no longer be had."""
     own, code = folder / "reports" / name, current_language()
     if name != run.models[0]:
-        with _writing, language(code), collecting_notes():
+        with _writing, language(code), collecting_notes(), naming_runs(kept_runs(folder)):
             if not (own / f"{code}.json").exists() and (study := kept_study(folder)):
                 study = with_saved(study, name)
                 _keep(Forecast.of(study) if run.kind == "forecast" else study, own)
@@ -100,6 +104,11 @@ def kept_page(folder: Path) -> tuple[Plain, Path]:
         path for code in (current_language(), *LANGUAGES) if (path := folder / f"{code}.json").exists()
     )
     return json.loads(path.read_bytes()), path.with_suffix("")
+
+
+def kept_runs(folder: Path) -> dict[int, int]:
+    """The runs' numbers by their rows, as they were when the models in this folder were trained, if known."""
+    return dict(json.loads(path.read_bytes())) if (path := folder / _RUNS).exists() else {}
 
 
 def plain(parts: Sequence[Section | Block], svg: Callable[[Chart], str] = Chart.svg) -> list[Plain]:

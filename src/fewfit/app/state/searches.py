@@ -11,6 +11,7 @@ import pandas as pd
 from fewfit._utils.formatting import cell_text
 from fewfit.api.optimizing import optimize
 from fewfit.app.state import typed
+from fewfit.app.state.outcome import kept_runs
 from fewfit.app.state.run_sheet import Cells, record
 from fewfit.app.state.scenario import search_options
 from fewfit.app.state.stored import KeptAnswer, KeptWindow, Question, Texts, Upload
@@ -18,7 +19,7 @@ from fewfit.app.state.work import Work
 from fewfit.app.wording import CONTROLS, in_every_language
 from fewfit.data.run_sheet import Heading, RunSheet
 from fewfit.data.schema import Column
-from fewfit.messages import LANGUAGES, InputError, Message, language
+from fewfit.messages import LANGUAGES, InputError, Message, language, naming_runs
 from fewfit.models import Model
 from fewfit.optimizer.answer import Answer
 from fewfit.reading import to_number
@@ -96,11 +97,13 @@ def propose(work: Work, model: Model) -> None:
 
 def search(work: Work, model: Model, kind: SearchKind) -> None:
     asked, scenario = question(work, model, kind), work.state.scenario  # another may be in use by the end
+    offered = work.models()[asked["model"]]
     work.searching.add(kind)
     try:
         if kind == "next" and fits_run_sheet(work, model):
             model = replace(model, sheet=_present_sheet(work, model))
-        answer = _answer(work, model, kind, asked)
+        with naming_runs(kept_runs(offered.path.parent) if offered.run else {}):
+            answer = _answer(work, model, kind, asked)
     except InputError as error:
         answer = KeptAnswer(question=asked, error=in_every_language(error.message))
     finally:
