@@ -222,7 +222,7 @@ def test_the_same_plan_again_is_a_new_and_empty_table(open_tab, server):
     plan_temp_and_time(page)
     click(page, "Plan the runs")
     enter(page, "gain", {1: 71, 2: 72})
-    unfold(page, "The plan of the first runs")
+    unfold(page, "Plan first runs")
     click(page, "Plan the runs")
     assert set(run_sheet(page)["gain"]) == {""}
     click(page, "Data")

@@ -113,16 +113,18 @@ class BestSettings:
             for column, rank in zip(table.columns[1:], ranks, strict=True):
                 column["classes"] = column["headerClasses"] = "picked" * (self._texts(answer, rank) == now)
 
+        observed, *warnings = map(Translated, answer.notes)
+        bullets(warnings)
         with box("answers").on("click", view.handler(pick), js_handler=_COLUMN):
             table = grid(Grid(["", *headings], rows, tones=tones))
         view.follow(mark)
+        bullets([observed])
         hint(
             _(
                 "Click an answer to move the sliders to it. These intervals are wider than usual, because a "
                 "search tends to find settings where the model is too optimistic."
             )
         )
-        bullets(map(Translated, answer.notes))
         with box("line"):
             self._search.show_downloads("best-settings")
 

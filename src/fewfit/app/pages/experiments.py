@@ -36,8 +36,7 @@ async def show(view: View) -> None:
     show_failure(view, "train")
     if model := await show_table_model(view):
         _show_next(view, model)
-    is_planned = any(factor.name for factor in view.state.design.factors)
-    with fields.folded(view, _("The plan of the first runs") if is_planned else _("Plan first runs")):
+    with fields.folded(view, _("Plan first runs")):
         first_runs.show(view)
 
 
