@@ -22,6 +22,7 @@ from browsing import (
     give_role,
     inputs,
     listed,
+    named,
     pick,
     plan_temp_and_time,
     read_xlsx,
@@ -184,9 +185,7 @@ def test_a_study_from_its_design_to_its_next_runs(open_tab, server, tmp_path):
     assert [(each.low, each.high) for each in model.structure.ranges] == [(60, 90), (1, 5)]
 
     click(page, "Experiments")
-    click(page, "Add a spec or a constraint")
-    pick(page, "Condition on", "purity")
-    fill(page, "Limit", "90")
+    named(page, "purity: At least").fill("90")
     fill(page, "Number of runs", "2")
     click(page, "Propose the next runs")
     expected = fewfit.optimize(model, maximize="gain", require="purity >= 90", explore=2).settings

@@ -186,7 +186,7 @@ def test_typed_parameters_are_read_as_on_the_command_line():
 def test_an_alarm_and_a_bound_are_read_as_their_column_is_written(work_on, dryer):
     work = work_on(dryer.assign(moisture=dryer["moisture"].map("{:.1f}%".format)))
     work.state.roles.bounds = {"moisture": ["10", "25,5%"]}
-    assert (work.source().dataset.bounds.low, work.source().dataset.bounds.high) == (0.1, 0.255)
+    assert work.source().dataset.bounds == (0.1, 0.255)
     work.state.ahead.above = "20"
     target = work.source().dataset.schema.targets[0]
     assert target.value(work.question("forecast")["above"]) == 0.2

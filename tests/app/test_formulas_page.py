@@ -92,16 +92,16 @@ def test_six_rows_are_ranked_and_their_model_is_used_in_every_step(open_tab, ser
         assert download(page, kind.title, tmp_path).stat().st_size
 
     click(page, "What if")
-    page.get_by_role("textbox", name="Ce").fill("10")
+    page.get_by_role("textbox", name="Ce", exact=True).fill("10")
     expect(page.locator(".prediction")).to_contain_text("25.")
     click(page, "Find the best settings")
-    expect(page.get_by_role("textbox", name="Ce")).to_have_value("50")
+    expect(page.get_by_role("textbox", name="Ce", exact=True)).to_have_value("50")
     pick(
         page,
         "Model in use",
         field(page, "Model in use").locator("span").first.inner_text().replace("langmuir", "formula"),
     )
-    page.get_by_role("textbox", name="Ce").fill("-1")
+    page.get_by_role("textbox", name="Ce", exact=True).fill("-1")
     expect(page.locator(".now")).to_contain_text("The formula cannot be computed at this setting.")
     click(page, "Why this prediction?")
     expect(page.locator(".alert")).to_be_hidden()

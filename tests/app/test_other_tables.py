@@ -84,3 +84,25 @@ def test_an_answer_on_commas_holds_for_a_copy_that_still_has_them(work_on):
     work.catch_up()
     work_on(texts.to_csv(index=False, sep=";"), work=work)
     assert work.state.table.reading == {"decimal": ","} and work.source().dataset.y[-1] == 8.0
+
+
+def test_another_experiment_on_the_same_design_is_no_copy(work_on, chosen, dryer):
+    work_on(dryer[:24].drop(columns="moisture").assign(viscosity=dryer["moisture"]), "sauce.csv", chosen)
+    assert chosen.state.roles == Roles()
+
+
+def test_a_copy_keeps_what_only_looks_like_a_lost_column(work_on, dryer):
+    work = work_on(dryer.assign(t=dryer["dose"] ** 2))
+    work.state.chosen.roles = Roles(targets=["moisture"], falls={"moisture": ["heater", "t"]})
+    work.formulas().texts = ["a*heater + b"]
+    work_on(dryer, work=work)
+    assert (work.state.roles.falls, dropped(work)) == ({"moisture": ["heater"]}, ["It falls with: t"])
+    assert work.formulas().texts == ["a*heater + b"]
+
+
+def test_a_wrong_row_of_names_loses_no_choice(chosen):
+    before = chosen.question("train")
+    for reading in ({"header_row": 2}, {"header_row": 3}, {}):
+        chosen.state.table.reading = reading
+        chosen.catch_up()
+    assert chosen.question("train") == before

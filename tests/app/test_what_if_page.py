@@ -3,7 +3,21 @@
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import answers, choose, click, download, fill, named, pick, read_xlsx, settle, switch_language
+from browsing import (
+    answers,
+    choose,
+    click,
+    download,
+    fill,
+    give_role,
+    named,
+    pick,
+    read_xlsx,
+    settle,
+    switch_language,
+    train,
+    upload_table,
+)
 from playwright.sync_api import expect
 
 import fewfit
@@ -217,3 +231,18 @@ def test_many_inputs_are_paged_and_searched(open_model, tmp_path):
     assert row[-1] < wide["band 399"].quantile(0.1)
     shown = float(page.locator(".prediction").inner_text())
     assert shown == pytest.approx(study.model.predictor.point(row[None])[0], abs=0.5)
+
+
+def test_an_answer_is_not_drawn_for_a_model_of_other_inputs(open_tab, server, trials):
+    page = open_tab(server)
+    upload_table(page, trials[["alloy", "heat", "load", "strength"]])
+    train(page, "quadratic")
+    click(page, "What if")
+    click(page, "Find the best settings")
+    click(page, "Data")
+    give_role(page, "alloy", "Leave out")
+    train(page, "quadratic")
+    click(page, "What if")
+    expect(page.get_by_text("have changed since the last search")).to_be_visible()
+    click(page, "Find the best settings")
+    assert list(answers(page).columns[:2]) == ["heat", "load"]

@@ -7,7 +7,7 @@ from fewfit.data import Source
 from fewfit.data.schema import Limits
 from fewfit.experiments.circumstances import in_one_block
 from fewfit.experiments.next_runs import next_runs_table
-from fewfit.messages import InputError, Message
+from fewfit.messages import InputError, Message, naming_runs
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.network import in_bulk
@@ -76,8 +76,9 @@ def optimize(
             "A forecasting model has no settings to optimize: its inputs are past values. "
             "Give a model that was fitted to a table."
         )
-    goals = make_goals(model, maximize, minimize, match)
-    constraints, specs = make_conditions(model.schema, require, goals)
+    with collecting_notes() as remarks:
+        goals = make_goals(model, maximize, minimize, match)
+        constraints, specs = make_conditions(model.schema, require, goals)
     if not goals and all(spec.is_implied for spec in specs):
         raise InputError(
             "Give a goal: {setting.maximize}, {setting.minimize}, {setting.match} or a spec on a response."
@@ -97,10 +98,11 @@ def optimize(
     inputs, runs, listed = model.schema.inputs, Runs.of(model), None
     is_heavy = len(goals) + len(specs) > 1 or candidates is not None or bool(tolerance)
     with collecting_notes() as notes, serial_math(), in_bulk(is_heavy):
-        repeat(*model.cautions(level))
+        repeat(*model.cautions(level), *remarks)
         held = held_inputs(model, runs, fix, ranges, is_planning=bool(explore))
         if candidates is not None:
-            inputs, listed = read_candidates(candidates, model, held)
+            with naming_runs({}):  # its rows are none of the model's
+                inputs, listed = read_candidates(candidates, model, held)
         space = make_space(model, runs, held, ranges, constraints, extrapolate, listed)
         tolerances = model.tolerances(tolerance)
         if tolerances and not specs:

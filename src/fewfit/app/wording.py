@@ -166,6 +166,10 @@ def heading(name: str, responses: Sequence[str]) -> str:
     return prefix + str(_ADDED.get(rest, rest.removeprefix("goal: ")))
 
 
+def response_heading(target: Column, schema: Schema) -> str:
+    return chance_heading(target, schema) if target.event else target.name
+
+
 def chance_heading(target: Column, schema: Schema) -> str:
     """Of the prediction of an event."""
     assert target.event

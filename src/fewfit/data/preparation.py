@@ -34,7 +34,6 @@ from fewfit.messages import InputError, Message
 from fewfit.runtime import collecting_notes, note, repeat, working
 
 CHANCE = (0.0, 1.0)
-_SEARCHED_ROWS = 1000  # for a % sign, which bounds the time
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,8 +50,11 @@ def read_factors(
     columns, ends, kinds, levels = zip(
         *map(_with_numbers, factors) if lists_are_levels else factors, strict=True
     )
-    plain = [Column(each.name, each.categories) for each in columns]  # as a DataFrame of the runs has them
-    constraints = tuple(constraint for text in require for constraint in parse(text, plain))
+    spanned = [
+        Column(each.name, each.categories, format=replace(each.format, span=span))
+        for each, span in zip(columns, ends, strict=True)
+    ]
+    constraints = tuple(constraint for text in require for constraint in parse(text, spanned))
     categorical = np.array([bool(column.categories) for column in columns])
     low, high = np.array(ends, float).T
     origins = np.where(np.array(kinds) == "log", 0, np.nan)

@@ -1,7 +1,10 @@
 """The best settings or the next runs as a workbook, which also says what they are the answer to."""
 
+from collections.abc import Iterable, Sequence
+
 import pandas as pd
 
+from fewfit.data import Schema
 from fewfit.messages import _
 from fewfit.optimizer.answer import Answer
 from fewfit.output.spreadsheets import table_bytes
@@ -19,7 +22,15 @@ def answer_workbook(answer: Answer) -> bytes:
 
 def annotated_settings(answer: Answer) -> pd.DataFrame:
     """Return the settings, with the lines that a workbook of them has on its second sheet."""
-    notes = ["", _("Notes and warnings:"), *map(str, answer.notes)] if answer.notes else []
-    settings = with_percentages(answer.settings, answer.schema)
-    settings.attrs[NOTES_SHEET] = [*map(str, answer.asked), *notes]
-    return settings
+    return annotated(answer.settings, answer.schema, answer.asked, answer.notes)
+
+
+def annotated(
+    settings: pd.DataFrame, schema: Schema, asked: Iterable[object], notes: Sequence[object]
+) -> pd.DataFrame:
+    """Do the same for the parts of an answer that the app keeps."""
+    marked = with_percentages(settings, schema)
+    marked.attrs[NOTES_SHEET] = list(
+        map(str, [*asked, *(["", _("Notes and warnings:"), *notes] if notes else [])])
+    )
+    return marked

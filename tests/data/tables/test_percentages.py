@@ -13,7 +13,7 @@ import fewfit
 from fewfit.data import Column
 from fewfit.data.statements.constraints import parse
 from fewfit.data.tables.formats import Format
-from fewfit.data.tables.percentages import are_percentages
+from fewfit.data.tables.percentages import are_percentages, with_signs_restored
 from fewfit.messages import InputError
 from fewfit.runtime import collecting_notes
 
@@ -49,7 +49,6 @@ def folder(coatings, tmp_path_factory, few_trees):
     ("column", "given", "value"),
     [
         *((YIELD, given, 0.8) for given in ("80%", "80 ％", "80", "0.8", 80, 0.8)),
-        (TRACE, "0.5", 0.005),
         (TRACE, "0.005", 0.005),
         (TRACE, 0.5, 0.5),
         (FROM_ZERO, "0.2", 0.2),
@@ -64,17 +63,31 @@ def test_a_typed_value_is_read_by_its_column(column, given, value):
         assert column.value(column.text(value), strict=True) == value
 
 
-@pytest.mark.parametrize(("column", "text", "said"), [(TRACE, "0.5", "0.5%"), (FROM_ZERO, "0.2", "20%")])
-def test_a_small_number_without_its_sign_gets_a_note(column, text, said):
+def test_a_small_number_without_its_sign_gets_a_note():
     with collecting_notes() as notes:
-        column.value(text)
-    assert f"{text} is read as {said}" in str(notes[0])
+        FROM_ZERO.value("0.2")
+    assert "0.2 is read as 20%" in str(notes[0])
 
 
-@pytest.mark.parametrize(("text", "strict"), [("0.2", True), ("0.9", False)])
-def test_a_number_that_could_be_either_is_refused(text, strict):
+@pytest.mark.parametrize(("column", "text", "strict"), [(FROM_ZERO, "0.2", True), (TRACE, "0.5", False)])
+def test_a_number_that_could_be_either_is_refused(column, text, strict):
     with pytest.raises(InputError, match="Write it with its % sign"):
-        FROM_ZERO.value(text, strict=strict)
+        column.value(text, strict=strict)
+
+
+def test_one_far_fraction_rescales_no_row():
+    cells = pd.Series([0.01, 0.02, 0.3])
+    assert with_signs_restored("y", cells, cells, (0, 0.02)).tolist() == [0.01, 0.02, 0.3]
+
+
+def test_the_limit_of_a_cost_is_no_percentage():
+    assert parse("40*y <= 30", [FROM_ZERO])[0].limit == 30
+
+
+@pytest.mark.parametrize("limit", ["30%", "30", "0.3"])
+def test_first_runs_keep_a_limit_on_percentages(limit):
+    runs = fewfit.design(input=["a=5%:20%", "b=5%:20%"], require=f"a + b <= {limit}")
+    assert 0.25 < (runs["a"] + runs["b"]).max() <= 0.3 + 1e-9
 
 
 def test_the_ends_of_a_range_are_read_alike_and_a_step_is_in_points():

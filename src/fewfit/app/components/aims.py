@@ -25,7 +25,10 @@ INPUT_BOXES = (
         Message("With a step of 5, the settings are 5 apart, and start from your lowest limit or 0."),
     ),
     (CONTROLS["tolerance"], ABOUT_TOLERANCES),
-    (Message("Price"), Message("For one unit of the input. The prices add up to a cost.")),
+    (
+        Message("Price"),
+        Message("For one unit of the input, or for 100% of a percentage. The prices add up to a cost."),
+    ),
 )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import pandas as pd
 from nicegui import ui
 
 from fewfit.app.components.view import View
@@ -11,8 +12,7 @@ from fewfit.app.state import searches
 from fewfit.app.state.stored import KeptAnswer
 from fewfit.messages import Translated, _
 from fewfit.models import Model
-from fewfit.optimizer.answer import Answer
-from fewfit.output.answers import annotated_settings
+from fewfit.output.answers import annotated
 from fewfit.output.spreadsheets import table_bytes
 
 
@@ -24,8 +24,10 @@ class Search:
         return searches.is_asked(self._view.work, self._model, self._kind)
 
     def kept(self) -> KeptAnswer | None:
+        """Give the answer, if it is by the model in use. Another model may have other columns."""
         answer = self._scenario.answers.get(self._kind)
-        return answer if answer and not answer.error else None
+        is_shown = answer and not answer.error and answer.question["model"] == self._view.state.model
+        return answer if is_shown else None
 
     def current(self) -> KeptAnswer | None:
         """Give the answer, if it is to what is being asked now."""
@@ -62,15 +64,14 @@ class Search:
             )
             self._view.follow(lambda: stale.set_visibility(not self._is_asked()))
 
-    def show_downloads(self, stem: str) -> None:
+    def show_downloads(self, answer: KeptAnswer, stem: str) -> None:
         def content(suffix: str) -> bytes:
-            return table_bytes(annotated_settings(self.whole()), suffix)
+            notes = [*self._model.cautions(), *map(Translated, answer.notes)]
+            settings, asked = pd.DataFrame(answer.settings), map(Translated, answer.asked)
+            return table_bytes(annotated(settings, self._model.schema, asked, notes), suffix)
 
         download(self._view, _("Download xlsx"), f"{stem}.xlsx", partial(content, ".xlsx"))
         download(self._view, _("Download CSV"), f"{stem}.csv", partial(content, ".csv"))
-
-    def whole(self) -> Answer:
-        return searches.whole_answer(self._view.work, self._model, self._kind)
 
     def while_asked(self, element: ui.element) -> ui.element:
         self._view.follow(lambda: element.set_visibility(self._is_asked()))

@@ -126,7 +126,7 @@ class BestSettings:
             )
         )
         with box("line"):
-            self._search.show_downloads("best-settings")
+            self._search.show_downloads(answer, "best-settings")
 
     def _show_window(self, window: KeptWindow, is_compromise: bool) -> None:
         view, ranges = self._view, marked_window(pd.DataFrame(window.ranges), self._model.schema)
@@ -154,7 +154,7 @@ class BestSettings:
 
     def _show_figure_downloads(self, stem: str, chart: Callable[[Answer], Chart]) -> None:
         """These are drawn anew, at a page's width."""
-        found = self._search.whole
+        found = partial(searches.whole_answer, self._view.work, self._model)
         with box("line"):
             figure_downloads(self._view, stem, lambda: chart(found()).svg(), lambda: chart(found()).png())
 

@@ -72,7 +72,8 @@ def _show_sum(view: View, terms: list[Term], names: Sequence[str], label: str) -
             if len(terms) > 1 or term.weight != "1":
                 fields.text(view, _("Weight"), term, "weight").classes("tiny")
                 hint("×")
-            fields.name(view, label, names, term.name, fields.setter(term, "name"))
+            shown = list(dict.fromkeys([*names, *filter(None, [term.name])]))  # the model may have lost it
+            fields.name(view, label, shown, term.name, fields.setter(term, "name"))
             if at:
                 fields.small_button(view, _("Remove this term"), "close", partial(terms.pop, at), bare=True)
     fields.small_button(view, _("Add to the sum"), "add", lambda: terms.append(Term()))

@@ -15,7 +15,7 @@ from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
 from fewfit.app.state import scenario as read
 from fewfit.app.state.profile import Axis, Profile, response_axis
-from fewfit.app.wording import chance_heading
+from fewfit.app.wording import response_heading
 from fewfit.messages import InputError, _
 from fewfit.models import Model, Prediction
 
@@ -25,7 +25,7 @@ class CurveRow:
         self._model, self._index, self._scenario = model, index, view.state.scenario
         self._target = target = model.schema.targets[index]
         with box("response"):
-            ui.label(chance_heading(target, model.schema) if target.event else target.name).classes("name")
+            ui.label(response_heading(target, model.schema)).classes("name")
             with box("now"):
                 self._middle, self._span = ui.label().classes("prediction"), hint("").classes("interval")
             aims.show_aim(view, model, target)

@@ -152,7 +152,7 @@ class View:
         """Wait until the page shows all that was typed or uploaded before now."""
         await self.no_upload.wait()
         await self._area.built()
-        if self.is_outdated:
+        if self.is_outdated or self.seen is None:
             await self.refresh()
 
     def follow(self, update: Callable[[], object]) -> None:

@@ -162,7 +162,6 @@ def table_downloads(view: View, frame: Callable[[], pd.DataFrame], stem: str) ->
     download(view, _("Download CSV"), f"{stem}.csv", lambda: table_bytes(frame(), ".csv"))
 
 
-def figure_downloads(view: View, stem: str, svg: Callable[[], str], png: Callable[[], bytes] | None) -> None:
-    if png:
-        download(view, _("Figure as PNG"), f"{stem}.png", png)
+def figure_downloads(view: View, stem: str, svg: Callable[[], str], png: Callable[[], bytes]) -> None:
+    download(view, _("Figure as PNG"), f"{stem}.png", png)
     download(view, _("Figure as SVG"), f"{stem}.svg", lambda: svg().encode())

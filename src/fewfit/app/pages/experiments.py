@@ -17,7 +17,7 @@ from fewfit.app.components.widgets import box, bullets, card, drop_zone, hint, p
 from fewfit.app.pages import first_runs
 from fewfit.app.state import searches
 from fewfit.app.state.scenario import value_text
-from fewfit.app.wording import CONTROLS, chance_heading
+from fewfit.app.wording import CONTROLS, response_heading
 from fewfit.messages import Translated, _
 from fewfit.models import Model
 
@@ -53,9 +53,7 @@ def _show_next(view: View, model: Model) -> None:
     ):
         with box("aims"):
             for target in model.schema.targets:
-                ui.label(chance_heading(target, model.schema) if target.event else target.name).classes(
-                    "name"
-                )
+                ui.label(response_heading(target, model.schema)).classes("name")
                 aims.show_aim(view, model, target)
         aims.show_cost(view, model)
         with fields.folded(view, _("What can be set")):
@@ -82,7 +80,7 @@ def _show_next(view: View, model: Model) -> None:
             with box("line"):
                 if searches.fits_run_sheet(work, model):
                     view.button(_("Add them to the run sheet"), add, "playlist_add", main=True)
-                search.show_downloads("next-runs")
+                search.show_downloads(answer, "next-runs")
 
 
 def _show_space(view: View, model: Model) -> None:

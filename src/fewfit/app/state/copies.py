@@ -19,11 +19,11 @@ class _Likeness(NamedTuple):
 
 
 def is_copy(new: Reading, old: Reading) -> bool:
-    """A copy has most of the columns, and either the same name or most of the rows."""
+    """A copy has the same name and most of the columns, or else all the columns and most of the rows."""
     if not (new.raw and old.raw) or new.file == old.file:
         return False
     alike, is_namesake = _likeness(new, old), (new.raw.name, new.raw.part) == (old.raw.name, old.raw.part)
-    return alike.columns > 0.5 and (is_namesake or alike.rows > 0.5)
+    return alike.columns > 0.5 if is_namesake else alike.columns == 1 and alike.rows > 0.5
 
 
 def read_like(upload: Upload, older: Upload, read: Callable[[Upload], Reading]) -> Upload:

@@ -51,7 +51,7 @@ def run_and_keep(
     function: Callable[..., Study] = forecast if run.kind == "forecast" else compare
     with naming_runs(table.runs):
         study = function(table, **options, progress=progress)
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / _RUNS).write_text(json.dumps(list(table.runs.items())))
     for code in sorted(LANGUAGES, key=lambda code: code != first):
         with language(code), naming_runs(table.runs):

@@ -109,7 +109,7 @@ def search_options(scenario: Scenario, model: Model) -> Question:
         elif aim.goal in options:
             options[aim.goal].append(text if isinstance(of, Column) else f"{quoted(of)} = {text}")
         if isinstance(of, Column) and verdicts(of):
-            options["require"] += [f"{of.name} = {aim.must_be}"] if aim.must_be else []
+            options["require"] += [f"{of.name} = {aim.must_be}"] if aim.must_be in verdicts(of) else []
         else:
             ends = zip((">=", "<="), spec_of(aim, of), strict=True)
             options["require"] += [f"{text} {sign} {cell_text(end)}" for sign, end in ends if end is not None]

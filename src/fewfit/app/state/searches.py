@@ -113,21 +113,20 @@ def search(work: Work, model: Model, kind: SearchKind) -> None:
     work.revision += 1  # for a page that was reloaded meanwhile
 
 
-def whole_answer(work: Work, model: Model, kind: SearchKind) -> Answer:
-    """Only a part of an answer is kept on disk, so after a restart this takes the search again."""
-    asked = question(work, model, kind)
-    if kind not in work.found or work.found[kind][0] != asked:
-        work.found.pop(kind, None)
-        search(work, model, kind)
-    if kind not in work.found:
-        raise InputError(
-            "Your choices, the table or the model have changed since the last search. Search again."
-        )
-    return work.found[kind][1]
+def whole_answer(work: Work, model: Model) -> Answer:
+    """Give the best settings whole, for their figures. After a restart, that takes the search again."""
+    asked = question(work, model, "best")
+    if not (work.best_found and work.best_found[0] == asked):
+        work.best_found = asked, optimize(model, **_options(asked))
+    return work.best_found[1]
+
+
+def _options(asked: Question) -> Question:
+    return {name: value for name, value in asked.items() if name not in ("model", "table")}
 
 
 def redraw_window(work: Work, model: Model) -> None:
-    window = _window(work, model, whole_answer(work, model, "best"))
+    window = _window(work, model, whole_answer(work, model))
     work.state.scenario.answers["best"].window = window
 
 
@@ -146,14 +145,15 @@ def _present_sheet(work: Work, model: Model) -> RunSheet:
 
 
 def _answer(work: Work, model: Model, kind: SearchKind, asked: Question) -> KeptAnswer:
-    options = {name: value for name, value in asked.items() if name not in ("model", "table")}
+    options = _options(asked)
     if listed := options.get("candidates"):
         reading = work.read(Upload(**listed), every_row=True)
         if reading.error and not reading.raw:
             return KeptAnswer(question=asked, error=in_every_language(reading.error))
         options["candidates"] = reading.raw
     found = optimize(model, **options)
-    work.found[kind] = asked, found
+    if kind == "best":
+        work.best_found = asked, found
     results = (each for each in model.schema.targets if not each.is_failure)
     best = [f"{each.name} = {_result_text(each, found.observed[each.name].item())}" for each in results]
     observed = Message("Best observed, row {row}: {cells}.", row=found.observed.index[0], cells=best)
@@ -161,6 +161,7 @@ def _answer(work: Work, model: Model, kind: SearchKind, asked: Question) -> Kept
     cells = found.settings.astype(object).where(found.settings.notna(), None).to_dict("list")
     first = list(cells).index(model.prefix(model.schema.target) + "prediction")
     answer = KeptAnswer(question=asked, settings=cells, added=list(cells)[first:], notes=notes)
+    answer.asked = list(map(in_every_language, found.asked))
     if "compromise" in answer.added:
         answer.figure = _drawn(trade_off(found, narrow=True))
     answer.window = _window(work, model, found)

@@ -156,9 +156,7 @@ class PreparedTable:
     def _knowledge(self, roles: Roles) -> Question:
         targets, inputs = self.targets, self.inputs
         ends = {
-            name: [
-                typed.as_option(text, name, self.table.formats[name].percent) for text in roles.bounds[name]
-            ]
+            name: [typed.as_option(text, name, self.table.formats[name]) for text in roles.bounds[name]]
             for name in targets
             if name in roles.bounds
         }

@@ -148,6 +148,7 @@ class KeptAnswer(BaseModel):
     error: Texts = {}
     settings: dict[str, list[Any]] = {}  # by column
     added: list[str] = []  # the columns that hold figures, and not settings
+    asked: list[Texts] = []  # the question in words
     notes: list[Texts] = []
     figure: Texts = {}  # as SVG
     window: KeptWindow | None = None
@@ -244,6 +245,7 @@ class Choices(BaseModel):
     columns: list[str] = []  # that it then had
     older: str = ""  # the key of the table that it is a newer copy of
     takeover: Takeover | None = None
+    undropped: "Choices | None" = None  # from before another way of reading it took columns away
     roles: Roles = Roles()
     formulas: Formulas = Formulas()
     training: dict[Kind, Training] = {"train": Training(), "forecast": Training()}

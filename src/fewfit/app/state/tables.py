@@ -10,9 +10,8 @@ from fewfit.app.state.copies import PARTS, is_copy, read_like
 from fewfit.app.state.migration import restore
 from fewfit.app.state.run_sheet import EditedTable
 from fewfit.app.state.source import PreparedTable, Reading
-from fewfit.app.state.stored import Choices, Edits, Formulas, Roles, State, Takeover, Upload
-from fewfit.app.state.takeover import drop_absent, take_over
-from fewfit.app.wording import in_every_language
+from fewfit.app.state.stored import Choices, Edits, Formulas, Roles, State, Upload
+from fewfit.app.state.takeover import follow_columns, take_over
 from fewfit.data import Table
 from fewfit.data.statements.outcomes import NO_EVENT
 from fewfit.data.statements.planned import planned_responses
@@ -114,9 +113,7 @@ class Tables:
             self._inherit(reading, table)
             chosen.roles.targets = chosen.roles.targets or planned_responses(table)
         elif chosen.columns != table.names:
-            dropped = list(map(in_every_language, drop_absent(chosen, chosen.columns, table)))
-            title = in_every_language(Message("The table is now read with other columns."))
-            chosen.takeover = Takeover(title=title, dropped=dropped) if dropped else None
+            follow_columns(chosen, table)
 
     def _inherit(self, reading: Reading, table: Table) -> None:
         for key, other in self.others().items():

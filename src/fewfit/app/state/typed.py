@@ -17,6 +17,7 @@ from fewfit.app.state.stored import (
 )
 from fewfit.app.wording import CONTROLS, PARAMETERS
 from fewfit.data.schema import Column
+from fewfit.data.tables.formats import Format
 from fewfit.data.tables.percentages import has_percent_sign
 from fewfit.estimators.catalog import CORRECTED, FORECASTERS, FORMULA, MODELS, SURFACE, Entry, default_models
 from fewfit.messages import InputError, Message, _
@@ -50,11 +51,13 @@ def optional(text: str, of: Column | Message | str) -> float | None:
     return number(text, of) if text.strip() else None
 
 
-def as_option(text: str, of: Message | str, among_percentages: bool = False) -> float | str | None:
-    """Read a number for a column that is not yet known. What may be a percentage is left for that to read."""
-    if (value := optional(text, of)) is None or not (among_percentages or has_percent_sign(text)):
+def as_option(text: str, of: Message | str, written: Format | None = None) -> float | str | None:
+    """Read a number for a column that is so `written`, or not yet known. A percentage keeps its sign."""
+    if written and written.percent:
+        value = optional(text, Column(str(of), format=written))
+    elif (value := optional(text, of)) is None or not has_percent_sign(text):
         return value
-    return cell_text(Percentage(value) if has_percent_sign(text) else value)
+    return None if value is None else cell_text(Percentage(value))
 
 
 def amount(text: str, column: Column) -> float:

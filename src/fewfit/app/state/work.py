@@ -45,7 +45,7 @@ class Work(Tables):
         self.job: Job | None = None  # the latest
         self.job_kind: Kind = "train"
         self.searching: set[str] = set()
-        self.found: dict[str, tuple[Question, Answer]] = {}  # the latest answer of each kind, whole
+        self.best_found: tuple[Question, Answer] | None = None  # the latest, whole
 
     def save(self) -> None:
         """Work in which nothing was done leaves no folder."""
@@ -107,9 +107,9 @@ class Work(Tables):
             ahead, options = state.ahead, source.series_options() | state.ahead.sampling()
             options["horizon"] = "0" if ahead.present else ahead.horizon.strip()
             options["known"] = [] if ahead.present else ahead.known
-            is_percent = any(source.table.formats[name].percent for name in source.targets)
+            written = next(map(source.table.formats.get, source.targets), None)
             for side in ("above", "below"):
-                options[side] = typed.as_option(getattr(ahead, side), CONTROLS[side], is_percent)
+                options[side] = typed.as_option(getattr(ahead, side), CONTROLS[side], written)
         elif source.problem:
             raise InputError(source.problem.template, **source.problem.values)
         options |= typed.training_options(state.training[kind], kind, source.is_designed, formulas)

@@ -48,10 +48,13 @@ def parse(text: str, inputs: Sequence[Column], sums: Mapping[str, Array] | None 
         form = right - left if sign.startswith(">") else left - right
         weights, (signed, plain) = form[:-2], (-form[-2:]).tolist()
         used = [column for column, weight in zip(inputs, weights, strict=True) if weight]
-        in_percent = [column.format.percent for column in used]
-        if not used or not np.isfinite(form).all() or (signed and not any(in_percent)):
+        # Among kilograms, 15% would be a share of something that is not named.
+        are_shares = all(each.format.percent or max(each.format.span or [np.inf]) <= 1 for each in used)
+        if not used or not np.isfinite(form).all() or (signed and not are_shares):
             raise unreadable
-        if plain and all(in_percent):
+        # Only a plain sum is in its columns' own unit. One with prices is not.
+        is_sum = set(np.abs(weights)) <= {0, 1}
+        if plain and is_sum and all(column.format.percent for column in used):
             plain = _among_percentages(plain, used, weights[weights != 0])
         relation: Literal["<=", "<", "="] = "=" if sign == "=" else "<=" if "=" in sign else "<"
         constraints.append(Constraint(text, weights, relation, plain + hundredth(signed)))

@@ -43,28 +43,24 @@ def _readings(number: float, span: Sequence[float]) -> tuple[bool, bool]:
     return abs(number) <= max(_NEAR * most, min(1, _FAR * most)), _NEAR * abs(number) / 100 >= least
 
 
-def _note_percent(name: str, number: float) -> None:
-    note("“{name}” holds percentages, so {number} is read as {number}%.", name=name, number=cell_text(number))
-
-
 def counts_in_percent(name: str, number: float, span: Sequence[float], strict: bool = False) -> bool:
     """Whether this number without a sign means so many percent.
 
-    Programs give fractions, so one that is near the training values stays a fraction, unless `strict`.
+    Programs give fractions, so unless `strict`, one up to 1 or within the training values is never rescaled.
     """
     as_fraction, as_percent = _readings(number, span)
-    if not as_fraction and abs(number) <= 1 and not strict:
-        _note_percent(name, number)
-    if not (number and as_fraction and as_percent):
-        return not as_fraction
+    is_usual_fraction = not strict and abs(number) <= max([1, *map(abs, span)])
+    if not (number and as_percent):
+        return not (as_fraction or is_usual_fraction)
+    if not (as_fraction or is_usual_fraction):
+        return True
     values = {
         "name": name,
         "number": cell_text(number),
         "small": cell_text(Percentage(hundredth(number))),
         "large": cell_text(Percentage(number)),
     }
-    most = max(map(abs, span), default=1)
-    if strict or abs(number) > max(most, min(1, _NEAR * most)):
+    if not (is_usual_fraction and as_fraction):
         raise InputError(
             "“{name}” holds percentages, so {number} could be {small} or {large}. Write it with its % sign.",
             **values,
@@ -81,7 +77,8 @@ def with_signs_restored(name: str, values: pd.Series, cells: pd.Series, span: Se
     if not plain.any():
         return values
     least, most = (float(end(numbers[plain], key=abs)) for end in (min, max))
-    if not counts_in_percent(name, most, span):
+    is_far_fraction = abs(most) <= 1 and not _readings(most, span)[0]  # its row will be out of range
+    if is_far_fraction or not counts_in_percent(name, most, span):
         return values
     if _readings(least, span) == (True, False):
         raise InputError(
@@ -91,8 +88,7 @@ def with_signs_restored(name: str, values: pd.Series, cells: pd.Series, span: Se
             least=cell_text(least),
             most=cell_text(most),
         )
-    if abs(most) > 1:  # a smaller one has had its note
-        _note_percent(name, most)
+    note("“{name}” holds percentages, so {number} is read as {number}%.", name=name, number=cell_text(most))
     restored = numbers.copy()
     restored[plain] = list(map(hundredth, numbers[plain].tolist()))
     return values.astype(object if values.dtype == object else float).mask(plain, pd.Series(restored))
