@@ -105,6 +105,7 @@ def test_six_rows_are_ranked_and_their_model_is_used_in_every_step(open_tab, ser
     expect(page.locator(".now")).to_contain_text("The formula cannot be computed at this setting.")
     click(page, "Why this prediction?")
     expect(page.locator(".alert")).to_be_hidden()
+    click(page, "Close")
 
     click(page, "Predict")
     upload_table(page, pd.DataFrame({"Ce": [4, -1], "qe": [13, 65]}), zone="Choose a table")

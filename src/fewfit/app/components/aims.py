@@ -116,7 +116,7 @@ def show_cost(view: View, model: Model, *, with_value: bool = False) -> None:
     """Show the cost's name, goal and spec once an input has a price."""
     scenario = view.state.scenario
     with box("cost") as line:
-        fields.cell(view, _("Name of the cost"), scenario.cost, "name", "cost")
+        fields.cell(view, _("Name of the cost"), scenario.cost, "name", read.usual_cost_name(model))
         value = ui.label().classes("name")
         with box("aim"):
             _show_goal(view, scenario.cost, _("Cost"), can_match=False)

@@ -37,7 +37,7 @@ class Axis:
         if self.is_logged:
             found = np.power(10, MaxNLocator(3, integer=True).tick_values(*np.log10([self.low, self.high])))
         else:
-            found = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(self.low, self.high))
+            found = np.array(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(self.low, self.high))
         return found[(self.low <= found) & (found <= self.high)]
 
 

@@ -22,6 +22,7 @@ from fewfit.app.wording import CONTROLS
 from fewfit.data.schema import Column
 from fewfit.messages import InputError, _
 from fewfit.models import Model
+from fewfit.reading import name_key
 
 
 def aims_of(scenario: Scenario, model: Model) -> dict[str, Aim]:
@@ -83,8 +84,8 @@ def limits_of(scenario: Scenario, column: Column) -> list[float | None]:
     return [*ends, step] if step is not None else ends if ends != [None, None] else []
 
 
-def cost_name(scenario: Scenario) -> str:
-    return scenario.cost.name.strip() or "cost"
+def usual_cost_name(model: Model) -> str:
+    return "total price" if "cost" in (name_key(each.name) for each in model.schema.columns) else "cost"
 
 
 def prices_of(scenario: Scenario, model: Model) -> dict[str, float]:
@@ -132,7 +133,7 @@ def _aimed(scenario: Scenario, model: Model) -> Iterator[tuple[Aim, Column | str
         yield aims[target.name], target, quoted(target.name)
     if prices := prices_of(scenario, model):
         terms = [Term(name=name, weight=as_text(price)) for name, price in prices.items()]
-        yield scenario.cost, cost_name(scenario), sum_text(terms)
+        yield scenario.cost, scenario.cost.name.strip() or usual_cost_name(model), sum_text(terms)
 
 
 def _space(scenario: Scenario, model: Model) -> Question:
