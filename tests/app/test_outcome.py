@@ -41,6 +41,8 @@ def test_another_models_study_is_that_of_a_run_which_saved_it(dryer, few_trees):
     )
     described = with_saved(first, "quadratic")
     assert (described.model.name, first.model.name) == ("quadratic", "rbf")
+    assert described.plan.origin.command == second.plan.origin.command
+    assert second.is_chosen_beforehand and not described.is_chosen_beforehand
     assert fewfit.report.verdict(described) == fewfit.report.verdict(second)
     assert len(described.findings.curves) == len(second.findings.curves) > 0
 

@@ -205,3 +205,27 @@ def test_a_run_keeps_the_numbers_of_the_rows_that_it_learned(work_on, dryer, few
     with naming_runs(kept_runs(tmp_path / "run")):
         said = [str(Message("Row {row}", row=row)) for row in (2, 3, 99)]
     assert said == ["Run 1", "Run 3", "Row 99"]
+
+
+@pytest.fixture
+def blends():
+    """Simulated blends of three parts."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(100 * rng.dirichlet([4, 4, 4], 40), columns=["a", "b", "c"]).round(1)
+    return table.assign(y=table["a"] + table["b"] / 2 + rng.normal(0, 1, 40))
+
+
+def test_a_recipe_that_misses_the_total_is_asked_about_and_leaves_the_mixture_whole(work_on, blends):
+    work = work_on(blends)
+    type_in(work, 2, "a", text := f"{blends['a'][0] + 20:.1f}")
+    (query,) = work.run_sheet().queries
+    assert "Run 1: a, b, c add up to 120 here, but to 100" in str(query.text)
+    work.edits().confirmed.append((2, "a", text))
+    assert not work.run_sheet().queries and work.source().dataset.structure.mixture.total == 100
+
+
+def test_a_new_number_among_labels_is_asked_about(work_on, dryer):
+    work = work_on(pd.concat([pd.DataFrame({"machine": [1, 2, 3] * 10}), dryer], axis=1))
+    work.state.roles.category = ["machine"]
+    type_in(work, 2, "machine", "4")
+    assert "has no category “4”" in str(work.run_sheet().queries[0].text)

@@ -121,7 +121,7 @@ def test_it_starts_at_a_real_row_and_finds_the_way_back_in_range(open_model, mix
     assert setting(page, "a") == [40] and sum(setting(page, "abc")) == pytest.approx(100, abs=1e-9)
     box(page, "a").fill("99")
     click(page, "Go to the nearest row")
-    expect(page.locator(".alert")).to_contain_text("With the locked values of a, no row is in range")
+    expect(page.locator(".alert")).to_contain_text("With these values of a, no row is in range")
 
 
 def test_prices_make_a_cost_with_a_name_and_a_limit(open_model, dryer):

@@ -42,7 +42,7 @@ def held_inputs(
             note(
                 "“{name}” cannot be set, so it is held at the value given: {value}.",
                 name=name,
-                value=cell_text(value),
+                value=column.text(column.value(value)),
             )
         elif name not in fixed and name in measured | doubted:
             held[name] = column.categories[int(usual)] if column.categories else column.shown(float(usual))
@@ -207,8 +207,8 @@ def _mixture(model: Model, given: Sequence[Constraint]) -> list[Constraint]:
     mixture, parts, names = model.structure.mixture, model.structure.mixture_parts, model.schema.names
     if not mixture or any(each.relation == "=" and each.weights[parts].all() for each in given):
         return []
-    text = f"{' + '.join(names[at] for at in parts)} = {mixture.total:g}"
-    note("Every run has {text}, so the answers keep that total.", text=text)
+    text = f"{' + '.join(names[at] for at in parts)} = {model.schema.inputs[parts[0]].text(mixture.total)}"
+    note("The runs have {text}, so the answers keep that total.", text=text)
     return [Constraint(text, np.isin(np.arange(len(names)), parts).astype(float), "=", mixture.total)]
 
 

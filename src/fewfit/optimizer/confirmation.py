@@ -24,7 +24,7 @@ from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.optimizer.goal import Goal, Spec
 from fewfit.optimizer.runs import Runs
 
-# Tuned: benchmarks/optimism.py --constants varies these.
+# Tuned: benchmarks/optimism.py --constants varies these. benchmarks/passing.py tests them on events.
 _GOAL_SHARE = 0.2  # of the optimism, for a response that the search follows
 _SPEC_SHARE = 0.7  # for a response under a spec, while other goals push every input that seems not to matter
 _LEVERAGE_PENALTY = 5.0  # the ridge penalty on the slopes, in rows
@@ -51,8 +51,8 @@ class Confirmation:
         widening, exposure = self._leverages[response](Z := predictor.encoder.transform(X))
         found = predictor.errors.around(Z, predictor.point(X)).within(predictor.bounds)
         found = replace(found, swing=predictor.swing(X))  # of a new block
-        if found.scale.odds:  # a posterior chance already allows for what is not known
-            return {1: found, -1: found}
+        if found.scale.odds:  # its spread is already that of the model's own error
+            widening = np.ones(len(X))
         shifted = {
             sign: found.shifted(-sign * share * exposure) for sign, share in self._shares[response].items()
         }

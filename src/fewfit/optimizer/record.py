@@ -37,6 +37,8 @@ def in_words(
         )
     for at in question.tolerances.inputs:
         size: Message | str = inputs[at].text(question.tolerances.amounts[at])
+        if inputs[at].format.percent:  # with its sign, it would read as a share of the setting
+            size = Message("{size} percentage points", size=str(size).removesuffix("%"))
         if share := question.tolerances.shares[at]:
             size = Message("{share:g}% of its setting", share=100 * share)
         yield Message("Tolerance: {name} ± {size}", name=names[at], size=size)

@@ -173,7 +173,10 @@ def _audited(question: Question, x: Array, ends: Array) -> Array:
         terms, tied = np.sort(each.weights * ends, axis=0), each.weights != 0
         others = terms.sum(axis=1, keepdims=True) - terms
         reached = np.sort((each.limit - others[:, tied]) / each.weights[tied], axis=0)
-        ends[:, tied] = ends[:, tied].clip(*without_dust(reached))
+        stepped, start, step = space.discrete[tied], space.low[tied], space.grain(x)[tied]
+        inward = np.array([[1], [-1]])
+        on_steps = start + inward * np.ceil(inward * (reached - start) / step - 1e-6) * step
+        ends[:, tied] = ends[:, tied].clip(*without_dust(np.where(stepped, on_steps, reached)))
     return ends
 
 

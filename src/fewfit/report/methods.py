@@ -105,21 +105,30 @@ def _comparison(study: Study) -> Iterator[str]:
             ref=CORRECTED_T_TEST,
         )
         yield _(
-            "The model {name} was chosen before any scoring, and refitted on all training rows. Its 90% "
-            "prediction intervals were calibrated on out-of-fold errors, as in conformal prediction {ref}.",
-            name=study.model.name,
+            "The 90% prediction intervals were calibrated on out-of-fold errors, as in conformal prediction "
+            "{ref}.",
             ref=CONFORMAL_PREDICTION,
         )
     if any(are_events):
         yield _(
             "Predicted probabilities were compared by their mean binomial deviance over all tested rows, "
             "with the Brier score and the area under the ROC curve (AUC) beside it. The ratio of two "
-            "deviances was tested by a paired t test, corrected for shared training rows {ref}. The model "
-            "{name} was chosen before any scoring, and refitted on all training rows. The 90% interval of "
-            "each probability comes from the posterior of the logistic regressions.",
-            name=study.model.name,
+            "deviances was tested by a paired t test, corrected for shared training rows {ref}. The 90% "
+            "interval of each probability comes from the posterior of the logistic regressions.",
             ref=CORRECTED_T_TEST,
         )
+    yield (
+        _(
+            "The model {name} was chosen before any scoring, and refitted on all training rows.",
+            name=study.model.name,
+        )
+        if study.is_chosen_beforehand
+        else _(
+            "The model {name} was chosen after the comparison, so its score may be a little flattering. It "
+            "was refitted on all training rows.",
+            name=study.model.name,
+        )
+    )
 
 
 def _data(study: Study) -> str:

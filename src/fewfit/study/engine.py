@@ -10,7 +10,7 @@ from typing import Any
 from sklearn.exceptions import ConvergenceWarning
 
 from fewfit._utils.threads import serial_math, thread_count, thread_map, using_threads
-from fewfit.estimators.catalog import LINEAR
+from fewfit.estimators.catalog import LINEAR, MODELS
 from fewfit.messages import InputError, Message
 from fewfit.models.network import in_bulk
 from fewfit.runtime import Progress, collecting_notes, repeat, report, working
@@ -54,7 +54,12 @@ def with_saved(study: Study, name: str) -> Study:
         for target, findings in study.responses.items():
             steps = [replace(step, saved=step.results[name]) for step in findings.steps]
             responses[target] = _judge(name, steps, study.plan)
-    return Study(study.plan, responses, study.models, study.failures)
+    plan, origin = study.plan, study.plan.origin
+    if origin.words and name in MODELS:  # the command must save it too
+        first = replace(plan.settings, models=tuple(dict.fromkeys([name, *plan.settings.models])))
+        words = (*origin.words[: len(origin.words) - len(plan.settings.arguments())], *first.arguments())
+        plan = replace(plan, origin=replace(origin, words=words))
+    return Study(plan, responses, study.models, study.failures)
 
 
 def _judge_all(

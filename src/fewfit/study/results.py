@@ -59,6 +59,11 @@ class Study:
     models: dict[str, Any]
     failures: dict[str, Message]
 
+    @property
+    def is_chosen_beforehand(self) -> bool:
+        """Whether `model` is the first that was asked for, and not one that was picked by its score."""
+        return self.saved.name == next(iter(self.models))
+
     def __repr__(self) -> str:
         boards = (
             f"Study of {each.dataset.schema.target!r}, saving {self.model.name}\n{each.leaderboard}"

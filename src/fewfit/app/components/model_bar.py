@@ -7,6 +7,7 @@ from nicegui import ui
 from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, drop_zone, empty, notice
+from fewfit.app.state.scenario import unlock_absent
 from fewfit.messages import _
 from fewfit.models import Forecaster, Model
 
@@ -23,7 +24,19 @@ async def show_model(view: View, *, cautions: bool = True) -> Model | Forecaster
         titles = {key: each.title for key, each in offered.items()}
         fields.choice(view, _("Model in use"), titles, view.state.model, fields.setter(view.state, "model"))
         _show_opener(view)
-    if run := offered[view.state.model].run:
+    state, run = view.state, offered[view.state.model].run
+    own = run and run.key not in state.lineage(state.key) and state.choices.get(run.key)
+    if own and own.table:
+        with box("notice line spread stale-model"):
+            ui.label(
+                _(
+                    "This model is of {name}, but the table is now {table}.",
+                    name=own.title,
+                    table=state.chosen.title,
+                )
+            )
+            fields.small_button(view, _("Go back to its table"), "table_view", partial(work.return_to, own))
+    elif run:
         with box("notice line spread stale-model") as stale:
             ui.label(_("The table or your choices have changed since this model was made."))
             view.link(_("Run again"), run.kind, main=False)
@@ -45,6 +58,8 @@ async def show_table_model(view: View, *, cautions: bool = True) -> Model | None
             )
         )
         return None
+    if model:
+        unlock_absent(view.state.scenario, model)
     return model
 
 

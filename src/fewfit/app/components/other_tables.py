@@ -7,7 +7,6 @@ from nicegui import ui
 from fewfit.app.components import fields
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, bullets, hint
-from fewfit.app.state.stored import Choices
 from fewfit.messages import Translated, _
 
 
@@ -36,11 +35,9 @@ def show_earlier(view: View) -> None:
     if not (others := view.work.others().values()):
         return
 
-    def return_to(chosen: Choices) -> None:
-        view.state.pending = chosen.table and chosen.table.model_copy(deep=True)
-
     with fields.folded(view, _("Earlier tables"), any(each.edits.done for each in others)):
         for each in others:
             with box("line"):
-                fields.small_button(view, each.title, "table_view", partial(return_to, each))
+                fields.small_button(view, each.title, "table_view", partial(view.work.return_to, each))
+                hint(_("Rows: {count}", count=each.rows) if each.rows else "")
                 hint(_("With your changes") if each.edits.done else "")

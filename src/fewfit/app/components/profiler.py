@@ -147,12 +147,15 @@ class Profiler:
 
     async def _go_near(self) -> None:
         scenario, model = self._scenario, self._model
-        row = nearest_row(model, read.setting_of(scenario, model), locked := read.locks_of(scenario, model))
+        # What is measured is as the user found it, so it stays too if they have typed it.
+        given = (at for at in model.structure.measured if model.schema.names[at] in scenario.values)
+        locked = sorted({*read.locks_of(scenario, model), *given})
+        row = nearest_row(model, read.setting_of(scenario, model), locked)
         read.take_setting(scenario, model, dict(enumerate(map(Column.text, model.schema.inputs, row))))
         await self.update()
         if locked and not covers(model, row[None])[0]:
             raise InputError(
-                "With the locked values of {names}, no row is in range. Unlock or change one.",
+                "With these values of {names}, no row is in range. Change or unlock one.",
                 names=[model.schema.names[at] for at in locked],
             )
 

@@ -75,14 +75,14 @@ def far_out(values: Array) -> Flags:
 
 
 def new_values(
-    table: Table, name: str, entries: Mapping[int, TypedCell], confirmed: Collection[int]
+    table: Table, name: str, entries: Mapping[int, TypedCell], confirmed: Collection[int], is_category: bool
 ) -> dict[int, tuple[Message, str]]:
     """Find the new categories, and the fractions among counts. Each has the category that it nearly spells.
 
     To confirm one entry settles all that are like it.
     """
     cells = {run: each.cell for run, each in entries.items() if not each.problem and each.cell is not None}
-    if known := _categories(table, name):
+    if known := categories_of(table.frame[name]) if is_category else _categories(table, name):
         known += tuple(label(cells[run]) for run in cells if run in confirmed)
         codes = zip(cells, category_codes(cells.values(), known), strict=True)
         return {run: _new_category(name, label(cells[run]), known) for run, code in codes if code < 0}

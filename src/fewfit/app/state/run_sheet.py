@@ -9,14 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fewfit._utils.arrays import Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import apart, cell_text
 from fewfit.app.state.entries import TypedCell, far_out, new_values, read_entries
 from fewfit.app.state.source import Reading
 from fewfit.app.state.stored import Change, Edits
 from fewfit.data import Table
 from fewfit.data.events import FAILED_RUN
+from fewfit.data.infer.design import TOTAL_ROUNDING, find_mixture
 from fewfit.data.infer.kinds import Kind, column_kind
+from fewfit.data.schema import Column
 from fewfit.messages import InputError, Message, naming_runs
 from fewfit.reading import is_missing, parse_numbers
 from fewfit.reading.names import unique_names
@@ -41,10 +43,12 @@ class Query:
 class EditedTable:
     """`runs` lists each run by the key that `Change` has for it."""
 
-    def __init__(self, reading: Reading, edits: Edits, responses: Collection[str]) -> None:
+    def __init__(
+        self, reading: Reading, edits: Edits, responses: Collection[str], categories: Collection[str]
+    ) -> None:
         assert reading.table
         self._reading, self._file, self._edits = reading, reading.table, edits
-        self._responses = responses
+        self._responses, self._categories = responses, categories
         self._position = {row: at for at, row in enumerate(self._file.rows.tolist())}
         self._added = [run for change in edits.done for run in change.added]
         removed = {run for change in edits.done for run in change.removed}
@@ -153,7 +157,33 @@ class EditedTable:
     @cached_property
     def queries(self) -> list[Query]:
         found = [query for name in self._entries for query in self._queries(name)]
+        queried = {query.run for query in found}
+        found += [query for query in self._wrong_totals() if query.run not in queried]
         return sorted(found, key=lambda query: self.number(query.run))
+
+    def _wrong_totals(self) -> Iterator[Query]:
+        """Find the runs in which a part was typed, and whose mixture misses the file's total."""
+        inputs = [name for name in self._file.numeric_names if name not in self._responses]
+        if not self._entries.keys() & set(inputs) or not (
+            mixture := find_mixture(_numbers(self._file, inputs))
+        ):
+            return
+        parts = [inputs[at] for at in mixture.parts]
+        text = Column(parts[0], format=self._file.formats[parts[0]]).text
+        for run, total in zip(self.runs, _numbers(self.table, parts).sum(axis=1).tolist(), strict=True):
+            given = ((name, self._given.get(name, {}).get(run)) for name in parts)
+            typed = [(run, name, cell) for name, cell in given if isinstance(cell, str)]
+            is_off = abs(total - mixture.total) > TOTAL_ROUNDING * mixture.total
+            if typed and is_off and typed[0] not in self._edits.confirmed:
+                reason = Message(
+                    "{names} add up to {sum} here, but to {total} in every row of the data.",
+                    names=parts,
+                    sum=text(float(f"{total:.6g}")),
+                    total=text(mixture.total),
+                )
+                yield Query(
+                    *typed[0], Message("Run {number}: {reason}", number=self.number(run), reason=reason), True
+                )
 
     def _queries(self, name: str) -> Iterator[Query]:
         entries, in_file = self._entries[name], parse_numbers(self._file.frame[name]).values
@@ -164,7 +194,11 @@ class EditedTable:
         known = in_file[kept][np.isfinite(in_file[kept])]
         is_far &= (values < known.min(initial=np.inf)) | (values > known.max(initial=-np.inf))
         confirmed = {run for run in entries if (run, name, self._given[name][run]) in self._edits.confirmed}
-        new = {} if name in self._responses else new_values(self._file, name, entries, confirmed)
+        new = (
+            {}
+            if name in self._responses
+            else new_values(self._file, name, entries, confirmed, name in self._categories)
+        )
         for (run, entry), far in zip(entries.items(), is_far, strict=False):
             if not isinstance(typed := self._given[name][run], str):
                 continue
@@ -251,3 +285,7 @@ def _places(change: Change) -> list[tuple[int, str]]:
 
 def _text(cell: object) -> str:
     return cell_text(cell, _WHOLE)
+
+
+def _numbers(table: Table, names: Sequence[str]) -> Array:
+    return np.column_stack([parse_numbers(table.frame[name]).values for name in names])

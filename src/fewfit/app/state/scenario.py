@@ -75,6 +75,13 @@ def locks_of(scenario: Scenario, model: Model) -> list[int]:
     return [at for at, name in enumerate(model.schema.names) if name in scenario.locked]
 
 
+def unlock_absent(scenario: Scenario, model: Model) -> None:
+    """Free each input that is locked to a category which the model lacks."""
+    for column in model.schema.inputs:
+        if column.categories and scenario.values.get(column.name) not in column.categories:
+            scenario.locked = [name for name in scenario.locked if name != column.name]
+
+
 def limits_of(scenario: Scenario, column: Column) -> list[float | None]:
     """Read an input's lowest and highest value, and any step. They wait while it is locked."""
     if column.categories or column.name in scenario.locked:

@@ -48,11 +48,17 @@ class Shelf:
         for path in (path for path in self.folder.glob(f"*/{STATE}") if _NAME.fullmatch(path.parent.name)):
             with suppress(OSError, ValueError):  # one damaged folder must not hide the others
                 state = self.work(path.parent.name).state
-                names = (each.name for each in (state.table, state.pending, *state.opened) if each)
-                changed = dt.datetime.fromtimestamp(path.stat().st_mtime)
-                found.append(
-                    Listed(path.parent.name, next(names, _("A plan of first runs")), changed, len(state.runs))
+                files = (
+                    state.table,
+                    state.pending,
+                    *(each.table for each in state.choices.values()),
+                    *state.opened,
                 )
+                title = ", ".join(dict.fromkeys(each.name for each in files if each)) or _(
+                    "A plan of first runs"
+                )
+                changed = dt.datetime.fromtimestamp(path.stat().st_mtime)
+                found.append(Listed(path.parent.name, title, changed, len(state.runs)))
         return sorted(found, key=lambda each: each.changed, reverse=True)
 
     def delete(self, name: str) -> None:

@@ -243,6 +243,7 @@ class Choices(BaseModel):
     table: Upload | None = None  # as it was last read well enough to train on
     title: str = ""
     columns: list[str] = []  # that it then had
+    rows: int = 0
     older: str = ""  # the key of the table that it is a newer copy of
     takeover: Takeover | None = None
     undropped: "Choices | None" = None  # from before another way of reading it took columns away

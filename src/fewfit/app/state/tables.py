@@ -66,6 +66,9 @@ class Tables:
         listed = reversed(self.state.choices.items())
         return {key: each for key, each in listed if each.table and key != self.state.key}
 
+    def return_to(self, other: Choices) -> None:
+        self.state.pending = other.table and other.table.model_copy(deep=True)
+
     def use_choices_of(self, key: str) -> None:
         """Take another table's choices, and its What if, as the user has asked."""
         state, other, reading = self.state, self.state.choices[key], self._usable()
@@ -93,7 +96,11 @@ class Tables:
             self._fit_choices(reading, reading.table)
             chosen = state.chosen
             chosen.table = state.table.model_copy(deep=True)
-            chosen.title, chosen.columns = reading.title, reading.table.names
+            chosen.title, chosen.columns, chosen.rows = (
+                reading.title,
+                reading.table.names,
+                len(reading.table.rows),
+            )
 
     def _turn_to(self, key: str, table: Upload) -> None:
         state = self.state
@@ -142,7 +149,9 @@ class Tables:
             return None
         edits = self.edits()
         responses = self._responses(reading) if edits.done else ()
-        return _edited(reading, edits.model_dump_json(exclude={"undone"}), responses)
+        return _edited(
+            reading, edits.model_dump_json(exclude={"undone"}), responses, tuple(self.state.roles.category)
+        )
 
     def _responses(self, reading: Reading) -> tuple[str, ...]:
         """An assumed target is that of the file, so that no entry can make another column the target."""
@@ -199,8 +208,10 @@ def _read(path: Path, upload: str, every_row: bool) -> Reading:
 
 
 @lru_cache(maxsize=4)
-def _edited(reading: Reading, edits: str, responses: tuple[str, ...]) -> EditedTable:
-    return EditedTable(reading, Edits.model_validate_json(edits), responses)
+def _edited(
+    reading: Reading, edits: str, responses: tuple[str, ...], categories: tuple[str, ...]
+) -> EditedTable:
+    return EditedTable(reading, Edits.model_validate_json(edits), responses, categories)
 
 
 @lru_cache(maxsize=4)

@@ -29,7 +29,8 @@ _LOG_MEDIAN = 0.15  # their median over the highest level. Two decades in geomet
 _MOST_CONFIRMING = 3  # runs under an orthogonal array; a choice
 _MOST_FACTORS = 30  # bounds the time
 # Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
-_TOTAL_ROUNDING = 0.021
+_MOST_SLIPS = 3  # a choice: the rows that may miss a mixture's total
+TOTAL_ROUNDING = 0.021
 _FEWEST_BLENDS = 4  # rows; in fewer, two columns too often have a constant sum by chance
 # For speed, a sum is tried only among so many columns, and for pairs that correlate below this.
 _MOST_PAIRED, _OPPOSED = 200, -0.5
@@ -142,7 +143,22 @@ def indispensable_rows(X: Array, structure: Structure) -> Flags:
 
 
 def find_mixture(numbers: Array, fewest_parts: int = 2) -> Mixture | None:
-    """Inputs that add up to the same total in every complete row, apart from rounding."""
+    """Find inputs that add up to the same total, apart from rounding and a mistyped part in one row of 20."""
+    if (mixture := _exact_mixture(numbers, fewest_parts)) or not (
+        slips := min(len(numbers) // 20, _MOST_SLIPS)
+    ):
+        return mixture
+    # A row that alone misses the total has a great leverage.
+    varied = numbers[:, (level_counts(numbers) > 2) & (np.isnan(numbers).mean(axis=0) < 0.5)]
+    if not 2 <= varied.shape[1] < len(numbers) / 2:
+        return None
+    leverages = (np.linalg.qr(np.c_[np.ones(len(varied)), filled(varied)])[0] ** 2).sum(axis=1)
+    if leverages.max() < 1 / (2 * slips):
+        return None
+    return _exact_mixture(numbers[np.sort(np.argsort(leverages)[:-slips])], fewest_parts)
+
+
+def _exact_mixture(numbers: Array, fewest_parts: int) -> Mixture | None:
     return _flattest_parts(numbers, max(3, fewest_parts)) or (
         _two_parts(numbers) if fewest_parts < 3 else None
     )
@@ -183,7 +199,7 @@ def _flattest_parts(numbers: Array, fewest_parts: int) -> Mixture | None:
 def _with_total(numbers: Array, parts: Indices) -> Mixture | None:
     shares = numbers[~np.isnan(numbers[:, parts]).any(axis=1)][:, parts]
     totals = shares.sum(axis=1)
-    if np.ptp(totals) > min(_TOTAL_ROUNDING * totals.mean(), _TOTAL_OVER_PART * np.ptp(shares, axis=0).min()):
+    if np.ptp(totals) > min(TOTAL_ROUNDING * totals.mean(), _TOTAL_OVER_PART * np.ptp(shares, axis=0).min()):
         return None
     return Mixture(tuple(parts.tolist()), float(f"{np.median(totals):.6g}"))
 

@@ -49,6 +49,7 @@ def counts_in_percent(name: str, number: float, span: Sequence[float], strict: b
     Programs give fractions, so unless `strict`, one up to 1 or within the training values is never rescaled.
     """
     as_fraction, as_percent = _readings(number, span)
+    as_percent |= strict and abs(number) >= 1  # few would type 1 for 100%
     is_usual_fraction = not strict and abs(number) <= max([1, *map(abs, span)])
     if not (number and as_percent):
         return not (as_fraction or is_usual_fraction)
