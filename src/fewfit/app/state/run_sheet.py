@@ -163,7 +163,7 @@ class EditedTable:
 
     def _wrong_totals(self) -> Iterator[Query]:
         """Find the runs in which a part was typed, and whose mixture misses the file's total."""
-        inputs = [name for name in self._file.numeric_names if name not in self._responses]
+        inputs = sorted({*self._file.numeric_names} - {*self._responses}, key=self.names.index)
         if not self._entries.keys() & set(inputs) or not (
             mixture := find_mixture(_numbers(self._file, inputs))
         ):
