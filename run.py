@@ -2,7 +2,8 @@
 
 python run.py demo     any fewfit command, with its options
 python run.py test     the tests, with any pytest options
-python run.py lowest   the same, on the lowest versions that are allowed
+python run.py quick    those that need no other program and are not marked as slow
+python run.py lowest   all the tests, on the lowest versions that are allowed
 python run.py lint     ruff, mypy, the declared packages and the layers
 """
 
@@ -108,9 +109,12 @@ def main(command: str = "--help", *options: str) -> None:
         sys.exit(
             f"fewfit needs Python {needed} or newer, and this is {found}. Get it at https://www.python.org"
         )
-    install(command in ("test", "lowest", "lint") or DEVELOPING.exists())
+    install(command in ("test", "quick", "lowest", "lint") or DEVELOPING.exists())
     if command == "test":
         run("pytest", *PARALLEL, *options, cwd=ROOT)
+    elif command == "quick":
+        os.environ.update(PATH=str(PYTHON.parent), CI="")  # a test skips if it cannot find its program
+        run("pytest", *PARALLEL, "-m", "not slow", "-rfE", *options, cwd=ROOT)
     elif command == "lowest":
         test_lowest(*options)
     elif command == "lint":
