@@ -1,4 +1,4 @@
-"""Short vectors for kernels: 8 singles or 4 doubles, with ordinary arithmetic.
+"""Short vectors for kernels: 8 singles or 4 doubles, or twice as many under AVX-512, with ordinary arithmetic.
 
 numba vectorises a plain loop well, but cannot hold a tile of sums in registers, and that is where a matrix
 product gets its speed. These are LLVM's generic vectors, which it lowers for whatever CPU it runs on.
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
@@ -19,7 +19,7 @@ from numpy.typing import DTypeLike, NDArray
 Matrix = NDArray[Any]
 intrinsic: Any = _intrinsic  # its own type hint counts the typing context among the caller's arguments
 
-_BYTES = 32
+_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
 _CACHE_LINE = 64
 
 
@@ -28,7 +28,7 @@ def padded(*shape: int, dtype: DTypeLike) -> Matrix:
     *stacks, rows, columns = shape
     size = np.dtype(dtype).itemsize
     # An odd number of cache lines in a row keeps one column from crowding into a few cache sets.
-    lines = (-(-columns * size // _CACHE_LINE) + 1) | 1
+    lines = (-(-columns * size // _CACHE_LINE) + 2) | 1
     full = (*stacks, rows + 4, lines * _CACHE_LINE // size)
     memory = np.zeros(int(np.prod(full)) * size + _CACHE_LINE, dtype=np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
@@ -146,14 +146,17 @@ def add_totals(_typing: Any, matrix: Any, row: Any, column: Any, a: Any, b: Any,
             kind = ir.VectorType(ir.IntType(32), len(lanes))
             return builder.fadd(*(builder.shuffle_vector(left, right, kind(mask)) for mask in masks))
 
-        # Lanes cross from one half of a register to the other only in the last fold, since that is slow.
-        pairs = [0, 2, 8, 10, 4, 6, 12, 14] if a.count == 8 else [0, 4, 2, 6]
+        # Lanes cross between the 16-byte parts of a register only in the last folds, since that is slow.
+        count, part = a.count, 128 // a.dtype.bitwidth
+        starts = [start + side for start in range(0, count, part) for side in (0, count)]
+        pairs = [start + lane for start in starts for lane in range(0, part, 2)]
         first, second = (fold(values[at], values[at + 1], pairs, 1) for at in (3, 5))
-        if a.count == 8:
-            first = fold(first, second, pairs, 1)
-            sums = fold(first, first, [0, 1, 2, 3], 4)
+        if part == 4:
+            sums = fold(first, second, pairs, 1)
         else:
-            sums = fold(first, second, [0, 1, 4, 5], 2)
+            sums = fold(first, second, [start + lane for start in starts[: count // 2] for lane in (0, 1)], count // 2)
+        while (half := sums.type.count // 2) >= 4:
+            sums = fold(sums, sums, list(range(half)), half)
         place = builder.bitcast(_address(context, builder, signature.args, values, a), sums.type.as_pointer())
         builder.store(builder.fadd(builder.load(place, align=4), sums), place, align=4)
 
