@@ -36,6 +36,7 @@ class Process(NamedTuple):
     points: Matrix  # the same, by input
     t: Matrix
     groups: Matrix
+    excess: Matrix  # each row's noise beyond the common one
     matern: bool
     smooth: bool  # whether the factors are round, and have no cusp
     linear: Matrix
@@ -57,7 +58,7 @@ def make_process(
     )
     linear[: len(t), : len(t)] = polynomial
     matrices = linear, radial, slopes, factored, K, U, V
-    data = np.array(Z, order="C"), by_input(Z), t.copy(), groups.astype(float)
+    data = np.array(Z, order="C"), by_input(Z), t.copy(), groups.astype(float), np.zeros(len(t))
     return Process(*data, matern, smooth, *matrices, np.zeros(len(t)), np.zeros((2, Z.shape[1])))
 
 
@@ -89,7 +90,6 @@ def _fill_covariance(process: Process, settings: Covariance) -> None:
 def _fill_sensitivity(W: Matrix, process: Process) -> None:
     """W's upper triangle, doubled off the diagonal to stand for the lower, and zero elsewhere."""
     size, alpha = len(process.t), process.alpha
-    invert_factor(process.V, process.U, size)
     fill(W, 0, size + 3, size + 2 * lanes(W), 0.0)
     for c in range(0, size, 2 * lanes(W)):
         for i in range(0, min(c + 2 * lanes(W), size), 4):
@@ -143,13 +143,24 @@ def negative_log_marginal_likelihood(gradient: Covariance, process: Process, set
     """Up to a constant. Adds to `gradient` the derivative by each setting's log, or by a depth's logit."""
     size = len(process.t)
     _fill_covariance(process, settings)
-    process.alpha[:] = settings.amplitudes[3]
+    for i in range(size):
+        process.alpha[i] = settings.amplitudes[3] + process.excess[i]
     if not factor(process.U, process.K, process.alpha, size):
         return math.inf
     back_substitute(process.alpha, process.U, size)
+    invert_factor(process.V, process.U, size)
+    if not len(gradient.amplitudes):  # `whitening` needs no more, and a second entry point would be compiled
+        return 0.0
     _fill_sensitivity(process.K, process)
     value = log_determinant(process.U, size)
     for i in range(size):
         value += process.alpha[i] * process.t[i]
         _add_gradient(gradient, process, settings, process.K, i)
     return value / 2
+
+
+def whitening(process: Process, settings: Covariance) -> Matrix:
+    """Return the lower triangle V with VᵀV = K⁻¹. It leaves α in the process, and K without its noise."""
+    if negative_log_marginal_likelihood(Covariance(*np.empty((4, 0))), process, settings):
+        raise np.linalg.LinAlgError("The covariance is not positive definite.")
+    return process.V[: len(process.t), : len(process.t)]

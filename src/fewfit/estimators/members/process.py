@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, lapack
+from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
@@ -16,7 +16,7 @@ from fewfit.data import Split
 from fewfit.estimators.ridge import linear_part, solve_weights
 from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
-from fewfit.kernels.evidence import Covariance, make_process, negative_log_marginal_likelihood
+from fewfit.kernels.evidence import Covariance, Process, make_process, negative_log_marginal_likelihood, whitening
 from fewfit.models import Network
 from fewfit.models.network import Factored, Part, Quadratic, Radial
 from fewfit.runtime import checkpoint
@@ -64,21 +64,19 @@ class KernelModel:
 
         Ordered rows are instead predicted from the earlier ones, as `folds` say.
         """
-        (Z, t), blocks = scaler.scale(rows), rows.splitter.blocks
-        kernel = _Kernel(self, self._tune(rows, scaler, rng), Z)
-        noise, group = kernel.settings.amplitudes[3:]
-        K = kernel.units(Z) + noise * np.eye(len(t)) + (group and group * (blocks[:, None] == blocks))
-        inverse = _inverse(K)
-        if self.heavy_tails:
-            K += np.diag(_excess_noise(K, inverse, t))
-            inverse = _inverse(K)
-        weights = cho_solve(cho_factor(K), t)
-        predicted = t - _block_residuals(inverse, weights, blocks)
-        for train, test in folds if rows.splitter.ordered else ():
-            checkpoint()
-            predicted[test] = K[np.ix_(test, train)] @ cho_solve(
-                cho_factor(K[np.ix_(train, train)]), t[train]
-            )
+        settings, process = self._tune(rows, scaler, rng), self._process(rows, scaler)
+        for _ in range(2 if self.heavy_tails else 0):  # two rounds settle it
+            process.excess[:] = _excess_noise(whitening(process, settings), process)
+        V, weights, t = whitening(process, settings), process.alpha, process.t
+        predicted = t - _block_residuals(V, weights, rows.splitter.blocks)
+        if rows.splitter.ordered:
+            K = np.triu(process.K[: len(t), : len(t)])
+            K += np.triu(K, 1).T + np.diag(settings.amplitudes[3] + process.excess)
+            for train, test in folds:
+                checkpoint()
+                factor = cho_factor(K[np.ix_(train, train)])
+                predicted[test] = K[np.ix_(test, train)] @ cho_solve(factor, t[train])
+        kernel = _Kernel(self, settings, process.rows)
         return scaler.network(*kernel.parts(weights)), scaler.target.restore(predicted[:, None])[:, 0]
 
     def polynomial(self, A: Array, B: Array) -> Array:
@@ -86,22 +84,21 @@ class KernelModel:
         products = A @ B.T
         if self.degree < 2:
             return products
-        lengths = (A**2).sum(axis=1)[:, None] + (B**2).sum(axis=1) - A.shape[1]
-        return products + _CURVATURE * (products**2 - lengths)
+        products *= 1 + _CURVATURE * products
+        products -= _CURVATURE * (A**2).sum(axis=1)[:, None]
+        products -= _CURVATURE * ((B**2).sum(axis=1) - A.shape[1])
+        return products
+
+    def _process(self, rows: Rows, scaler: Scaler) -> Process:
+        Z, t = scaler.scale(rows)
+        shapes = self.shape == "matern", self.factors == "smooth"
+        return make_process(Z, t, *shapes, self.polynomial(Z, Z), rows.splitter.blocks)
 
     def _tune(self, rows: Rows, scaler: Scaler, rng: np.random.Generator) -> Covariance:
         """The posterior mode. The prior pulls each input's settings toward the others', as few rows need."""
         inputs = rows.X.shape[1]
         rows = rows.sample(min(_TUNING_ROWS, max(200, int(np.sqrt(_TUNING_CELLS / inputs)))), rng)
-        Z, t = scaler.scale(rows)
-        process = make_process(
-            Z,
-            t,
-            self.shape == "matern",
-            self.factors == "smooth",
-            self.polynomial(Z, Z),
-            rows.splitter.blocks,
-        )
+        process = self._process(rows, scaler)
         is_grouped = len(rows) >= _GROUPED * rows.splitter.n_blocks
         used = [self.shape is not None, self.factors is not None, self.degree > 0, True, is_grouped]
         log_amplitudes = [0.0, -1.5 if self.shape else 0.0, np.log(0.2 / inputs), _LOG_NOISE, -3.0]
@@ -168,28 +165,21 @@ class _Kernel:
         return parts
 
 
-def _inverse(K: Array) -> Array:
-    checkpoint()
-    upper = np.triu(lapack.dpotri(cho_factor(K)[0])[0])
-    return upper + np.triu(upper, 1).T
-
-
-def _block_residuals(inverse: Array, weights: Array, blocks: Indices) -> Array:
-    """Of each block of rows, from a fit to all the others: (K⁻¹)_bb⁻¹ (K⁻¹t)_b."""
-    residuals = weights / inverse.diagonal()
+def _block_residuals(V: Array, weights: Array, blocks: Indices) -> Array:
+    """Return each block's residuals from a fit to all the others: (K⁻¹)_bb⁻¹ (K⁻¹t)_b, where K⁻¹ = VᵀV."""
+    residuals = weights / np.einsum("ij,ij->j", V, V)
     for block in np.flatnonzero(np.bincount(blocks) > 1):
         rows = np.flatnonzero(blocks == block)
-        residuals[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], weights[rows])
+        columns = V[rows[0] :, rows]
+        residuals[rows] = np.linalg.solve(columns.T @ columns, weights[rows])
     return residuals
 
 
-def _excess_noise(K: Array, inverse: Array, t: Array) -> Array:
-    """More noise for rows that the others predict badly, as under Student's t. Two rounds settle it."""
-    excess = np.zeros(len(t))
-    for again in (False, True):
-        inverse = _inverse(K + np.diag(excess)) if again else inverse
-        variances = np.maximum(1 / inverse.diagonal() - excess, 1e-12)
-        squares = (inverse @ t / inverse.diagonal()) ** 2 / variances
-        squares /= max(float(np.median(squares)) / 0.45, 0.3)  # 0.45 is the median for normal errors
-        excess = variances * np.maximum(squares - 1, 0) / (_TAIL_DEGREES + 1)
-    return excess
+def _excess_noise(V: Array, process: Process) -> Array:
+    """Return more noise for rows that the others predict badly, as under Student's t."""
+    checkpoint()
+    precisions = np.einsum("ij,ij->j", V, V)
+    variances = np.maximum(1 / precisions - process.excess, 1e-12)
+    squares = (process.alpha / precisions) ** 2 / variances
+    squares /= max(float(np.median(squares)) / 0.45, 0.3)  # 0.45 is the median for normal errors
+    return variances * np.maximum(squares - 1, 0) / (_TAIL_DEGREES + 1)
