@@ -1,15 +1,13 @@
 """Tables for a spreadsheet to open. Users' text stays text there, and numbers stay numbers."""
 
 import csv
-import datetime as dt
 import filecmp
 import io
-import math
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,9 +15,9 @@ from typing import Any
 import pandas as pd
 
 from fewfit._utils.files import atomic_write
-from fewfit._utils.formatting import Percentage
 from fewfit.data.tables.spelling import Spelling
 from fewfit.messages import InputError, Message
+from fewfit.output.xlsx import HEADING, PLAIN, PROSE, Workbook, Worksheet
 from fewfit.reading import name_key
 from fewfit.reading.files import list_contents, read_cells
 from fewfit.reading.plan_sheet import OWN_SHEETS
@@ -30,9 +28,8 @@ Sheet = list["str | list[Any] | pd.DataFrame | Blocks"]  # lines, rows of cells 
 _CSV_ENCODING = "utf-8-sig"  # Excel needs the byte-order mark to read a CSV file as UTF-8
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]+|[+-][\d.,]+([eE][+-]?\d+)?%?")
-_MOST_ROWS_IN_MEMORY = 10_000  # past these, a workbook goes through a temporary file
+_ROWS_AT_ONCE = 2000
 _OPTIONAL = {"imputed", "unseen", "at_limit", "remark"}
-_FIXED_POINT = re.compile(r"-?\d+(\.\d+)?(%?)")
 
 
 @dataclass(frozen=True)
@@ -86,74 +83,37 @@ def to_csv(frame: pd.DataFrame) -> str:
     return "".join(csv_parts(frame))
 
 
-def _number_format(cell: object) -> str:
-    """The format under which a spreadsheet shows 1.10 and 12% as they were spelt."""
-    if isinstance(cell, Percentage):
-        return "0.00%" if not 0 < abs(cell) < 0.001 else "0.0000%"
-    match = _FIXED_POINT.fullmatch(cell) if type(cell) is Spelling else None
-    return ("0" + "." * bool(match[1])).ljust(1 + len(match[1] or ""), "0") + match[2] if match else ""
-
-
 def to_xlsx(sheets: Mapping[str, Sheet]) -> bytes:
-    from xlsxwriter import Workbook
-
-    content = io.BytesIO()
-    options = {"remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-    is_long = any(
-        len(part) > _MOST_ROWS_IN_MEMORY
-        for parts in sheets.values()
-        for part in parts
-        if not isinstance(part, str)
-    )
-    options["constant_memory" if is_long else "in_memory"] = True
-    with Workbook(content, options) as book:
-        book.set_properties({"created": dt.datetime(1980, 1, 1)})  # so that equal tables give equal bytes
-        style = cache(lambda pattern: book.add_format({"num_format": pattern}) if pattern else None)
-        heading = book.add_format({"bold": True, "text_wrap": True, "valign": "bottom", "bottom": 1})
+    with Workbook(content := io.BytesIO()) as book:
         for title, parts in sheets.items():
-            sheet, row = book.add_worksheet(title), 0
-            if all(isinstance(part, str) for part in parts):
-                sheet.set_column(0, 0, 130, book.add_format({"text_wrap": True, "valign": "top"}))
-            if isinstance(parts[0], pd.DataFrame | Blocks):
-                sheet.freeze_panes(1, 0)
-            for part in parts:
-                if isinstance(part, pd.DataFrame | Blocks):
-                    _write_table(sheet, row, part, heading, style)
-                    row += len(part) + 1
-                else:
-                    for at, cell in enumerate([part] if isinstance(part, str) else part):
-                        (sheet.write_string if isinstance(cell, str) else sheet.write_number)(row, at, cell)
-                row += 1
+            with book.sheet(title) as sheet:
+                sheet.is_frozen = isinstance(parts[0], pd.DataFrame | Blocks)
+                if is_prose := all(isinstance(part, str) for part in parts):
+                    sheet.widths[0] = 130
+                for part in parts:
+                    if isinstance(part, pd.DataFrame | Blocks):
+                        _append_table(sheet, part)
+                    else:
+                        cells = [part] if isinstance(part, str) else part
+                        sheet.append([[cell] for cell in cells], PROSE if is_prose else PLAIN)
     return content.getvalue()
 
 
-def _write_table(
-    sheet: Any, row: int, table: pd.DataFrame | Blocks, heading: Any, style: Callable[[str], Any]
-) -> None:
+def _append_table(sheet: Worksheet, table: pd.DataFrame | Blocks) -> None:
     for position, frame in enumerate(_frames(table)):
-        for at, (name, cells) in enumerate(() if position else frame.items()):
-            longest = (
-                max((len(str(cell)) for cell in cells[:100]), default=0) if cells.dtype.kind in "MO" else 0
-            )
-            sheet.set_column(at, at, min(max(14, longest + 3), 60))
-            sheet.write_string(row, at, str(name), heading)
-        for cells in zip(*(column.tolist() for _, column in frame.items()), strict=True):
+        if not position:
+            for at, (_, cells) in enumerate(frame.items()):
+                lengths = [len(str(cell)) for cell in cells[:100]] if cells.dtype.kind in "MO" else []
+                sheet.widths[at] = min(max(14, max(lengths, default=0) + 3), 60)
+            sheet.append([[str(name)] for name in frame.columns], HEADING)
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
             checkpoint()
-            row += 1
-            for at, cell in enumerate(cells):
-                value = cell.value if isinstance(cell, Spelling) else cell
-                if isinstance(value, float) and math.isfinite(value):
-                    sheet.write_number(row, at, value, style(_number_format(cell)))
-                elif pd.isna(cell) is True:
-                    continue
-                elif isinstance(value, dt.date) or (isinstance(value, int | float) and math.isfinite(value)):
-                    sheet.write(row, at, value)
-                else:
-                    sheet.write_string(row, at, str(cell))
+            sheet.append([cells.tolist() for _, cells in frame.iloc[start : start + _ROWS_AT_ONCE].items()])
+    sheet.rows += 1  # an empty one
 
 
 def _is_earlier_output(path: Path, draft: Path, headings: list[str], responses: Collection[str]) -> bool:
-    """Whether a file has just the columns of the new one, and no row or measured result of the user's."""
+    """Say whether a file has just the new one's columns, and no row or measured result of the user's."""
     if filecmp.cmp(path, draft, shallow=False):
         return True
     read = partial(read_cells, header_row=1, every_row=True)
