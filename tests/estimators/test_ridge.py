@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import RidgeCV
 
-from fewfit.estimators.ridge import RidgePath
+from fewfit.estimators.ridge import PENALTIES, RidgePath
 
 
 @pytest.mark.parametrize("columns", [3, 40])
@@ -14,3 +14,13 @@ def test_leave_one_out_errors_match(columns):
     X, y = 5 + rng.normal(size=(20, columns)), rng.normal(size=20)
     expected = RidgeCV(penalties, store_cv_results=True).fit(X, y).cv_results_
     assert_allclose(RidgePath(X, y).leave_one_out_errors(X, y, penalties) ** 2, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("columns", [3, 19, 40])
+def test_the_squared_path_gives_the_same_predictions_for_collinear_features(columns):
+    rng = np.random.default_rng(0)
+    X, y = 5 + np.vander(rng.random(30), columns), rng.normal(size=20)
+    exact, squared = (RidgePath(X[:20], y, squared=each) for each in (False, True))
+    penalties = PENALTIES * exact.singular[0] ** 2
+    (weights, biases), (others, other_biases) = exact.solve(penalties), squared.solve(penalties)
+    assert_allclose(X @ others + other_biases, X @ weights + biases, rtol=1e-4, atol=1e-5)

@@ -28,7 +28,7 @@ _MOST_CENTRES = 100
 
 
 def kmeans_centres(Z: Array, count: int, rng: np.random.Generator) -> Array:
-    """Up to `count` centres by k-means++. There are never more centres than distinct rows."""
+    """Place up to `count` centres by k-means++. There are never more centres than distinct rows."""
     Z = Z[rng.permutation(len(Z))[:_CLUSTERED_ROWS]]
     distinct = np.unique(Z.round(6), axis=0)
     if len(distinct) <= count:
@@ -40,6 +40,10 @@ def kmeans_centres(Z: Array, count: int, rng: np.random.Generator) -> Array:
 
 def median_width(centres: Array) -> float:
     return max(float(np.median(pdist(centres))), _NARROWEST) if len(centres) > 1 else 1.0
+
+
+def _condition(units: Array) -> float:
+    return min(float(np.linalg.cond(units)), 1e300)
 
 
 @dataclass(eq=False, repr=False)
@@ -108,20 +112,11 @@ class RBFRegressor(NetworkRegressor):
         for width in self._widths(centres):
             layer = Radial("gaussian", centres, np.full(Z.shape[1], width), np.zeros(len(centres)))
             units, basis = layer.units(Z[sample]), self._basis(layer)
-            condition = min(float(np.linalg.cond(units)), 1e300)
-            is_chosen = self.ridge is None or (self.ridge == 0 and condition > MAX_CONDITION)
-            found = choose_penalty(
-                units @ basis, t[sample], folds, None if is_chosen else np.array([self.ridge])
-            )
-            tried.append(
-                (
-                    found.squares,
-                    layer,
-                    basis,
-                    {"width": width, "condition": condition, "ridge": found.penalty},
-                )
-            )
-        _, layer, basis, chosen = min(tried, key=lambda each: each[0])
+            is_chosen = self.ridge is None or (self.ridge == 0 and _condition(units) > MAX_CONDITION)
+            penalties = None if is_chosen else np.array([self.ridge])
+            tried.append((choose_penalty(units @ basis, t[sample], folds, penalties), layer, basis, units))
+        found, layer, basis, units = min(tried, key=lambda each: each[0].squares)
+        chosen = {"width": float(layer.widths[0]), "condition": _condition(units), "ridge": found.penalty}
         weights, bias = fit_ridge(layer.units(Z) @ basis, t, chosen["ridge"])
         network = scaler.network(
             replace(layer, weights=basis @ weights), linear_part(np.zeros(Z.shape[1]), bias)
@@ -145,7 +140,7 @@ class RBFRegressor(NetworkRegressor):
         return [median_width(centres) if self.width == "median" else float(self.width)]
 
     def _basis(self, layer: Radial) -> Array:
-        """B, such that weights B·a have the penalty aᵀa. For roughness, it is O's inverse square root."""
+        """Return B, so that weights B·a have the penalty aᵀa. For roughness, it is O^(−1/2)."""
         if self.penalty == "weights" or self.ridge == 0:
             return np.eye(len(layer.centres))
         values, vectors = np.linalg.eigh(layer.units(layer.centres))

@@ -30,8 +30,14 @@ LINEAR_MODEL = Description(Message("Ridge regression served as the linear model.
 class RidgePath:
     """Solutions of min ‖F·w + b − y‖² + λ‖w‖² for any λ, from one singular value decomposition."""
 
-    def __init__(self, features: Array, y: Array, earlier: "RidgePath | None" = None) -> None:
-        """The rows of an `earlier` path count too."""
+    def __init__(
+        self, features: Array, y: Array, earlier: "RidgePath | None" = None, *, squared: bool = False
+    ) -> None:
+        """The rows of an `earlier` path count too.
+
+        `squared` decomposes FᵀF in place of F. That takes half the time, and leaves seven digits at the
+        weakest of `PENALTIES`.
+        """
         # The triangle of a QR decomposition has the same solutions as the rows, and is far smaller.
         # With a first column of ones, the rest of it is that of the centred rows.
         self._origin: Array = earlier._origin if earlier else np.append(features.mean(axis=0), y.mean())
@@ -39,18 +45,25 @@ class RidgePath:
         self._triangle: Array = _triangle(np.r_[earlier._triangle, rows] if earlier else rows)
         means = self._origin + self._triangle[0, 1:] / self._triangle[0, 0]
         self._means, self._level, centred = means[:-1], means[-1], self._triangle[1:, 1:]
-        left, self.singular, self._right = np.linalg.svd(centred[:, :-1], full_matrices=False)
-        self._projection = left.T @ centred[:, -1]
+        F, t = centred[:, :-1], centred[:, -1]
+        if squared and len(F) >= F.shape[1]:
+            values, vectors = np.linalg.eigh(F.T @ F)
+            self.singular, self._right = np.sqrt(values[::-1].clip(0)), vectors.T[::-1]
+            self._moments = self._right @ (F.T @ t)
+        else:
+            left, self.singular, self._right = np.linalg.svd(F, full_matrices=False)
+            self._moments = self.singular * (left.T @ t)
 
     def solve(self, penalties: Array) -> tuple[Array, Array]:
-        """Weights (features × penalties) and a bias for each penalty. Zero gives the pseudo-inverse."""
+        """Return weights (features × penalties) and a bias for each. Zero gives the pseudo-inverse."""
         kept = self.singular > 1e-12 * self.singular[0]
-        singular = self.singular[kept, None]
-        weights = self._right[kept].T @ (singular / (singular**2 + penalties) * self._projection[kept, None])
+        weights = self._right[kept].T @ (
+            self._moments[kept, None] / (self.singular[kept, None] ** 2 + penalties)
+        )
         return weights, self._level - self._means @ weights
 
     def leave_one_out_errors(self, features: Array, y: Array, penalties: Array) -> Array:
-        """Rows × penalties, for the path's own rows. Each is its residual over one less its leverage."""
+        """Return the path's own rows × penalties. Each is its residual over one less its leverage."""
         weights, biases = self.solve(penalties)
         coordinates = (features - self._means) @ self._right.T
         leverages = 1 / len(y) + coordinates**2 @ (1 / (self.singular[:, None] ** 2 + penalties))
@@ -58,7 +71,7 @@ class RidgePath:
 
 
 def _triangle(rows: Array) -> Array:
-    """R of their QR decomposition, with at least two rows. LAPACK's recursive form suits tall matrices."""
+    """Return R of QR, with at least two rows. LAPACK's recursive form suits tall matrices."""
     rows = rows if len(rows) > 1 else np.r_[rows, 0 * rows]
     return np.triu(lapack.dgeqrt(min(32, *rows.shape), rows)[0][: rows.shape[1]])
 
@@ -75,8 +88,10 @@ class Validated(NamedTuple):
 def choose_penalty(
     features: Array, y: Array, folds: list[Split], penalties: Array | None = None
 ) -> Validated:
-    """The one with the least squared error on these folds."""
-    penalties = PENALTIES * RidgePath(features, y).singular[0] ** 2 if penalties is None else penalties
+    """Return the penalty with the least squared error on these folds."""
+    squared = penalties is None
+    if penalties is None:
+        penalties = PENALTIES * RidgePath(features, y, squared=True).singular[0] ** 2
     errors = np.full((len(y), len(penalties)), np.nan)
     path, taken = None, np.empty(0, np.intp)
     for train, test in folds:
@@ -84,7 +99,7 @@ def choose_penalty(
         if not np.array_equal(train[: len(taken)], taken):  # a forward split only adds rows to the last
             path, taken = None, taken[:0]
         added, taken = train[len(taken) :], train
-        path = RidgePath(features[added], y[added], path)
+        path = RidgePath(features[added], y[added], path, squared=squared)
         weights, biases = path.solve(penalties)
         errors[test] = features[test] @ weights + biases - y[test, None]
     best = np.nansum(errors**2, axis=0).argmin()
@@ -96,7 +111,7 @@ def inner_folds(splitter: Splitter, rng: np.random.Generator) -> list[Split]:
 
 
 def fit_ridge(features: Array, y: Array, penalty: float) -> tuple[Array, float]:
-    """The weights and the bias."""
+    """Return the weights and the bias."""
     weights, biases = RidgePath(features, y).solve(np.array([penalty]))
     return weights[:, 0], float(biases[0])
 
