@@ -82,6 +82,7 @@ VARIATIONS = {
     },
     "issa-bp": {
         "estimators.layout._OUTLIER_DISTANCE": [1e9],
+        "estimators.bayes_issa_bp._RANKING_EPOCHS": [1, 100],
         "estimators.weight_search._SAME_COSINE": [2],
         "search.sparrow._STALL": [1],
     },

@@ -15,6 +15,7 @@ from fewfit import BayesISSABPRegressor
 
 VARIANTS = {
     "everything": {},
+    "100 epochs in the search": {"search_epochs": 100},
     "random trials": {"n_random_trials": 1000},
     "no chaotic start": {"chaos": None},
     "no falling producer share": {"falling_producers": False},

@@ -216,3 +216,17 @@ def test_auto_leaves_out_mistyped_targets_and_no_others(ordered):
     )
     assert (clean.history_["rows_left_out"], robust.history_["rows_left_out"]) == (0, 3)
     assert rmse(robust.predict(X) - TRUTH) < 1.5 * rmse(clean.predict(X) - TRUTH)
+
+
+@pytest.mark.parametrize(
+    ("params", "is_brief"),
+    [
+        ({}, True),
+        ({"search_epochs": 100}, False),
+        ({"n_members": 1}, False),
+        ({"final_trainer": "lm"}, False),
+    ],
+)
+def test_the_search_trains_briefly_only_to_rank_the_starts_of_a_regularised_committee(params, is_brief):
+    history = BayesISSABPRegressor(**TINY | params).fit(X, y).history_
+    assert (history["epochs"] <= 3 * history["trainings"]) == is_brief

@@ -58,8 +58,11 @@ Values = dict[str, Any]  # one trial's settings, by name
 # These bound the time.
 _SEARCH_ROWS = 600
 _FINAL_ROWS = 20_000
-_FINAL_EPOCHS = 200
+_SEARCH_EPOCHS, _FINAL_EPOCHS = 100, 200
 _MOST_PENALISED_INPUTS = 30  # a penalty for each input needs the full system of equations
+
+# Tuned: benchmarks/corpus.py --constants varies this.
+_RANKING_EPOCHS = 3  # a committee is no better for starts that were ranked by longer training
 
 _SPARROW_SETTINGS = ("population", "n_iterations", "p_max", "p_min", "scout_share", "alarm_threshold")
 _WHOLE_SETTINGS = ("population", "n_iterations", "hidden")
@@ -110,9 +113,11 @@ class BayesISSABPRegressor(NetworkRegressor):
         Levenberg-Marquardt or gradient descent, inside the search.
     learning_rate : float or pair of float, default=0.01
         The step size of gradient descent, tuned or fixed inside a search whose `trainer` is "gd".
-    search_epochs, final_epochs : int and int or None, default=100, None
-        The most epochs inside the search, where training stops early, and after it. None is 50 for the
-        `final_trainer` "bayes", and otherwise 200.
+    search_epochs : int or None, default=None
+        The most epochs inside the search, where training stops early. None is 100, or 3 where LM only ranks
+        the starts of a committee that the `final_trainer` "bayes" trains afresh.
+    final_epochs : int or None, default=None
+        The most epochs after the search. None is 50 for the `final_trainer` "bayes", and otherwise 200.
     search_patience, search_mu : int and float, default=3, 1.0
         Inside the search, LM's epochs without a gain and its first damping. MATLAB's 6 and 0.001 take longer,
         for little gain: from random weights, the first steps at 0.001 are all rejected.
@@ -182,7 +187,7 @@ class BayesISSABPRegressor(NetworkRegressor):
     hidden_range: tuple[int, int] | None = field(default=None, metadata=optional(pair(whole(1))))
     trainer: str = field(default="lm", metadata=one_of("lm", "gd"))
     learning_rate: Tunable = field(default=0.01, metadata=one_or_two(POSITIVE))
-    search_epochs: int = field(default=100, metadata=whole(0))
+    search_epochs: int | None = field(default=None, metadata=optional(whole(0)))
     final_epochs: int | None = field(default=None, metadata=optional(whole(0)))
     search_patience: int = field(default=3, metadata=whole(1))
     search_mu: float = field(default=1.0, metadata=POSITIVE)
@@ -243,7 +248,11 @@ class BayesISSABPRegressor(NetworkRegressor):
             method,
             structure,
             chosen=history["trials"][history["best_trial"]]
-            | {"hidden": hidden, "final_epochs": self._final_epochs()},
+            | {
+                "hidden": hidden,
+                "search_epochs": self._search_epochs(),
+                "final_epochs": self._final_epochs(),
+            },
             remark=_remark(name, history),
         )
 
@@ -293,7 +302,7 @@ class BayesISSABPRegressor(NetworkRegressor):
         patience = self.search_patience if self.trainer == "lm" else None
         schedule = Schedule.usual(
             self.trainer,
-            max_epochs=self.search_epochs,
+            max_epochs=self._search_epochs(),
             learning_rate=rate,
             patience=patience,
             mu=self.search_mu,
@@ -362,6 +371,11 @@ class BayesISSABPRegressor(NetworkRegressor):
             for half, each in enumerate((scaler, logged))
         ]
         return Network.blend(halves, np.full(2, 0.5))
+
+    def _search_epochs(self) -> int:
+        only_ranks = self.trainer == "lm" and self.final_trainer == "bayes" and self.n_members > 1
+        usual = _RANKING_EPOCHS if only_ranks else _SEARCH_EPOCHS
+        return usual if self.search_epochs is None else self.search_epochs
 
     def _final_epochs(self) -> int:
         usual = REGULARISED_EPOCHS if self.final_trainer == "bayes" else _FINAL_EPOCHS

@@ -105,10 +105,9 @@ class WeightSearch:
                 return
             starts, scores = np.vstack([kept, starts]), np.append(kept_scores, scores)
         directions = starts / (np.linalg.norm(starts, axis=1, keepdims=True) + 1e-300)
-        alike = np.abs(directions @ directions.T) > _SAME_COSINE
+        alike = (np.abs(directions @ directions.T) > _SAME_COSINE).tolist()
         chosen: list[int] = []
-        left = np.argsort(scores, kind="stable")
-        while len(left) and len(chosen) < self.keep:
-            chosen.append(best := left[0])
-            left = left[1:][~alike[best, left[1:]]]
+        for at in np.argsort(scores, kind="stable").tolist():
+            if len(chosen) < self.keep and not any(map(alike[at].__getitem__, chosen)):
+                chosen.append(at)
         self._best[layout] = starts[chosen], scores[chosen]
