@@ -1,10 +1,11 @@
 """Time whole commands, and beside an earlier checkout's in the same run. Run it on an idle Unix machine.
 
-git worktree add ../earlier 4a54d49
+git worktree add ../earlier 1b13821  # release 0.3.0
 python benchmarks/timings.py --table FILE.csv --log FILE.csv --sensor FILE.csv [--earlier ../earlier]
 
 The table has 300 rows or more of 8 numeric inputs, and the target last. The log is hourly, and the
-sensor's log has its target last. Every other input is simulated here.
+sensor's log has its target last. Every other input is simulated here. Each case gives its wall time,
+its processor time and its peak memory.
 """
 
 import argparse
@@ -30,8 +31,6 @@ COMPARED = {
     "explore 50,000 rows": "optimize usual/model.fewfit --maximize --explore 4 --candidates ../50000.csv",
     "forecast, horizon 3": "forecast ../log.csv --horizon 3 --out ahead",
     "soft sensor": "forecast ../sensor.csv --horizon 0 --out sensor",
-}
-OTHERS = {
     "fit 40 rows, auto": "fit ../40.csv --models auto --out small",
     "fit 3,000 rows": "fit ../long.csv --out long",
     "fit 50 inputs": "fit ../wide.csv --out wide",
@@ -61,6 +60,27 @@ OTHERS = {
     "export five responses to ONNX": "export five/model.fewfit --to onnx --out five.onnx",
     "export horizon 200 to C": "export far/model.fewfit --to c --out far.c",
 }
+# The earlier release cannot run these.
+_FORMULA = "--formula a*sin(b*x0*x1)+c*(x2-d)^2+e*x3+f*x4"
+_WINDOW = "--tolerance x0=0.02 --tolerance x1=0.02 --tolerance x3=5% --require y0>=15"
+NEW = {
+    "a formula, 40 rows": f"fit ../short.csv {_FORMULA} --out short-formula",
+    "a formula, 3,000 rows": f"fit ../long.csv {_FORMULA} --out long-formula",
+    "find a formula, 40 rows": "fit ../short.csv --models formula --out short-found",
+    "find a formula, 3,000 rows": "fit ../long.csv --models formula --out long-found",
+    "an event, 100 rows": "fit ../short-event.csv --event pass --out short-event",
+    "an event, 3,000 rows": "fit ../long-event.csv --event pass --out long-event",
+    "censored results, 100 rows": "fit ../short-censored.csv --out short-censored",
+    "censored results, 3,000 rows": "fit ../long-censored.csv --out long-censored",
+    "5 repeats, 40 rows": "fit ../40.csv --repeats 5 --out short-repeats",
+    "5 repeats, 3,000 rows": "fit ../long.csv --repeats 5 --out long-repeats",
+    "a window, 3,000 rows": f"optimize long/model.fewfit {_WINDOW} --out long-window.csv",
+    "a window, 50 inputs": f"optimize wide/model.fewfit {_WINDOW} --out wide-window.csv",
+    "a window, five responses": f"optimize five/model.fewfit {_WINDOW} --require y1<=18 --require y2>=12"
+    " --out five-window.csv",
+    "tolerances, 3,000 predictions": "predict five/model.fewfit ../five-more.csv --tolerance x0=0.02"
+    " --tolerance x3=5% --above y0=15",
+}
 
 
 def friedman(rows: int, inputs: int, responses: int = 1, seed: int = 0) -> pd.DataFrame:
@@ -79,6 +99,11 @@ def write_inputs(folder: Path, table: Path, log: Path, sensor: Path) -> None:
     tables = {"table": whole.sample(300, random_state=0), "log": hourly, "sensor": pd.read_csv(sensor)}
     tables |= {"40": tables["table"][:40], "long": friedman(3000, 8), "wide": friedman(300, 50)}
     tables |= {"five": friedman(300, 8, 5), "five-more": friedman(3000, 8, 5, seed=1)}
+    tables["short"] = friedman(40, 5)
+    for size, frame in {"short": friedman(100, 8), "long": tables["long"]}.items():
+        y = frame["y0"]
+        tables[f"{size}-event"] = frame.assign(y0=np.where(y > 14, "pass", "fail"))
+        tables[f"{size}-censored"] = frame.assign(y0=y.astype(str).where(y < 19, ">19"))
     for rows in (1000, 50_000, 200_000):
         drawn = whole.iloc[rng.integers(len(whole), size=rows), :-1]
         tables[str(rows)] = (drawn * rng.uniform(0.97, 1.03, drawn.shape)).round(3)
@@ -91,8 +116,8 @@ def write_inputs(folder: Path, table: Path, log: Path, sensor: Path) -> None:
         frame.to_csv(folder / f"{name}.csv", index=False)
 
 
-def measure(checkout: Path, folder: Path, command: str) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
+def measure(checkout: Path, folder: Path, command: str) -> tuple[float, float, float]:
+    """Return the command's wall seconds, processor seconds and peak megabytes."""
     variables = {"PYTHONPATH": str(checkout / "src"), "NUMBA_CACHE_DIR": str(folder / "compiled")}
     environment, began = os.environ | variables | {"PYTHONDONTWRITEBYTECODE": ""}, time.perf_counter()
     with (folder / "said.txt").open("w") as said:
@@ -101,7 +126,7 @@ def measure(checkout: Path, folder: Path, command: str) -> tuple[float, float]:
         _, process.returncode, usage = os.wait4(process.pid, 0)
     if "Error" in (text := (folder / "said.txt").read_text()):
         sys.exit(f"This failed: {command}\n{text}")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:
@@ -119,7 +144,7 @@ def main() -> None:
         (folder / name).mkdir(parents=True, exist_ok=True)
         compileall.compile_dir(checkout / "src", quiet=1)  # as an install does
     write_inputs(folder, options.table, options.log, options.sensor)
-    for title, command in (COMPARED | OTHERS).items():
+    for title, command in (COMPARED | NEW).items():
         if not title.startswith(tuple(options.only.split(";"))):
             continue
         found = []
@@ -127,8 +152,8 @@ def main() -> None:
             if "nothing compiled" in title:
                 shutil.rmtree(folder / name / "compiled", ignore_errors=True)
             found.append(measure(checkouts[name], folder / name, command))
-        figures = [f"{seconds:6.1f} s {megabytes:5.0f} MB" for seconds, megabytes in found]
-        ratio = [f"ratio {found[0][0] / found[1][0]:.2f}"] if len(found) > 1 else []
+        figures = ["{:6.1f} s {:6.1f} s {:5.0f} MB".format(*each) for each in found]
+        ratio = ["ratios {:.2f} {:.2f}".format(*np.divide(*found))] if len(found) > 1 else []
         print(f"{title:36}", *figures, *ratio, sep="  ", flush=True)
 
 
