@@ -6,7 +6,7 @@ from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import RBF, Matern
 
 from fewfit.estimators.ridge import solve_weights
-from fewfit.kernels.evidence import Covariance, make_process, negative_log_marginal_likelihood
+from fewfit.kernels.evidence import Covariance, make_process, negative_log_marginal_likelihood, whitening
 from fewfit.kernels.radial import make_scorer, score_by_error, score_by_evidence, score_by_exact_evidence
 from fewfit.models.network import Factored, Radial
 
@@ -84,11 +84,14 @@ def test_the_evidence_and_its_gradient_match_scipy(shape, smooth, used, rows):
             np.exp(theta[:5]) * used, np.exp(theta[5:8]), np.exp(theta[8:11]), expit(theta[11:])
         )
 
-    def expected(theta):
+    def covariance(theta):
         (a, b, c, noise, shared), radial, factor, depths = settings_at(theta)
         K = a * reference_units(shape, radial)(Z) + b * Factored(Z, factor, depths, t, smooth).units(Z)
         K += c * Z @ Z.T + shared * (groups[:, None] == groups)
-        return -multivariate_normal(cov=K + 1 + noise * np.eye(rows)).logpdf(t) - rows * np.log(2 * np.pi) / 2
+        return K + 1 + noise * np.eye(rows)
+
+    def expected(theta):
+        return -multivariate_normal(cov=covariance(theta)).logpdf(t) - rows * np.log(2 * np.pi) / 2
 
     process = make_process(Z, t, shape == "matern", smooth, Z @ Z.T, groups)
     for theta in rng.normal(size=(2, 14)):
@@ -99,6 +102,10 @@ def test_the_evidence_and_its_gradient_match_scipy(shape, smooth, used, rows):
         assert value == pytest.approx(expected(theta))
         slopes = [(expected(theta + step) - expected(theta - step)) / 2e-5 for step in 1e-5 * np.eye(14)]
         assert_allclose(gradient, slopes, atol=1e-6)
+    process.excess[:] = rng.random(rows)
+    V = whitening(process, settings_at(theta))
+    assert_allclose(V.T @ V, np.linalg.inv(covariance(theta) + np.diag(process.excess)), atol=1e-9)
+    assert_allclose(process.alpha, V.T @ V @ t, atol=1e-9)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

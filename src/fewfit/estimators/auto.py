@@ -91,7 +91,7 @@ class _Blender:
     threads: int
 
     def fit(self) -> tuple[Network, Array]:
-        """The blend, and its weights."""
+        """Return the blend and its weights."""
         members, (errors, networks) = self.members, self._try()
         weights = np.eye(len(members))[-1]
         if len(errors):
@@ -106,7 +106,7 @@ class _Blender:
         return Network.blend(thread_map(final, chosen.tolist(), self.threads), weights[chosen]), weights
 
     def _try(self) -> tuple[Array, Sequence[Network | None]]:
-        """Each member's errors on rows that it did not learn from, and its fit to all rows if it made one."""
+        """Return each member's errors on unseen rows, and its fit to all rows if it made one."""
         rng, members = np.random.default_rng(self.seed), self.members
         rows = self.rows.sample(MOST_CENTRES, rng)
         folds = rows.splitter.folds(self.n_folds, rng)

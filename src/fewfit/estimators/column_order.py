@@ -14,13 +14,13 @@ from fewfit.models.scaling import Scaling
 
 
 def order_by_values(X: Array) -> Indices:
-    """The columns' positions. Ranks decide, so a change of units changes nothing either."""
+    """Return the columns' positions. Ranks decide, so a change of units changes nothing either."""
     ranked = ranks(X[evenly(len(X), 1000)])
     return np.array(sorted(range(X.shape[1]), key=lambda at: (ranked[:, at].tobytes(), X[:, at].tobytes())))
 
 
 def in_table_order(network: Network, order: Indices) -> Network:
-    """From a network that takes X[:, order], the same one that takes X."""
+    """Turn a network that takes X[:, order] into one that takes X."""
     back = np.argsort(order)
     branches = tuple(
         replace(

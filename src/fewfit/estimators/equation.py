@@ -49,7 +49,7 @@ class AffineInputs:
         return cls(names, slopes, offsets)
 
     def expanded(self, polynomial: Polynomial) -> dict[Term, float]:
-        """From a polynomial in what the network reads, the same in the features."""
+        """Rewrite a polynomial in what the network reads as one in the features."""
         read: list[Polynomial] = [
             {(): offset, (at,): slope}
             for at, (slope, offset) in enumerate(zip(self.slopes, self.offsets, strict=True))
@@ -58,7 +58,7 @@ class AffineInputs:
 
 
 def equation_of(network: Network, inputs: list[str], target: str) -> Equation | None:
-    """Of a polynomial, one network, or their sum. A committee or a blend has none that is fit to print."""
+    """Write out a polynomial, one network, or their sum. A committee or a blend is too long to print."""
     branch = network.branches[0]
     hidden = [part for part in branch.parts if of_part(part) is None]
     if len(network.branches) > 1 or network.envelope or len(hidden) > 1:

@@ -27,7 +27,7 @@ class Layout:
 
     @classmethod
     def of(cls, inputs: int, hidden: Hidden, activation: str = "tanh", extra_units: int = 5) -> "Layout":
-        """Without `hidden`, the rule of thumb sqrt(inputs + 1) + extra_units, narrowed for wide tables."""
+        """`hidden` defaults to the rule of thumb sqrt(inputs + 1) + extra_units, less on wide tables."""
         if hidden is None:
             hidden = max(2, min(round(np.sqrt(inputs + 1)) + extra_units, _USUAL_WEIGHTS // (inputs + 2)))
         return cls((inputs, *map(int, np.atleast_1d(hidden)), 1), activation)
@@ -42,19 +42,19 @@ class Layout:
         return sum((below + 1) * size for below, size in pairwise(self.sizes))
 
     def layers(self, weights: Array) -> list[Array]:
-        """Views of the last axis as one (units × sources and bias) matrix for each layer."""
+        """View the last axis as one (units × sources and bias) matrix for each layer."""
         shapes = [(size, below + 1) for below, size in pairwise(self.sizes)]
         pieces = np.split(weights, np.cumsum([rows * columns for rows, columns in shapes])[:-1], axis=-1)
         return [piece.reshape(*piece.shape[:-1], *shape) for piece, shape in zip(pieces, shapes, strict=True)]
 
     def input_groups(self) -> Indices:
-        """For each weight: 2 + the input that it reads, 1 for a first-layer bias, and 0 further up."""
+        """Label each weight: 2 + the input that it reads, 1 for a first-layer bias, and 0 further up."""
         groups = np.zeros(self.n_weights)
         self.layers(groups)[0][:] = [*range(2, 2 + self.sizes[0]), 1]
         return groups.astype(np.intp)
 
     def xavier(self, count: int, rng: np.random.Generator) -> Array:
-        """Weights uniform within ±sqrt(6 / (fan in + fan out)), and zero biases."""
+        """Draw weights uniform within ±sqrt(6 / (fan in + fan out)), and zero biases."""
         weights = rng.uniform(-1, 1, (count, self.n_weights))
         for layer in self.layers(weights):
             layer *= np.sqrt(6 / (sum(layer.shape[1:]) - 1))
@@ -62,7 +62,7 @@ class Layout:
         return weights
 
     def nguyen_widrow(self, count: int, rng: np.random.Generator) -> Array:
-        """Hidden units of norm 0.7·units^(1 / sources), with biases that spread them over [−1, 1]."""
+        """Draw hidden units of norm 0.7·units^(1 / sources), with biases that spread them over [−1, 1]."""
         weights = self.xavier(count, rng)
         for layer in self.layers(weights)[:-1]:
             units, sources = layer.shape[1], layer.shape[2] - 1
@@ -84,7 +84,7 @@ class Layout:
         )
 
     def committee(self, weights: Array) -> list[Layered]:
-        """Parts that add up to the mean of the networks, one for each row of weights."""
+        """Return parts that add up to the mean of the networks, one for each row of weights."""
         return [self.part(network, 1 / len(weights)) for network in weights]
 
 
@@ -98,7 +98,7 @@ def drop_outlying_networks(layout: Layout, weights: Array, Z: Array, rng: np.ran
 
 
 def describe_layers(network: Network) -> tuple[Message, Hidden]:
-    """The size of a BP network or committee in words, and as the parameter `hidden`."""
+    """Give the size of a BP network or committee in words, and as the parameter `hidden`."""
     (sizes,), count = network.sizes["layers"], network.sizes["networks"]
     layers, hidden = "-".join(map(str, sizes)), sizes[1] if len(sizes) == 3 else sizes[1:-1]
     if count > 1:

@@ -15,7 +15,7 @@ Polynomial = Mapping[Term, float]
 
 
 def added(weighted: Iterable[tuple[float, Polynomial]]) -> dict[Term, float]:
-    """Their weighted sum, the lowest degree first."""
+    """Return the weighted sum, the lowest degree first."""
     total: dict[Term, float] = defaultdict(float)
     for weight, polynomial in weighted:
         for term, coefficient in polynomial.items():
@@ -40,7 +40,7 @@ def values_of(polynomial: Polynomial, Z: Array) -> Array:
 
 
 def as_parts(polynomial: Polynomial, width: int) -> list[Part]:
-    """In the fitted form, for `width` columns."""
+    """Put a polynomial in the fitted form, for `width` columns."""
     level, slopes, curvature = dense = [np.zeros((width,) * degree) for degree in range(3)]
     cubic = {term: x for term, x in polynomial.items() if len(term) == 3}
     for term in polynomial.keys() - cubic:
@@ -50,7 +50,7 @@ def as_parts(polynomial: Polynomial, width: int) -> list[Part]:
 
 
 def of_part(part: Part) -> Polynomial | None:
-    """None for a part that is no polynomial."""
+    """Return a part's polynomial, or None if it has none."""
     match part:
         case Layered(weights=(slopes,), biases=(level,)):
             return {(): level.item(), **{(at,): x for at, x in enumerate(slopes[:, 0])}}
@@ -70,7 +70,7 @@ def term_text(
 
 
 def polynomial_text(polynomial: Polynomial, names: Sequence[str], digits: int) -> str:
-    """As Excel and MATLAB would read it, once each name is a cell or a variable."""
+    """Write it as Excel and MATLAB would read it, once each name is a cell or a variable."""
     text = ""
     for term, coefficient in polynomial.items():
         factors = [f"{abs(coefficient):.{digits}g}", term_text(term, names)]

@@ -196,7 +196,7 @@ class PSORBFRegressor(NetworkRegressor):
         return scaler.network(Radial("gaussian", *(array[0].copy() for array in unpack(best[None]))))
 
     def _scoring(self, kernel: Any, Z: Array, t: Array, count: int, *flags: bool) -> Callable[..., Array]:
-        """A function that scores a whole swarm, shared out over the threads."""
+        """Return a function that scores a whole swarm, shared out over the threads."""
         threads = min(self._threads(), self.n_particles)
         scorers = [make_scorer(Z, t, count, RIDGE_FLOOR * len(t)) for _ in range(threads)]
         at_once = 1 + int(_OPERATIONS_BETWEEN_CHECKPOINTS / (len(t) * count * (count + Z.shape[1])))
@@ -226,7 +226,7 @@ class PSORBFRegressor(NetworkRegressor):
 
 
 def _run_swarm(swarm: ParticleSwarm, fitness: Callable[[Array], Array], curve: list[float]) -> Array:
-    """The best position. The best fitness after each iteration is appended to `curve`."""
+    """Return the best position. The best fitness after each iteration is appended to `curve`."""
     while not swarm.done:
         swarm.tell(fitness(swarm.ask()))
         curve.append(min([swarm.best_fitness, *curve[-1:]]))

@@ -30,7 +30,7 @@ class Rows:
         return replace(self, X=self.X[rows], y=self.y[rows], splitter=self.splitter.take(rows))
 
     def sampled(self, most: int, rng: np.random.Generator) -> Indices:
-        """At most this many rows, in their order. Searches use it to bound their cost on long tables."""
+        """Draw at most this many rows, in their order. That bounds a search's cost on long tables."""
         return (
             np.arange(len(self)) if len(self) <= most else np.sort(rng.choice(len(self), most, replace=False))
         )

@@ -48,7 +48,7 @@ def fit_scaling(X: Array, method: str = "standard") -> Scaling:
 
 
 def _skew(values: Array) -> Array:
-    """Along the first axis. SciPy's takes a millisecond a call, which would rule the fit of a wide table."""
+    """Return each column's skewness. SciPy's takes a millisecond a call, too long for a wide table."""
     centred = values - values.mean(axis=0)
     squares = centred * centred
     return (squares * centred).mean(axis=0) / squares.mean(axis=0) ** 1.5
@@ -114,7 +114,7 @@ def fit_target_scaling(y: Array, warp: Warp) -> Scaling:
 
 
 def bent_scaling(y: Array, gap: float) -> Scaling:
-    """With a logarithm from so many deviations over the values, or under if negative; none if infinite."""
+    """Take a logarithm from `gap` deviations over the values, or under if negative; none if infinite."""
     scaling = fit_scaling(y[:, None])
     if np.isfinite(gap) and np.ptp(y) > 1e-9 * np.abs(y).max():
         _bend(scaling, 0, y, (y.max() if gap > 0 else y.min()) + gap * y.std())
@@ -139,7 +139,7 @@ class Scaler:
 
     @classmethod
     def logged(cls, rows: Rows, inputs: bool = True, target: Warp = "none") -> "Scaler":
-        """Standardised, after logarithms of the skewed inputs and a warp of the target, within its bounds."""
+        """Standardise, after logarithms of the skewed inputs and a warp of the target, within its bounds."""
         scaling = fit_target_scaling(rows.y, target)
         low, high = (np.clip(ends, *rows.structure.bounds[0]) for ends in (scaling.low, scaling.high))
         known = rows.structure.laid_out_logs if inputs else rows.structure.stated_logs
@@ -154,7 +154,7 @@ class Scaler:
         return replace(self, inputs=replace(self.inputs, spread=spread))
 
     def unsaturated(self) -> "Scaler":
-        """With inputs so small that, however many there are, weights in [−1, 1] saturate no tanh unit."""
+        """Shrink the inputs so that, however many there are, weights in [−1, 1] saturate no tanh unit."""
         factor = max(2, np.sqrt(len(self.inputs.spread)))
         inputs = replace(self.inputs, spread=factor * self.inputs.spread, bend=factor * self.inputs.bend)
         return replace(self, inputs=inputs)

@@ -1,4 +1,4 @@
-"""Short vectors for kernels: 8 singles or 4 doubles, or twice as many under AVX-512, with ordinary arithmetic.
+"""Short vectors for kernels, with ordinary arithmetic: 8 singles or 4 doubles, or twice that under AVX-512.
 
 numba vectorises a plain loop well, but cannot hold a tile of sums in registers, and that is where a matrix
 product gets its speed. These are LLVM's generic vectors, which it lowers for whatever CPU it runs on.
@@ -154,7 +154,9 @@ def add_totals(_typing: Any, matrix: Any, row: Any, column: Any, a: Any, b: Any,
         if part == 4:
             sums = fold(first, second, pairs, 1)
         else:
-            sums = fold(first, second, [start + lane for start in starts[: count // 2] for lane in (0, 1)], count // 2)
+            sums = fold(
+                first, second, [start + lane for start in starts[: count // 2] for lane in (0, 1)], count // 2
+            )
         while (half := sums.type.count // 2) >= 4:
             sums = fold(sums, sums, list(range(half)), half)
         place = builder.bitcast(_address(context, builder, signature.args, values, a), sums.type.as_pointer())

@@ -103,7 +103,7 @@ class SparrowSearch:
         return moves, fitness
 
     def _produce(self, count: int) -> Array:
-        """x·exp(−i / (α·T)) while R2 < ST, and x + Q once alarmed."""
+        """Move to x·exp(−i / (α·T)) while R2 < ST, and x + Q once alarmed."""
         x, i = self._x[:count], np.arange(1, count + 1)[:, None]
         if self._rng.random() < self._settings.alarm_threshold:
             alpha = 1 - self._rng.random((count, 1))
@@ -111,7 +111,7 @@ class SparrowSearch:
         return x + self._rng.normal(size=(count, 1))
 
     def _scrounge(self, first: int, leader: Array) -> Array:
-        """Q·exp((x_worst − x) / i²) in the worse half, and x_P + mean(|x − x_P|·A) in the better."""
+        """Move to Q·exp((x_worst − x) / i²) in the worse half, and x_P + mean(|x − x_P|·A) in the better."""
         n = len(self._x)
         x, i = self._x[first:], np.arange(first + 1, n + 1)[:, None]
         starving = self._rng.normal(size=i.shape) * np.exp(np.minimum((self._x[-1] - x) / i**2, 50))
@@ -120,7 +120,7 @@ class SparrowSearch:
         return np.where(i > n / 2, starving, following)
 
     def _scout(self) -> Array:
-        """x_best + β·|x − x_best|, or for the best bird x + K·|x − x_worst| / (f − f_worst + ε)."""
+        """Move to x_best + β·|x − x_best|, or for the best bird x + K·|x − x_worst| / (f − f_worst + ε)."""
         x, f = self._x, np.minimum(self._f, 1e300)
         moves = x[0] + self._rng.normal(size=x.shape) * np.abs(x - x[0])
         # f − f_worst is never positive, so ε takes its sign and cannot cancel it.

@@ -82,7 +82,7 @@ class Particles:
         return mean + deviation * self.theta[:, [list(_PRIORS).index(name)]]
 
     def narrowed(self) -> "Particles":
-        """With half the length scales."""
+        """Halve the length scales."""
         theta = self.theta.copy()
         theta[:, list(_PRIORS).index("log width")] -= np.log(2) / _PRIORS["log width"][1]
         return replace(self, theta=theta)
@@ -106,7 +106,7 @@ class Particles:
         return stretch, signal * (1 - share), signal * share * relevance
 
     def covariance(self, A: KernelInputs, B: KernelInputs) -> Array:
-        """Particles × rows of A × rows of B."""
+        """Return particles × rows of A × rows of B."""
         stretch, radial, additive = self._parts()
         a, b = (each.places * np.sqrt(stretch[:, None, each.place_inputs]) for each in (A, B))
         a_squares, b_squares = (a**2).sum(axis=2), (b**2).sum(axis=2)
@@ -133,7 +133,7 @@ class Particles:
         return radial + additive[:, A.wave_inputs] @ A.waves.T**2 + 1
 
     def warp(self, u: Array) -> Array:
-        """Yeo and Johnson's, for each particle."""
+        """Apply each particle's Yeo-Johnson transform."""
         power = np.where(u >= 0, self.power, 2 - self.power)
         return np.sign(u) * ((1 + np.abs(u)) ** power - 1) / power
 
@@ -142,7 +142,7 @@ class Particles:
         return np.sign(t) * np.expm1(np.minimum(np.log1p(power * np.abs(t)) / power, 3))
 
     def log_likelihood(self, rows: KernelInputs, u: Array) -> Array:
-        """Of each particle, up to a constant."""
+        """Return each particle's log likelihood, up to a constant."""
         t = self.warp(u)
         spread, count = t.std(axis=1, keepdims=True) + 1e-12, len(u)
         t = (t - t.mean(axis=1, keepdims=True)) / spread
@@ -180,7 +180,7 @@ def _sample_particles(rows: KernelInputs, u: Array, rng: np.random.Generator) ->
 
 
 def _lower_times(lower: Array, B: Array) -> Array:
-    """lower @ B, in place of B, for stacks of lower triangles. Block by block, most zeros are passed over."""
+    """Put lower @ B in place of B, for stacks of lower triangles. Most zeros are passed over."""
     for stop in range(B.shape[1], 0, -_BLOCK_ROWS):
         rows = slice(max(stop - _BLOCK_ROWS, 0), stop)
         B[:, rows] = lower[:, rows, :stop] @ B[:, :stop]
@@ -188,14 +188,14 @@ def _lower_times(lower: Array, B: Array) -> Array:
 
 
 class Posterior(NamedTuple):
-    """Particles × points, without the noise, on each particle's warped and standardised scale."""
+    """Both are particles × points, without the noise, on each particle's warped and standardised scale."""
 
     mean: Array
     std: Array
 
 
 class Surrogate:
-    """Of one response, given its results `y` at `rows`."""
+    """A model of one response, given its results `y` at `rows`."""
 
     def __init__(self, rows: KernelInputs, y: Array, rng: np.random.Generator) -> None:
         self._level, self._unit, self._rows = float(np.median(y)), float(y.std()) / 1.5 or 1.0, rows
@@ -216,7 +216,7 @@ class Surrogate:
         return Posterior(mean, np.sqrt(np.maximum(variance, 1e-12)))
 
     def draws(self, points: KernelInputs, count: int, rng: np.random.Generator, joint: bool) -> Array:
-        """Draws × points of the true response, without noise. Unless `joint`, each point is drawn alone."""
+        """Return draws × points of the noise-free response. Unless `joint`, each point is drawn alone."""
         particles, size = len(self._targets), len(points.places)
         each = count // particles
         if joint:

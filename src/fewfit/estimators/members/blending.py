@@ -18,7 +18,7 @@ _UNEXPLAINED = 0.05  # at most, of the target's variance, by a line that fits
 
 
 def blend_weights(errors: Array, alike: int = 1) -> Array:
-    """Non-negative weights that sum to 1 and keep the blend's error low.
+    """Return non-negative weights that sum to 1 and keep the blend's error low.
 
     They minimise ‖errors·w‖² / best² + (shrinkage / rows)·Σ w²·(own / best)⁴, where `own` is a member's error
     alone. With few rows the second term rules, and spreads the weight over the members that did well. Rows
@@ -41,7 +41,7 @@ def blend_weights(errors: Array, alike: int = 1) -> Array:
 
 
 def line_suffices(line: Array, blend: Array, rows: Rows) -> bool:
-    """From their errors: whether the settings are few, the line fits, and the blend is not clearly better.
+    """Say whether the settings are few, the line fits, and the blend's errors are not clearly smaller.
 
     Members that agree on a few rows part ways beyond them. And the blend's error is too hopeful, since its
     weights and its members' widths were chosen on those same rows.

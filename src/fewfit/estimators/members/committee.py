@@ -35,7 +35,7 @@ class Committee:
     def validate(
         self, rows: Rows, scaler: Scaler, folds: list[Split], rng: np.random.Generator
     ) -> tuple[None, Array]:
-        """Each row's prediction out of fold, by a smaller committee. A row that no fold tests gets NaN."""
+        """Predict each row out of fold, by a smaller committee. A row that no fold tests gets NaN."""
         predicted = np.full(len(rows), np.nan)
         for train, test in folds:
             network = replace(self, n_networks=_TRIAL_NETWORKS)(rows.take(train), scaler, rng)

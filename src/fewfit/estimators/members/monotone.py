@@ -49,7 +49,7 @@ def made_monotone(signs: Indices, free: Network, rows: Rows, rng: np.random.Gene
 
 
 def _knots(x: Array) -> Array:
-    """The input's levels or, of many, mostly where rows are dense. Two more leave room for new rows."""
+    """Put knots at the input's levels or, of many, where rows are dense. Two more allow for new rows."""
     knots, shares, span = np.unique(x), np.linspace(0, 1, _KNOTS), np.ptp(x) or 1.0
     if len(knots) > _KNOTS:
         knots = 0.7 * np.quantile(x, shares) + 0.3 * (x.min() + span * shares)
@@ -77,7 +77,7 @@ def _student(teacher: Network, rows: Rows, signs: Indices, rng: np.random.Genera
 
 
 def _projection(Z: Array) -> Array:
-    """Inputs × components, giving values of about the size that tanh units start well with."""
+    """Return inputs × components, giving values of about the size that tanh units start well with."""
     if Z.shape[1] <= _MOST_INPUTS:
         return np.eye(Z.shape[1]) / 2
     _, singular, directions = np.linalg.svd(Z[:2000], full_matrices=False)
@@ -87,7 +87,7 @@ def _projection(Z: Array) -> Array:
 
 
 def _teaching_points(X: Array, held: Flags, rng: np.random.Generator) -> Array:
-    """The rows and points near them, and then rows with other values of the monotone inputs."""
+    """Return the rows and points near them, and then rows with other values of the monotone inputs."""
     half = _POINTS // 2
     start, other, donor = (X[rng.integers(len(X), size=half)] for _ in range(3))
     near = start + (other - start) * np.where(binary_columns(X), 0, rng.uniform(0, 0.5, start.shape))
@@ -101,7 +101,7 @@ def _teaching_points(X: Array, held: Flags, rng: np.random.Generator) -> Array:
 def _train(
     Z: Array, t: Array, trust: Array, rising: int, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """W, v and u, by L-BFGS-B, which keeps the weights of the first `rising` inputs at zero or above."""
+    """Fit W, v and u by L-BFGS-B, which keeps the weights of the first `rising` inputs at zero or above."""
     Z, scale = np.c_[Z, np.ones(len(Z))], trust / np.linalg.norm(trust)
     width = Z.shape[1]
     is_rising = np.arange(width) < rising

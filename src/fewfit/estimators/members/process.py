@@ -16,7 +16,13 @@ from fewfit.data import Split
 from fewfit.estimators.ridge import linear_part, solve_weights
 from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import Scaler
-from fewfit.kernels.evidence import Covariance, Process, make_process, negative_log_marginal_likelihood, whitening
+from fewfit.kernels.evidence import (
+    Covariance,
+    Process,
+    make_process,
+    negative_log_marginal_likelihood,
+    whitening,
+)
 from fewfit.models import Network
 from fewfit.models.network import Factored, Part, Quadratic, Radial
 from fewfit.runtime import checkpoint
@@ -60,7 +66,7 @@ class KernelModel:
     def validate(
         self, rows: Rows, scaler: Scaler, folds: list[Split], rng: np.random.Generator
     ) -> tuple[Network, Array]:
-        """The fit to all rows, and each row's prediction without its block, which needs no further fit.
+        """Fit all rows, and predict each row without its block, which needs no further fit.
 
         Ordered rows are instead predicted from the earlier ones, as `folds` say.
         """
@@ -95,7 +101,7 @@ class KernelModel:
         return make_process(Z, t, *shapes, self.polynomial(Z, Z), rows.splitter.blocks)
 
     def _tune(self, rows: Rows, scaler: Scaler, rng: np.random.Generator) -> Covariance:
-        """The posterior mode. The prior pulls each input's settings toward the others', as few rows need."""
+        """Find the posterior mode. The prior pulls each input's settings toward the others'."""
         inputs = rows.X.shape[1]
         rows = rows.sample(min(_TUNING_ROWS, max(200, int(np.sqrt(_TUNING_CELLS / inputs)))), rng)
         process = self._process(rows, scaler)
