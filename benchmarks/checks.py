@@ -20,10 +20,10 @@ from fewfit.study.judging import Candidate
 
 NOISE = 0.3
 VARIATIONS = {
-    "study.checks._LEAST_HOLDOUT_COVERAGE": [0.9],
-    "study.checks._HOLDOUT_SIGNIFICANCE": [1],
-    "study.checks._MOST_LATE_ERROR": [1.2, 2],
-    "study.checks._REVERSAL_IN_STANDARD_ERRORS": [0, 16],
+    "study.checks.errors._LEAST_HOLDOUT_COVERAGE": [0.9],
+    "study.checks.errors._HOLDOUT_SIGNIFICANCE": [1],
+    "study.checks.errors._MOST_LATE_ERROR": [1.2, 2],
+    "study.checks.effects._REVERSAL_IN_STANDARD_ERRORS": [0, 16],
     "study.calibration._BY_CHANCE": [1.0, 1.3, 2.5],
     "study.diagnostics._ROWS_PER_DEGREE": [1],
     "study.diagnostics._OUTLIER_DEGREES": [1000, 4],

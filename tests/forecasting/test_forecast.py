@@ -218,3 +218,11 @@ def test_an_input_that_hardly_moved_in_training_does_no_harm_when_it_moves():
     model = forecast(log[:200], 1).model
     (found,) = model.predict_from(model.read(log), np.arange(199, 299), steps=[1])
     assert np.sqrt(np.mean((found.prediction - log["y"][200:]) ** 2)) < 0.15  # the noise is 0.1
+
+
+def test_a_note_on_the_history_is_given_once():
+    y = np.round(60 + np.random.default_rng(0).normal(size=80).cumsum(), 1)
+    model = fewfit.forecast(pd.DataFrame({"y": [f"{each}%" for each in y]}), horizon=1, models="ridge").model
+    with pytest.warns(UserWarning, match="percentages") as said:
+        model.predict(pd.DataFrame({"y": y}))
+    assert sum("percentages" in str(each.message) for each in said) == 1

@@ -299,7 +299,7 @@ def test_a_new_model_is_one_entry_and_a_new_check_one_function(trials, monkeypat
     monkeypatch.setitem(
         MODELS, "small-rbf", Entry(partial(RBFRegressor, 3), Message("Small."), compiles=False)
     )
-    monkeypatch.setattr(checks, "CHECKS", [*checks.CHECKS, even_rows])
+    monkeypatch.setitem(checks.CHECKS, "table", (*checks.CHECKS["table"], even_rows))
     trials.to_csv("trials.csv", index=False)
     status, out, _ = run("fit", "trials.csv", "--models", "small-rbf", "--folds", 2, "--out", "out")
     results = json.loads(Path("out/results.json").read_bytes())

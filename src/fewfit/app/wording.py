@@ -46,6 +46,7 @@ CONTROLS = {
     "models": Message("Model to save"),
     "against": Message("Baselines to compare with"),
     "params": Message("Advanced"),
+    "weights": Message("Environment variable FEWFIT_WEIGHTS"),
     "effort": Message("Effort"),
     "folds": Message("Folds"),
     "holdout": Message("Holdout (% of rows)"),

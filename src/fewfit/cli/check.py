@@ -7,7 +7,7 @@ import click
 
 import fewfit
 from fewfit.cli.command import option, subcommand
-from fewfit.cli.options import PATH, reading_options
+from fewfit.cli.options import PATH, reading_options, weights_option
 from fewfit.cli.terminal import refuse_overwriting, say, show_table, tell
 from fewfit.messages import Message, _
 
@@ -23,12 +23,13 @@ REFIT = 1  # the exit status
 @click.argument("model", type=PATH)
 @click.argument("data", type=PATH)
 @option("--out PATH", Message("Write a short report to this .html file, or into this folder."), type=PATH)
+@weights_option
 @reading_options
-def command(model: Path, data: Path, out: Path | None, reading: dict[str, Any]) -> int:
+def command(model: Path, data: Path, out: Path | None, weights: Path | None, reading: dict[str, Any]) -> int:
     from fewfit.report.checkup import checkup_grid, moved_sentence
 
     refuse_overwriting(out, model, data)
-    checkup = fewfit.check(fewfit.load(model), data, reading=reading, out=out)
+    checkup = fewfit.check(fewfit.load(model, weights=weights), data, reading=reading, out=out)
     grid = checkup_grid(checkup)
     tell(*checkup.notes)
     show_table(grid.headings, grid.rows)

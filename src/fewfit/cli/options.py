@@ -203,6 +203,11 @@ study_options = together(
 level_option = option(
     "--level SHARE", Message("The share of true values that the interval should cover."), default=0.9
 )
+weights_option = option(
+    "--weights FOLDER",
+    Message("Where the weights of the model's pretrained member are on this computer."),
+    type=PATH,
+)
 limit_options = together(
     option("--above VALUE", Message("Add the chance of being above this limit.")),
     option("--below VALUE", Message("Add the chance of being below this limit.")),

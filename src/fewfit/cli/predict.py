@@ -16,6 +16,7 @@ from fewfit.cli.options import (
     reading_options,
     table_out_option,
     tolerance_option,
+    weights_option,
 )
 from fewfit.cli.terminal import deliver, refuse_overwriting, show_table, tell
 from fewfit.messages import InputError, Message
@@ -39,6 +40,7 @@ _MOST_ON_SCREEN = 1000  # rows: more are printed as CSV, which is much faster
     "--replicates COL",
     Message("With --solve-for, average the readings that have the same label in this column."),
 )
+@weights_option
 @table_out_option
 @reading_options
 def command(
@@ -49,6 +51,7 @@ def command(
     explain: bool,
     solve_for: str | None,
     replicates: str | None,
+    weights: Path | None,
     out: Path | None,
     reading: dict[str, Any],
     **limits: str | None,
@@ -64,7 +67,7 @@ def command(
     from fewfit.report.predictions import column_texts, with_percentages
 
     refuse_overwriting(out, model, data)
-    fitted = fewfit.load(model)
+    fitted = fewfit.load(model, weights=weights)
     cells = read_cells(data, every_row=isinstance(fitted, Model), **reading)  # a history is read as a log
     tell(*cells.notes)
     asked = {side: _limit(text, fitted) for side, text in limits.items()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ EFFORTS = ("quick", "normal", "thorough")
 LINEAR = "ridge"
 SURFACE = "quadratic"
 FORMULA, CORRECTED = "formula", "formula-plus"
+PERSISTENCE, SEASONAL = "persistence", "seasonal-naive"  # the baselines of a forecast
 FOR_SPECTRA = "pls"  # the baseline that runs unasked when inputs outnumber rows
 
 # Called with `ordered`, `random_state` and `n_jobs`. The result has `fit(Z, y, groups)` and `predict(Z)`.
@@ -29,10 +31,14 @@ class Entry:
     compiles: bool = True
     monotone: bool = False  # whether it can be held to stated directions
     blends: bool = False  # whether it is fewfit's own blend, which for a forecast has members of its own
-    pretrained: bool = False  # whether Chronos-2 is one of them
+    needs: tuple[str, ...] = ()  # the packages of an extra
     control: str = ""  # the model that spends as much without its search
     form: Form = "flexible"
     forecasts: bool = True
+
+    @property
+    def is_installed(self) -> bool:
+        return all(map(find_spec, self.needs))
 
     def make(self, name: str, effort: str, /, **params: Any) -> Any:
         """Return a checked, unfitted estimator. `n_jobs` is ignored by those that run on one thread."""
@@ -130,14 +136,14 @@ MODELS = {
     ),
     LINEAR: Entry(_lazily("ridge:RidgeRegressor"), Message("A linear model."), compiles=False, form="line"),
 }
-# Those that only forecast.
+# These only forecast, and blend in the pretrained `member()` of their estimator.
 FORECASTERS = {
     "auto-chronos": Entry(
-        _lazily("pretrained:PretrainedOptions"),
+        _lazily("chronos:ChronosOptions"),
         Message("auto with the pretrained Chronos-2 as a member. It downloads 480 MB, once."),
         cost=100,
         blends=True,
-        pretrained=True,
+        needs=("chronos", "torch"),
     )
 }
 # The usual tools that a run can be compared with. None of them can be saved.

@@ -96,11 +96,6 @@ SHAPLEY_VALUES = Reference(
     "Explaining prediction models and individual predictions with feature contributions",
     "10.1007/s10115-013-0679-x",
 )
-CHRONOS = Reference(
-    "Ansari AF, Shchur O, Küken J, et al. (2025)",
-    "Chronos-2: From univariate to universal forecasting",
-    "10.48550/arXiv.2510.15821",
-)
 VOLATILITY_UPDATING = Reference(
     "Hull J, White A (1998)",
     "Incorporating volatility updating into the historical simulation method for value-at-risk",

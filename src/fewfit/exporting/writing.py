@@ -52,9 +52,10 @@ def export_bytes(model: Model | Forecaster, *, to: str, level: float = LEVEL, na
             "{names}.",
             names=[name for name, each in FORMATS.items() if each.forecasts],
         )
-    if isinstance(model, Forecaster) and model.chronos:
+    if isinstance(model, Forecaster) and model.pretrained:
         raise InputError(
-            "{name} needs the pretrained Chronos-2, so it cannot be exported. Fit auto, and export that.",
+            "{name} needs the pretrained {title}, so it cannot be exported. Fit auto, and export that.",
+            title=model.pretrained.title,
             name=model.name,
         )
     if isinstance(model, Forecaster):

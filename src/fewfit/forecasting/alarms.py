@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
-from fewfit.forecasting.plan import ForecastPlan, step_correlation
+from fewfit.forecasting.plan import SeriesPlan, step_correlation
 from fewfit.models.uncertainty.alarm import Alarm, chance_so_far
 from fewfit.runtime import checkpoint
 from fewfit.study.evaluation import Result
@@ -39,8 +39,8 @@ class AlarmBacktest:
     calibration: list[tuple[float, float, int]]  # by bin: the mean chance, the real share and the origins
 
 
-def backtest_alarm(alarm: Alarm, plan: ForecastPlan, results: Sequence[Result]) -> AlarmBacktest | None:
-    """None if no period had earlier errors to compute a chance from."""
+def backtest_alarm(alarm: Alarm, plan: SeriesPlan, results: Sequence[Result]) -> AlarmBacktest | None:
+    """Return None if no period had earlier errors to compute a chance from."""
     history = plan.history
     actual = plan.by_origin([problem.dataset.y for problem in plan.problems])
     chances = _chances(alarm, plan, results, actual)
@@ -51,7 +51,7 @@ def backtest_alarm(alarm: Alarm, plan: ForecastPlan, results: Sequence[Result]) 
     happened = is_past.sum(axis=1) > 0
     lead = is_past.argmax(axis=1)  # steps to the first crossing
     calm = np.ones(len(origins), bool)
-    if history.horizon:  # a soft sensor warns of the present row, whatever the last lab value was
+    if not history.is_sensor:  # a soft sensor warns of the present row, whatever the last lab value was
         lead, calm = lead + 1, ~alarm.is_past(history.training.y[origins])
     crossing = history.training.slots[origins] + lead * history.stride
 
@@ -82,8 +82,8 @@ def backtest_alarm(alarm: Alarm, plan: ForecastPlan, results: Sequence[Result]) 
     )
 
 
-def _chances(alarm: Alarm, plan: ForecastPlan, results: Sequence[Result], actual: Array) -> Array:
-    """For each origin, the chance of being past the limit at any step. NaN where a step was not tested."""
+def _chances(alarm: Alarm, plan: SeriesPlan, results: Sequence[Result], actual: Array) -> Array:
+    """Give each origin's chance of being past the limit at any step, or NaN if a step was not tested."""
     tails = np.full((len(results), 2, len(actual)), np.nan)
     for at, (problem, result) in enumerate(zip(plan.problems, results, strict=True)):
         for rows, distribution in result.tested:

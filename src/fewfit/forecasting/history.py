@@ -1,4 +1,4 @@
-"""From a table and the user's options to the series that is to be forecast."""
+"""Turns a table and the user's options into the series that is to be forecast."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -55,14 +55,18 @@ class History:
     doubts: Sequence[Doubt]
     fillings: Mapping[str, Filling]  # by column: how a historian filled it in between its samples
 
+    @property
+    def is_sensor(self) -> bool:
+        return not self.horizon
+
     def read(self, raw: RawTable) -> Series:
-        """Another table of the same log."""
+        """Read another table of the same log."""
         return read_history(
-            raw, self.schema, self.known, self.clock, self.group, self.fillings, not self.horizon
+            raw, self.schema, self.known, self.clock, self.group, self.fillings, self.is_sensor
         )
 
     def dataset(self, series: Series) -> Dataset:
-        """A series without a future as a plain table."""
+        """Give a series without a future as a plain table."""
         X, Y = np.hsplit(series.values, [-1])
         return Dataset(
             self.schema,
@@ -76,9 +80,9 @@ class History:
         )
 
     def as_table(self) -> Dataset:
-        """For a quick score: each row's target from its inputs or, in a forecast, from the row before."""
+        """Pair each target with its inputs or, in a forecast, with the row before, for a quick score."""
         data = self.dataset(self.training)
-        if self.horizon:
+        if not self.is_sensor:
             schema = replace(data.schema, inputs=data.schema.columns)
             data = replace(data.take(np.arange(1, len(data.y))), schema=schema, X=self.training.values[:-1])
         return data
@@ -102,7 +106,7 @@ class StatedLog:
     bounds: Mapping[str, Limits] | None = None
 
     @property
-    def is_soft_sensor(self) -> bool:
+    def is_sensor(self) -> bool:
         """Whether the horizon is zero, with or without a unit."""
         return bool(re.fullmatch(r"0+(\.0*)?\D*", str(self.horizon).strip()))
 
@@ -134,12 +138,12 @@ def make_history(data: Source, stated: StatedLog, holdout: float | None = None) 
     target = replace(target, format=log.table.formats[target.name])
 
     # The inputs.
-    sensing = stated.is_soft_sensor
-    past = log.table if sensing else log.table.take(np.arange(log.past(target)))
+    is_sensor = stated.is_sensor
+    past = log.table if is_sensor else log.table.take(np.arange(log.past(target)))
     names = inputs or _default_inputs(past, {target.name, *known, *no_inputs})
     chosen = named_inputs(past, list(dict.fromkeys([*names, *known])), [target.name])
     chosen.note_categories()
-    if sensing and (known or not chosen.columns):
+    if is_sensor and (known or not chosen.columns):
         raise InputError(
             "A soft sensor needs at least one input, and cannot use future values. Leave out "
             "{setting.known}, or forecast at least one step ahead."
@@ -149,14 +153,14 @@ def make_history(data: Source, stated: StatedLog, holdout: float | None = None) 
     # The series, and its steps.
     clock = find_clock(log, len(past.rows), stated.every)
     fillings = find_fillings(chosen, target.values(past.raw), target.name, known, stated.filled)
-    series = make_series(log.with_real_samples(schema, fillings), schema, known, clock, group, sensing)
+    series = make_series(log.with_real_samples(schema, fillings), schema, known, clock, group, is_sensor)
     if (unused := len(table.rows) - len(past.rows)) and not known:
         note(
             "Rows after the last value of the target are not used: {count}. If they have planned values of "
             "an input, name that input with {setting.known}.",
             count=unused,
         )
-    stride = 1 if sensing else find_stride(series, target.name)
+    stride = 1 if is_sensor else find_stride(series, target.name)
     horizon = count_steps(stated.horizon, clock, stride)
     training = _training(series, target.name, horizon, holdout or 0)
     check_future(series, schema, known, horizon * stride)

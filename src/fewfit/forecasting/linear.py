@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit.estimators.catalog import PERSISTENCE
 from fewfit.estimators.description import Description, Names
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.estimators.references import STACKING
@@ -18,7 +19,6 @@ from fewfit.forecasting.validation import forward_ridge
 from fewfit.messages import Message
 from fewfit.models.network import Network
 from fewfit.models.scaling import Scaling
-from fewfit.study.checks import PERSISTENCE
 
 # How far an input may leave its training range, in widths of that range.
 _CLIP_MARGIN = 1.0  # Tuned: benchmarks/logs.py --constants varies it.

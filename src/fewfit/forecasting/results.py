@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from fewfit.estimators.catalog import LINEAR
+from fewfit.estimators.catalog import LINEAR, PERSISTENCE, SEASONAL
 from fewfit.forecasting.alarms import AlarmBacktest, backtest_alarm
-from fewfit.forecasting.plan import ForecastPlan
+from fewfit.forecasting.plan import SeriesPlan
 from fewfit.models import Forecaster
 from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.runtime import collecting_notes
-from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.evaluation import Evaluation
 from fewfit.study.results import Study
 
@@ -27,7 +26,7 @@ class Forecast(Study):
         The limit that was given, and how its alarm would have done.
     """
 
-    plan: ForecastPlan
+    plan: SeriesPlan
     forecast: pd.DataFrame
     alarm: Alarm | None
     alarms: AlarmBacktest | None
@@ -35,9 +34,9 @@ class Forecast(Study):
     @classmethod
     def of(cls, study: Study) -> "Forecast":
         plan = study.plan
-        assert isinstance(plan, ForecastPlan)
+        assert isinstance(plan, SeriesPlan)
         with collecting_notes() as notes:
-            forecast = _present(study.models[study.saved.name], plan, spelt=False)
+            forecast = study.models[study.saved.name].latest(plan.history.series, spelt=False)
         study.findings.remarks.extend(notes)
         alarm, saved = plan.alarm, [step.saved for step in study.findings.steps]
         alarms = backtest_alarm(alarm, plan, saved) if alarm else None
@@ -52,9 +51,9 @@ class Forecast(Study):
 
     @property
     def spelt_forecast(self) -> pd.DataFrame:
-        """For people and files, with times as the user's table spells them."""
+        """The forecast for people and files, with times as the user's table spells them."""
         with collecting_notes():
-            return _present(self.model, self.plan, spelt=True)
+            return self.model.latest(self.plan.history.series, spelt=True)
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -73,14 +72,6 @@ class Forecast(Study):
     def _stacked(self, table: str) -> pd.DataFrame:
         frames = {step.problem.step: getattr(step, table) for step in self.findings.steps}
         return pd.concat(frames, names=["step"]).reset_index("step").reset_index(drop=True)
-
-
-def _present(model: Forecaster, plan: ForecastPlan, spelt: bool) -> pd.DataFrame:
-    series = plan.history.series
-    if not model.horizon:
-        series = series.between(max(0, len(series.y) - model.history), len(series.y))
-    ahead = model.forecast(series, spelt=spelt, alarm=model.alarm)
-    return ahead.tail(model.horizon or 1).reset_index(drop=True)
 
 
 def step_figures(step: Evaluation) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,8 @@ from fewfit.data.time.slotting import make_series
 from fewfit.messages import InputError, Message
 from fewfit.models.predictor import Prediction
 from fewfit.models.steps.adaptation import Adaptation
-from fewfit.models.steps.chronos import Chronos
 from fewfit.models.steps.cycle import Cycle
+from fewfit.models.steps.pretrained import Pretrained
 from fewfit.models.steps.step import Step
 from fewfit.models.storage.file_format import write_model
 from fewfit.models.uncertainty.alarm import Alarm, chance_so_far, random_walk_correlation
@@ -26,7 +27,7 @@ from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.models.verdict import Verdict
 from fewfit.reading import RawTable, name_key
-from fewfit.runtime import note, repeat, working
+from fewfit.runtime import collecting_notes, note, repeat, working
 
 # By definition, fresh history has the model's spacing if it is within this factor of it.
 _SPACING_FACTOR = 1.25
@@ -36,6 +37,8 @@ _UNEVEN_SPACINGS = (0.3, 3)  # the range of that ratio, if the training rows wer
 @dataclass(frozen=True, eq=False, repr=False)
 class Forecaster:
     """A model from `forecast` or `load`."""
+
+    is_sensor: ClassVar[bool] = False
 
     name: str
     schema: Schema  # the history holds its inputs and its one response
@@ -50,7 +53,7 @@ class Forecaster:
     bounds: Bounds = UNBOUNDED
     fillings: Mapping[str, Filling] = field(default_factory=dict)  # by column, as a historian keeps it
     learned: Array | None = None  # the fingerprints of its training rows
-    chronos: Chronos | None = None
+    pretrained: Pretrained | None = None
     paths: int = 2048  # that are sampled for `chance_so_far`; the default is that of a file of 0.3.0
     alarm: Alarm | None = None  # the one that it was made with
 
@@ -81,8 +84,8 @@ class Forecaster:
         reaches += [step.others.gather.reach for step in self.steps if step.others]
         if self.adaptation:
             reaches.append(self.adaptation.reach)
-        if self.chronos:
-            reaches.append(self.chronos.context * self.stride)
+        if self.pretrained:
+            reaches.append(self.pretrained.context * self.stride)
         return max(self.least_history, *reaches)
 
     @property
@@ -107,7 +110,7 @@ class Forecaster:
         above: float | str | None = None,
         below: float | str | None = None,
     ) -> pd.DataFrame:
-        """One row for each step after the last value of the target.
+        """Return one row for each step after the last value of the target.
 
         The columns are `step`, the time if it is known, `prediction`, `lower`, `upper` and `in_range`.
         Future values of known inputs come in trailing rows with an empty target. A limit `above` or `below`
@@ -126,9 +129,18 @@ class Forecaster:
         return forecast
 
     def read(self, history: Source) -> Series:
-        return read_history(
-            as_raw(history), self.schema, self.known, self.clock, self.group, self.fillings, not self.horizon
-        )
+        with collecting_notes() as notes:  # a column is read several times, and its note is given once
+            series = read_history(
+                as_raw(history),
+                self.schema,
+                self.known,
+                self.clock,
+                self.group,
+                self.fillings,
+                self.is_sensor,
+            )
+        repeat(*notes)
+        return series
 
     def predict_from(
         self, series: Series, origins: Indices, steps: Sequence[int], level: float = LEVEL
@@ -138,9 +150,9 @@ class Forecaster:
     def distributions(
         self, series: Series, origins: Indices, steps: Sequence[int]
     ) -> list[tuple[Distribution, Flags]]:
-        """For each of these steps: the value so far ahead of each of these rows, and if it is in range."""
+        """Give, for each of these steps, the value so far ahead of each origin, and if it is in range."""
         asked = self.schema, self.known, self.horizon, self.stride
-        pretrained = self.chronos.changes(series, origins, *asked) if self.chronos else None
+        changes = self.pretrained.changes(series, origins, *asked) if self.pretrained else None
         found = []
         for ahead in steps:
             step, factor = self.steps[ahead - 1], np.ones(len(origins))
@@ -148,8 +160,8 @@ class Forecaster:
             change = own.prediction
             if step.others:
                 change = change + (1 - step.share) * np.nan_to_num(step.others(series, origins) - change)
-            if self.chronos and pretrained is not None:
-                change = change + self.chronos.shares[ahead - 1] * (pretrained[:, ahead - 1] - change)
+            if self.pretrained and changes is not None:
+                change = change + self.pretrained.shares[ahead - 1] * (changes[:, ahead - 1] - change)
             if self.adaptation:
                 change, factor = self.adaptation(change, series, origins, ahead)
             forecast, cycle = (series.y[origins] + change).clip(*self.bounds), step.gather.cycle
@@ -162,7 +174,7 @@ class Forecaster:
     def forecast(
         self, series: Series, level: float = LEVEL, spelt: bool = False, alarm: Alarm | None = None
     ) -> pd.DataFrame:
-        """If `spelt`, times are text as the history had it. So are those that no timestamp can hold."""
+        """Times are text as the history had it if `spelt`, or if no timestamp can hold them."""
         check_future(series, self.schema, self.known, self.horizon * self.stride)
         origin, steps = np.array([series.origin]), range(1, self.horizon + 1)
         if not all(step.gather.is_whole(series, origin)[0] for step in self.steps):
@@ -195,6 +207,10 @@ class Forecaster:
             times = self.clock.after(series.times, self.horizon * self.stride)
             self._insert_times(frame, times[self.stride - 1 :: self.stride], series, spelt)
         return frame
+
+    def latest(self, series: Series, spelt: bool) -> pd.DataFrame:
+        """Forecast from the end of the series, with the model's own alarm."""
+        return self.forecast(series, spelt=spelt, alarm=self.alarm)
 
     def _doubt_set_aside(
         self,
@@ -231,7 +247,7 @@ class Forecaster:
         frame.insert(1, heading, cells)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_model(path, "forecast" if self.horizon else "sensor", self)
+        write_model(path, "sensor" if self.is_sensor else "forecast", self)
 
     def cautions(self, level: float = LEVEL) -> list[Message]:
         """What must be said with each use of the model."""
@@ -246,14 +262,14 @@ def read_history(
     clock: Clock | None,
     group: str | None,
     fillings: Mapping[str, Filling],
-    sensing: bool,
+    is_sensor: bool,
 ) -> Series:
-    """Fresh history, which must be spaced as the model's own was."""
+    """Read fresh history, which must be spaced as the model's own was."""
     table = Table.of(raw, lenient=True, date_order=clock.date_order if clock else "")
     log, present = Log(table, None, None), set(map(name_key, table.names))
     if clock and name_key(clock.column) in present:
         log = Log.of(table, clock.column, [])
-        _check_spacing(clock, log, None if sensing else log.past(schema.targets[0]))
+        _check_spacing(clock, log, None if is_sensor else log.past(schema.targets[0]))
     elif clock and clock.every:
         raise InputError(
             "The model averages rows over time, so the table needs its column “{name}”.", name=clock.column
@@ -270,7 +286,7 @@ def read_history(
         known,
         clock,
         group if group and name_key(group) in present else None,
-        sensing,
+        is_sensor,
     )
 
 

@@ -7,6 +7,7 @@ The age is the number of steps since that value. A row's own value is never used
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ from fewfit.models.uncertainty.shape import LEVEL
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SoftSensor(Forecaster):
     """A model from `forecast` with a horizon of 0. Its one step predicts the target itself."""
+
+    is_sensor: ClassVar[bool] = True
 
     drift: Drift
     dead_times: Array  # of each input, in steps; NaN if it shows no effect
@@ -55,7 +58,7 @@ class SoftSensor(Forecaster):
     def forecast(
         self, series: Series, level: float = LEVEL, spelt: bool = False, alarm: Alarm | None = None
     ) -> pd.DataFrame:
-        """An estimate for each row that has enough rows before it. The last is the present."""
+        """Estimate each row that has enough rows before it. The last is the present."""
         rows = np.flatnonzero(series.slots + 1 >= min(self.least_history, series.slots[-1] + 1))
         ((found, in_range),) = self.distributions(series, rows)
         frame = pd.DataFrame({"step": 0, **Prediction.of(found, in_range, level)._asdict()}, rows)
@@ -67,3 +70,8 @@ class SoftSensor(Forecaster):
         else:
             frame.insert(1, "row", series.rows[rows])
         return frame
+
+    def latest(self, series: Series, spelt: bool) -> pd.DataFrame:
+        """Estimate the last row."""
+        recent = series.between(max(0, len(series.y) - self.history), len(series.y))
+        return super().latest(recent, spelt).tail(1).reset_index(drop=True)

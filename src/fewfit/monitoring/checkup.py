@@ -12,7 +12,6 @@ from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.predictor import Prediction, Predictor
-from fewfit.models.steps import chronos
 from fewfit.monitoring.event_finding import EventFinding
 from fewfit.monitoring.finding import Finding
 from fewfit.reading.cells import name_key
@@ -169,13 +168,13 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
     elif len(origins):
         is_old = series.overlap(model.learned)[series.find(origins, ahead)]
         origins, learned = origins[~is_old], int(is_old.sum())
-    origins = origins[-(chronos.MOST_ORIGINS if model.chronos else _MOST_ORIGINS) :]
+    origins = origins[-(model.pretrained.most_origins if model.pretrained else _MOST_ORIGINS) :]
     if not len(origins):
         return _Scored([], [], learned)
     X, targets = step.gather(series, origins), series.find(origins, ahead)
     if ahead:
         (predicted,) = model.predict_from(series, origins, [model.horizon])
-        unwidened = replace(model, adaptation=None, chronos=None)
+        unwidened = replace(model, adaptation=None, pretrained=None)
         expected = unwidened.distributions(series, origins, [model.horizon])[0][0].moved(predicted.prediction)
     else:
         expected = step.predictor.distribution(X)

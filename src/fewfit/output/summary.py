@@ -157,7 +157,7 @@ def _with_mistyped(data: Dataset, result: Result) -> dict[str, float]:
 
 def _encoded_inputs(study: Study, result: Result) -> dict[str, list[str]]:
     """A history gives columns by their positions among these."""
-    if not result.predictor or study.evaluation.problem.lagged:
+    if not (result.predictor and study.evaluation.problem.has_plain_inputs):
         return {}
     return {"inputs": result.predictor.encoder.names(study.dataset.schema.inputs)}
 

@@ -58,7 +58,7 @@ def by_row(study: Study) -> Chart:
             )
         return figure
 
-    if step.problem.lagged:
+    if step.problem.kind in ("forecast", "sensor"):
         caption = _("Each period's intervals were calibrated on the periods before it.")
     else:
         caption = _(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import consecutive_runs
 from fewfit._utils.formatting import BLANK, cell_text, fixed, number
-from fewfit.estimators.catalog import LINEAR
+from fewfit.estimators.catalog import LINEAR, SEASONAL
 from fewfit.forecasting.results import Forecast, step_figures
 from fewfit.messages import _
 from fewfit.models.soft_sensor import SoftSensor
@@ -17,7 +17,6 @@ from fewfit.report.by_row import by_row
 from fewfit.report.content import Grid, Section, folded_if_long, grid_of, section
 from fewfit.report.methods import methods_section
 from fewfit.report.predictions import INTERVAL, column_texts
-from fewfit.study.checks import SEASONAL
 from fewfit.study.scores import Scores
 
 _MOST_OPEN_ROWS = 12  # a longer table is folded away

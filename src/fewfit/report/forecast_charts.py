@@ -11,7 +11,7 @@ from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data import Column
 from fewfit.data.time.clock import Clock
 from fewfit.data.time.series import Series
-from fewfit.estimators.catalog import LINEAR
+from fewfit.estimators.catalog import LINEAR, PERSISTENCE, SEASONAL
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Forecaster
@@ -21,7 +21,6 @@ from fewfit.report import drawing
 from fewfit.report.drawing import Chart, label, legend, panels
 from fewfit.report.row_axis import dates_along, hours_along, with_breaks
 from fewfit.report.style import BLUE, GREY, INK, ORANGE, PALE, WIDE
-from fewfit.study.checks import PERSISTENCE, SEASONAL
 
 _PEACH = "#f6d5bd"
 _MOST_POINTS = 2500  # in one line

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from fewfit._utils.formatting import some
-from fewfit.estimators.catalog import FORECASTERS
+from fewfit.estimators.catalog import FORECASTERS, make_estimator
 from fewfit.estimators.references import (
     BOX_COX,
-    CHRONOS,
     CONFORMAL_PREDICTION,
     CORRECTED_T_TEST,
     SHAPLEY_VALUES,
@@ -47,15 +46,7 @@ def _sentences(study: Study) -> list[str]:
             _("The intervals were scaled by the size of recent errors {ref}.", ref=VOLATILITY_UPDATING)
         )
     for name in FORECASTERS.keys() & study.models.keys():
-        sentences.append(
-            _(
-                "{name} also blended in the pretrained Chronos-2 {ref}, revision {revision}, with a weight "
-                "set on earlier periods.",
-                name=name,
-                ref=CHRONOS,
-                revision=study.models[name].chronos.revision[:12],
-            )
-        )
+        sentences.append(str(make_estimator(name).method(name, study.models[name].pretrained)))
     if study.plan.repeats:
         sentences.append(how_repeated(study))
         sentences.append(

@@ -8,7 +8,7 @@ import numpy as np
 from fewfit import demo
 from fewfit._utils.formatting import extent, fixed, number, some, with_interval
 from fewfit.data.statements.knowledge import statements
-from fewfit.estimators.catalog import LINEAR
+from fewfit.estimators.catalog import LINEAR, PERSISTENCE, SEASONAL
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Grade
@@ -19,7 +19,6 @@ from fewfit.report.repeats import mean_and_sd
 from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.chance_scores import ChanceScores, base_rate
-from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.evaluation import Result
 from fewfit.study.judging import Check
 from fewfit.study.precision import precision

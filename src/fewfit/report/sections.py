@@ -264,7 +264,11 @@ def training_section(study: Study) -> Section:
         for name, result in study.results.items()
         if result.predictor
     ]
-    sizes = None if study.evaluation.problem.lagged else Grid([_("Model"), _("Structure")], rows, left=(0, 1))
+    sizes = (
+        Grid([_("Model"), _("Structure")], rows, left=(0, 1))
+        if study.evaluation.problem.has_plain_inputs
+        else None
+    )
     return section(_("Training and search"), sizes, *blocks)
 
 

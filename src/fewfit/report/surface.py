@@ -9,7 +9,7 @@ from fewfit.messages import _
 from fewfit.report import effect_charts, surface_charts
 from fewfit.report.content import Block, Command, Folded, Grid, Section, section
 from fewfit.report.surface_tables import Surface, Titled
-from fewfit.study.checks import LEAST_EXPLAINED
+from fewfit.study.checks.accuracy import LEAST_EXPLAINED
 from fewfit.study.results import Study
 
 _MOST_OPEN_ROWS = 40  # a longer table is folded away

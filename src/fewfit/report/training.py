@@ -49,7 +49,7 @@ def blend(study: Study) -> Chart | None:
         label(axes, _("Weight in the blend (%)"))
         return figure
 
-    if study.evaluation.problem.step:
+    if study.evaluation.problem.kind == "forecast":
         caption = _(
             "The other models build on this linear forecast, which is shown for the last step. It is a "
             "weighted average of persistence and of ridge regressions. For example, lags-3-2 uses 3 lags of "

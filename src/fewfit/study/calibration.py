@@ -38,6 +38,7 @@ class Tested(NamedTuple):
 class Calibration:
     errors: ErrorModel
     tested: Sequence[Tested]  # a backtest has one for each period that follows others
+    coverage: float = np.nan  # the share of a backtest's rows that their intervals held
 
     def intervals(self, data: Dataset) -> Array:
         """The lower and the upper end for each row. NaN for a row that has no distribution."""
@@ -45,10 +46,6 @@ class Calibration:
         for rows, distribution in self.tested:
             found[:, rows] = distribution.interval()
         return found
-
-    def coverage(self, data: Dataset) -> float:
-        held = [each for rows, distribution in self.tested for each in distribution.holds(data.y[rows])]
-        return float(np.mean(held)) if held else np.nan
 
 
 def surprises(data: Dataset, tested: Sequence[Tested]) -> Array:
@@ -120,7 +117,7 @@ def _of_law(
 
 
 def _units(Z: Array) -> Scaling | None:
-    """With the logarithms of skewed inputs. Other inputs stay as they are."""
+    """Take the logarithms of skewed inputs, and leave the others as they are."""
     found = fit_log_scaling(Z)
     if not (is_logged := found.bend != 0).any():
         return None

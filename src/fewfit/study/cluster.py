@@ -17,7 +17,8 @@ from distributed.comm import connect
 
 from fewfit.messages import InputError, Message
 from fewfit.runtime import checkpoint, watching
-from fewfit.study.tasks import Fit, Task
+from fewfit.study.fit import Fit
+from fewfit.study.tasks import Task
 
 CONNECT_SECONDS = 3
 WORKER_SECONDS = 30

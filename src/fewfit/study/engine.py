@@ -17,6 +17,7 @@ from fewfit.runtime import Progress, collecting_notes, repeat, report, working
 from fewfit.study.checks import run_checks
 from fewfit.study.evaluation import Evaluation, Fits, evaluate
 from fewfit.study.explanation import contours, contributions
+from fewfit.study.fit import Fit
 from fewfit.study.judging import Candidate
 from fewfit.study.level_means import level_means
 from fewfit.study.plan import CHECK, Plan
@@ -25,7 +26,7 @@ from fewfit.study.repeats import with_repeats
 from fewfit.study.results import Findings, Study
 from fewfit.study.runner import run_tasks
 from fewfit.study.sensitivity import influences, response_curves
-from fewfit.study.tasks import Fit, make_tasks
+from fewfit.study.tasks import make_tasks
 
 
 def run_plan(plan: Plan) -> Study:
@@ -126,7 +127,7 @@ def _judge(name: str, steps: Sequence[Evaluation], plan: Plan) -> Findings:
     with collecting_notes() as remarks:
         note_other_models(steps)
     findings, data = Findings(steps, checks, checks.verdict(candidate), found, remarks), problem.dataset
-    if name != steps[-1].saved.name or problem.lagged:
+    if name != steps[-1].saved.name or not problem.has_plain_inputs:
         return findings
     whole = plan.table or plan.dataset
     return replace(

@@ -1,4 +1,4 @@
-"""From the fits of one problem to each model's scores and predictor."""
+"""Turns the fits of one problem into each model's scores and predictor."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -16,16 +16,14 @@ from fewfit.models import Predictor, Ranges
 from fewfit.models.response import Observed
 from fewfit.models.uncertainty.scale import LOGARITHMIC, Scale
 from fewfit.runtime import Stage, note
-from fewfit.study.backtest_calibration import calibrate_backtest
-from fewfit.study.calibration import Tested, block_mean_errors, calibrate
+from fewfit.study.calibration import Tested, block_mean_errors
 from fewfit.study.chance_scores import ChanceScores, residuals
-from fewfit.study.covered import covered_region
+from fewfit.study.fit import Fit
 from fewfit.study.plan import CHECK, FINAL, Learned, Problem, Refined
 from fewfit.study.scores import SIGNIFICANCE, Scores, as_scored, p_values_against_best, rms
 from fewfit.study.scoring import AnyScores, ProblemScorer, out_of_fold, score_holdout
 from fewfit.study.sensitivity import reversals, swings
 from fewfit.study.settings import Settings
-from fewfit.study.tasks import Fit
 
 Fits = Mapping[str, Mapping[Stage, Fit]]  # by model
 
@@ -74,7 +72,7 @@ class Result:
 
     @property
     def judged_rmses(self) -> Array:
-        """One for each repeat. It is ranked by their mean."""
+        """The RMSE of each repeat. It is ranked by their mean."""
         if self.repeats is None:
             return np.array([self.judged.rmse])
         if isinstance(self.scores, ChanceScores):
@@ -91,7 +89,7 @@ class Result:
 
     @property
     def tied_with_best(self) -> bool:
-        """True for the best model, and for those that these folds cannot tell apart from it."""
+        """Whether it is the best model, or these folds cannot tell it from the best."""
         return self.p_value > SIGNIFICANCE
 
     @property
@@ -178,7 +176,7 @@ class Evaluation:
         return np.array([rms(errors[test]) for _, test in self.problem.splits])
 
     def learned(self, name: str, set_aside: bool) -> Learned:
-        """If not `set_aside`, a holdout came from another file."""
+        """Gather what a model keeps. If not `set_aside`, a holdout came from another file."""
         data, unseen, result = self.problem.dataset, self.problem.holdout, self.results[name]
         columns: list[Any] = [data.X, data.y, data.rows, data.y - result.out_of_fold, data.limit_sides]
         if unseen:
@@ -203,7 +201,7 @@ class Evaluation:
         for fold, (_train, test) in enumerate(self.problem.splits, 1):
             folds.iloc[test] = fold
         predicted = {name: result.predicted for name, result in self.results.items()}
-        scored = {} if self.problem.step or data.scored.all() else {"scored": data.scored}
+        scored = {} if (counted := self.problem.counted_rows).all() else {"scored": counted}
         return _by_row(data, {"fold": folds, "actual": data.y, **predicted, **scored})
 
     @property
@@ -229,7 +227,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
     # Final fits all train on the same rows, so their encoders are equal.
     encoder = fits[settings.saved][FINAL].encoder
     Z = encoder.transform(data.X)
-    covered = covered_region(data, encoder, lean=bool(problem.step)), Ranges.of(data)
+    covered = problem.region(data, encoder), Ranges.of(data)
 
     scale = fits[settings.saved][FINAL].pilot.scoring_scale
     scorer, results = ProblemScorer(problem.dataset, features, kept, scale), {}
@@ -243,16 +241,11 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
         final, found, predictor = stages[FINAL], None, None
         assert final.description
         if final.network:
-            found = (
-                calibrate_backtest(problem, features, Z, outputs, factors)
-                if problem.lagged
-                else calibrate(
-                    data, Z, np.where(kept, predicted, np.nan), final.pilot, final.fitted, final.spread
-                )
-            )
+            found = problem.calibrate(features, Z, np.where(kept, predicted, np.nan), factors, final)
             parts = final.encoder, final.network, found.errors, *covered
             predictor = Predictor(*parts, scores.rmse, None, data.bounds, block_mean_errors(errors))
-            predictor = predictor if problem.lagged else replace(predictor, swings=swings(data, predictor))
+            if problem.has_plain_inputs:
+                predictor = replace(predictor, swings=swings(data, predictor))
         holdout, holdout_scores, holdout_intervals, holdout_coverage = _on_holdout(
             problem, refined, predictor, scale
         )
@@ -282,7 +275,7 @@ def evaluate(problem: Problem, fits: Fits, settings: Settings) -> Evaluation:
             reversals=reversals(data, final.encoder, final.unconstrained) if final.unconstrained else {},
             tested=found.tested if found else (),
             intervals=found.intervals(problem.dataset) if found else np.empty((2, 0)),
-            coverage=found.coverage(problem.dataset) if found and problem.lagged else np.nan,
+            coverage=found.coverage if found else np.nan,
             holdout_coverage=holdout_coverage,
             extrapolated=stages[CHECK].predicted if CHECK in stages else None,
             rmse_by_length=_rmse_by_length(stages, problem, scorer),

@@ -56,7 +56,9 @@ def plan_fit(
     learners |= {name: partial(learners[name], formula=law) for name, law in laws.items()}
     learners |= {LINEAR: learners.get(LINEAR, partial(make_estimator, LINEAR)), "extra-trees": ExtraTrees}
     training, problems = _split(dataset, unseen, settings, settings.seed, learners)
-    for law, problem in product(laws.values(), problems[: len(dataset.schema.results)]):
+    for law, problem in product(laws.values(), problems):
+        if problem.dataset.schema.targets[0].is_failure:
+            continue
         if problem.dataset.is_event:
             raise InputError(
                 "A formula is fitted to numbers, and “{name}” is an event.",

@@ -1,6 +1,6 @@
 """What a check is given and what it returns, and how checks add up to a verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.formatting import number
 from fewfit.messages import Message, Translated
 from fewfit.models import Grade, Verdict
 from fewfit.models.questions import OpenQuestion
@@ -39,7 +40,7 @@ class Candidate:
         return self.steps[-1].results[self.name]
 
     def pooled_rmse(self, name: str) -> float:
-        """Of any model or baseline, over all steps, on the scale on which they are compared."""
+        """Pool any model's or baseline's error over all steps, on the scale on which they are compared."""
         return float(np.sqrt(np.mean([step.results[name].judged.rmse ** 2 for step in self.steps])))
 
     def tested(self, position: int = -1) -> tuple[Array, Array]:
@@ -67,15 +68,30 @@ class Check:
     use: Message | None = None  # what such a model is still good for
 
     @classmethod
-    def of(cls, title: Message, passed: bool, advice: Message, evidence: Message, figures: dict) -> "Check":
+    def of(
+        cls, title: Message, passed: bool, advice: Message, evidence: Message | None, figures: dict
+    ) -> "Check":
         return cls(title, "pass" if passed else "fail", advice, evidence, figures)
 
     def limiting(self, grade: Grade, use: Message) -> "Check":
         """Most checks only advise. This one, if it fails, says what the model can be used for."""
         return replace(self, grade=grade, use=use)
 
+    def advising(self, advice: Message) -> "Check":
+        """Give this advice instead, if it fails."""
+        return replace(self, advice=advice) if self.status == "fail" else self
 
-def holdout_check(model: Candidate, passed: bool, evidence: Message, figures: dict, grade: Grade) -> Check:
+
+def rounded(figures: Mapping[str, Any], shown: Callable[[float], float] = float) -> dict[str, Any]:
+    return {
+        name: number(shown(value), 3) if isinstance(value, float) else value
+        for name, value in figures.items()
+    }
+
+
+def holdout_check(
+    model: Candidate, passed: bool, evidence: Message | None, figures: dict, grade: Grade
+) -> Check:
     """Word the comparison of unseen rows with the cross-validation, for a number and a chance alike."""
     advice = Message("These rows confirm the cross-validation, so nothing is needed.")
     if not passed:
@@ -111,7 +127,7 @@ class Checks(SimpleNamespace):
 def _full_use(model: Candidate) -> Message:
     data, step = model.problem.dataset, model.problem.step
     values = {"target": data.schema.target, "within": precision(data, model.result)}
-    if data.is_event:
+    if model.problem.kind == "event":
         return Message(
             "For {cases}, it gives the chance that {outcome}, for most of them to within {within}.",
             cases=data.new_cases,
@@ -127,7 +143,7 @@ def _full_use(model: Candidate) -> Message:
             step=step,
             **values,
         )
-    if step:
+    if model.problem.kind == "forecast":
         return Message(
             "It forecasts “{target}” at step {step} to within about {within}, nine times in ten.",
             step=step,

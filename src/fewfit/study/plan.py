@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,16 +16,21 @@ from fewfit._utils.commands import command_line
 from fewfit.data import Dataset, Encoder, Split
 from fewfit.estimators.catalog import Form, Maker
 from fewfit.messages import Message
-from fewfit.models import Forecaster, Model, Predictor, Verdict
+from fewfit.models import Forecaster, Model, Predictor, Region, Verdict
 from fewfit.models.questions import OpenQuestion
 from fewfit.models.response import BandTuning, Observed, Response
 from fewfit.runtime import Stage
+from fewfit.study.calibration import Calibration, calibrate
+from fewfit.study.covered import covered_region
+from fewfit.study.fit import Fit
 from fewfit.study.pilot import Pilot
 from fewfit.study.settings import Settings
 from fewfit.version import __version__
 
 FINAL = "final"  # the fit on all rows, which is saved
 CHECK = "check"  # the fit without the rows of the extrapolation check
+
+Kind = Literal["table", "event", "forecast", "sensor"]
 
 _PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 
@@ -47,32 +52,44 @@ class Refined(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One column of predictions to learn and to score: a response, or a response some steps ahead."""
+    """One column of a table's predictions, to learn and to score. `forecasting/` has those of a series."""
+
+    # Whether the networks read the user's own columns, so that they can be explained in those.
+    has_plain_inputs: ClassVar[bool] = True
 
     dataset: Dataset  # in the user's columns, with one response
     splits: list[Split]  # their test rows do not overlap
     learners: Mapping[str, Maker]  # the run's models, then its baselines
     holdout: Dataset | None = None  # the rows set aside, or the test table
     extrapolation: Split | None = None  # the rows on which extrapolation is tried
-    step: int = 0  # ahead; 0 for a table or a soft sensor
-    lagged: bool = False  # whether a network's inputs are gathered from a series
     is_repeat: bool = False  # a later split of a repeated comparison, of which only scores are wanted
     _pilots: dict[tuple[Stage, Form], Pilot] = field(default_factory=dict, init=False)
 
+    @property
+    def kind(self) -> Kind:
+        return "event" if self.dataset.is_event else "table"
+
+    @property
+    def step(self) -> int:
+        """The number of steps ahead."""
+        return 0
+
     def stages(self, is_judged: bool) -> dict[Stage, Split]:
-        """The fits of one model. A baseline gets no verdict, and so no fit for the extrapolation check."""
+        """List one model's fits. A baseline gets no verdict, and so no fit for the extrapolation check."""
         stages: dict[Stage, Split] = dict(enumerate(self.splits, 1))
         if self.holdout or not self.is_repeat:
             stages[FINAL] = np.arange(len(self.dataset.y)), np.arange(0)
-        return stages | (
-            {CHECK: self.extrapolation} if is_judged and self.extrapolation and not self.lagged else {}
-        )
+        return stages | ({CHECK: self.extrapolation} if is_judged and self.extrapolation else {})
+
+    @property
+    def counted_rows(self) -> Flags:
+        """The rows that count in scores, if a fold tests them."""
+        return self.dataset.scored
 
     @property
     def scored_rows(self) -> Flags:
-        """The rows that some fold tests, and that count in scores."""
         tested = np.isin(np.arange(len(self.dataset.y)), np.concatenate([test for _, test in self.splits]))
-        return tested if self.lagged else tested & self.dataset.scored
+        return tested & self.counted_rows
 
     def maker(self, name: str, stage: Stage) -> Maker:
         return self.learners[name]
@@ -84,9 +101,7 @@ class Problem:
         return self.dataset.take(train), unseen
 
     def pilot(self, form: Form, stage: Stage, data: Dataset, encoder: Encoder) -> Pilot:
-        """For those rows. Models of one form share it."""
-        if self.lagged:
-            return Pilot.exact(data.y)
+        """Fit the pilot of a stage's rows. Models of one form share it."""
         if (key := (stage, form)) not in self._pilots:
             self._pilots[key] = Pilot.fit(data, encoder, form)
         return self._pilots[key]
@@ -97,15 +112,19 @@ class Problem:
         return Features(data, np.zeros(rows), np.arange(columns), np.ones(columns, bool))
 
     def refined(self, name: str, predicted: Mapping[Stage, Array]) -> Refined:
-        """From what a model's fits predicted, to what the saved model would have given."""
+        """Turn what a model's fits predicted into what the saved model would have given."""
         return Refined(predicted, {stage: np.ones(len(each)) for stage, each in predicted.items()})
 
-    def spreads(self, out_of_fold: Array, stage: Stage) -> Array:
-        """Of a forecast: the relative size of each row's error, as the errors known by this stage suggest."""
-        return np.ones(len(out_of_fold))
+    def region(self, data: Dataset, encoder: Encoder) -> Region:
+        return covered_region(data, encoder, lean=False)
+
+    def calibrate(
+        self, features: Features, Z: Array, out_of_fold: Array, factors: Array, final: Fit
+    ) -> Calibration:
+        return calibrate(features.data, Z, out_of_fold, final.pilot, final.fitted, final.spread)
 
     def corrected(self, out_of_fold: Array) -> tuple[Array, Array] | None:
-        """Of a soft sensor: its predictions given the earlier lab values, and the last of those values."""
+        """Give a soft sensor's predictions with the earlier lab values, and the last of those values."""
         return None
 
 
@@ -161,7 +180,7 @@ class Plan:
     def make_model(
         self, name: str, learned: Sequence[Learned], verdicts: Sequence[Verdict]
     ) -> Model | Forecaster:
-        """From what it learned of each problem, and each response's verdict."""
+        """Join what it learned of each problem, with each response's verdict."""
         pairs = zip(learned, verdicts, strict=True)
         responses = tuple(
             Response(each.predictor, each.observed, verdict, BandTuning.current()) for each, verdict in pairs

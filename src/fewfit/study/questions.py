@@ -53,10 +53,8 @@ def ask(
     needed = [each for each in worth_asking if each.loses_data]
     others = sorted((each for each in worth_asking if not each.loses_data), key=lambda each: -each.weight)
     asked = needed + others[: max(0, MOST_QUESTIONS - len(needed))]
-    return tuple(
-        _worded(each, assumed.schema.targets[: len(assumed.schema.results)])
-        for each in sorted(asked, key=lambda each: -each.weight)
-    )
+    targets = [each for each in assumed.schema.targets if not each.is_failure]
+    return tuple(_worded(each, targets) for each in sorted(asked, key=lambda each: -each.weight))
 
 
 def _weigh(

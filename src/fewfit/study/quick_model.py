@@ -40,8 +40,9 @@ class QuickScore:
 
 
 def quick_scores(dataset: Dataset) -> list[QuickScore] | None:
-    """For each response, on folds of the dataset's own kind. None if its rows cannot be split."""
-    scores = [_score(_sample(dataset.response(at))) for at in range(len(dataset.schema.results))]
+    """Score each result on folds of the dataset's own kind. Return None if its rows cannot be split."""
+    results = (at for at, each in enumerate(dataset.schema.targets) if not each.is_failure)
+    scores = [_score(_sample(dataset.response(at))) for at in results]
     return list(filter(None, scores)) if all(scores) else None
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from fewfit._utils.arrays import consecutive_runs
 from fewfit._utils.formatting import number, some
 from fewfit.data import Dataset
-from fewfit.estimators.catalog import LINEAR
+from fewfit.estimators.catalog import LINEAR, PERSISTENCE, SEASONAL
 from fewfit.messages import Message
 from fewfit.runtime import note, repeat
-from fewfit.study.checks import CLEAR_GAIN, PERSISTENCE, SEASONAL
+from fewfit.study.checks.accuracy import CLEAR_GAIN
 from fewfit.study.evaluation import Evaluation, Result
 from fewfit.study.scores import SIGNIFICANCE, rms
 

@@ -17,7 +17,8 @@ from fewfit import kernels
 from fewfit._utils.threads import thread_count
 from fewfit.messages import InputError, Message
 from fewfit.runtime import Progress, checkpoint, report, watching
-from fewfit.study.tasks import Fit, Task
+from fewfit.study.fit import Fit
+from fewfit.study.tasks import Task
 
 _POLL_SECONDS = 0.1
 

@@ -85,7 +85,7 @@ def influences(problem: Problem, predict: Predict, scale: Scale = PLAIN) -> tupl
                 column.name,
                 importance=rms(changes[0]) / 2**0.5 / (float(scale.apply(data.y).std()) or 1.0),
                 relative_change=float(np.abs(moved[3:] - base).mean()) / size
-                if numeric and not problem.lagged
+                if numeric and problem.has_plain_inputs
                 else None,
                 steepness=float(changes[1:].mean()) / deviation if numeric else None,
             )

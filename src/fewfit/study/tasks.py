@@ -13,37 +13,19 @@ from fewfit.data import Encoder
 from fewfit.data.dataset import Dataset
 from fewfit.estimators.base import NetworkRegressor
 from fewfit.estimators.catalog import Entry, baseline_form
-from fewfit.estimators.description import Description, Names
+from fewfit.estimators.description import Names
 from fewfit.estimators.formula.law import Law
 from fewfit.messages import InputError, Message
-from fewfit.models import Network
-from fewfit.models.formula import FormulaSpread
 from fewfit.models.uncertainty.scale import LOGARITHMIC
 from fewfit.runtime import Stage
 from fewfit.study.chance_scores import ChanceScores
+from fewfit.study.fit import Fit
 from fewfit.study.pilot import Pilot
 from fewfit.study.plan import FINAL, Plan, Problem
 from fewfit.study.scores import Scores, as_scored
 from fewfit.study.settings import SHARED_PARAMS
 
 _MOST_FITTED_ROWS = 20_000  # on which the training error is measured
-
-
-@dataclass(frozen=True)
-class Fit:
-    predicted: Array  # for the task's unseen rows
-    encoder: Encoder
-    network: Network | None  # kept from a final fit, if the estimator has one
-    unconstrained: Network | None  # the same, before it was held to any direction
-    history: dict[str, Any]
-    seconds: float
-    settings: dict[str, Any]
-    training: Scores | ChanceScores | None  # of a final fit to a table, on the rows that it learned from
-    fitted: Array  # its predictions for those rows; NaN for any that were not sampled
-    description: Description | None  # of a final fit
-    pilot: Pilot
-    spread: FormulaSpread | None  # of a final fit of the user's formula
-    by_length: Array | None  # of a search for a formula: the predictions of shorter and longer ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +81,7 @@ class Task:
         kept = estimator if self.stage == FINAL and not self.problem.is_repeat else None
         fitted = np.empty(0)
         names = Names(self.model, encoder.names(data.schema.inputs), pilot.scale.name_of(data.schema.target))
-        if kept is not None and not self.problem.lagged:
+        if kept is not None and self.problem.has_plain_inputs:
             fitted, some = np.full(len(data.y), np.nan), evenly(len(data.y), _MOST_FITTED_ROWS)
             fitted[some] = predict(data.X[some])
             training = (

@@ -124,7 +124,7 @@ def _show_choices(view: View, kind: Kind, source: PreparedTable) -> None:
     usual = [
         name
         for name, entry in offered.items()
-        if "normal" in entry.usual_at or name == SURFACE or entry.pretrained
+        if "normal" in entry.usual_at or name == SURFACE or entry.needs
     ]
     if CORRECTED in offered:  # the formulas need the room
         usual = ["auto", CORRECTED, *[SURFACE] * (SURFACE in models)]

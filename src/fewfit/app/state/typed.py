@@ -22,7 +22,6 @@ from fewfit.data.tables.percentages import has_percent_sign
 from fewfit.estimators.catalog import CORRECTED, FORECASTERS, FORMULA, MODELS, SURFACE, Entry, default_models
 from fewfit.messages import InputError, Message, _
 from fewfit.models import Model
-from fewfit.models.steps import chronos
 from fewfit.reading.cells import is_doubtful
 from fewfit.study.settings import Settings, parse_value
 
@@ -75,8 +74,11 @@ def whole(text: str, of: Message) -> int | None:
 def offered_models(kind: Kind, formulas: Formulas | None = None) -> dict[str, Entry]:
     """Those that can be ticked. A formula runs because it was typed."""
     if kind == "forecast":
-        able = {name: entry for name, entry in MODELS.items() if entry.forecasts}
-        return able | FORECASTERS if chronos.is_installed() else able
+        return {
+            name: each
+            for name, each in (MODELS | FORECASTERS).items()
+            if each.forecasts and each.is_installed
+        }
     hidden = [FORMULA] if formulas and formulas.given else [FORMULA, CORRECTED]
     return {name: entry for name, entry in MODELS.items() if name not in hidden}
 

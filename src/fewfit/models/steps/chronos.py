@@ -1,50 +1,61 @@
-"""Chronos-2, a pretrained forecaster, as one more member of a blend. It runs on this computer.
-
-prediction = (1 − share)·the step's own + share·the median of Chronos-2
-"""
+"""Chronos-2, a pretrained forecaster, whose median joins a blend. It runs on this computer."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+from urllib.parse import urlsplit
 
 import numpy as np
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Schema, Series
-from fewfit.messages import InputError
+from fewfit.messages import InputError, Message
+from fewfit.models.steps.pretrained import Pretrained, weights_folder
 from fewfit.runtime import checkpoint, note
 
 REPOSITORY = "amazon/chronos-2"
 _FILES = ("config.json", "model.safetensors")
+_HASH_LENGTH = 64  # of a SHA-256, where a commit has 40
 
 # Limits chosen to bound the time, since each forecast takes a good part of a second.
 _CONTEXT = 512
-MOST_ORIGINS = 120  # that a backtest or a check forecasts from
+_MOST_ORIGINS = 120
 _MOST_COVARIATES = 8
 _AT_ONCE = 8  # origins between two chances to cancel
 
-
-def is_installed() -> bool:
-    return bool(find_spec("chronos") and find_spec("torch"))
+_WHEN_LOADING = Message("Give their folder in {setting.weights}.")
 
 
-@dataclass(frozen=True, eq=False)
-class Chronos:
-    folder: str  # of the weights, or "" for the hub's
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Chronos(Pretrained):
+    title = "Chronos-2"
+    most_origins = _MOST_ORIGINS
+
     revision: str  # the hub's commit, or the SHA-256 of a folder's weights
-    shares: Array  # for each step
     # The defaults are those of a file of 0.3.0.
-    context: int = 512  # steps of history
+    sha256: str = ""  # of the weights, wherever they came from
+    context: int = 512
     covariates: int = 8  # the most inputs that it reads
 
     @classmethod
-    def find(cls, folder: str | None) -> "Chronos":
-        """The weights in a folder or, without one, the hub's. It has no shares yet."""
-        folder = str(Path(folder).expanduser().resolve()) if folder else ""
-        return cls(folder, _locate(folder, None)[1], np.empty(0), _CONTEXT, _MOST_COVARIATES)
+    def find(cls, folder: str | None) -> Self:
+        """Identify the weights in a folder or, without one, the hub's. It has no shares yet."""
+        _pipeline_class()  # a missing package is reported before any download
+        advice = Message("Give their folder as the model's parameter weights.")
+        folder = weights_folder(folder)
+        path = _checked(folder, advice) if folder else _from_hub(None, advice)
+        sha256 = _hash(path)
+        return cls(
+            folder=folder,
+            revision=sha256 if folder else path.name,
+            sha256=sha256,
+            shares=np.empty(0),
+            context=_CONTEXT,
+            covariates=_MOST_COVARIATES,
+        )
 
     def changes(
         self,
@@ -55,8 +66,8 @@ class Chronos:
         steps: int,
         stride: int,
     ) -> Array:
-        """Origins × steps: the median's change from the last value. Later rows give only known inputs."""
-        pipeline = _load(self.folder, self.revision)
+        sha256 = self.revision if len(self.revision) == _HASH_LENGTH else self.sha256
+        pipeline = _load(self.folder, self.revision, sha256)
         numbers = [at for at, column in enumerate(schema.inputs) if not column.categories]
         columns = sorted(numbers, key=lambda at: schema.names[at] not in known)[: self.covariates]
         past, future = stride * np.arange(1 - self.context, 1), stride * np.arange(1, steps + 1)
@@ -88,51 +99,74 @@ class Chronos:
         return np.vstack(found)
 
 
-def _locate(folder: str, revision: str | None) -> tuple[Path, str]:
-    """Where the weights lie, and their revision."""
-    if not is_installed():
-        raise InputError('auto-chronos needs more packages. Install them with: pip install "fewfit[chronos]"')
-    if not folder:
-        snapshot = _from_hub(revision)
-        return snapshot, snapshot.name
-    if not all((Path(folder) / name).is_file() for name in _FILES):
+@cache
+def _load(folder: str, revision: str, sha256: str) -> Any:
+    pipeline = _pipeline_class()
+    path = _checked(folder, _WHEN_LOADING) if folder else _from_hub(revision, _WHEN_LOADING)
+    if sha256 and _hash(path) != sha256:
         raise InputError(
-            "The folder {folder} must contain the files of Chronos-2: {names}.", folder=folder, names=_FILES
+            "The weights in {folder} are not those that the model was fitted with. Fit it again, or find "
+            "those weights. {advice}",
+            folder=str(path),
+            advice=_WHEN_LOADING,
         )
-    with (Path(folder) / _FILES[1]).open("rb") as weights:
-        return Path(folder), hashlib.file_digest(weights, "sha256").hexdigest()
+    if folder and not sha256:  # 0.3.0 kept only the hub's commit
+        note(
+            "This model file has no hash of its weights, so those in {folder} cannot be checked. They must "
+            "be revision {revision} of {name}.",
+            folder=str(path),
+            revision=revision,
+            name=REPOSITORY,
+        )
+    return pipeline.from_pretrained(str(path), device_map="cpu")
 
 
-def _from_hub(revision: str | None) -> Path:
+def _pipeline_class() -> Any:
+    try:
+        from chronos import Chronos2Pipeline
+    except ImportError as error:
+        raise InputError(
+            'auto-chronos needs more packages. Install them with: pip install "fewfit[chronos]"'
+        ) from error
+    return Chronos2Pipeline
+
+
+def _checked(folder: str, advice: Message) -> Path:
+    if not all(os.access(Path(folder, name), os.R_OK) for name in _FILES):
+        raise InputError(
+            "The folder {folder} lacks the files of Chronos-2: {names}. {advice}",
+            folder=folder,
+            names=_FILES,
+            advice=advice,
+        )
+    return Path(folder)
+
+
+def _hash(folder: Path) -> str:
+    with (folder / _FILES[1]).open("rb") as weights:
+        return hashlib.file_digest(weights, "sha256").hexdigest()
+
+
+def _from_hub(revision: str | None, advice: Message) -> Path:
     """The network is used only if the weights are not on this computer yet."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     paths = [try_to_load_from_cache(REPOSITORY, name, revision=revision) for name in _FILES]
     if not all(isinstance(path, str) for path in paths):
         note(
-            "Downloading {name} from huggingface.co: 480 MB, once. Your table stays on this computer.",
+            "Downloading {name} from {site}: 480 MB, once. Your table stays on this computer.",
             name=REPOSITORY,
+            site=urlsplit(constants.ENDPOINT).hostname,
         )
         try:
             paths = [hf_hub_download(REPOSITORY, name, revision=revision) for name in _FILES]
         except Exception as error:  # its HTTP library has errors of its own
             raise InputError(
-                "{name} could not be downloaded ({reason}). Copy its files into a folder, and give that "
-                "folder as the model's parameter weights.",
+                "{name} could not be downloaded ({reason}). Set the environment variable HF_ENDPOINT to a "
+                "mirror, or copy these files from another computer: {names}. {advice}",
                 name=REPOSITORY,
                 reason=type(error).__name__,
+                names=_FILES,
+                advice=advice,
             ) from error
     return Path(str(paths[0])).parent
-
-
-@cache
-def _load(folder: str, revision: str) -> Any:
-    path, found = _locate(folder, revision)
-    if found != revision:
-        raise InputError(
-            "The weights in {folder} are not those that the model was fitted with. Fit it again.",
-            folder=str(path),
-        )
-    from chronos import Chronos2Pipeline
-
-    return Chronos2Pipeline.from_pretrained(str(path), device_map="cpu")

@@ -73,7 +73,9 @@ _ADAPTATION = Record(
     prior=NUMBER,
     week_prior=NUMBER,
 )
-_CHRONOS = Record(Chronos, folder=TEXT, revision=TEXT, shares=ARRAY, context=WHOLE, covariates=WHOLE)
+_CHRONOS = Record(
+    Chronos, folder=TEXT, revision=TEXT, sha256=TEXT, shares=ARRAY, context=WHOLE, covariates=WHOLE
+)
 _SERIES = {
     "name": TEXT,
     "schema": SCHEMA,
@@ -92,7 +94,7 @@ FORECAST = _SERIES | {
     "adaptation": or_null(_ADAPTATION),
     "correlation": or_null(ARRAY),
     "bounds": many(NUMBER),
-    "chronos": or_null(_CHRONOS),
+    "chronos": ("pretrained", or_null(_CHRONOS)),
     "paths": WHOLE,
 }
 SENSOR = _SERIES | {"drift": Record(Drift, **array_keys("carry spread")), "dead_times": ARRAY}

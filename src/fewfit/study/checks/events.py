@@ -1,4 +1,4 @@
-"""The checks of a predicted chance, the gravest first. Each returns None where it has no place."""
+"""The checks of a predicted chance."""
 
 import numpy as np
 from scipy.special import chdtrc
@@ -98,6 +98,3 @@ def beats_ridge(model: Candidate) -> Check:
     if not (won := own < (1 - _CLEAR_GAIN) * other):
         advice = Message("{setting.models:ridge} is simpler, and does at least as well.")
     return Check.of(title, won, advice, *_deviances(own, other))
-
-
-EVENT_CHECKS = (beats_mean, holdout, events, calibration, beats_ridge)
