@@ -94,3 +94,11 @@ def test_its_estimates_from_fresh_history_are_drawn_over_any_clock(plant, clock)
     lines = from_fresh_history(model, model.read(log), predicted, 0.9, None).draw().axes[0].lines
     np.testing.assert_allclose(lines[0].get_ydata(), log["level"].tail(len(predicted)))
     np.testing.assert_allclose(lines[1].get_ydata(), predicted["prediction"])
+
+
+def test_no_row_is_said_to_be_left_out_of_a_backtest_that_scored_it(column):
+    log = column[:400].assign(purity=column["idle"][:400] + column["heat"][:400]).drop(index=range(300, 303))
+    log.loc[303, "reflux"] = np.nan  # after a gap, so that no earlier reading fills it
+    study = forecast(log, 0, folds=2)
+    assert np.isnan(study.dataset.X[study.evaluation.problem.scored_rows]).any()
+    assert "scored" not in study.predictions

@@ -1,5 +1,7 @@
 """A pass or fail, a count out of some trials, and runs that failed."""
 
+from dataclasses import replace
+from fewfit.study.quick_model import quick_scores
 import numpy as np
 import pandas as pd
 import pytest
@@ -286,3 +288,10 @@ def test_runs_that_fail_anywhere_do_not_displace_the_goal():
     model = quick(frame, settable=["power", "speed"], typo={"strength": []}).model
     assert model.verdict.grade == "care"
     assert fewfit.optimize(model, maximize=True).settings["power"][0] > 370
+
+
+def test_the_chance_of_failure_need_not_be_the_last_response():
+    data = make_dataset(failing())
+    swapped = replace(data, schema=replace(data.schema, targets=data.schema.targets[::-1]), Y=data.Y[:, ::-1])
+    swapped = replace(swapped, structure=replace(data.structure, bounds=data.structure.bounds[::-1]))
+    assert quick_scores(swapped) == quick_scores(data)

@@ -63,7 +63,7 @@ class Period(NamedTuple):
         return cls(start, choose_lags(history, rows), fit_volatility(history, rows), series, origins)
 
     def fold(self, history: History, settings: Settings, step: int, among: Indices | None = None) -> StepFold:
-        """It is tested only `among` those origins, if any are given."""
+        """Make one step's fold, which is tested only `among` those origins, if any are given."""
         schema, ahead = history.schema, step * history.stride
         train = Lagged.of(history, history.training, self.lags, ahead)
         test = Lagged.of(history, self.series, self.lags, ahead)

@@ -1,4 +1,4 @@
-"""The errors of a forecast's step or a soft sensor, and how each period looked from those before it."""
+"""Calibrates the intervals of a backtest, each period's from the periods before it."""
 
 from collections.abc import Callable
 

@@ -40,7 +40,7 @@ class _Effect(NamedTuple):
 
 
 def find_delays(series: Series, schema: Schema, rows: Indices, longest: int) -> list[Delay | None]:
-    """For each input, or None if it shows no effect. `rows` are those with a lab value."""
+    """Find each input's delay, or None if it shows no effect. `rows` are those with a lab value."""
     if len(rows) < FEWEST_LAB_VALUES:
         return [None] * len(schema.inputs)
     dead_times = np.arange(longest + 1)
@@ -77,7 +77,7 @@ def _first_order_lag(x: Array, time_constant: int) -> Array:
 
 
 def _best_effect(candidates: Array, y: Array, others: list[Array], autocorrelation: float) -> _Effect:
-    """Among time constants × rows × dead times, after the Cochrane–Orcutt transformation.
+    """Search time constants × rows × dead times, after the Cochrane–Orcutt transformation.
 
     It needs no weights, only each candidate's partial R² given the others. One QR decomposition gives that
     for hundreds of candidates at once, where estimators/ridge.py would solve once for each.

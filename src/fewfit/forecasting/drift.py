@@ -25,7 +25,7 @@ _TIE_TOLERANCE = 0.002  # curves fit alike if they differ by this share of the s
 
 
 def fit_drift(slots: Indices, errors: Array, half_widths: Array) -> Drift:
-    """From out-of-fold errors and intervals at these slots.
+    """Fit it to out-of-fold errors and intervals at these slots.
 
     Where lab values are rare, small ages never occur. The interval then narrows no further for them.
     """
@@ -53,7 +53,7 @@ def fit_drift(slots: Indices, errors: Array, half_widths: Array) -> Drift:
 
 
 def _autocorrelation(ages: Indices, errors: Array, earlier_errors: Array, is_paired: Flags) -> Array:
-    """By age: the curve of the grid that best predicts an error from an earlier one."""
+    """Choose the curve of the grid that best predicts an error from an earlier one."""
     curves = np.array([a * np.exp(-ages / tau) for a, tau in product(_AMPLITUDES, _DECAY_TIMES)])
     weights = 1 / ages**_AGE_EXPONENT
     # Σ (error − curve·earlier error)², less Σ error², which is the same for every curve.

@@ -59,7 +59,7 @@ class DriftingRidge:
 
 
 def _quasi_differences(z: Array, t: Array, rho: float) -> tuple[Array, Array, float]:
-    """Those of the inputs divided by their size, those of the target, and that size."""
+    """Return the inputs' quasi-differences divided by their size, the target's, and that size."""
     F = z[1:] - rho * z[:-1]
     size = float(F.std()) or 1.0
     return F / size, t[1:] - rho * t[:-1], size

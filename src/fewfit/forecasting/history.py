@@ -195,7 +195,7 @@ def history_if_answered(table: Table, stated: StatedLog, holdout: float | None, 
 
 
 def _default_inputs(past: Table, taken: set[str | None]) -> list[str]:
-    """Every other column of numbers or categories, unless it only counts the rows.
+    """Take every other column of numbers or categories, unless it only counts the rows.
 
     Other results are inputs too, since a forecast reads only their past.
     """

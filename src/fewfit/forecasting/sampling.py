@@ -32,7 +32,7 @@ def ordered_log(table: Table, time: str | None, ignore: list[str], ordered: bool
 
 
 def find_clock(log: Log, rows: int, every: str | None) -> Clock | None:
-    """From the first `rows`. None if the log has no times."""
+    """Find it from the first `rows`. Return None if the log has no times."""
     if every and (log.times is None or log.times.dtype.kind not in "Mm"):
         raise InputError("{setting.every} needs a column of dates or times. Name it with {setting.time}.")
     if not log.time or log.times is None:

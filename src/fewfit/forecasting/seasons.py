@@ -65,7 +65,7 @@ def is_daily(history: History, series: Series, season: int) -> bool:
 def _profile_correlations(
     history: History, series: Series, season: int, steps: Indices, calendar: bool
 ) -> Array:
-    """For each step ahead, from 0 to 1. With the `calendar`, only days of the same kind are compared."""
+    """Give one for each step ahead, from 0 to 1. The `calendar` compares only days of the same kind."""
     aheads = history.stride * steps
     cycles = (Cycle.of(season, ahead, history.stride, calendar) for ahead in aheads)
     return np.clip(list(map(partial(_profile_correlation, series), cycles, aheads)), 0, None)

@@ -56,7 +56,7 @@ def choose_lags(history: History, series: Series) -> Lags:
 
 
 def _candidate_lags(history: History, series: Series) -> Lags:
-    """Every order that there are enough rows for. None reads the level of a column that trends."""
+    """Keep every order that there are enough rows for. None reads the level of a column that trends."""
     target = len(history.schema.inputs)
     trending = [
         at

@@ -18,7 +18,7 @@ _REWEIGHTINGS = 4
 
 
 def fit_spread(errors: Array, forecasts: Array, precedents: Precedents | None) -> Spread:
-    """From the backtest's errors, in the order of time. Its mean over those rows is near 1.
+    """Fit it to the backtest's errors, in the order of time. Its mean over those rows is near 1.
 
     The errors' sizes are regressed on the three terms. The weights 1 / spread² make that a gamma regression.
     """
@@ -44,7 +44,7 @@ def fit_spread(errors: Array, forecasts: Array, precedents: Precedents | None) -
 
 
 def _independent_count(values: Array) -> float:
-    """How many independent values these are worth. The autocorrelation is summed until it turns negative."""
+    """Estimate how many independent values these are worth. The autocorrelation is summed until it turns negative."""
     power = np.abs(np.fft.rfft(values - values.mean(), 2 * len(values))) ** 2
     products = np.fft.irfft(power)[: len(values)]
     positive = products[: np.argmax(np.r_[products, 0] <= 0)]

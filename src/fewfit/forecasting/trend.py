@@ -1,4 +1,4 @@
-"""Which columns trend over time. Their later values will leave the range of the training rows."""
+"""Tells which columns trend over time. Their later values will leave the range of the training rows."""
 
 import numpy as np
 
@@ -9,5 +9,5 @@ _TREND_CORRELATION = 0.7  # with time. Tuned: benchmarks/logs.py --constants var
 
 
 def is_trending(X: Array) -> Flags:
-    """For each column. The rows are in the order of time."""
+    """Test each column. The rows are in the order of time."""
     return np.abs(correlations(X, np.arange(len(X), dtype=float))) > _TREND_CORRELATION

@@ -21,7 +21,7 @@ _FEWEST_FILTER_ROWS = 20  # a choice: the mean of fewer errors is too uncertain 
 
 
 def fit_volatility(history: History, series: Series) -> Adaptation | None:
-    """None if the target is not in every row, or is forecast without error.
+    """Return None if the target is not in every row, or is forecast without error.
 
     The usual error is that in the later half, where the backtest sets the intervals' width. Calmer rows never
     narrow them: a quiet Sunday says little about Monday.
@@ -43,11 +43,11 @@ def fit_volatility(history: History, series: Series) -> Adaptation | None:
     margin = np.where(gather.columns < len(schema.inputs), np.ptp(X, axis=0), np.inf)
     low, high = X.min(axis=0) - margin, X.max(axis=0) + margin
     one_step = Filter(gather, weights / sizes, bias, low, high, np.zeros(len(sizes)))
-    measured = np.arange(len(series.y))
-    errors = np.abs(series.at(measured, 1, -1) - series.y - one_step(series, measured))
+    rows = np.arange(len(series.y))
+    errors = np.abs(series.at(rows, 1, -1) - series.y - one_step(series, rows))
     errors = errors[np.isfinite(errors)]
     usual_error = float(errors[len(errors) // 2 :].mean())
     if usual_error <= _ROUNDING * np.abs(change).mean():
         return None
-    rows = round(_WINDOW * _DECAY_ROWS)
-    return Adaptation(one_step, usual_error, rows, memories=(_DECAY_ROWS,), power=1, least=1)
+    window = round(_WINDOW * _DECAY_ROWS)
+    return Adaptation(one_step, usual_error, window, memories=(_DECAY_ROWS,), power=1, least=1)

@@ -1,4 +1,4 @@
-"""Running tasks on a Dask cluster. This module needs the `cluster` extra."""
+"""Runs tasks on a Dask cluster. This module needs the `cluster` extra."""
 
 import asyncio
 import time

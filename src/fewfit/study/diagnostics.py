@@ -21,7 +21,7 @@ _OUTLIER_DEGREES = 10  # of Student's t. The normal curve would accuse a row in 
 
 
 def autocorrelation(errors: Array) -> Array:
-    """From lag 1 to 20, or to a fifth of the rows."""
+    """Correlate the errors from lag 1 to 20, or to a fifth of the rows."""
     if not np.ptp(errors):
         return np.empty(0)
     centred = errors - errors.mean()

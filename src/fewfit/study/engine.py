@@ -66,7 +66,7 @@ def with_saved(study: Study, name: str) -> Study:
 def _judge_all(
     plan: Plan, fits: list[list[Fits]], failures: Collection[str]
 ) -> tuple[dict[str, dict[str, Findings]], dict[str, Any]]:
-    """By model: what was found for each response, and the model itself."""
+    """Return, by model, what was found for each response, and the model itself."""
     threads = thread_count(plan.settings.jobs)
 
     def evaluated(at: int) -> Evaluation:
@@ -96,7 +96,7 @@ def _judge_all(
 
 
 def _fit_all(plan: Plan) -> tuple[list[list[Fits]], dict[str, Message]]:
-    """By repeat and problem, the fits of the models that could be fitted to all; and why others could not."""
+    """Return the fits by repeat and problem, and why any other model could not be fitted to all."""
     fits: list[list[Any]] = [
         [{name: {} for name in problem.learners} for problem in problems]
         for problems in (plan.problems, *plan.repeats)

@@ -60,7 +60,7 @@ def contributions(data: Dataset, predictor: Predictor, found: tuple[Influence, .
 
 
 def contours(data: Dataset, predictor: Predictor, found: tuple[Influence, ...]) -> tuple[Contour, ...]:
-    """Of the pairs that interact most, the strongest first. If none does, of the two that matter most."""
+    """Map the pairs that interact most, the strongest first, or else the two that matter most."""
     ranges, inputs = predictor.ranges, data.schema.inputs
     ranked = (data.schema.names.index(each.name) for each in found)
     numeric = [at for at in ranked if not inputs[at].categories and ranges.low[at] < ranges.high[at]]
@@ -72,7 +72,7 @@ def contours(data: Dataset, predictor: Predictor, found: tuple[Influence, ...]) 
 
 
 def _interactions(X: Array, predictor: Predictor, columns: list[int]) -> dict[tuple[int, int], float]:
-    """How far the change from moving two inputs together differs from the sum of their own changes."""
+    """Measure how the change from moving two inputs together differs from the sum of their own changes."""
     drawn = np.random.default_rng(0).choice(X, _ROWS)
     rows, donors = drawn[::2], drawn[1::2]
 

@@ -1,4 +1,4 @@
-"""From events to each row's log odds, which any regressor can learn.
+"""Turns events into each row's log odds, which any regressor can learn.
 
 They come from a blend of Bayesian logistic kernel regressions, of the form of the model that follows.
 """

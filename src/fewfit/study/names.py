@@ -14,7 +14,7 @@ _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[\d¹²³]", re.IGNORECASE)  # n
 
 
 def model_names(given: Any) -> tuple[str, ...]:
-    """From a list, or from one text with commas."""
+    """Read them from a list, or from one text with commas."""
     names = _listed(given)
     if isinstance(given, Mapping) or not all(isinstance(name, str) for name in names):
         raise InputError("{setting.models} takes names, such as auto.")

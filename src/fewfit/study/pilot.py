@@ -44,7 +44,7 @@ class Pilot:
 
     @classmethod
     def exact(cls, y: Array, scale: Scale = PLAIN) -> "Pilot":
-        """With every result taken as it stands."""
+        """Take every result as it stands."""
         return cls(scale, scale.apply(y), np.zeros(len(y), np.intp), np.empty(0), np.empty(0))
 
     @classmethod
@@ -97,12 +97,12 @@ class Pilot:
 
     @property
     def expected(self) -> Array:
-        """On the scale. A limit is replaced by the mean of what lies beyond it."""
+        """The results on the scale, with each limit replaced by the mean of what lies beyond it."""
         return self._with(mean_beyond(self._margins))
 
     @property
     def drawn(self) -> Array:
-        """In the user's units. Each limit is replaced by one value beyond it, as if drawn by chance."""
+        """The results in the user's units, with each limit replaced by a value drawn from beyond it."""
         ranks = np.argsort(np.argsort(self._margins, kind="stable"))
         shares = (0.5 + ranks * (np.sqrt(5) - 1) / 2) % 1  # evenly spread among any rows that are alike
         return self.scale.restore(self._with(-ndtri_exp(np.log(shares) + log_ndtr(-self._margins))))
@@ -127,7 +127,7 @@ def _sample(y: Array, most: int) -> Indices:
 
 
 def _change_of_units(scale: Scale, exact: Array, deviation: float) -> float:
-    """From the log likelihood of standardised results on this scale, to that in the user's units."""
+    """Give the term that takes a log likelihood of standardised results to the user's units."""
     return float(scale.log_slope(exact).sum() - len(exact) * np.log(deviation))
 
 

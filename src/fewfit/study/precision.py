@@ -48,7 +48,7 @@ class _Widths:
 
 
 def precision(data: Dataset, result: Result) -> Message:
-    """What follows "to within about", such as "±0.7" or "a factor of 1.4"."""
+    """Word what follows "to within about", such as "±0.7" or "a factor of 1.4"."""
     target = data.schema.targets[0]
     if not (rows := np.isfinite(result.intervals[0])).any():
         return Message("±{half}", half=number(target.shown(_NORMAL_MULTIPLIER * result.scores.rmse), 2))

@@ -28,7 +28,7 @@ class _Weighed:
 
     @property
     def ratios(self) -> np.ndarray:
-        """For each response. A column that only disturbs the quick model has flattered no score."""
+        """Each response has one. A column that only disturbs the quick model has flattered no score."""
         errors = np.array([[score.practical_error for score in scores] for _, scores in self.scores])
         is_kept = self.doubt.about == "inputs" and not self.loses_data
         assumed = errors[[choice for choice, _ in self.scores].index(self.doubt.likelier)]
@@ -43,7 +43,7 @@ class _Weighed:
 def ask(
     doubts: Sequence[Doubt], assumed: Dataset, if_answered: Callable[[Choice], Dataset]
 ) -> tuple[OpenQuestion, ...]:
-    """The most important first. Nothing of the user's is left out on a guess without a question."""
+    """Put the most important first. Nothing of the user's is left out on a guess without a question."""
     with serial_math():
         usual = quick_scores(assumed) if doubts else None
         weighed = [_weigh(doubt, assumed, usual, if_answered) for doubt in doubts] if usual else []
@@ -76,7 +76,7 @@ def _weigh(
 
 
 def _with_errors(text: Message, errors: dict[str, tuple[Message, QuickScore]], target: Column) -> Message:
-    """Unless they are the same, or differ only by a change of unit."""
+    """Add the answers' errors, unless they are the same or differ only by a change of unit."""
     scores = [score for _, score in errors.values()]
     sizes = np.array(
         [[each.practical_error, each.practical_error / (each.deviation or 1.0)] for each in scores]

@@ -37,7 +37,7 @@ def note_other_models(steps: Sequence[Evaluation]) -> None:
 
 
 def mistyped(step: Evaluation) -> Message | None:
-    """Both scores, since leaving out the worst rows would flatter any model."""
+    """Give both scores, since leaving out the worst rows would flatter any model."""
     if step.problem.dataset.is_event or not len(rows := step.problem.dataset.mistyped_rows.rows):
         return None
     shown = step.problem.dataset.schema.targets[0].shown
@@ -52,7 +52,7 @@ def mistyped(step: Evaluation) -> Message | None:
 
 
 def _note_results(step: Evaluation) -> None:
-    """How the results were learned, if not as exact numbers on a plain scale."""
+    """Say how the results were learned, if not as exact numbers on a plain scale."""
     data = step.problem.dataset
     target, logs = data.schema.target, [name for name, each in step.results.items() if each.learned_logs]
     if step.saved.learned_logs:
@@ -77,18 +77,16 @@ def rmse_with_mistyped(data: Dataset, result: Result) -> float:
 
 
 def _note_searches(step: Evaluation) -> None:
-    """Each search beside its control. With several, the level is shared, so that none wins by luck."""
+    """Set each search beside its control. With several, the level is shared, so that none wins by luck."""
 
-    def layers(result: Result) -> object:
-        return result.structure.get("layers")
+    def means(result: Result) -> object:
+        return result.history.get("budget"), result.structure.get("layers")
 
     pairs = []
     for search in (step.results[name] for name in step.problem.learners if name in step.results):
         if not (control := step.results.get(search.entry.control if search.entry else "")):
             continue
-        if search.history.get("budget") == control.history.get("budget") and layers(search) == layers(
-            control
-        ):
+        if means(search) == means(control):
             pairs.append((search, control))
         else:
             note(

@@ -70,7 +70,7 @@ def variation(data: Dataset, scale: Scale) -> Array:
 
 
 def _latent(errors: Array, sides: Indices) -> Array:
-    """By expectation and maximisation of their mean square."""
+    """Estimate the errors at limits, by expectation and maximisation of their mean square."""
     found, is_limit, deviation = errors.copy(), sides != 0, rms(errors)
     for _ in range(_MOST_ROUNDS):
         margins = (sides * errors)[is_limit] / (deviation + 1e-300)
@@ -114,7 +114,7 @@ def paired_p_value(first: Array, second: Array, splitter: Splitter) -> float:
 
 
 def p_values_against_best(errors: Array, splitter: Splitter) -> list[float]:
-    """For each model's errors, the best first. No model is level with the best if a better one is not."""
+    """Test each model's errors against the first's. None is level with the best if a better one is not."""
     return np.minimum.accumulate([paired_p_value(each, errors[0], splitter) for each in errors]).tolist()
 
 

@@ -1,4 +1,4 @@
-"""From out-of-fold predictions to scores: which rows count, on what scale, and against what variation."""
+"""Scores out-of-fold predictions: which rows count, on what scale, and against what variation."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

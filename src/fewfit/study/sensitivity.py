@@ -52,13 +52,13 @@ def _sample(X: Array, count: int) -> Array:
 
 
 def _predict_each(predict: Predict, versions: list[Array]) -> Array:
-    """Versions × rows."""
+    """Predict them all at once, as versions × rows."""
     checkpoint()
     return predict(np.vstack(versions)).reshape(len(versions), -1)
 
 
 def influences(problem: Problem, predict: Predict, scale: Scale = PLAIN) -> tuple[Influence, ...]:
-    """The most important first. All the lags of a column move together, since one alone never does."""
+    """Rank the inputs by importance. All the lags of a column move together, since one alone never does."""
     data, _base, sources, levels = problem.features()
     columns, values = problem.dataset.schema.inputs, problem.dataset.X
     X = _sample(data.X, min(max(_CELLS // len(columns), 16), 500))
@@ -117,7 +117,7 @@ def response_curves(dataset: Dataset, predict: Predict, found: tuple[Influence, 
 
 
 def swings(dataset: Dataset, predictor: Predictor) -> Array:
-    """How far each input's values move the prediction from that without the input, in nearly any row.
+    """Measure how far each input moves the prediction from that without the input, in nearly any row.
 
     This is on the response's scale.
     """
@@ -137,7 +137,7 @@ def swings(dataset: Dataset, predictor: Predictor) -> Array:
 
 
 def reversals(dataset: Dataset, encoder: Encoder, network: Network) -> dict[str, float]:
-    """For each input with a stated direction: the furthest that the mean response curve moves against it."""
+    """Measure the furthest that the mean response curve moves against each stated direction."""
     X, found = _sample(dataset.X, _CURVE_ROWS), {}
     for index, name in enumerate(dataset.schema.names):
         if sign := dataset.schema.targets[0].direction(name):

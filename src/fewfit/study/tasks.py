@@ -113,7 +113,7 @@ class Task:
 
 
 def _train(estimator: Any, data: Dataset, encoder: Encoder, pilot: Pilot) -> None:
-    """One of ours is told what it can use of all that is known about the columns."""
+    """Fit it. One of ours is told what it can use of all that is known about the columns."""
     Z, bounds = encoder.transform(data.X), pilot.scale.apply(np.array(data.bounds))
     target = pilot.results
     if pilot.sides.any():
@@ -140,7 +140,7 @@ def _settings(estimator: Any, history: dict[str, Any]) -> dict[str, Any]:
 
 
 def make_tasks(plan: Plan) -> list[Task]:
-    """The costliest first, so that the cores finish together."""
+    """Put the costliest first, so that the cores finish together."""
     tasks, entries, seeds = [], plan.settings.entries, plan.settings.seeds
     for repeat, problems in enumerate([plan.problems, *plan.repeats]):
         for position, problem in enumerate(problems):

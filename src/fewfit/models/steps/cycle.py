@@ -61,7 +61,7 @@ class Cycle:
 
     @classmethod
     def of(cls, period: int, ahead: int, stride: int, calendar: bool) -> "Cycle":
-        """All in rows. With a `calendar`, the period is a day."""
+        """The lengths are in rows. With a `calendar`, the period is a day."""
         count = int(np.clip(_MOST_SPANNED_ROWS * stride // period, 2, _MOST_CYCLES))
         back = -(-ahead // period) + np.arange(count)  # in cycles, from the latest that reaches so far ahead
         return cls.at(-period * back, period, ahead, stride, calendar)
@@ -83,11 +83,11 @@ class Cycle:
         )
 
     def values(self, series: Series, origins: Indices, offsets: Indices, columns: Indices) -> Array:
-        """Origins × cycles × cells."""
+        """Read the earlier cycles, as origins × cycles × cells."""
         return series.cycles_before(origins, self.starts, offsets, columns)
 
     def is_other_day(self, series: Series, origins: Indices) -> Flags:
-        """Origins × cycles."""
+        """Mark where just one of the two days is a weekend, as origins × cycles."""
         if self.days is None or series.week_hours is None:
             return np.zeros((len(origins), len(self.starts)), bool)
         day = (series.week_hours[origins, None] + self.lead) // 24
@@ -100,7 +100,7 @@ class Cycle:
         return np.asarray(is_other.any(axis=1) & ~(is_reached & ~is_other).any(axis=1))
 
     def weights(self, series: Series, origins: Indices) -> Array:
-        """Origins × cycles."""
+        """Weigh the earlier cycles, as origins × cycles."""
         now = series.at(origins[:, None, None], self.recent, -1)
         differences = now - self.values(series, origins, self.recent, np.array([-1]))
         is_known = np.isfinite(differences)
@@ -122,7 +122,7 @@ class Cycle:
         return Precedents(means, np.vecdot(weights, (suggested - means[..., None]) ** 2))
 
     def profile(self, series: Series, origins: Indices, offsets: Indices, columns: Indices) -> Array:
-        """Origins × cells: how far a column moved from a cycle's start to an offset.
+        """Give how far a column moved from a cycle's start to an offset, as origins × cells.
 
         At the offset 0, it is how far the start lay above the present value.
         """

@@ -25,7 +25,7 @@ class Drift:
 
 
 def last_measured(series: Series, rows: Indices) -> tuple[Indices, Indices]:
-    """For each row, the last earlier one with a target, and its age, which is huge if there is none."""
+    """Find each row's last earlier one with a target, and its age, which is huge if there is none."""
     measured = np.r_[0, np.flatnonzero(np.isfinite(series.y))]
     before = measured[1:].searchsorted(rows)
     return measured[before], np.where(before, series.slots[rows] - series.slots[measured[before]], _NEVER)

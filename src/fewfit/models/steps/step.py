@@ -38,7 +38,7 @@ class Gather:
         return slice(len(self.offsets) - self.in_cycle)
 
     def __call__(self, series: Series, origins: Indices) -> Array:
-        """Origins × inputs, with NaN for a value that lies in a gap."""
+        """Gather origins × inputs, with NaN for a value that lies in a gap."""
         offsets, columns = self.offsets[self.plain], self.columns[self.plain]
         latest = np.where(self.relative[self.plain], series.values[origins[:, None], columns], 0)
         X = series.at(origins[:, None], offsets, columns) - latest
