@@ -11,7 +11,7 @@ from statsmodels.tsa.stattools import acf
 
 import fewfit
 from fewfit.data import make_dataset
-from fewfit.study import checks
+from fewfit.study.checks import effects
 from fewfit.study.diagnostics import fold_spread, ljung_box
 from fewfit.study.plan import Problem
 from fewfit.study.sensitivity import influences, response_curves
@@ -34,7 +34,7 @@ def influences_on(frame, predict):
 
 
 def check_sensitivity(found):
-    return checks.sensitivity(SimpleNamespace(influences=found, result=Mock(description=Mock(law=None))))
+    return effects.sensitivity(SimpleNamespace(influences=found, result=Mock(description=Mock(law=None))))
 
 
 def line(a, b):

@@ -1,7 +1,7 @@
 """A pass or fail, a count out of some trials, and runs that failed."""
 
 from dataclasses import replace
-from fewfit.study.quick_model import quick_scores
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +13,7 @@ import fewfit
 from fewfit import InputError
 from fewfit.data import make_dataset
 from fewfit.study.logistic import likely_odds
+from fewfit.study.quick_model import quick_scores
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("few_trees")]
 
