@@ -44,7 +44,7 @@ def fit_spread(errors: Array, forecasts: Array, precedents: Precedents | None) -
 
 
 def _independent_count(values: Array) -> float:
-    """Estimate how many independent values these are worth. The autocorrelation is summed until it turns negative."""
+    """Estimate how many independent values these are worth, from their autocorrelation while positive."""
     power = np.abs(np.fft.rfft(values - values.mean(), 2 * len(values))) ** 2
     products = np.fft.irfft(power)[: len(values)]
     positive = products[: np.argmax(np.r_[products, 0] <= 0)]
