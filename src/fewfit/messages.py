@@ -52,7 +52,7 @@ def language(code: str, wording: Wording | None = None) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Setting:
-    """To pass as a value, where the name or the value of a setting is not known in advance."""
+    """A setting to pass as a value, where its name or its own value is not known in advance."""
 
     keyword: str
     value: str = ""

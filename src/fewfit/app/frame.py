@@ -57,7 +57,7 @@ async def show_page(shelf: Shelf, name: str, step: str, token: str) -> None:
 
 
 class _Header:
-    """It is never drawn again, because a click on a button that has just been replaced would be lost."""
+    """The header is never drawn again, because a click on a button that was just replaced would be lost."""
 
     def __init__(self, view: View) -> None:
         self._view = view

@@ -85,7 +85,7 @@ def serve(listener: socket.socket, folder: Path, announce: Callable[[str], None]
 
 
 def _open_browser(address: str, launcher: Path) -> None:
-    """Through a private file, since other accounts can read a browser's command line."""
+    """Open it through a private file, since other accounts can read a browser's command line."""
     launcher.unlink(missing_ok=True)
     launcher.touch(0o600)
     launcher.write_text(f'<meta http-equiv="refresh" content="0;url={address}">')

@@ -154,7 +154,7 @@ def as_control(keyword: str, value: str) -> str:
 
 
 def heading(name: str, responses: Sequence[str]) -> str:
-    """Of a column that fewfit added."""
+    """Give the heading of a column that fewfit added."""
     response = max((each for each in responses if name.startswith(f"{each} ")), key=len, default="")
     prefix, rest = (
         (f"{response}: ", name[len(response) + 1 :]) if response and len(responses) > 1 else ("", name)
@@ -171,7 +171,7 @@ def response_heading(target: Column, schema: Schema) -> str:
 
 
 def chance_heading(target: Column, schema: Schema) -> str:
-    """Of the prediction of an event."""
+    """Give the heading of an event's prediction."""
     assert target.event
     if target.is_failure:
         text = _("Chance of a failed run")

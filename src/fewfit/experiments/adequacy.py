@@ -1,4 +1,4 @@
-"""Whether planned runs can fit the model that they are meant for."""
+"""Checks that planned runs can fit the model that they are meant for."""
 
 from collections.abc import Sequence
 from dataclasses import replace

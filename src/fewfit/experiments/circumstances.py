@@ -77,7 +77,7 @@ def _trailing(model: Model, assumed: Collection[str]) -> set[str]:
 
 
 def _next_label(labels: Sequence[str]) -> str | None:
-    """After Block 1 and Block 2 comes Block 3. What follows dates or names is not known."""
+    """Give Block 3 after Block 1 and Block 2. What follows dates or names is not known."""
     found = [match for label in labels if (match := _NUMBERED.fullmatch(label))]
     if len(found) < len(labels) or len({match.group(1, 3) for match in found}) > 1:
         return None

@@ -14,14 +14,14 @@ _TRIPLES: dict[int, list[tuple[int, ...]]] = {
 
 
 def box_behnken(factors: int, centres: int = 3) -> Array:
-    """For 3 to 7 factors."""
+    """Make the design for 3 to 7 factors."""
     blocks = _TRIPLES.get(factors) or list(combinations(range(factors), 2))
     runs = [np.bincount(block, signs, factors) for block in blocks for signs in _corners(len(block))]
     return np.vstack([runs, np.zeros((centres, factors))])
 
 
 def composite(factors: int, centres: int = 6) -> Array:
-    """Rotatable. From five factors on, the cube is a half fraction, of resolution V or more."""
+    """Make a rotatable design. From five factors on, the cube is a half fraction, of resolution V or more."""
     cube = _corners(factors)
     cube = cube if factors < 5 else cube[cube.prod(axis=1) > 0]
     star = len(cube) ** 0.25 * np.eye(factors)

@@ -36,7 +36,7 @@ def space_filling(space: Space, runs: int, rng: np.random.Generator) -> Array:
 
 
 def _pool(space: Space, count: int, rng: np.random.Generator) -> Array:
-    """Allowed rows. If few lie inside by chance, as in a mixture, the others are moved there."""
+    """Draw allowed rows. If few lie inside by chance, as in a mixture, the others are moved there."""
     X = space.spread(rng.random((count, len(space.low))))
     X[:, space.discrete] = X[:, space.discrete].round()
     if (inside := space.allows(X)).mean() > 0.2:

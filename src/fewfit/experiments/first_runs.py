@@ -1,4 +1,4 @@
-"""`fewfit.design`"""
+"""Plans the first runs of a study: `fewfit.design`."""
 
 import math
 import os

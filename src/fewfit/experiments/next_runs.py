@@ -85,7 +85,7 @@ class _Posteriors:
         )
 
     def draws(self, X: Array, count: int, joint: bool) -> Array:
-        """Draws × rows × responses. The same rows always get the same draws."""
+        """Give draws × rows × responses. The same rows always get the same draws."""
         predicted, Y = self._question.predict(X, self.wanted), np.zeros((count, len(X), len(self.wanted)))
         for response, surrogate in self._surrogates.items():
             found = surrogate.draws(self._features(X), count, np.random.default_rng(response), joint)
@@ -98,7 +98,7 @@ class _Posteriors:
 
 
 class _Utility:
-    """Higher is better, and a setting that misses a spec has none.
+    """The worth of a setting. Higher is better, and a setting that misses a spec has none.
 
     Several goals are seen along random directions from a poor result. The mean of the best reach along them,
     to the power of their number, is the hypervolume that the settings dominate.
@@ -117,7 +117,7 @@ class _Utility:
             )
 
     def __call__(self, X: Array, Y: Array) -> Array:
-        """Draws × rows, with several draws for each of Y's if there are several goals."""
+        """Give draws × rows, with several draws for each of Y's if there are several goals."""
         question, count = self._question, len(self._question.goals)
         met = self._met(X, Y)
         if not count:
@@ -138,7 +138,7 @@ class _Utility:
         return np.vstack([orthant * (gains / each).min(axis=-1) ** count for each in directions])
 
     def _met(self, X: Array, Y: Array) -> Array:
-        """Draws × rows: the share of runs that meet the specs, as the inputs stray.
+        """Give the share of runs that meet the specs as the inputs stray, as draws × rows.
 
         A stray moves each draw as far as it moves the model's prediction.
         """
@@ -256,7 +256,7 @@ def next_runs(question: Question, count: int, candidates: Array | None) -> tuple
 
 
 def axial_runs(question: Question, count: int) -> tuple[Array, Array, Flags] | None:
-    """As `next_runs`, while the squares are aliased. These runs are to learn from, and promise no gain."""
+    """Stand in for `next_runs` while the squares are aliased. These runs only teach, and promise no gain."""
     model, space = question.model, question.space
     X = max((response.predictor.axial_runs() for response in model.responses), key=len)
     is_moved = np.ptp(X, axis=0) > 0 if len(X) else np.zeros(X.shape[1], bool)

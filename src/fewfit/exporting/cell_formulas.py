@@ -67,7 +67,7 @@ class Calculation:
     _weights: int = 0
 
     def run(self, formulas: list[str], X: Array) -> list[list[tuple[str, Array]]]:
-        """From a formula for each input: each output's cells, with their values by case."""
+        """Take a formula for each input, and give each output's cells, with their values by case."""
         with np.errstate(all="ignore"):
             results = self.call(self.program.entry, [self.store("x", formulas, X)])
         return [
@@ -153,7 +153,7 @@ class _Scope(Printer):
         return value if value.op == "variable" else self.name(f"part{next(self._serial)}", value)
 
     def _simplified(self, value: Value) -> Value:
-        """With calls, and the pieces of a long sum, in cells of their own."""
+        """Put calls, and the pieces of a long sum, in cells of their own."""
         if value.op == "call":
             return self._stored(value)
         operands = tuple(map(self._simplified, value.operands))
@@ -201,7 +201,7 @@ class _Scope(Printer):
         return {"sum": "SUM({})", "min": "MIN({})", "all": "MIN({})"}[value.op].format(*texts)
 
     def _evaluate(self, value: Value) -> Array:
-        """With a leading axis of cases. A number is a column of them."""
+        """Compute it with a leading axis of cases. A number is a column of them."""
         operands = list(map(self._evaluate, value.operands))
         match value.op:
             case "number":

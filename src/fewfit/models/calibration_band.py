@@ -36,7 +36,7 @@ class CalibrationBand:
 
     @classmethod
     def of(cls, response: Response, column: int) -> "CalibrationBand | None":
-        """None if the model's file holds no out-of-fold errors, or if a standard gave only a limit."""
+        """Return None if the file holds no out-of-fold errors, or if a standard gave only a limit."""
         seen, tuning, scale = response.observed, response.band, response.predictor.errors.scale
         if seen.errors is None or seen.sides is not None:
             return None
@@ -71,7 +71,7 @@ class CalibrationBand:
         return cls(constant, proportional, parameters / rows, gap, Shape.student(rows - parameters), scale)
 
     def around(self, prediction: Array, repeats: Array) -> Distribution:
-        """Of the mean of so many readings."""
+        """Give the distribution of the mean of so many readings."""
         noise = self.constant + self.proportional * prediction**2
         spread = np.sqrt(noise * (1 / repeats + self.leverage) + self.gap)
         return Distribution(prediction, spread, self.shape, self.scale)

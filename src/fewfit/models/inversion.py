@@ -58,7 +58,7 @@ class Remark(IntEnum):
 
 
 class _Overlap(NamedTuple):
-    """Rows × steps of the grid: where a reading lies inside every band, in shares of the step."""
+    """The part of each step of the grid in which a reading lies inside every band, as rows × steps."""
 
     enters: Array
     leaves: Array
@@ -68,7 +68,7 @@ class _Overlap(NamedTuple):
 
     @classmethod
     def of(cls, misses: Array) -> "_Overlap":
-        """From rows × grid × responses of misses, in half-widths. Along a step they change linearly."""
+        """Take rows × grid × responses of misses, in half-widths. Along a step they change linearly."""
         start, change = misses[:, :-1], np.diff(misses, axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
             edges = np.sort([(side - start) / np.where(change, change, 1e-300) for side in (-1, 1)], axis=0)
@@ -84,7 +84,7 @@ class _Overlap(NamedTuple):
 
     @property
     def stretches(self) -> Indices:
-        """For each row, the number of separate stretches in which its reading is inside."""
+        """The number of separate stretches in which each row's reading is inside."""
         continues = self.is_inside[:, :-1] & (self.leaves[:, :-1] == 1)
         return self.is_inside[:, 0] + np.sum(self.is_inside[:, 1:] & ~continues, axis=1)
 
@@ -107,7 +107,7 @@ class Inversion:
 
     @cached_property
     def grid(self) -> Array:
-        """Even steps, and as many between each two standards; then one more point far beyond either end."""
+        """The values to try: even steps, as many between the standards, and one far beyond either end."""
         ranges, seen = self.responses[0].predictor.ranges, self.responses[0].observed.X[:, self.column]
         low, high, shares = ranges.low[self.column], ranges.high[self.column], np.linspace(0, 1, _STEPS + 1)
         reach = self.beyond * (high - low)
@@ -214,7 +214,7 @@ class Inversion:
         return np.nan_to_num(np.column_stack(columns), nan=np.nan, neginf=-MOST_LOG)
 
     def _curves(self, X: Array, repeats: Array) -> tuple[Array, Array]:
-        """Rows × grid × responses, on their scales: the curves, which go on straight at their ends.
+        """Give the curves on their scales, as rows × grid × responses. They go on straight at their ends.
 
         And for each, how far its band reaches down, and how far up.
         """

@@ -36,7 +36,7 @@ _is_bulk: ContextVar[bool] = ContextVar("bulk", default=False)
 
 @contextmanager
 def in_bulk(wanted: bool = True) -> Iterator[None]:
-    """For a block that predicts very many rows in all. Their last digits may then depend on the batch."""
+    """Mark a block that predicts very many rows in all. Their last digits may then depend on the batch."""
     token = _is_bulk.set(wanted or _is_bulk.get())
     try:
         yield
@@ -45,7 +45,7 @@ def in_bulk(wanted: bool = True) -> Iterator[None]:
 
 
 def _for_products(z: Array) -> Array:
-    """One product for each row, since a matrix product would round differently as the batch changes."""
+    """Shape z for one product a row, since a matrix product would round differently in another batch."""
     return z if _is_bulk.get() else np.ascontiguousarray(z)[:, None, :]
 
 
@@ -64,7 +64,7 @@ class Layered:
 
 
 def summing_grid(weights: Array) -> float | None:
-    """For weights so large that their terms must cancel: a power of two above any sum of them.
+    """Give a power of two above any sum of the weights, if they are so large that their terms must cancel.
 
     Adding it and taking it away rounds each term to a grid, on which the terms add up exactly in any order.
     """
@@ -142,7 +142,7 @@ class Factored:
 
 @dataclass(frozen=True)
 class Quadratic:
-    """z·weights·z"""
+    """The quadratic form z·weights·z."""
 
     weights: Array  # inputs × inputs
 
@@ -152,7 +152,7 @@ class Quadratic:
 
 @dataclass(frozen=True)
 class Cubic:
-    """Σ weight · the product of three of the z"""
+    """A weighted sum of products, each of three of the z."""
 
     columns: Indices  # terms × 3
     weights: Array  # one for each term
@@ -199,7 +199,7 @@ class Envelope:
         return float(self.knots[len(self.knots) // 2])
 
     def paths(self) -> list[tuple[int, Array]]:
-        """Up and down from the middle knot: the way that values must go, and the knots in that order."""
+        """Give the paths up and down from the middle knot: the way that values must go, and the knots."""
         up, down = self.knots[self.knots >= self.middle], self.knots[self.knots <= self.middle][::-1]
         return [(self.sign, up), (-self.sign, down)]
 
@@ -239,7 +239,7 @@ class Network:
 
     @property
     def scale(self) -> Scale:
-        """That of its sum."""
+        """The scale of its sum."""
         return LOG_ODDS if self.logistic else LOGARITHMIC if self.exponential else PLAIN
 
     @property

@@ -89,7 +89,7 @@ class Predictor:
         return np.sqrt(((self.unseen(X) | np.isnan(X)) * self.swings**2).sum(axis=1))
 
     def in_range(self, X: Array) -> Flags:
-        """Inside the region, with no unseen category, and with every input that was seldom missing."""
+        """Flag the rows in the region that have no unseen category, and lack no input that is usually known."""
         guessed = (self.unseen(X) | (np.isnan(X) & self.ranges.complete)).any(axis=1)
         Z = self.encoder.transform(X)
         return self.region.contains(Z) & self.network.is_defined(Z) & ~guessed

@@ -34,7 +34,7 @@ class PossibleAnswer:
 
     @property
     def options(self) -> list[str]:
-        """What gives this answer on the command line."""
+        """The options that give this answer on the command line."""
         return as_options(**self.keywords.get("reading", self.keywords))
 
 

@@ -34,11 +34,11 @@ class Observed:
 
     @property
     def fingerprints(self) -> Array:
-        """Of all training rows."""
+        """The fingerprints of all training rows."""
         return fingerprints(np.c_[self.X, self.y]) if self.learned is None else self.learned
 
     def includes(self, X: Array, y: Array) -> Flags:
-        """Which of these rows were in the training table."""
+        """Tell which of these rows were in the training table."""
         return np.isin(fingerprints(np.c_[X, y]), self.fingerprints)
 
     def without(self, left_out: Indices) -> "Observed":

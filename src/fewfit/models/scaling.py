@@ -1,4 +1,4 @@
-"""From the user's units to those that a network or a spread works in, and back."""
+"""Converts the user's units to those that a network or a spread works in, and back."""
 
 from dataclasses import dataclass
 

@@ -30,7 +30,7 @@ def shapley(
     budget: int = BUDGET,
     players: Indices | None = None,
 ) -> tuple[Array, float]:
-    """Rows × players, and the baseline. `players` labels the inputs from 0. Equal labels move as one."""
+    """Return rows × players, and the baseline. `players` labels the inputs from 0; equal ones move as one."""
     players = np.arange(X.shape[1]) if players is None else players
     count = int(players.max()) + 1
     paths = max(_FEWEST_PATHS, budget // (2 * max(count - 1, 1)))

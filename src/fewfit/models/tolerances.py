@@ -57,12 +57,12 @@ class Tolerances:
 
     @cached_property
     def inputs(self) -> Indices:
-        """Those that stray."""
+        """The inputs that stray."""
         return np.flatnonzero(self.amounts + self.shares)
 
     @cached_property
     def _offsets(self) -> Array:
-        """Points × inputs, from −1 to 1: Sobol's points, each moved to the middle of its own slice."""
+        """Sobol's points × inputs, from −1 to 1, each moved to the middle of its own slice."""
         from scipy.stats import qmc  # slow to import, and a plain prediction does not need it
 
         offsets = np.zeros((_POINTS, len(self.amounts)))

@@ -1,4 +1,4 @@
-"""From a model and the user's conditions to the space that is searched."""
+"""Turns a model and the user's conditions into the space that is searched."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -159,7 +159,7 @@ def make_space(
 
 
 def _third_item(column: Column, limits: Limits) -> tuple[str, float]:
-    """What follows a range's ends: "int", "log", "step" or "", and the size of a step."""
+    """Read what follows a range's ends: "int", "log", "step" or "", and the size of a step."""
     text = ":".join(str(each) for each in limits[2:] if each is not None).strip()
     if text.lower() in ("", "int", "log"):
         return text.lower(), 1.0

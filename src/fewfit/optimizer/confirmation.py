@@ -46,7 +46,7 @@ class Confirmation:
         self._copula = Copula(correlation * np.outer(signs, signs))
 
     def _distributions(self, response: int, X: Array) -> dict[int, Distribution]:
-        """For one who hopes for a high value (1), and for one who hopes for a low one (−1)."""
+        """Give a distribution for the hope of a high value (1), and one for the hope of a low value (−1)."""
         predictor = self._predictors[response]
         widening, exposure = self._leverages[response](Z := predictor.encoder.transform(X))
         found = predictor.errors.around(Z, predictor.point(X)).within(predictor.bounds)
@@ -64,7 +64,7 @@ class Confirmation:
         return np.array([found[1].interval(level)[0], found[-1].interval(level)[1]])
 
     def chances(self, X: Array) -> Array:
-        """Rows × specs: the chance of meeting each spec by itself, while the inputs stray."""
+        """Give each row's chance of meeting each spec by itself, while the inputs stray."""
         return self._tolerances.mean(self._exact_chances, X)
 
     def _exact_chances(self, X: Array) -> Array:

@@ -47,7 +47,7 @@ class Goal:
         return self.scale.apply(self.scale.admitted(np.asarray(value)))
 
     def loss(self, X: Array, Y: Array) -> Array:
-        """Lower is better, on the goal's scale."""
+        """Give the loss on the goal's scale. Lower is better."""
         value = self.scaled(self.value(X, Y))
         return -self.sign * value if self.match is None else np.abs(value - self.scaled(self.match))
 

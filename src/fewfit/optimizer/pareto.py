@@ -61,7 +61,7 @@ def _chebyshev(shares: Array, aim: Array) -> Array:
 
 
 def _undominated(X: Array, losses: Array) -> Array:
-    """In the order of the first goal. Of settings that are as good as equal, one is kept."""
+    """Keep the undominated settings, sorted by the first goal. Of those as good as equal, one is kept."""
     kept: list[int] = []
     for row in np.argsort(losses.sum(axis=1)):
         if not (losses[kept] <= losses[row] + _EQUAL_LOSS).all(axis=1).any():

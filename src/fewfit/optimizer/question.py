@@ -55,7 +55,7 @@ class Question:
         return [] if self.extrapolate else list(distinct.values())
 
     def predict(self, X: Array, wanted: Flags | None = None) -> Array:
-        """Rows × responses, with NaN for those that are not wanted."""
+        """Predict rows × responses, with NaN for those that are not wanted."""
         checkpoint()
         Y = np.full((len(X), len(self.model.responses)), np.nan)
         for at, response in enumerate(self.model.responses):
@@ -64,12 +64,12 @@ class Question:
         return Y
 
     def losses(self, X: Array, Y: Array | None = None) -> Array:
-        """Rows × goals, as predicted unless Y is given."""
+        """Give each row's loss in each goal, as predicted unless Y is given."""
         Y = self.predict(X, np.any([goal.responses for goal in self.goals], axis=0)) if Y is None else Y
         return np.stack([goal.loss(X, Y) for goal in self.goals], axis=-1)
 
     def room(self, X: Array) -> Array:
-        """Rows × conditions, each at least 0 for a row that is near enough to the data."""
+        """Give rows × conditions, each at least 0 for a row that is near enough to the data."""
         found = (each.region.distances(each.encoder.transform(X)) for each in self._regions)
         return 1 - (np.column_stack([np.empty((len(X), 0)), *found]) / _AIMED_RADIUS) ** 2
 
@@ -104,7 +104,7 @@ class Question:
         return replace(self, min_chance=least)
 
     def shortfalls(self) -> Array:
-        """How far each run fell short of the specs, in standard deviations. A missing result counts as 1."""
+        """Measure how far each run missed the specs, in standard deviations. A missing result counts as 1."""
         units, total = np.nanstd(self.runs.Y, axis=0) + 1e-300, np.zeros(len(self.runs.Y))
         for spec in self.specs:
             missed = np.maximum(-spec.margin(self.runs.X, self.runs.Y), 0) / units[spec.response]
@@ -112,7 +112,7 @@ class Question:
         return total
 
     def ranked_runs(self) -> Indices:
-        """The best first: by the specs, then by the goal in which they rank worst."""
+        """Rank the runs, the best first: by the specs, then by the goal in which they rank worst."""
         worst = np.zeros(len(self.runs.Y))
         if self.goals:
             worst = pd.DataFrame(self.losses(self.runs.X, self.runs.Y)).rank(na_option="bottom").max(axis=1)

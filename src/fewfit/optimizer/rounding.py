@@ -55,6 +55,6 @@ def _rounded(question: Question, x: Array, for_goals: bool) -> Array:
 
 
 def _worsening(question: Question, trials: Array, x: Array) -> Array:
-    """Of the goal that suffers most, in its standard deviations."""
+    """Measure the harm to the goal that suffers most, in its standard deviations."""
     units = np.nanstd(question.losses(question.runs.X, question.runs.Y), axis=0) + 1e-300
     return ((question.losses(trials) - question.losses(x[None])) / units).max(axis=1)

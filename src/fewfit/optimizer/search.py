@@ -64,7 +64,7 @@ class SettingSearch:
         return self
 
     def refine(self, centres: int, polished: int) -> None:
-        """Trials around so many of the best settings, and then SLSQP from so many."""
+        """Try settings around so many of the best, and then run SLSQP from so many."""
         if not len(self.X):
             return
         separation, count = self.question.separation, centres * self.batch // STARTS
@@ -75,7 +75,7 @@ class SettingSearch:
             self._polish(start)
 
     def apart(self, count: int, separation: float, order: Indices | None = None) -> list[int]:
-        """Up to `count` rows of `X`, each the first in `order` that is not close to an earlier one."""
+        """Pick up to `count` rows of `X`, each the first in `order` that is not close to an earlier one."""
         left = np.arange(len(self.X)) if order is None else order
         chosen: list[int] = []
         while len(left) and len(chosen) < count:
@@ -92,7 +92,7 @@ class SettingSearch:
             self.X, self.losses = X[order], losses[order]
 
     def _margins(self, X: Array) -> Array:
-        """Rows × conditions, each at least 0 where it is met."""
+        """Give rows × conditions, each at least 0 where it is met."""
         room = self.question.room(X)
         return np.c_[room, self._margin(X) - _INSIDE_MARGIN] if self._margin else room
 
@@ -100,7 +100,7 @@ class SettingSearch:
         return self.space.spread(self.rng.random((count, len(self.space.low))))
 
     def _sample(self) -> Array:
-        """Observed rows, the best among them, blends of two of them, and rows from anywhere in the box."""
+        """Draw observed rows, the best among them, blends of two of them, and rows from all over the box."""
         rows = self.question.runs.X
         best = rows[self.question.ranked_runs()[: self.batch // 4]]
         first, second = self.rng.choice(rows, (2, self.batch))
@@ -109,7 +109,7 @@ class SettingSearch:
         return np.r_[best, self.rng.permutation(rows)[: self.batch], blends, self._anywhere(2 * self.batch)]
 
     def _around(self, centres: Array, radius: float, count: int) -> Array:
-        """Steps toward other allowed rows, which stay in a thin region, and changes to a few inputs."""
+        """Draw steps toward other allowed rows, which stay in a thin region, and changes to a few inputs."""
         space, X = self.space, self.rng.choice(centres, count)
         toward = X + (self.rng.choice(self.X, count) - X) * self.rng.uniform(0, 2 * radius, (count, 1))
         steps = self.rng.normal(size=X.shape) * np.maximum(radius, space.discrete * space.steps / space.span)
@@ -139,7 +139,7 @@ class SettingSearch:
         return columns[np.argsort(-np.abs(slopes) * room / space.span[columns])[:_MAX_POLISHED]]
 
     def _descend(self, start: Array, columns: Indices) -> Array:
-        """One run of SLSQP, which moves only these inputs."""
+        """Run SLSQP once, and let it move only these inputs."""
         space = self.space
         if len(columns) > _MAX_POLISHED:
             columns = self._most_promising(start, columns)

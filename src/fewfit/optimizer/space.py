@@ -58,7 +58,7 @@ class Space:
         return weights / sweeps[:, None], limits / sweeps - strict * _STRICT_MARGIN, rounding
 
     def excess(self, X: Array) -> Array:
-        """Rows × constraints: how far the left side is over its limit."""
+        """Measure how far each left side is over its limit, as rows × constraints."""
         weights, limits, _ = self._system
         return (X - self.low) @ weights.T - limits
 
@@ -69,7 +69,7 @@ class Space:
         return np.asarray(np.c_[met, self.low <= X, self.high >= X].all(axis=1))
 
     def shares(self, X: Array) -> Array:
-        """Of each input's range, on its own scale."""
+        """Give each value as a share of its input's range, on its own scale."""
         low, high = self._scaled(self.low), self._scaled(self.high)
         return (self._scaled(X) - low) / np.where(high > low, high - low, 1)
 
@@ -86,12 +86,12 @@ class Space:
         return np.where(np.isfinite(self.origins), np.log(np.fmax(X - self.origins, 1e-300)), X)
 
     def spread(self, uniform: Array) -> Array:
-        """Rows from numbers between 0 and 1. Half a step past each end gives end values their full share."""
+        """Make rows of numbers from 0 to 1. Half a step past each end gives end values their full share."""
         half_step = 0.5 * self.discrete * self.steps * np.isnan(self.origins) / self.span
         return self.at(uniform * (1 + 2 * half_step) - half_step)
 
     def distances(self, X: Array, x: Array) -> Array:
-        """From each row to x, in a box of side 1. Two categories are 1 apart."""
+        """Measure from each row to x, in a box of side 1. Two categories are 1 apart."""
         return np.linalg.norm(np.where(self.categorical, x != X, self.shares(X) - self.shares(x)), axis=1)
 
     def grain(self, X: Array, digits: int = 3) -> Array:
@@ -101,7 +101,7 @@ class Space:
         return np.where(self.discrete, self.steps, np.clip(self.last_digits, finest, coarsest))
 
     def tidy(self, X: Array, digits: int = 3) -> Array:
-        """Rounded to the `grain`, as someone would set them, wherever the constraints allow that."""
+        """Round values to the `grain`, as someone would set them, wherever the constraints allow that."""
         movable = (self.high > self.low) & ~self.discrete
         for column in np.flatnonzero(movable):
             x, ends = X[:, column], (self.low[column], self.high[column])
@@ -113,7 +113,7 @@ class Space:
         return X + 0.0
 
     def on_steps(self, X: Array) -> Array:
-        """With each discrete input at its nearest step."""
+        """Move each discrete input to its nearest step."""
         counts = np.round((X - self.low) / self.steps)
         # Sums are rounded at the size of their terms, so that −0.3 + 3 × 0.1 is 0.
         stepped = without_dust(self.low + counts * self.steps, np.abs(self.low) + np.abs(self.high))
@@ -214,7 +214,7 @@ def check_possible(space: Space, names: list[str]) -> None:
 
 
 def range_kind(name: str, limits: Sequence[object]) -> str:
-    """What may follow a range's two ends: "int" for whole numbers, "log" for a log scale, or nothing."""
+    """Read what follows a range's two ends: "int" for whole numbers, "log" for a log scale, or nothing."""
     kind_of_range = ":".join(map(str, limits[2:])).lower()
     if len(limits) < 2 or kind_of_range not in ("", "int", "log"):
         raise InputError(

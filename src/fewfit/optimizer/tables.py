@@ -24,7 +24,7 @@ MOST_CANDIDATES = 50_000  # a stated limit, which bounds the time and the memory
 
 
 def settings_frame(inputs: Sequence[Column], X: Array) -> pd.DataFrame:
-    """Rows as the user would write them."""
+    """Write rows as the user would write them."""
     cells: dict[str, object] = {}
     for column, values in zip(inputs, X.T, strict=True):
         if column.categories:

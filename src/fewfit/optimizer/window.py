@@ -54,7 +54,7 @@ class Window:
 
     @property
     def inputs(self) -> Indices:
-        """Those that get a range. The others stay at the setting."""
+        """The inputs that get a range. The others stay at the setting."""
         space = self.question.space
         return np.sort(self.ranked[(space.high > space.low)[self.ranked]][:_MOST_INPUTS])
 
@@ -207,7 +207,7 @@ def _next_end(space: Space, end: Array, at: int, stride: float) -> tuple[float, 
 
 
 def _worst(question: Question, ends: Array) -> Array:
-    """For each condition, the corner at which every input is at its worse end. A box has too many to try."""
+    """Find each condition's corner at which every input is at its worse end. A box has too many to try."""
     free, middle = np.flatnonzero(ends[1] > ends[0]), ends.mean(axis=0)
     if len(free) < 4:
         return ends[:0]

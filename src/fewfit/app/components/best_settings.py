@@ -153,7 +153,7 @@ class BestSettings:
         self._show_figure_downloads("window", lambda found: window_map(found, *window.axes))
 
     def _show_figure_downloads(self, stem: str, chart: Callable[[Answer], Chart]) -> None:
-        """These are drawn anew, at a page's width."""
+        """The figures are drawn anew, at a page's width."""
         found = partial(searches.whole_answer, self._view.work, self._model)
         with box("line"):
             figure_downloads(self._view, stem, lambda: chart(found()).svg(), lambda: chart(found()).png())

@@ -17,7 +17,7 @@ _LONG = 15  # a list of more rows gets a box to search in, and a row that stands
 
 
 class _Checklist(ui.element, component="checklist.js"):
-    """It is drawn by the browser, since a spectrum would take over a thousand of NiceGUI's elements."""
+    """The browser draws the list, since a spectrum would take over a thousand of NiceGUI's elements."""
 
 
 def show(view: View, source: PreparedTable) -> None:

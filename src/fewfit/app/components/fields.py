@@ -32,7 +32,7 @@ def setter(owner: Any, key: Any) -> Callable[[Any], None]:
 def text(
     view: View, label: object, owner: Any, key: Any, placeholder: str = "", *, redraw: bool = False
 ) -> ui.input:
-    """With `redraw`, the page follows once the box is left."""
+    """Make a box to type in. With `redraw`, the page follows once the box is left."""
 
     def put(event: Any) -> None:
         setter(owner, key)(event.value or "")
@@ -61,7 +61,7 @@ def cell_choice(view: View, label: str, options: Mapping[str, object], owner: An
 
 
 def _redraw_when_left(view: View, field: Field) -> Field:
-    """Not at once, or the click that left it would land on a button that is gone."""
+    """Redraw only when idle, or the click that left the box would land on a button that is gone."""
     return field.on(
         "focusout", view.handler(view.follow_typing, quiet=True), js_handler="() => whenIdle(emit)"
     )
@@ -106,7 +106,7 @@ def name(
     clearable: bool = False,
     or_number: bool = False,
 ) -> ui.select:
-    """One of these names, picked from the list or typed. A typed one counts with or without Enter."""
+    """Make a box for one of these names, picked or typed. A typed one counts with or without Enter."""
 
     def resolve(typed: str | None) -> None:
         matches = [each for each in names if typed and name_key(typed) in name_key(each)]
@@ -175,7 +175,7 @@ def several(
 
 @contextmanager
 def folded(view: View, title: object, opened: bool = False) -> Iterator[None]:
-    """It stays open when the page is drawn again."""
+    """Make a folded part, which stays open when the page is drawn again."""
     key = f"{view.step} {title}"
 
     def turn(event: Any) -> None:
@@ -188,7 +188,7 @@ def folded(view: View, title: object, opened: bool = False) -> Iterator[None]:
 def small_button(
     view: View, label: str, icon: str, change: Callable[[], object], *, bare: bool = False
 ) -> None:
-    """One that adds or removes a line of a form."""
+    """Make a button that adds or removes a line of a form."""
 
     async def act() -> None:
         change()

@@ -49,7 +49,7 @@ async def show_model(view: View, *, cautions: bool = True) -> Model | Forecaster
 
 
 async def show_table_model(view: View, *, cautions: bool = True) -> Model | None:
-    """The same, for a step that has no use for a forecast."""
+    """Show the model in use, for a step that has no use for a forecast."""
     if isinstance(model := await show_model(view, cautions=cautions), Forecaster):
         notice(
             _(

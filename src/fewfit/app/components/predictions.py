@@ -30,7 +30,7 @@ def readable(
 def readable_settings(
     frame: pd.DataFrame, model: Model, added: Sequence[str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The same for best settings and next runs, which begin with the recipe."""
+    """Do as `readable` does for best settings and next runs, which begin with the recipe."""
     results, own, tones = _parts(frame, model, added, None)
     recipe = [name for name in own if name in model.schema.names]
     return pd.concat([own[recipe], results, own.drop(columns=recipe)], axis=1), tones

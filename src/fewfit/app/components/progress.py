@@ -15,7 +15,7 @@ from fewfit.messages import Translated, _
 
 
 def show_progress(view: View, kind: Kind) -> bool:
-    """False if this step has no job running."""
+    """Show this step's running job, and tell whether it has one."""
     job = view.work.job
     if not (job and job.running and view.work.job_kind == kind):
         return False
@@ -26,7 +26,7 @@ def show_progress(view: View, kind: Kind) -> bool:
 
 
 def show_failure(view: View, kind: Kind) -> None:
-    """Why the last run gave no results, for as long as the same is being asked."""
+    """Say why the last run gave no results, for as long as the same is being asked."""
     if failure := view.state.chosen.failures.get(kind):
         shown = problem(Translated(failure.reason))
         view.follow(lambda: shown.set_visibility(view.work.answers_present_question(kind, failure.question)))

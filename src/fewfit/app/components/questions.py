@@ -29,7 +29,7 @@ def show(view: View, source: PreparedTable) -> None:
 
 
 def show_open(view: View, questions: Sequence[OpenQuestion], can_answer: bool = True) -> None:
-    """A reminder on the later steps."""
+    """Remind the user of the open questions, on the later steps."""
     if questions:
         with box("notice"):
             for question in questions:

@@ -87,7 +87,7 @@ def show_findings(
     notes: Iterable[Message] = (),
     is_asked_above: bool = False,
 ) -> None:
-    """An error and notes, of which those that a click can answer become a question.
+    """Show an error and notes. Those that a click can answer become a question.
 
     In a table to train on, a doubt about commas `is_asked_above`, with those that bear on the verdict.
     """

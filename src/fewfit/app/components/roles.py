@@ -51,7 +51,7 @@ def show(view: View, source: PreparedTable) -> None:
 
 
 def _show_answers(view: View, source: PreparedTable) -> None:
-    """Those that no control shows, and a way to be asked again."""
+    """Show the answers that no control shows, and a way to be asked again."""
     roles = view.state.roles
     for name, codes in source.options.get("missing", {}).items():
         if codes:

@@ -28,7 +28,7 @@ class _RunGrid(ui.element, component="run_grid.js"):
 
 
 class RunSheetCard:
-    """It updates itself in place, since a redrawn page would take the cursor out of the cell."""
+    """The card updates itself in place, since a redrawn page would take the cursor out of the cell."""
 
     def __init__(self, view: View, source: PreparedTable) -> None:
         self._view, self._skipped = view, 0  # the latest runs, which lie beyond those on show

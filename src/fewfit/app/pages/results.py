@@ -99,7 +99,7 @@ def _report(work: Work, offered: Offered, name: str) -> Report | None:
 
 
 def _openings(model: Model | Forecaster) -> dict[str, Opening]:
-    """From what the model's own file holds."""
+    """Make each response's opening from what the model's own file holds."""
     judged = (
         [(model.verdict, model.steps[-1].predictor)]
         if isinstance(model, Forecaster)

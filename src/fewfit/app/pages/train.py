@@ -82,7 +82,7 @@ def _about(source: PreparedTable, sketches: list[Sketch]) -> str:
 
 
 def show_reminders(view: View) -> None:
-    """Of what stands between the table that the user has in mind and the one that would be used."""
+    """Show what stands between the table that the user has in mind and the one that would be used."""
     state = view.state
     if state.pending and state.table:
         with box("problem line spread"):

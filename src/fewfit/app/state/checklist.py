@@ -37,13 +37,13 @@ class ChecklistRow:
 
 
 def is_about_roles(question: OpenQuestion) -> bool:
-    """Whether the checklist has all its answers. It has none for a column that may mark limits."""
+    """Tell whether the checklist has all its answers. It has none for a column that may mark limits."""
     jobs = {job for answer in question.answers for job in answer.keywords}
     return question.about == "inputs" and jobs <= {*_INPUTS, "ignore", "category"}
 
 
 def entries(roles: Roles, source: PreparedTable) -> list[ChecklistRow]:
-    """One for each column but the responses, in the table's order."""
+    """Make a row for each column but the responses, in the table's order."""
     table, other_jobs = source.table, _other_jobs(source)
     doubts = {name: each for each in source.questions if is_about_roles(each) for name in each.columns}
     stated, inputs = _stated(roles, source), set(source.inputs)
@@ -89,7 +89,7 @@ def _other_jobs(source: PreparedTable) -> dict[str, Message]:
 
 
 def _stated(roles: Roles, source: PreparedTable) -> dict[str, Role]:
-    """By the table's plan or by the user. A later line overrules an earlier one."""
+    """Find the roles that the table's plan or the user stated. A later line overrules an earlier one."""
     table = source.table
     said: list[tuple[Role, Sequence[str]]] = [
         ("settable", list(planned_inputs(table))),

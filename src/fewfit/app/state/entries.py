@@ -64,7 +64,7 @@ def read_entries(
 
 
 def far_out(values: Array) -> Flags:
-    """By Tukey's outer fences. On a log scale they also catch a lost digit, as in 8.5 for 85."""
+    """Flag values beyond Tukey's outer fences. On a log scale these catch a lost digit, as in 8.5 for 85."""
     if len(known := values[np.isfinite(values)]) < _FEWEST_TO_JUDGE:
         return np.zeros(len(values), bool)
     first, third = np.quantile(known, [0.25, 0.75])

@@ -95,7 +95,7 @@ class EditedTable:
         return self._file.frame[own].tolist() if own else list(range(1, len(self._position) + 1))
 
     def number(self, run: int) -> int:
-        """It never changes, and is never given again, since people note results by it."""
+        """A run's number never changes, and is never given again, since people note results by it."""
         return self._numbers[self._position[run]] if run > 0 else max(self._numbers) - run
 
     @property
@@ -126,7 +126,7 @@ class EditedTable:
 
     @cached_property
     def table(self) -> Table:
-        """To learn from. It has the name and the rows of its download, and its notes name runs."""
+        """The table to learn from. It has the name and the rows of its download, and its notes name runs."""
         raw = self._file.raw
         rows = (3 if raw.units else 2) + np.arange(len(self.runs)) if self.is_changed else raw.rows
         runs = dict(zip(rows.tolist(), map(self.number, self.runs), strict=True))
@@ -150,7 +150,7 @@ class EditedTable:
 
     @property
     def stem(self) -> str:
-        """Of its downloads, which must not be taken for the user's own file."""
+        """The stem of its downloads, which must not be taken for the user's own file."""
         stem = Path(self._file.raw.name).stem
         return stem if stem.endswith("runs") else f"{stem}-runs"
 
@@ -229,7 +229,7 @@ class EditedTable:
 
     @cached_property
     def failures(self) -> dict[str, str]:
-        """For each column in which a run was marked as failed, the word for that."""
+        """The word for a failed run, by each column in which one was typed."""
         return {
             name: str(entry.cell)
             for name, entries in self._entries.items()

@@ -44,7 +44,7 @@ def question(work: Work, model: Model, kind: SearchKind) -> Question:
 
 
 def is_asked(work: Work, model: Model, kind: SearchKind) -> bool:
-    """Whether the kept answer is to what is being asked now."""
+    """Tell whether the kept answer is to what is being asked now."""
     with suppress(InputError):
         answer = work.state.scenario.answers.get(kind)
         return answer is not None and _in_order(answer.question) == _in_order(question(work, model, kind))
@@ -58,7 +58,7 @@ def _in_order(asked: Question) -> Question:
 
 
 def fits_run_sheet(work: Work, model: Model) -> bool:
-    """Whether the model is of this table. One from a file needs only its columns."""
+    """Tell whether the model is of this table. One from a file needs only its columns."""
     state, sheet = work.state, work.run_sheet()
     if work.models()[state.model].run and state.model_key not in state.lineage(state.key):
         return False
@@ -66,7 +66,7 @@ def fits_run_sheet(work: Work, model: Model) -> bool:
 
 
 def must_train_first(work: Work, model: Model) -> bool:
-    """Whether the run sheet has results that the model has not learned. One from a file is left as it is."""
+    """Tell whether the run sheet has results that the model has not learned. One from a file never trains."""
     if not (fits_run_sheet(work, model) and (run := work.models()[work.state.model].run)):
         return False
     if not run.data:
@@ -76,7 +76,7 @@ def must_train_first(work: Work, model: Model) -> bool:
 
 
 def propose(work: Work, model: Model) -> None:
-    """The next runs, by all that the run sheet shows. If that takes training, this returns at once."""
+    """Find the next runs by all that the run sheet shows. If that takes training, this returns at once."""
 
     def search_with_new_model() -> None:
         if (same_kind := f"{work.state.runs[-1].folder}/{model.name}") in work.models():
@@ -131,7 +131,7 @@ def redraw_window(work: Work, model: Model) -> None:
 
 
 def _present_sheet(work: Work, model: Model) -> RunSheet:
-    """With the runs that the model has no result of, and the numbers that further runs will get."""
+    """Make the sheet of the runs that the model has no result of, and of the numbers for further runs."""
     edited = work.run_sheet()
     assert edited
     with collecting_notes():

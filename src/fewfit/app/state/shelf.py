@@ -36,7 +36,7 @@ class Shelf:
         self._open: dict[str, Work] = {}
 
     def work(self, name: str) -> Work:
-        """New work, if none has this name."""
+        """Open the work of this name, or new work if there is none."""
         if not _NAME.fullmatch(name):
             name = f"{dt.date.today()}-{uuid4().hex[:8]}"
         if name not in self._open:

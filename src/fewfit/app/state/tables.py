@@ -55,7 +55,7 @@ class Tables:
         return alike if is_copy(self.read(alike), self.read(earlier)) else upload
 
     def offer(self, upload: Upload) -> None:
-        """It becomes the table once it can be read as one."""
+        """Take a file, which becomes the table once it can be read as one."""
         known = [each.table for each in reversed(self.state.choices.values()) if each.table]
         same = [each for each in known if each.file == upload.file]
         namesakes = [each for each in known if each.name == upload.name]
@@ -159,12 +159,12 @@ class Tables:
         return tuple(roles.targets or _source(reading.table, roles.model_dump_json()).targets)
 
     def table_version(self) -> str:
-        """It changes whenever a cell does."""
+        """Give a text that changes whenever a cell does."""
         sheet, file = self.run_sheet(), self.state.table.file if self.state.table else ""
         return f"{file}+{sheet.fingerprint}" if sheet and sheet.is_changed else file
 
     def edited_table(self) -> Upload | None:
-        """As a file of its own, if it differs from the user's."""
+        """Keep the table as a file of its own, if it differs from the user's."""
         if not (self.state.table and (sheet := self.run_sheet()) and sheet.is_changed):
             return None
         kept = self.keep(f"{sheet.stem}.xlsx", table_bytes(sheet.for_download(numbered=False), ".xlsx"))
@@ -198,7 +198,7 @@ def _without_confirmed(source: PreparedTable, confirmed: set[tuple[str, float]])
 
 
 def cell_options(table: Upload) -> dict[str, Any]:
-    """Those that hold for an edited table too, which is one plain sheet."""
+    """Pick the options that hold for an edited table too, which is one plain sheet."""
     return {name: value for name, value in table.reading.items() if name in ("decimal", "date_order")}
 
 

@@ -1,4 +1,4 @@
-"""From what was typed and picked to the options of fewfit's functions. A gap or a doubt is an InputError."""
+"""Turns what was typed and picked into fewfit's options. A gap or a doubt is an InputError."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -73,7 +73,7 @@ def whole(text: str, of: Message) -> int | None:
 
 
 def offered_models(kind: Kind, formulas: Formulas | None = None) -> dict[str, Entry]:
-    """Those that can be ticked. A formula runs because it was typed."""
+    """List the models that can be ticked. A formula runs because it was typed."""
     if kind == "forecast":
         able = {name: entry for name, entry in MODELS.items() if entry.forecasts}
         return able | FORECASTERS if chronos.is_installed() else able
@@ -84,7 +84,7 @@ def offered_models(kind: Kind, formulas: Formulas | None = None) -> dict[str, En
 def chosen_models(
     training: Training, kind: Kind, designed: bool, formulas: Formulas | None = None
 ) -> list[str]:
-    """In the order of the catalog, after the one to save. `formula` stands for all that were typed."""
+    """List the one to save, then the rest in the catalog's order. `formula` stands for all that are typed."""
     own = [FORMULA] if kind == "train" and formulas and (formulas.given or formulas.find) else []
     usual = FORECAST_MODELS if kind == "forecast" else default_models(training.effort, designed)
     chosen = (["auto"] if own else usual) if training.models is None else training.models

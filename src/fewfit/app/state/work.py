@@ -36,7 +36,7 @@ class Offered(NamedTuple):
 
 
 class Work(Tables):
-    """Its tables, and the runs and models that were made from them."""
+    """A piece of work: its tables, and the runs and models that were made from them."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
@@ -67,7 +67,7 @@ class Work(Tables):
             self.save()
 
     def models(self) -> dict[str, Offered]:
-        """The newest run's first."""
+        """List the models on offer, the newest run's first."""
         found = {}
         for run in reversed(self.state.runs):
             for name in run.models:
@@ -95,7 +95,7 @@ class Work(Tables):
         self.state.model = upload.file
 
     def question(self, kind: Kind) -> Question:
-        """What a run would be asked now. It is made of plain JSON, so that it equals its stored copy."""
+        """Give what a run would be asked now. It is plain JSON, so that it equals its stored copy."""
         state, sheet = self.state, self.run_sheet()
         if sheet:
             sheet.refuse_doubtful_entries()
@@ -142,7 +142,7 @@ class Work(Tables):
         self.job, self.job_kind = Job(work, partial(self._finish, run, then)), kind
 
     def _finish(self, run: Run, then: Callable[[], None], outcome: list[str] | Message | None) -> None:
-        """With the run's models, or why it failed, or None if it was cancelled."""
+        """Record the outcome: the run's models, or why it failed, or None if it was cancelled."""
         with self._lock:
             if isinstance(outcome, list):
                 self.state.runs.append(run.model_copy(update={"models": outcome}))

@@ -35,7 +35,7 @@ class Estimates:
 
     @cached_property
     def _curvatures(self) -> Array:
-        """Those of each row's negative log likelihood: in its mean, across, and in the log of the noise."""
+        """The curvatures of each row's negative log likelihood: in its mean, across, and in log noise."""
         sides, z = self.curve.sides, self.residuals / self.best.noise
         margins = sides * z
         pulls = mean_beyond(-margins)
@@ -141,12 +141,12 @@ class Estimates:
 
     @property
     def deviance_allowed(self) -> float:
-        """By how much a fit may be worse than the best, and still be as good."""
+        """The deviance by which a fit may be worse than the best, and still be as good."""
         return float((self.dof + self.rank) * np.log1p(self._t**2 / self.dof))
 
     @cached_property
     def intervals(self) -> Array:
-        """Parameters × two ends, from the profile likelihood, which is skewed where the formula bends."""
+        """Each parameter's two ends, from the profile likelihood, which is skewed where the formula bends."""
         values, errors, curve, t = self.best.parameters, self.errors, self.curve, self._t
         ends = values[:, None] + np.outer(t * errors, [-1, 1])
         is_exact = errors < 1e-7 * np.abs(values)  # rounding would then blur the profile

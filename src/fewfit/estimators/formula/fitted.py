@@ -121,7 +121,7 @@ class FittedLaw:
 
     @property
     def results(self) -> Array:
-        """On the scale of the prediction."""
+        """The results, on the scale of the prediction."""
         return np.log(self.data.y) if self.is_logged else self.data.y
 
     @cached_property
@@ -136,7 +136,7 @@ class FittedLaw:
 
     @cached_property
     def _fitted(self) -> Array:
-        """In the target's units."""
+        """The fitted values, in the target's units."""
         found = self.formula.predict(self.curve.X)
         return np.exp(found) if self.is_logged else found
 

@@ -32,7 +32,7 @@ _LOOKS_ALIKE = 0.75  # a choice: Tmp and Temp have 0.86, and qe and Ce 0.5
 
 @dataclass(frozen=True)
 class Law:
-    """Its inputs and parameters are named, and its left side holds the response."""
+    """An equation whose inputs and parameters are named, and whose left side holds the response."""
 
     left: Expression
     right: Expression

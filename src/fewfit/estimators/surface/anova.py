@@ -96,7 +96,7 @@ def _defined(value: float) -> Figure:
 
 
 def aliased_squares(design: Design) -> list[Term]:
-    """Those of factors that only ever left their centres together, as in a factorial with centre points."""
+    """List the squares of factors that only left their centres together, as in a factorial with centres."""
     squares = [term for term in design.squares if len(design.factors[term[0]].levels) == 3]
     effects = LeastSquares.of(design, squares).effects
     return next(
@@ -195,7 +195,7 @@ def estimate_coefficients(fit: LeastSquares) -> list[Coefficient]:
 
 
 def share_coefficients(fit: LeastSquares) -> list[Coefficient]:
-    """One for each column of each term."""
+    """List a coefficient for each column of each term."""
     labelled = (each for effect in fit.effects for each in _contrasts(fit.design, effect))
     return [
         Coefficient([term], contrasts, _columns(fit.design, term), float(x))
@@ -204,7 +204,7 @@ def share_coefficients(fit: LeastSquares) -> list[Coefficient]:
 
 
 def _contrasts(design: Design, effect: Effect) -> list[tuple[Term, list[int]]]:
-    """For each of its columns."""
+    """List the term and the contrasts of each of the effect's columns."""
     return [
         (term, list(chosen))
         for term in effect.terms

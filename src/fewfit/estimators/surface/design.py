@@ -36,7 +36,7 @@ class Factor:
 
     @classmethod
     def of_category(cls, Z: Array, flags: tuple[int, ...], is_block: bool) -> "Factor":
-        """Its contrasts sum to zero, so that other terms hold for the mean of its levels.
+        """A category's contrasts sum to zero, so that other terms hold for the mean of its levels.
 
         Each is +1 at one level and −1 at the first, which is the one without a flag if there is such.
         """
@@ -89,7 +89,7 @@ class Design:
         return list(map(multiplied, product(*(self.factors[at].contrasts for at in term))))
 
     def values(self, terms: Iterable[Term]) -> Array:
-        """Rows × the terms' columns."""
+        """Compute the terms' columns for each run."""
         found = [self.Z[:, :0]]
         for term in terms:
             if term not in self._values:
@@ -110,7 +110,7 @@ class Design:
 
     @property
     def interactions(self) -> list[Term]:
-        """Of any two factors. Each category may also have its own blending of two parts."""
+        """The products of any two factors. Each category may also have its own blending of two parts."""
         blends = product(combinations(self.of_kind("part"), 2), self.of_kind("category"))
         triples = (tuple(sorted([*pair, category])) for pair, category in blends)
         return [*combinations(self.of_kind("number", "part", "category"), 2), *triples]
@@ -132,13 +132,13 @@ class Design:
         return [each for each in subsets if self.has(each, "part") == self.has(term, "part")]
 
     def order(self, term: Term) -> int:
-        """Where terms cannot be told apart, those of the lower order get the effect."""
+        """Rank a term. Where terms cannot be told apart, those of the lower order get the effect."""
         if len(term) > 1:
             return 2 * len(term) + (len(set(term)) < len(term))
         return 0 if not term or self.has(term, "part") else 1 if self.has(term, "block") else 2
 
     def completed(self, terms: Iterable[Term]) -> list[Term]:
-        """With their parents, in order. A factor goes if it is the sum of its products with a mixture."""
+        """Add their parents, and sort. A factor goes if it is the sum of its products with a mixture."""
         found = {each for term in terms for each in (*self.parents(term), term)} | set(self.always)
         parts = self.of_kind("part")
         implied = {

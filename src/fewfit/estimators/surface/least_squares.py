@@ -33,7 +33,7 @@ class Effect:
 
 
 def _new_directions(values: Array, known: Array) -> tuple[Array, Array]:
-    """What columns add to the orthonormal ones that are `known`: in the space of rows, and in their own."""
+    """Find what columns add to the `known` orthonormal ones: in the space of rows, and in their own."""
     sizes = np.maximum(np.linalg.norm(values, axis=0), 1e-300)
     left = values / sizes - known @ (known.T @ values) / sizes
     rows, singular, columns = np.linalg.svd(left, full_matrices=False)
@@ -41,7 +41,7 @@ def _new_directions(values: Array, known: Array) -> tuple[Array, Array]:
 
 
 def _effects(design: Design, terms: list[Term], estimable: Array) -> list[Effect]:
-    """Of terms of one order. `estimable` spans what the runs can tell of their columns."""
+    """Group terms of one order into effects. `estimable` spans what the runs can tell of their columns."""
     owners = np.repeat(np.arange(len(terms)), [design.values([term]).shape[1] for term in terms])
     if len(estimable) == len(owners):
         return [
@@ -126,7 +126,7 @@ class LeastSquares:
 
     @cached_property
     def covariance(self) -> Array:
-        """Of the coefficients, over the variance of the noise."""
+        """The covariance of the coefficients, over the variance of the noise."""
         inverse = solve_triangular(self._factors[1], np.eye(self.size))
         return inverse @ inverse.T
 
@@ -146,24 +146,24 @@ class LeastSquares:
 
     @cached_property
     def places(self) -> list[slice]:
-        """Of each effect among the coefficients."""
+        """The place of each effect among the coefficients."""
         ends = np.cumsum([each.dof for each in self.effects])
         return [slice(end - each.dof, end) for each, end in zip(self.effects, ends, strict=True)]
 
     @property
     def shared_coefficients(self) -> Array:
-        """One for each column of each effect's terms."""
+        """A coefficient for each column of each effect's terms."""
         return block_diag(*(each.shares for each in self.effects)) @ self.coefficients
 
     def polynomial(self) -> dict[Term, float]:
-        """In the coded columns."""
+        """Give the surface as a polynomial in the coded columns."""
         columns = (
             column for each in self.effects for term in each.terms for column in self.design.columns(term)
         )
         return added(zip(self.shared_coefficients, columns, strict=True))
 
     def partial_squares(self, contrasts: Array) -> float:
-        """What the fit would lose if these sums of its coefficients were zero."""
+        """Give what the fit would lose if these sums of its coefficients were zero."""
         values = contrasts @ self.coefficients
         return float(values @ np.linalg.solve(contrasts @ self.covariance @ contrasts.T, values))
 

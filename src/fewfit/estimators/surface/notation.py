@@ -36,7 +36,7 @@ def letters_of(names: Sequence[str], blocks: Collection[int] = ()) -> list[str]:
 
 
 def parse_terms(text: str, names: Sequence[str], blocks: Collection[int] = ()) -> str | list[Term]:
-    """One of the presets, or the terms of a list such as "temp, B, temp*time, AB, dose^2"."""
+    """Read a preset, or a list of terms such as "temp, B, temp*time, AB, dose^2"."""
     if (preset := _SPELLINGS.get(key := text.strip().lower(), key)) in PRESETS:
         return preset
     letters, plain = letters_of(names, blocks), [name.translate(PLAIN_SIGNS) for name in names]

@@ -42,7 +42,7 @@ class Alias:
 
 @dataclass(frozen=True)
 class Printout:
-    """Its terms list factors by their positions among the inputs."""
+    """What is reported of one fit. Its terms list factors by their positions among the inputs."""
 
     factors: list[CodedFactor]
     selection: str  # "forward", "aicc" or "backward", if the response had a say in the terms

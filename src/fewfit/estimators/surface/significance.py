@@ -96,7 +96,7 @@ class Significance:
 
     @cached_property
     def _pools(self) -> dict[bool, tuple[int, float]]:
-        """Within plots and between them: the number of effects, and the variance that they suggest."""
+        """The number of effects and the variance that they suggest, within plots and between them."""
         sizes: dict[bool, list[float]] = {True: [], False: []}
         for _terms, contrasts in self.sources:
             sizes[self._is_within(contrasts)].append(

@@ -26,7 +26,7 @@ def centre_settings(design: Design) -> list[float | None]:
 
 
 def stationary_points(fit: LeastSquares) -> list[StationaryPoint]:
-    """One for each combination of the categories that interact. A linear factor stays at its centre.
+    """Find one for each combination of the categories that interact. A linear factor stays at its centre.
 
     With the surface as b·t + tᵀBt along the free directions, it is level at t = −B⁻¹b / 2.
     """
@@ -64,7 +64,7 @@ def stationary_points(fit: LeastSquares) -> list[StationaryPoint]:
 
 
 def _directions(design: Design, free: list[int]) -> Array:
-    """Orthonormal, in the coded columns. Those of a mixture keep its total."""
+    """Give orthonormal directions in the coded columns. Those of a mixture keep its total."""
     axes = np.eye(design.Z.shape[1])
     numbers, parts = (
         [design.factors[at].columns[0] for at in chosen]
@@ -76,7 +76,7 @@ def _directions(design: Design, free: list[int]) -> Array:
 
 
 def _centre(design: Design, levels: dict[int, int]) -> Array:
-    """In the coded columns. A category is at the level given, or else at its first."""
+    """Give the centre in the coded columns. A category is at the level given, or else at its first."""
     centre = np.zeros(design.Z.shape[1])
     for at, factor in enumerate(design.factors):
         if factor.kind == "part":

@@ -61,7 +61,7 @@ class Assessment:
         return replace(self, prediction=moved, centre=centre, reaches=reaches, bounds=bounds)
 
     def outputs(self, f: Function) -> list[Value]:
-        """Those of `Predictor.predict`."""
+        """Give the four outputs of `Predictor.predict`."""
         ends = (restored(self.scale, self.centre + reach) for reach in self.reaches)
         lower, upper = map(
             f.let, ("lower", "upper"), (_bounded(end, self.bounds) + 0 * self.prediction for end in ends)
@@ -69,7 +69,7 @@ class Assessment:
         return [self.prediction, lower, upper, self.in_range]
 
     def figures(self, f: Function) -> Value:
-        """The same as one vector, which a function can return."""
+        """Give the outputs as one vector, which a function can return."""
         *numbers, in_range = self.outputs(f)
         return f.let("figures", join([*numbers, where(in_range, 1, 0)]))
 

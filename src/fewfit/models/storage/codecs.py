@@ -94,7 +94,7 @@ class Record:
 
 
 def by_kind(**records: Record) -> Codec:
-    """One of several records, told apart by the key `kind`."""
+    """Make the codec for one of several records, told apart by the key `kind`."""
     kinds = {record.make: kind for kind, record in records.items()}
     return Codec(
         lambda value, arrays: {"kind": (kind := kinds[type(value)]), **records[kind].write(value, arrays)},

@@ -1,4 +1,4 @@
-"""From the document of an older file to that of the present format. The arrays stay where they are."""
+"""Brings the document of an older file to the present format. The arrays stay where they are."""
 
 import json
 from collections.abc import Callable

@@ -54,7 +54,7 @@ class Alarm:
 
 
 def chance_so_far(tails: Array, correlation: Array, paths: int = PATHS) -> Array:
-    """Origins × steps, from steps × 2 × origins of `tails`. A Gaussian copula joins the steps' errors."""
+    """Turn steps × 2 × origins of `tails` into origins × steps. A Gaussian copula joins the steps' errors."""
     single = tails.sum(axis=1).T
     # The Fréchet bounds of a union, which the copula's sampling error could pass.
     least, most = np.maximum.accumulate(single, axis=1), np.minimum(single.cumsum(axis=1), 1)

@@ -26,7 +26,7 @@ _INDEPENDENT_SHARE = 0.01
 
 
 def copula_correlation(errors: Array) -> Array:
-    """Of rows × columns, from Spearman's ρ as 2·sin(πρ / 6). Where too few rows show it, it is 0."""
+    """Correlate the columns, from Spearman's ρ as 2·sin(πρ / 6). Where too few rows show it, it is 0."""
     ranks = pd.DataFrame(errors).corr("spearman", min_periods=FEWEST_ROWS).fillna(0).to_numpy()
     return np.where(np.eye(len(ranks)), 1, 2 * np.sin(np.pi * ranks / 6))
 
@@ -65,7 +65,7 @@ class Copula:
         return total.mean(axis=1)
 
     def chance_of_any_so_far(self, tails: Array, count: int = PATHS) -> Array:
-        """Rows × errors: the chance that this error or an earlier one falls in a tail.
+        """Give the chance that an error or an earlier one falls in a tail, as rows × errors.
 
         `tails` is errors × 2 × rows: each one's chance of its lower tail, and of its upper tail.
         """

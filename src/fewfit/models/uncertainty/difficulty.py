@@ -88,6 +88,6 @@ class Difficulty:
 
 
 def _principal_axes(u: Array) -> Array:
-    """Inputs × directions, scaled so that the rows have a total variance of 1."""
+    """Give inputs × directions, scaled so that the rows have a total variance of 1."""
     variances, directions = np.linalg.eigh(u.T @ u / len(u))
     return directions[:, -_MAX_AXES:] / (np.sqrt(variances[-_MAX_AXES:].sum()) or 1.0)

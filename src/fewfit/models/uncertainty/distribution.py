@@ -28,11 +28,11 @@ class Distribution:
         return replace(self, prediction=self.prediction[rows], spread=self.spread[rows], swing=swing[rows])
 
     def moved(self, prediction: Array, factor: Array | float = 1.0) -> "Distribution":
-        """Around another prediction, and so many times as wide."""
+        """Centre it on another prediction, and make it so many times as wide."""
         return replace(self, prediction=prediction, spread=factor * self.spread, swing=factor * self.swing)
 
     def shifted(self, deviations: Array) -> "Distribution":
-        """Higher by so many standard deviations of each row's own error."""
+        """Raise it by so many standard deviations of each row's own error."""
         shift = deviations * self.shape.deviation * self.spread
         return replace(self, prediction=self.scale.restore(self.scale.apply(self.prediction) + shift))
 
@@ -44,7 +44,7 @@ class Distribution:
         return self.scale.restore(self.scale.apply(self.prediction) + self.reaches(level)).clip(*self.bounds)
 
     def reaches(self, level: float = LEVEL) -> Array:
-        """On the scale: from the prediction down to the interval's lower end, and up to its upper end."""
+        """Give the steps from the prediction down and up to the interval's ends, on the scale."""
         reach, skew = self.shape.multiplier(level) * self.spread, self.shape.skew
         down, up = (skew - 1) * reach, (skew + 1) * reach
         if self.scale.odds:  # a mean chance lies nearer to a half than the median does, by MacKay's factor
@@ -62,7 +62,7 @@ class Distribution:
         return np.select([limit >= self.bounds[1], limit < self.bounds[0]], [0, 1], chance)
 
     def surprise(self, observed: Array, sides: Indices) -> Array:
-        """How far each value lies above its prediction, in standard deviations of its own row's error.
+        """Measure how far each value lies above its prediction, in standard deviations of its row's error.
 
         Where `sides` is 1 or −1, the value is only a limit, and counts as the mean of what lies beyond it.
         """
@@ -95,7 +95,7 @@ class Trial(Distribution):
 
 
 def holds(lower: Array, upper: Array, observed: Array, sides: Indices | int) -> Flags:
-    """Whether each value lies in its interval. A limit does if what lies beyond it reaches that."""
+    """Tell whether each value lies in its interval. A limit does if what lies beyond it reaches that."""
     return ((lower <= observed) | (sides > 0)) & ((observed <= upper) | (sides < 0))
 
 

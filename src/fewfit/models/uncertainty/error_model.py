@@ -1,4 +1,4 @@
-"""From a model's out-of-fold errors to the distribution of a new row's result.
+"""Turns a model's out-of-fold errors into the distribution of a new row's result.
 
     spread = difficulty(z, prediction) · exp(slopes · clip(u, ±trend_reach))
 
@@ -121,7 +121,7 @@ class ErrorModel:
         return kind(prediction, self.spread(Z, prediction), self.shape, self.scale)
 
     def spread(self, Z: Array, prediction: Array) -> Array:
-        """What a score is multiplied by to give an error in these rows."""
+        """Give the factor that turns a score into an error in these rows."""
         if self.law:
             return self.law(Z)
         if not (known := self.difficulty):

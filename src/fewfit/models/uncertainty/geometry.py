@@ -28,7 +28,7 @@ def nearest(points: Array, anchors: Array) -> Array:
 
 
 def spread_out(points: Array, count: int) -> Indices:
-    """Up to `count` rows by farthest-point sampling: each is the farthest from those before it."""
+    """Pick up to `count` rows by farthest-point sampling: each is the farthest from those before it."""
     if len(points) <= count:
         return np.arange(len(points))
     lengths = (points**2).sum(axis=1)

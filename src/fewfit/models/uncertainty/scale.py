@@ -36,7 +36,7 @@ class Scale:
 
     @classmethod
     def of(cls, power: float, y: Array) -> "Scale":
-        """For results above zero."""
+        """Make the scale of this power, for results above zero."""
         return PLAIN if power == 1 else cls(power, _KNEE * float(y.min()))
 
     @property
@@ -45,14 +45,14 @@ class Scale:
         return -np.inf if self.is_plain or self.odds else self.knee * (1 if self.power else np.exp(-MOST_LOG))
 
     def name_of(self, response: str) -> str:
-        """For a plain or a log scale, or the log odds."""
+        """Name the response on a plain or a log scale, or as log odds."""
         return response if self.is_plain else f"{'logit' if self.odds else 'ln'}({response})"
 
     def admitted(self, prediction: Array) -> Array:
         return np.maximum(prediction, self.floor)
 
     def of_tested(self, predicted: Array) -> Array:
-        """On this scale. A fold may have learned plain values, so here even a logarithm has a floor."""
+        """Scale out-of-fold predictions. A fold may have learned plain values, so even a log has a floor."""
         return predicted if self.is_plain else self.apply(np.maximum(predicted, self.knee))
 
     def apply(self, y: Array) -> Array:
@@ -85,7 +85,7 @@ PLAIN, LOGARITHMIC, LOG_ODDS = Scale(), Scale(power=0.0), Scale(power=0.0, odds=
 
 
 def likeliest_scale(Z: Array, y: Array, out_of_fold: Array, learned_logs: bool) -> Scale:
-    """By Laplace's likelihood of the errors, which one wild row does not decide.
+    """Choose by Laplace's likelihood of the errors, which one wild row does not decide.
 
     Only a network that learned logarithms can have a log scale, since another may predict zero. A noisy
     category is allowed for, or its rows alone would choose.

@@ -55,7 +55,7 @@ class Shape:
         return max(float(np.sqrt(np.mean(self.scores**2))), self.rms or 0.0)
 
     def shortfall(self, level: float) -> Message | None:
-        """What to tell the user when there are too few rows for this level."""
+        """Give the warning for when there are too few rows for this level."""
         if level <= self.max_level:
             return None
         return Message(
@@ -90,7 +90,7 @@ def _student_sizes(degrees: float, count: int) -> Array:
 
 
 def smoothed(sizes: Array) -> Array:
-    """Ascending, and drawn toward the usual shape: the largest few of a small sample are mostly luck."""
+    """Sort them, and draw them toward the usual shape: the largest few of a small sample are mostly luck."""
     sizes, usual = np.sort(sizes), _student_sizes(_USUAL_DEGREES, len(sizes))
     own_mean, usual_mean = (np.minimum(x, 1.5 * np.quantile(x, LEVEL)).mean() for x in (sizes, usual))
     weight = _USUAL_ROWS / (_USUAL_ROWS + len(sizes))
@@ -98,7 +98,7 @@ def smoothed(sizes: Array) -> Array:
 
 
 def skew_of(errors: Array) -> float:
-    """From their 5th and 95th percentiles, shrunk by what chance would give."""
+    """Estimate the skew from the 5th and 95th percentiles, shrunk by what chance would give."""
     low, high = np.quantile(errors, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
     skew = float((high + low) / (abs(high) + abs(low) or 1.0))
     shrinkage = max(0.0, 1 - _SKEW_BY_CHANCE / (len(errors) * skew**2 + 1e-300))

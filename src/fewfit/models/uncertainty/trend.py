@@ -26,7 +26,7 @@ def by_category(Z: Array, errors: Array) -> Array:
 
 
 def fit_slopes(u: Array, errors: Array) -> Array:
-    """From the errors' sizes.
+    """Fit the slopes to the errors' sizes.
 
     Each round follows the strongest trend that is left, shrunk by what chance would give. Trends are found
     in the errors' square roots, so that a few large ones do not decide them.
