@@ -10,7 +10,7 @@ from babel.messages.extract import extract_from_dir
 
 import fewfit
 from fewfit.app.state import typed
-from fewfit.app.state.checklist import confirm, entries, give_role, set_category
+from fewfit.app.state.checklist import checklist_rows, confirm, give_role, set_category
 from fewfit.app.state.roles import choose
 from fewfit.app.state.stored import FlagChoice, Roles, Term, Training
 from fewfit.app.wording import CONTROLS, as_control
@@ -47,7 +47,7 @@ def test_no_message_names_a_flag_an_output_file_or_a_keyword():
 
 
 def checklist(work):
-    return {entry.name: entry for entry in entries(work.state.roles, work.source())}
+    return {entry.name: entry for entry in checklist_rows(work.state.roles, work.source())}
 
 
 def give(work, **roles):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewfit.app.state.checklist import entries
+from fewfit.app.state.checklist import checklist_rows
 from fewfit.app.state.roles import choose, choose_outcome, give_answer
 from fewfit.app.state.run_sheet import record
 from fewfit.app.state.stored import Change
@@ -95,6 +95,6 @@ def test_a_column_of_trials_is_no_input_while_its_count_is_a_response(work_on, d
     roles.settable = ["parts"]
     pick(work, "good", "trials", "parts")
     assert work.source().event("good").trials == "parts" and "parts" not in work.source().inputs
-    assert [each.name for each in entries(roles, work.source()) if each.other_job] == ["parts"]
+    assert [each.name for each in checklist_rows(roles, work.source()) if each.other_job] == ["parts"]
     choose(roles, work.source(), "target", ["moisture"])
     assert "parts" in work.source().inputs and "trials" not in work.question("train")

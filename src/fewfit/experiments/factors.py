@@ -16,7 +16,7 @@ from fewfit.data.statements.constraints import parse
 from fewfit.data.tables.formats import Format
 from fewfit.data.tables.percentages import has_percent_sign
 from fewfit.messages import InputError
-from fewfit.optimizer.space import Space, check_possible, range_kind
+from fewfit.optimizer.space import Space, check_possible
 from fewfit.reading import parse_numbers
 from fewfit.reading.plan_sheet import PlannedInput
 
@@ -95,7 +95,12 @@ def _factor(name: str, given: Any) -> _Factor:
         if len(labels) < 2:
             raise InputError("“{name}” needs a range such as 60:90, or at least two categories.", name=name)
         return _Factor(Column(name, labels), (0, len(labels) - 1), "", np.arange(len(labels), dtype=float))
-    kind_of_range = range_kind(name, given)
+    kind_of_range = ":".join(map(str, given[2:])).lower()
+    if len(given) < 2 or kind_of_range not in ("", "int", "log"):
+        raise InputError(
+            "The range of “{name}” needs a low end and a high end. Only int or log may follow them.",
+            name=name,
+        )
     low, high = Column(name).limits(given[:2])
     low, high = (np.ceil(low), np.floor(high)) if kind_of_range == "int" else (low, high)
     if not -np.inf < low < high < np.inf or (kind_of_range == "log" and low <= 0):

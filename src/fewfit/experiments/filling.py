@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import qmc
 
-from fewfit._utils.arrays import Array, Flags
+from fewfit._utils.arrays import Array
 from fewfit.models.uncertainty.geometry import spread_out
 from fewfit.optimizer.space import Space
 
@@ -26,10 +26,10 @@ def space_filling(space: Space, runs: int, rng: np.random.Generator) -> Array:
     )
     X[:, space.discrete] = X[:, space.discrete].round()
     pool = _pool(space, max(_POOL, 4 * runs), rng)
-    if (tied := np.any([np.zeros(inputs), *(each.weights for each in space.constraints)], axis=0)).any():
-        centres = _centres(space, pool, tied, runs)
+    if space.tied.any():
+        centres = _centres(space, pool, runs)
         pairings = (
-            np.where(tied, rng.permutation(centres), X) for _ in range(_PAIRINGS if runs < 200 else 1)
+            np.where(space.tied, rng.permutation(centres), X) for _ in range(_PAIRINGS if runs < 200 else 1)
         )
         X = max(pairings, key=lambda each: -np.sum((pdist(space.shares(each)) + 1e-3) ** -6))
     return _without_repeats(space, space.tidy(X), space.tidy(pool))
@@ -46,13 +46,13 @@ def _pool(space: Space, count: int, rng: np.random.Generator) -> Array:
     return np.array([x for x in map(space.nearest, X[:100]) if x is not None])
 
 
-def _centres(space: Space, pool: Array, tied: Flags, runs: int) -> Array:
+def _centres(space: Space, pool: Array, runs: int) -> Array:
     """Lloyd's clustering. Centres never reach the edges, so those on an input's extremes are held there."""
-    points, first = np.unique(space.shares(pool)[:, tied], axis=0, return_index=True)
+    points, first = np.unique(space.shares(pool)[:, space.tied], axis=0, return_index=True)
     if len(points) <= runs:
         return np.resize(pool[first], (runs, pool.shape[1]))
     extremes = np.unique([points.argmax(axis=0), points.argmin(axis=0)])
-    held = extremes[spread_out(points[extremes], min(runs // 3, tied.sum()))]
+    held = extremes[spread_out(points[extremes], min(runs // 3, space.tied.sum()))]
     centres = points[spread_out(points, runs)]
     for _ in range(_LLOYD_STEPS):
         centres[cdist(points[held], centres).argmin(axis=1)] = points[held]

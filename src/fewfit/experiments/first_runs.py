@@ -65,9 +65,8 @@ def design(
     """
     require = [require] if isinstance(require, str) else require
     inputs, space, listed = read_factors(input, require, lists_are_levels=kind == "orthogonal")
-    responses = [name.strip() for name in ([response] if isinstance(response, str) else response)] or [
-        "result"
-    ]
+    responses = [response] if isinstance(response, str) else response
+    responses = [name.strip() for name in responses] or ["result"]
     names = [*(column.name for column in inputs), *responses]
     if "" in names or len(set(map(name_key, names))) < len(names):
         raise InputError("Every input and response needs a name of its own.")
@@ -145,10 +144,8 @@ def _orthogonal(space: Space, listed: list[Array], runs: int | None) -> Array:
             most=MOST_ARRAY_RUNS,
             counts=counts,
         )
-    if not (
-        fitting := [each for each in arrays if len(each) == runs]
-        or [each for each in arrays if (runs or 0) % len(each) == 0]
-    ):
+    exact = [each for each in arrays if len(each) == runs]
+    if not (fitting := exact or [each for each in arrays if (runs or 0) % len(each) == 0]):
         raise InputError(
             "For these factors, {setting.runs} must be one of these, or a multiple: {sizes}.",
             sizes=sorted(set(map(len, arrays))),

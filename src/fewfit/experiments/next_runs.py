@@ -111,10 +111,8 @@ class _Utility:
         if count == 1:
             self._worst, self.unit = 2 * self._worst - self._best, float(np.nanstd(seen)) or 1.0
         elif count:
-            self._worst, self.unit = (
-                np.nanquantile(seen, _REFERENCE_QUANTILE, axis=0) + 0.1 * np.nanstd(seen, axis=0),
-                0.3,
-            )
+            self._worst = np.nanquantile(seen, _REFERENCE_QUANTILE, axis=0) + 0.1 * np.nanstd(seen, axis=0)
+            self.unit = 0.3
 
     def __call__(self, X: Array, Y: Array) -> Array:
         """Give draws × rows, with several draws for each of Y's if there are several goals."""
@@ -122,14 +120,7 @@ class _Utility:
         met = self._met(X, Y)
         if not count:
             return met
-        gains = (
-            np.maximum(
-                self._worst
-                - np.stack([np.broadcast_to(goal.loss(X, Y), met.shape) for goal in question.goals], axis=-1),
-                0,
-            )
-            * met[..., None]
-        )
+        gains = np.maximum(self._worst - question.losses(X, Y), 0) * met[..., None]
         if count == 1:
             return gains[..., 0]
         directions = np.abs(np.random.default_rng(0).normal(size=(_DIRECTIONS, len(Y), 1, count)))
@@ -189,10 +180,8 @@ def next_runs_table(
         raise InputError("No candidate meets the conditions.")
     axial = None if listed is not None else axial_runs(question, count)
     X, gains, repeats = axial or next_runs(question, count, listed)
-    figures = figures_of(question, X, level, searched=False) | {
-        "expected_improvement": gains,
-        "repeat": repeats,
-    }
+    figures = figures_of(question, X, level, searched=False)
+    figures |= {"expected_improvement": gains, "repeat": repeats}
     if not figures["in_range"].all():
         note("Some of these runs explore beyond the runs so far, so their predictions are extrapolations.")
     schema = question.model.schema

@@ -117,21 +117,18 @@ class Function:
         # C checks no index, so NumPy does it here.
         return vector[self.program.constant(self.name, role, np.arange(vector.shape[0])[indices])]
 
-    def let(self, name: str, value: Value) -> Value:
+    def let(self, name: str, value: Value, streamed: bool = False) -> Value:
         """Name a value. `dot`, `take`, `column` and calls need their vectors named."""
-        self.steps.append(
-            Assignment(Value("variable", (), value.shape, value.flag, name), value, streamed=False)
-        )
-        return self.steps[-1].variable
+        variable = Value("variable", (), value.shape, value.flag, name)
+        self.steps.append(Assignment(variable, value, streamed))
+        return variable
 
     def each(self, name: str, value: Value) -> Value:
         """Name a vector with an element for each unit, or its reduction.
 
         A run of these steps can be taken one unit at a time, storing no vector. Only the reductions are kept.
         """
-        variable = self.let(name, value)
-        self.steps[-1] = self.steps[-1]._replace(streamed=True)
-        return variable
+        return self.let(name, value, streamed=True)
 
     def returns(self, *variables: Value) -> "Function":
         self.results = variables

@@ -102,12 +102,8 @@ class _Writer:
             self._write_input_cells(at)
         for at, each in enumerate(about.responses):
             if each.format.percent:
-                sheet.set_column(
-                    inputs + 3 * at,
-                    inputs + 3 * at + 2,
-                    12 if len(prefixes) == 1 else 20,
-                    self.styles["percent"],
-                )
+                first, width = inputs + 3 * at, 12 if len(prefixes) == 1 else 20
+                sheet.set_column(first, first + 2, width, self.styles["percent"])
         for at, (name, (cell, values)) in enumerate(results.items(), inputs):
             self._write_results(at, cell, values, is_flag=name == "in_range")
         flag = xl_rowcol_to_cell(_HEADER + 1, at, col_abs=True)
@@ -150,13 +146,8 @@ class _Writer:
             allowed = {"validate": "list", "source": f"={self._categories(at)}", "error_type": "warning"}
         else:
             self.cases.write_number(_HEADER + 1, at, typical, style)
-            allowed = {
-                "validate": "decimal",
-                "criteria": "between",
-                "minimum": "-1E+100",
-                "maximum": "1E+100",
-            }
-            allowed["error_message"] = _("Type a number, without its unit.")
+            allowed = {"validate": "decimal", "criteria": "between", "minimum": "-1E+100"}
+            allowed |= {"maximum": "1E+100", "error_message": _("Type a number, without its unit.")}
         self.cases.data_validation(_HEADER + 1, at, _HEADER + CASES, at, allowed)
 
     def _write_results(self, column: int, cell: str, values: Array, is_flag: bool) -> None:

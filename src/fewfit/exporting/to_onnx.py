@@ -4,7 +4,7 @@ Every variable has a leading axis of rows, and a number is a column of them.
 """
 
 import json
-from functools import reduce
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 
@@ -99,14 +99,14 @@ class _Graph:
                 factors = (
                     node("Gather", table, literal(at), axis=1) for at in range(value.operands[0].shape[0])
                 )
-                return reduce(lambda left, right: node("Mul", left, right), factors)
+                return reduce(partial(node, "Mul"), factors)
             case "min", [terms]:
                 return node("ReduceMin", terms, axes=[1], keepdims=int(not value.shape))
             case "all", [flags]:
                 least = node("ReduceMin", node("Cast", flags, to=TensorProto.DOUBLE), axes=[1])
                 return node("Cast", least, to=TensorProto.BOOL)
             case "add" | "and", _:
-                return reduce(lambda left, right: node(_OPERATORS[value.op], left, right), operands)
+                return reduce(partial(node, _OPERATORS[value.op]), operands)
             case "square", [x]:
                 return node("Mul", x, x)
             case "clip", [x, low, high]:
@@ -130,14 +130,10 @@ class _Graph:
                 x = node("Min", node("Max", x, literal(-6.0)), literal(6.0))
                 squared, series = node("Mul", x, x), literal(1.0)
                 for n in range(110, 0, -1):
-                    series = node(
-                        "Add",
-                        node("Mul", series, node("Mul", squared, literal(2 / (2 * n + 1)))),
-                        literal(1.0),
-                    )
-                return node(
-                    "Div", node("Mul", node("Mul", x, literal(2 / np.pi**0.5)), series), node("Exp", squared)
-                )
+                    ratio = node("Mul", squared, literal(2 / (2 * n + 1)))
+                    series = node("Add", node("Mul", series, ratio), literal(1.0))
+                scaled = node("Mul", x, literal(2 / np.pi**0.5))
+                return node("Div", node("Mul", scaled, series), node("Exp", squared))
             case "expm1", [x]:  # tanh(x / 2)·(exp(x) + 1), which loses no digits near 0
                 half = node("Tanh", node("Mul", x, literal(0.5)))
                 return node("Mul", half, node("Add", node("Exp", x), literal(1.0)))
@@ -202,11 +198,8 @@ def render(program: Program, interface: Interface, name: str) -> bytes:
     outputs = []
     for source, value in zip(computed, program.entry.results, strict=True):
         graph.nodes.append(helper.make_node("Identity", [source], [value.name]))
-        outputs.append(
-            _tensor(
-                value.name, [interface.horizon] if interface.horizon else ["rows", *value.shape], value.flag
-            )
-        )
+        shape: list[str | int] = [interface.horizon] if interface.horizon else ["rows", *value.shape]
+        outputs.append(_tensor(value.name, shape, value.flag))
     usage = [
         f"session = onnxruntime.InferenceSession({name + '.onnx'!r})",
         *(wrap(f"X = numpy.array([{interface.example}])") if interface.example else []),

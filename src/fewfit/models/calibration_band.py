@@ -43,11 +43,9 @@ class CalibrationBand:
         if (tested := np.isfinite(seen.errors)).sum() < _FEWEST_TESTED:
             return None
         scale, shares = (PLAIN, tuning.proportional) if scale.power else (scale, (0.0,))
-        fitted, standards, x = (
-            scale.apply(response.predictor.point(seen.X)),
-            labels(seen.X),
-            seen.X[:, column],
-        )
+        fitted = scale.apply(response.predictor.point(seen.X))
+        standards = labels(seen.X)
+        x = seen.X[:, column]
         y, rows, count = scale.apply(seen.y), len(seen.y), int(standards.max()) + 1
         residuals, errors = y - fitted, y - scale.of_tested(seen.y - seen.errors)
 

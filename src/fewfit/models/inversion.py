@@ -174,10 +174,8 @@ class Inversion:
         found = self._solve(X, Y, repeats, sides)
         if not all(each.predictor.errors.law for each in self.responses):
             return found
-        ends, is_open = (
-            self.grid[[1, -2]],
-            np.isin(found[3], [Remark.BELOW, Remark.ABOVE, Remark.FLAT, Remark.NONE]),
-        )
+        ends = self.grid[[1, -2]]
+        is_open = np.isin(found[3], [Remark.BELOW, Remark.ABOVE, Remark.FLAT, Remark.NONE])
         is_open &= ~((ends[0] <= found[1]) & (found[2] <= ends[1]))
         found[0, np.isin(found[3], [Remark.BELOW, Remark.ABOVE])] = np.nan  # those of a straight extension
         is_settled = np.zeros((3, len(X)), bool)
@@ -185,10 +183,8 @@ class Inversion:
             if not len(rows := np.flatnonzero(is_open)):
                 break
             wider = replace(self, beyond=beyond)
-            (value, lower, upper, remark), ends = (
-                wider._solve(X[rows], Y[rows], repeats[rows], sides[rows]),
-                wider.grid[[1, -2]],
-            )
+            (value, lower, upper, remark) = wider._solve(X[rows], Y[rows], repeats[rows], sides[rows])
+            ends = wider.grid[[1, -2]]
             is_met = (ends[0] <= value) & (value <= ends[1])
             limits = np.where(lower < ends[0], -np.inf, lower), np.where(upper > ends[1], np.inf, upper)
             # A wider pass is coarser, so it gives only what the narrower ones could not.

@@ -83,6 +83,12 @@ class Predictor:
         found = found.moved(np.where(self.network.is_defined(Z), found.prediction, np.nan))
         return replace(found, swing=self.swing(X))
 
+    def is_defined(self, X: Array) -> Flags:
+        """Flag the rows that have a prediction. For the others, `point` gives only a stand-in."""
+        if not self.network.formula:
+            return np.ones(len(X), bool)
+        return self.network.is_defined(self.encoder.transform(X))
+
     def swing(self, X: Array) -> Array | float:
         if self.swings is None:
             return 0.0

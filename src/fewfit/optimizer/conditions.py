@@ -121,10 +121,8 @@ def make_space(
         if not (is_covered or extrapolate or categorical[index]):
             raise _outside_the_data(spans[index])
     for index, limits in zip(given[len(fix) :], ranges.values(), strict=True):
-        (kind_of_range, step), (least, most) = (
-            _third_item(inputs[index], limits),
-            inputs[index].limits(limits[:2]),
-        )
+        (kind_of_range, step) = _third_item(inputs[index], limits)
+        (least, most) = inputs[index].limits(limits[:2])
         is_fractional = any(np.isfinite(end) and end % 1 for end in (least, most))
         discrete[index] = kind_of_range in ("int", "step") or (discrete[index] and not is_fractional)
         logged[index] |= kind_of_range == "log"

@@ -75,8 +75,7 @@ class Question:
 
     def covers(self, X: Array) -> Flags:
         found = [each.region.contains(each.encoder.transform(X), _ACCEPTED_RADIUS) for each in self._regions]
-        for each in (response.predictor for response in self.model.responses):
-            found += [each.network.is_defined(each.encoder.transform(X))] if each.network.formula else []
+        found += [each.predictor.is_defined(X) for each in self.model.responses]
         return np.all([self.space.allows(X), *found], axis=0)
 
     def attainable(self) -> "Question":
@@ -84,15 +83,11 @@ class Question:
         X = self.runs.X[self.space.allows(self.runs.X)]
         if not (self.specs and len(X) and all(spec.is_implied for spec in self.specs)):
             return self
-        chances, at = (
-            self.confirmation.chance(X[evenly(len(X), _MOST_RUNS)]),
-            [each.response for each in self.specs],
-        )
+        chances = self.confirmation.chance(X[evenly(len(X), _MOST_RUNS)])
+        at = [each.response for each in self.specs]
         # If many runs fail and the inputs do not tell which, the differences between chances are luck.
-        failed, left = (
-            np.nanmean(self.runs.Y[:, at], axis=0),
-            np.nanmean(self.runs.errors[:, at] ** 2, axis=0),
-        )
+        failed = np.nanmean(self.runs.Y[:, at], axis=0)
+        left = np.nanmean(self.runs.errors[:, at] ** 2, axis=0)
         is_luck = ((failed > 1 - self.min_chance) & (left > _UNEXPLAINED * failed * (1 - failed))).all()
         best = float(chances.min() if is_luck else chances.max())
         if (least := np.floor(100 * best * _NEARLY) / 100) >= self.min_chance or least <= 0:

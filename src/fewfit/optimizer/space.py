@@ -1,6 +1,5 @@
 """The settings that the user allows: a box, linear constraints, steps and categories."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -45,6 +44,11 @@ class Space:
     @cached_property
     def equal(self) -> Flags:
         return np.array([constraint.relation == "=" for constraint in self.constraints], dtype=bool)
+
+    @cached_property
+    def tied(self) -> Flags:
+        """The inputs that some constraint names."""
+        return self._system[0].any(axis=0)
 
     @cached_property
     def _system(self) -> tuple[Array, Array, Array]:
@@ -122,12 +126,11 @@ class Space:
     def repair(self, X: Array) -> Array:
         """Move each row to a near one that is allowed. Rows for which that fails are dropped."""
         X = np.clip(X, self.low, self.high)
-        tied = self._system[0].any(axis=0)
         movable = self.high > self.low
         X = self._project(X, movable)
-        X = np.where(tied, X, self.on_steps(X))
+        X = np.where(self.tied, X, self.on_steps(X))
         # Discrete inputs are rounded one by one, and the inputs that remain make up for each rounding.
-        for column in np.flatnonzero(self.discrete & tied):
+        for column in np.flatnonzero(self.discrete & self.tied):
             X[:, column], movable[column] = self.on_steps(X)[:, column], False
             X = self._project(X, movable)
         return X[self.allows(X)] + 0.0
@@ -211,14 +214,3 @@ def check_possible(space: Space, names: list[str]) -> None:
         texts=[f"“{text}”" for text in dict.fromkeys(constraint.text for constraint in needed)],
         limits=limits,
     )
-
-
-def range_kind(name: str, limits: Sequence[object]) -> str:
-    """Read what follows a range's two ends: "int" for whole numbers, "log" for a log scale, or nothing."""
-    kind_of_range = ":".join(map(str, limits[2:])).lower()
-    if len(limits) < 2 or kind_of_range not in ("", "int", "log"):
-        raise InputError(
-            "The range of “{name}” needs a low end and a high end. Only int or log may follow them.",
-            name=name,
-        )
-    return kind_of_range

@@ -44,8 +44,8 @@ def show_aim(view: View, model: Model, target: Column) -> None:
     aim, name = read.aims_of(view.state.scenario, model)[target.name], target.name
     with box("aim"):
         _show_goal(view, aim, name, can_match=len(model.schema.results) == 1)
-        if verdicts := read.verdicts(target):
-            options = {"": _("No spec")} | {each: _("Must be {value}", value=each) for each in verdicts}
+        if spec_values := read.spec_values(target):
+            options = {"": _("No spec")} | {each: _("Must be {value}", value=each) for each in spec_values}
             fields.cell_choice(view, _label(name, _("Must be")), options, aim, "must_be")
         else:
             _show_spec(view, aim, name)

@@ -7,13 +7,12 @@ import pandas as pd
 from nicegui import ui
 
 from fewfit.app.components.view import View
-from fewfit.app.components.widgets import download, notice, problem
+from fewfit.app.components.widgets import notice, problem, table_downloads
 from fewfit.app.state import searches
 from fewfit.app.state.stored import KeptAnswer
 from fewfit.messages import Translated, _
 from fewfit.models import Model
 from fewfit.output.answers import annotated
-from fewfit.output.spreadsheets import table_bytes
 
 
 class Search:
@@ -65,13 +64,12 @@ class Search:
             self._view.follow(lambda: stale.set_visibility(not self._is_asked()))
 
     def show_downloads(self, answer: KeptAnswer, stem: str) -> None:
-        def content(suffix: str) -> bytes:
+        def frame() -> pd.DataFrame:
             notes = [*self._model.cautions(), *map(Translated, answer.notes)]
             settings, asked = pd.DataFrame(answer.settings), map(Translated, answer.asked)
-            return table_bytes(annotated(settings, self._model.schema, asked, notes), suffix)
+            return annotated(settings, self._model.schema, asked, notes)
 
-        download(self._view, _("Download xlsx"), f"{stem}.xlsx", partial(content, ".xlsx"))
-        download(self._view, _("Download CSV"), f"{stem}.csv", partial(content, ".csv"))
+        table_downloads(self._view, frame, stem)
 
     def while_asked(self, element: ui.element) -> ui.element:
         self._view.follow(lambda: element.set_visibility(self._is_asked()))

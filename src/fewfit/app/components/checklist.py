@@ -8,7 +8,7 @@ from nicegui import ui
 from fewfit._utils.formatting import some
 from fewfit.app.components.view import View
 from fewfit.app.components.widgets import box, hint
-from fewfit.app.state.checklist import ChecklistRow, confirm, entries, give_role, set_category
+from fewfit.app.state.checklist import ChecklistRow, checklist_rows, confirm, give_role, set_category
 from fewfit.app.state.source import PreparedTable
 from fewfit.app.wording import ROLES
 from fewfit.messages import _
@@ -21,7 +21,7 @@ class _Checklist(ui.element, component="checklist.js"):
 
 
 def show(view: View, source: PreparedTable) -> None:
-    roles, listed = view.state.roles, entries(view.state.roles, source)
+    roles, listed = view.state.roles, checklist_rows(view.state.roles, source)
 
     async def change(act: partial[None]) -> None:
         """The page is drawn again even if the change is refused, so that it shows the roles in use."""
@@ -48,16 +48,16 @@ def show(view: View, source: PreparedTable) -> None:
         roles={role: str(label) for role, label in ROLES.items()},
         long=len(listed) > _LONG,
         words={
-            "category": str(_("Category")),
-            "assumed": str(_("assumed")),
-            "all": str(_("All columns below")),
-            "search": str(_("Search the {count} columns", count=len(listed))),
+            "category": _("Category"),
+            "assumed": _("assumed"),
+            "all": _("All columns below"),
+            "search": _("Search the {count} columns", count=len(listed)),
         },
     )
-    if any(entry.is_assumed for entry in listed):
+    if any(row.is_assumed for row in listed):
         with box("line confirm"):
             view.button(_("Confirm these roles"), partial(change, partial(confirm, roles, source)), "check")
-            if doubted := [entry.name for entry in listed if entry.doubt]:
+            if doubted := [row.name for row in listed if row.doubt]:
                 hint(_("First check: {names}.", names=some(doubted, 6)))
 
 
@@ -65,15 +65,15 @@ def _rows(listed: list[ChecklistRow]) -> list[dict[str, Any]]:
     return [
         {
             "at": at,
-            "name": entry.name,
-            "role": entry.role,
-            "assumed": entry.is_assumed,
-            "category": entry.is_input and entry.is_category,
-            "mayBeCategory": entry.is_input and entry.may_be_quantity,
-            "question": str(entry.doubt.text) if entry.doubt else "",
-            "evidence": str(entry.doubt.evidence) if entry.doubt else "",
-            "remark": str(entry.remark or ""),
-            "otherJob": str(entry.other_job or ""),
+            "name": row.name,
+            "role": row.role,
+            "assumed": row.is_assumed,
+            "category": row.is_input and row.is_category,
+            "mayBeCategory": row.is_input and row.may_be_quantity,
+            "question": str(row.doubt.text) if row.doubt else "",
+            "evidence": str(row.doubt.evidence) if row.doubt else "",
+            "remark": str(row.remark or ""),
+            "otherJob": str(row.other_job or ""),
         }
-        for at, entry in enumerate(listed)
+        for at, row in enumerate(listed)
     ]

@@ -48,17 +48,13 @@ class Control:
 
     def _by_user(self, take: Callable[[Any], None]) -> Callable[[Any], Any]:
         """NiceGUI also reports a value that the program has set, which is no news."""
-
-        async def change(event: Any) -> None:
-            await self._changed()
-
-        redraw = self._view.handler(change)
+        redraw = self._view.handler(self._changed)
 
         def report(event: Any) -> Any:
             if self._is_following:
                 return None
             take(event.value)
-            return redraw(event)
+            return redraw()
 
         return report
 

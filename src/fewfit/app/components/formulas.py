@@ -33,7 +33,7 @@ class FormulaPanel:
         self._view, self._source, self._drawn = view, source, drawn
         self._form, self._stop = view.work.formulas(), Event()
         self._active = len(self._form.texts) - 1
-        self._findings: list[ui.element] = []
+        self._previews: list[ui.element] = []
         title = _("Fit a formula, or find one")
         with fields.folded(view, title, bool(self._form.given or self._form.find)), box("formulas"):
             with box("entries"):
@@ -47,7 +47,7 @@ class FormulaPanel:
                 self._caption = hint("")
                 self._help = box("syntax")
         self._show_help()
-        self._show([None] * len(self._findings))
+        self._show([None] * len(self._previews))
         if self._form.given:
             ui.timer(0, view.handler(partial(self._fit, 0), quiet=True), once=True)
 
@@ -66,7 +66,7 @@ class FormulaPanel:
                 if len(texts) > 1:
                     remove = partial(texts.pop, at)
                     fields.small_button(view, _("Remove this formula"), "close", remove, bare=True)
-            self._findings.append(box("finding").props("role=status"))
+            self._previews.append(box("finding").props("role=status"))
 
     def _show_choices(self) -> None:
         view, form = self._view, self._form
@@ -127,7 +127,7 @@ class FormulaPanel:
                 found = await asyncio.to_thread(lambda: [self._try(text, sd) for text in texts])
         except Cancelled:
             return
-        if not (stop.is_set() or self._chart.is_deleted) and len(found) == len(self._findings):
+        if not (stop.is_set() or self._chart.is_deleted) and len(found) == len(self._previews):
             self._show(found)
             await self._view.parts_left()
             await self._drawn([each for each in found if isinstance(each, Sketch)])
@@ -142,7 +142,7 @@ class FormulaPanel:
 
     def _show(self, found: list[Sketch | Message | None]) -> None:
         self._sd.visible, self._find.visible = bool(self._form.given), not self._form.given
-        for at, (place, each) in enumerate(zip(self._findings, found, strict=True)):
+        for at, (place, each) in enumerate(zip(self._previews, found, strict=True)):
             with place.clear():
                 if isinstance(each, Sketch):
                     _show_sketch(each, at == self._active)

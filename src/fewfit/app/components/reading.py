@@ -79,7 +79,7 @@ def _variables(view: View, upload: Upload, sizes: dict[str, str]) -> None:
         )
 
 
-def show_findings(
+def show_notes(
     view: View,
     upload: Upload,
     reading: Reading,

@@ -5,7 +5,6 @@ import io
 from functools import partial
 from typing import Any
 
-import pandas as pd
 from nicegui import ui
 
 from fewfit.app.components import fields
@@ -48,7 +47,7 @@ class RunSheetCard:
                 view.button(_("Add a run"), self._add, "add")
                 self._undo = view.button(_("Undo"), partial(self._step, back=True), "undo")
                 self._redo = view.button(_("Redo"), partial(self._step, back=False), "redo")
-                table_downloads(view, self._for_download, sheet.stem)
+                table_downloads(view, lambda: self._sheet.for_download(), sheet.stem)
             self._grid = _RunGrid()
             self._grid.props["data-scope"] = id(self._edits)
             self._grid.on("entry", view.handler(self._enter)).on("remove", view.handler(self._remove))
@@ -71,9 +70,6 @@ class RunSheetCard:
                 "The table was changed in another tab. What you typed stays with the earlier one."
             )
         return sheet
-
-    def _for_download(self) -> pd.DataFrame:
-        return self._sheet.for_download()
 
     def _enter(self, event: Any) -> None:
         run, across, text = (event.args[key] for key in ("run", "across", "text"))

@@ -34,7 +34,7 @@ async def show(view: View) -> None:
         with box("stack"), card(state.table.name):
             reading.show_options(view, state.table, read)
             error, notes = (source.problem, source.notes) if source else (read.flaw, [])
-            reading.show_findings(
+            reading.show_notes(
                 view, state.table, read, error, notes, is_asked_above=bool(source and source.dataset)
             )
             if source:
@@ -68,7 +68,7 @@ def _show_pending(view: View, upload: Upload) -> None:
     read, table = view.work.read(upload), view.state.table
     about = _("It cannot be read yet, so the table is still {name}.", name=table.name) if table else ""
     with card(upload.name, about):
-        reading.show_findings(view, upload, read, read.flaw)
+        reading.show_notes(view, upload, read, read.flaw)
         reading.show_options(view, upload, read)
         with box("line"):
             small_button(view, _("Discard this file"), "close", partial(setter(view.state, "pending"), None))

@@ -76,14 +76,6 @@ def _about(history: History) -> str:
         name=history.name,
         names=names,
     )
-    if history.clock:
-        return (
-            about
-            + " "
-            + _(
-                "According to “{name}”, one step is {step}.",
-                name=history.clock.column,
-                step=history.clock.label,
-            )
-        )
-    return about + " " + _("Each row is one step, oldest first.")
+    if not (clock := history.clock):
+        return about + " " + _("Each row is one step, oldest first.")
+    return about + " " + _("According to “{name}”, one step is {step}.", name=clock.column, step=clock.label)

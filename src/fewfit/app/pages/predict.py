@@ -46,7 +46,7 @@ from fewfit.report.forecast_charts import from_fresh_history
 from fewfit.report.predictions import chance_text, with_percentages
 from fewfit.runtime import collecting_notes
 
-Answer: TypeAlias = Checkup | pd.DataFrame | None
+Outcome: TypeAlias = Checkup | pd.DataFrame | None
 
 _LEVELS = {level: f"{level:.0%}" for level in (0.5, 0.8, 0.9, 0.95, 0.99)}
 
@@ -61,7 +61,7 @@ async def show(view: View) -> None:
     if rows.uses_table:
         if table and (sheet := await view.wait_for(view.work.run_sheet)):
             raw = await view.wait_for(lambda: sheet.table.raw)
-            outcome, error, notes = await _answer(view, model, raw)
+            outcome, error, notes = await _outcome(view, model, raw)
             with card(
                 table.name, _("This is your table as it now stands, with any changes in the run sheet.")
             ):
@@ -73,18 +73,18 @@ async def show(view: View) -> None:
     elif upload := rows.upload:
         every_row = isinstance(model, Model) and rows.job == "predict"
         read = await view.wait_for(partial(view.work.read, upload, every_row))
-        outcome, error, notes = await _answer(view, model, read.raw) if read.raw else (None, read.error, [])
+        outcome, error, notes = await _outcome(view, model, read.raw) if read.raw else (None, read.error, [])
         with card(upload.name):
             reading.show_options(view, upload, read)
             _show_choices(view, model, read.raw)
-            reading.show_findings(view, upload, read, error, [*(read.raw.notes if read.raw else ()), *notes])
+            reading.show_notes(view, upload, read, error, [*(read.raw.notes if read.raw else ()), *notes])
             if read.raw:
                 await _show_outcome(view, model, read.raw, outcome)
 
 
-async def _answer(
+async def _outcome(
     view: View, model: Model | Forecaster, raw: RawTable
-) -> tuple[Answer, Message | None, list[Message]]:
+) -> tuple[Outcome, Message | None, list[Message]]:
     """Return the outcome or why there is none, and the notes that the page does not show already."""
     rows, outcome, error = view.state.new_rows, None, None
     work = partial(examine, model) if rows.job == "check" else partial(_predict, model, rows)
@@ -96,7 +96,7 @@ async def _answer(
     return outcome, error, [note for note in notes if note not in model.cautions()]
 
 
-async def _show_outcome(view: View, model: Model | Forecaster, raw: RawTable, outcome: Answer) -> None:
+async def _show_outcome(view: View, model: Model | Forecaster, raw: RawTable, outcome: Outcome) -> None:
     if isinstance(outcome, Checkup):
         await _show_checkup(view, outcome)
     elif outcome is not None:
@@ -139,12 +139,7 @@ def _show_request(view: View, model: Model | Forecaster) -> None:
         drop_zone(view, _("Choose a table"), _("Drop it here, or click."), take)
         with box("line"):
             if isinstance(model, Forecaster) and table:
-                fields.small_button(
-                    view,
-                    _("Use {name}", name=table.name),
-                    "table_view",
-                    take_table,
-                )
+                fields.small_button(view, _("Use {name}", name=table.name), "table_view", take_table)
             elif model.schema.target == demo.TARGET and not rows.upload:
                 keep = partial(view.work.keep, "new_rows.csv", table_bytes(demo.new_rows(), ".csv"))
                 fields.small_button(view, _("Try simulated new rows"), "science", lambda: take(keep()))

@@ -69,13 +69,10 @@ async def show(view: View) -> None:
             areas = [Area(draw_verdict)]
         with box("stack side"), card(_("Download")):
             _show_downloads(view, model, offered, report)
-            view.link(
-                *(
-                    (_("Next: try other settings"), "what-if")
-                    if isinstance(model, Model)
-                    else (_("Next: give it newer history"), "predict")
-                )
-            )
+            if isinstance(model, Model):
+                view.link(_("Next: try other settings"), "what-if")
+            else:
+                view.link(_("Next: give it newer history"), "predict")
     areas.append(Area(draw_details))
     for area in areas:
         await area.refresh()

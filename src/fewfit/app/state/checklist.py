@@ -42,7 +42,7 @@ def is_about_roles(question: OpenQuestion) -> bool:
     return question.about == "inputs" and jobs <= {*_INPUTS, "ignore", "category"}
 
 
-def entries(roles: Roles, source: PreparedTable) -> list[ChecklistRow]:
+def checklist_rows(roles: Roles, source: PreparedTable) -> list[ChecklistRow]:
     """Make a row for each column but the responses, in the table's order."""
     table, other_jobs = source.table, _other_jobs(source)
     doubts = {name: each for each in source.questions if is_about_roles(each) for name in each.columns}
@@ -53,7 +53,7 @@ def entries(roles: Roles, source: PreparedTable) -> list[ChecklistRow]:
     measured = {columns[at].name for at in source.dataset.structure.measured} if source.dataset else set()
     numbers = table.numeric_names - {*source.blocks, *planned_labels}
 
-    def entry(name: str) -> ChecklistRow:
+    def row(name: str) -> ChecklistRow:
         if name in other_jobs:
             return ChecklistRow(name, other_job=other_jobs[name])
         found = ChecklistRow(name, stated.get(name), False, name in labels, name in numbers, doubts.get(name))
@@ -66,7 +66,7 @@ def entries(roles: Roles, source: PreparedTable) -> list[ChecklistRow]:
         is_label = kind == Kind.ID or _counts_rows(source, name)
         return replace(found, role="result" if found.doubt and not is_label else "unused", is_assumed=True)
 
-    return list(map(entry, without(table.names, source.targets)))
+    return list(map(row, without(table.names, source.targets)))
 
 
 def _counts_rows(source: PreparedTable, name: str) -> bool:
@@ -104,7 +104,7 @@ def _stated(roles: Roles, source: PreparedTable) -> dict[str, Role]:
 
 
 def give_role(roles: Roles, source: PreparedTable, chosen: Sequence[ChecklistRow], role: Role) -> None:
-    names = [entry.name for entry in chosen]
+    names = [row.name for row in chosen]
     if role not in _INPUTS and source.inputs and not without(source.inputs, names):
         raise InputError("A model needs at least one input.")
     roles.targets = source.targets  # or another column could become the last measured one
@@ -117,22 +117,22 @@ def give_role(roles: Roles, source: PreparedTable, chosen: Sequence[ChecklistRow
     if role in _INPUTS:
         roles.inputs = roles.inputs and list(dict.fromkeys([*roles.inputs, *names]))
         # Numbers that were only assumed to be labels would turn into a quantity.
-        labels = [entry.name for entry in chosen if entry.is_category and entry.may_be_quantity]
+        labels = [row.name for row in chosen if row.is_category and row.may_be_quantity]
         roles.category = list(dict.fromkeys([*roles.category, *labels]))
     else:
         roles.inputs, roles.log = without(roles.inputs, names), without(roles.log, names)
 
 
-def set_category(roles: Roles, source: PreparedTable, entry: ChecklistRow, is_category: bool) -> None:
-    assert entry.role
-    roles.category = without(roles.category, [entry.name])
+def set_category(roles: Roles, source: PreparedTable, row: ChecklistRow, is_category: bool) -> None:
+    assert row.role
+    roles.category = without(roles.category, [row.name])
     if is_category:
-        roles.log = without(roles.log, [entry.name])
-    give_role(roles, source, [replace(entry, is_category=is_category)], entry.role)
+        roles.log = without(roles.log, [row.name])
+    give_role(roles, source, [replace(row, is_category=is_category)], row.role)
 
 
 def confirm(roles: Roles, source: PreparedTable) -> None:
     """Each role that is assumed becomes the user's word."""
-    assumed = [entry for entry in entries(roles, source) if entry.is_assumed]
-    for role in dict.fromkeys(entry.role for entry in assumed if entry.role):
-        give_role(roles, source, [entry for entry in assumed if entry.role == role], role)
+    assumed = [row for row in checklist_rows(roles, source) if row.is_assumed]
+    for role in dict.fromkeys(row.role for row in assumed if row.role):
+        give_role(roles, source, [row for row in assumed if row.role == role], role)

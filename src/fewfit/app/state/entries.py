@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -100,13 +100,17 @@ def _fraction(name: str, cell: object) -> Message:
 
 def _new_category(name: str, text: str, known: tuple[str, ...]) -> tuple[Message, str]:
     words = {name_key(each): each for each in known if to_number(each) is None}
-    reason = Message(
+    meant = next((words[key] for key in get_close_matches(name_key(text), words, 1)), "")
+    return _no_category(name, text, known).message, meant
+
+
+def _no_category(name: str, text: str, known: Iterable[str]) -> InputError:
+    return InputError(
         "“{name}” has no category “{value}”. It has: {categories}.",
         name=name,
         value=text,
         categories=some(known, 8),
     )
-    return reason, next((words[key] for key in get_close_matches(name_key(text), words, 1)), "")
 
 
 def _categories(table: Table, name: str) -> tuple[str, ...]:
@@ -182,12 +186,7 @@ class _ColumnReader:
             return alike[0]
         if len(self._values) == 1 and to_number(text) is None:
             return text
-        raise InputError(
-            "“{name}” has no category “{value}”. It has: {categories}.",
-            name=self._column.name,
-            value=text,
-            categories=some(self._values, 8),
-        )
+        raise _no_category(self._column.name, text, self._values)
 
     def _number(self, text: str) -> object:
         """Among percentages, 55 is 55%. Among plain numbers 55% is 55, unless they are all fractions."""

@@ -181,9 +181,10 @@ class EditedTable:
                     sum=text(float(f"{total:.6g}")),
                     total=text(mixture.total),
                 )
-                yield Query(
-                    *typed[0], Message("Run {number}: {reason}", number=self.number(run), reason=reason), True
-                )
+                yield Query(*typed[0], self._of_run(run, reason), can_be_right=True)
+
+    def _of_run(self, run: int, reason: Message) -> Message:
+        return Message("Run {number}: {reason}", number=self.number(run), reason=reason)
 
     def _queries(self, name: str) -> Iterator[Query]:
         entries, in_file = self._entries[name], parse_numbers(self._file.frame[name]).values
@@ -214,8 +215,7 @@ class EditedTable:
                     high=high,
                 )
             if reason:
-                text = Message("Run {number}: {reason}", number=self.number(run), reason=reason)
-                yield Query(run, name, typed, text, can_be_right=not entry.problem, meant=meant)
+                yield Query(run, name, typed, self._of_run(run, reason), not entry.problem, meant)
 
     @property
     def confirmed(self) -> set[tuple[str, float]]:

@@ -13,13 +13,13 @@ from fewfit.app.state.typed import (
     as_text,
     number,
     optional,
-    quoted,
     rule_texts,
     sum_text,
     tolerances_of,
 )
 from fewfit.app.wording import CONTROLS
 from fewfit.data.schema import Column
+from fewfit.estimators.formula.law import spelt
 from fewfit.messages import InputError, _
 from fewfit.models import Model
 from fewfit.reading import name_key
@@ -33,7 +33,7 @@ def aims_of(scenario: Scenario, model: Model) -> dict[str, Aim]:
     return {name: scenario.aims.setdefault(name, Aim()) for name in names}
 
 
-def verdicts(target: Column) -> list[str]:
+def spec_values(target: Column) -> list[str]:
     """List the values that a spec on a pass or fail can ask for. Any other response has none."""
     if not (event := target.event) or event.trials:
         return []
@@ -115,9 +115,9 @@ def search_options(scenario: Scenario, model: Model) -> Question:
                 number(aim.value, of if aim.value.strip() else _("The value to reach"))
             )
         elif aim.goal in options:
-            options[aim.goal].append(text if isinstance(of, Column) else f"{quoted(of)} = {text}")
-        if isinstance(of, Column) and verdicts(of):
-            options["require"] += [f"{of.name} = {aim.must_be}"] if aim.must_be in verdicts(of) else []
+            options[aim.goal].append(text if isinstance(of, Column) else f"{spelt(of)} = {text}")
+        if isinstance(of, Column) and spec_values(of):
+            options["require"] += [f"{of.name} = {aim.must_be}"] if aim.must_be in spec_values(of) else []
         else:
             ends = zip((">=", "<="), spec_of(aim, of), strict=True)
             options["require"] += [f"{text} {sign} {cell_text(end)}" for sign, end in ends if end is not None]
@@ -137,7 +137,7 @@ def _aimed(scenario: Scenario, model: Model) -> Iterator[tuple[Aim, Column | str
     """Yield each aim, its response or the cost's name, and how a goal or a spec writes that."""
     aims = aims_of(scenario, model)
     for target in (each for each in model.schema.targets if each.name in aims):
-        yield aims[target.name], target, quoted(target.name)
+        yield aims[target.name], target, spelt(target.name)
     if prices := prices_of(scenario, model):
         terms = [Term(name=name, weight=as_text(price)) for name, price in prices.items()]
         yield scenario.cost, scenario.cost.name.strip() or usual_cost_name(model), sum_text(terms)

@@ -96,11 +96,9 @@ class Tables:
             self._fit_choices(reading, reading.table)
             chosen = state.chosen
             chosen.table = state.table.model_copy(deep=True)
-            chosen.title, chosen.columns, chosen.rows = (
-                reading.title,
-                reading.table.names,
-                len(reading.table.rows),
-            )
+            chosen.title = reading.title
+            chosen.columns = reading.table.names
+            chosen.rows = len(reading.table.rows)
 
     def _turn_to(self, key: str, table: Upload) -> None:
         state = self.state

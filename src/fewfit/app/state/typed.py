@@ -20,6 +20,7 @@ from fewfit.data.schema import Column
 from fewfit.data.tables.formats import Format
 from fewfit.data.tables.percentages import has_percent_sign
 from fewfit.estimators.catalog import CORRECTED, FORECASTERS, FORMULA, MODELS, SURFACE, Entry, default_models
+from fewfit.estimators.formula.law import spelt
 from fewfit.messages import InputError, Message, _
 from fewfit.models import Model
 from fewfit.models.steps import chronos
@@ -97,17 +98,7 @@ def training_options(
 ) -> Question:
     if not (models := chosen_models(training, kind, designed, formulas)):
         raise InputError("Choose at least one model.")
-    params = {
-        model: given
-        for model in models
-        if (
-            given := {
-                name: parse_value(text.strip())
-                for name, text in training.params.get(model, {}).items()
-                if text.strip()
-            }
-        )
-    }
+    params = {model: given for model in models if (given := _parameters(training.params.get(model, {})))}
     if not 0 <= (holdout := optional(training.holdout, CONTROLS["holdout"]) or 0) <= 50:
         raise InputError("{setting.holdout} takes a share from 0 to 50%.")
     options: Question = {
@@ -138,20 +129,19 @@ def training_options(
     return options | ({"against": training.against} if kind == "train" else {})
 
 
+def _parameters(texts: Mapping[str, str]) -> Question:
+    return {name: parse_value(text.strip()) for name, text in texts.items() if text.strip()}
+
+
 def sum_text(terms: Sequence[Term]) -> str:
     parts = []
     for term in terms:
         if not term.name:
             raise InputError("A goal or a condition lacks a name. Pick one, or remove that line.")
         weight = number(term.weight, _("Weight of {name}", name=term.name))
-        name = quoted(term.name)
+        name = spelt(term.name)
         parts.append(name if weight == 1 else f"{as_text(weight)}*{name}")
     return " + ".join(parts)
-
-
-def quoted(name: str) -> str:
-    quote = "`" if '"' in name else '"'
-    return name if name.isidentifier() else quote + name + quote
 
 
 def rule_texts(rules: Sequence[ConditionForm]) -> list[str]:

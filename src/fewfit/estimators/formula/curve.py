@@ -64,9 +64,8 @@ class Curve:
     def fit(self, start: Array) -> Optimum:
         """Find the nearest maximum of the likelihood, for normal errors."""
         exact = np.count_nonzero(self.sides == 0)
-        parameters, squares = (
-            replace(self, sides=0 * self.sides).descend(start) if self.sides.any() else self.descend(start)
-        )
+        as_exact = replace(self, sides=0 * self.sides) if self.sides.any() else self
+        parameters, squares = as_exact.descend(start)
         noise = max(
             np.sqrt(squares / len(self.y)), 1e-15 * float(np.abs(self.y * self.weights).max()), 1e-150
         )
@@ -109,9 +108,8 @@ class Curve:
             found = self.jacobian(whole(scaled))[:, free] * units / noise
             if len(sides):
                 margins = sides * self.residuals(whole(scaled))[is_limit] / noise
-                found[is_limit] *= (-sides * mean_beyond(-margins) / np.sqrt(1e-300 - 2 * log_ndtr(margins)))[
-                    :, None
-                ]
+                slopes = -sides * mean_beyond(-margins) / np.sqrt(1e-300 - 2 * log_ndtr(margins))
+                found[is_limit] *= slopes[:, None]
             return found
 
         with np.errstate(all="ignore"):

@@ -28,10 +28,8 @@ LUCK = 25.0  # tuned: the deviance that the best of thousands of terms may remov
 REACH = 0.5  # a choice: the guarded formula holds this share of an input's range beyond it
 DECAYS, STEEPNESS = (2, 6), 4  # choices: the rates of exp and tanh, over an input's range
 ROUNDING = 1e-11  # a choice: a relative error below this is none
-FEWEST_DIGITS, PRINTED = (
-    6,
-    1e-4,
-)  # choices: as in a handbook, and the share of the range that rounding may cost
+FEWEST_DIGITS = 6  # a choice: as in a handbook
+PRINTED = 1e-4  # a choice: the share of the range that rounding may cost
 COLLINEAR = 1e-8  # a choice: the least share of a term's sum of squares that must be new
 
 Term = tuple[int, ...]  # the positions of its factors; () is the constant
@@ -250,10 +248,8 @@ def _search(
         checkpoint()
         Q, R = np.linalg.qr(_design(values, terms) * roots[:, None])
         residual = target - Q @ (Q.T @ target)
-        rss, own_prices = (
-            max(float(residual @ residual), exact),
-            np.exp([PRICE * complexity(t) for t in terms]),
-        )
+        rss = max(float(residual @ residual), exact)
+        own_prices = np.exp([PRICE * complexity(t) for t in terms])
         if len(terms) not in best or rss * own_prices.prod() < best[len(terms)][0]:
             best[len(terms)] = rss * own_prices.prod(), terms.copy()
         # Row j is the direction, in Q's basis, that only term j reaches. Dropping it adds lost[j]² to rss.

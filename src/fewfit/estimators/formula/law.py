@@ -273,12 +273,7 @@ def _with_clause(law: Law, clause: str) -> Law:
         if "~" in clause or "≈" in clause:
             law = law.given({named.value: value}, {})
         else:
-            ends = (
-                (value, value)
-                if relation == "="
-                else (value, None)
-                if (">" in relation) == is_first
-                else (None, value)
-            )
+            is_floor = (">" in relation) == is_first
+            ends = (value, value) if relation == "=" else (value, None) if is_floor else (None, value)
             law = law.given({}, {named.value: ends})
     return law

@@ -141,10 +141,8 @@ class _Projection:
         values = self._computed(self._values, starts)
         is_defined = np.isfinite(sizes := np.abs(values).max(axis=2) * len(self._curve.y) ** 0.5).all(axis=1)
         values[~is_defined], sizes = 0, np.where(is_defined[:, None] & (sizes > 0), sizes, 1)[:, 1:]
-        residuals, bases = (
-            (self._curve.y * self._curve.weights - values[:, 0])[:, None],
-            values[:, 1:] / sizes[..., None],
-        )
+        residuals = (self._curve.y * self._curve.weights - values[:, 0])[:, None]
+        bases = values[:, 1:] / sizes[..., None]
         amounts = _regressed(bases, residuals, 1e-14)
         starts[:, self.linear] = amounts[:, 0] / sizes
         residuals -= amounts @ bases

@@ -178,17 +178,14 @@ def estimate_coefficients(fit: LeastSquares) -> list[Coefficient]:
         [test.error_dof for test in tests],
     ]
     rows = []
-    for effect, place in zip(fit.effects, fit.places, strict=True):
+    for effect, place in fit.places.items():
         labelled = _contrasts(design, effect)
         if effect.dof == len(labelled) or effect.dof == 1 == len(design.columns(effect.terms[0])):
-            for (term, contrasts), x, own in zip(
-                labelled, fit.coefficients[place], figures[place], strict=False
-            ):
-                rows.append(
-                    Coefficient(
-                        effect.terms, contrasts, _columns(design, term), float(x), *map(_defined, own)
-                    )
-                )
+            estimates = zip(labelled, fit.coefficients[place].tolist(), figures[place], strict=False)
+            rows += [
+                Coefficient(effect.terms, contrasts, _columns(design, term), x, *map(_defined, own))
+                for (term, contrasts), x, own in estimates
+            ]
         else:  # only some sums of these can be estimated, so no single one has an error
             rows += [each for each in share_coefficients(fit) if each.terms[0] in effect.terms]
     return rows
@@ -218,7 +215,7 @@ def fit_statistics(fit: LeastSquares) -> Statistics:
     y, fitted = fit.design.y, fit.F @ fit.coefficients
     squares, total = np.sum((y - fitted) ** 2), len(y) * y.var()
     noise = squares / fit.dof if fit.dof else np.nan
-    unexplained = 1 - (fit.Q**2).sum(axis=1)  # one less each run's leverage
+    unexplained = 1 - fit.leverages
     press = np.sum((fit.residuals / unexplained) ** 2) if unexplained.min() > 1e-9 else np.nan
     precision = np.ptp(fitted) / np.sqrt(noise * fit.size / len(y))
     if fit.design.plots:

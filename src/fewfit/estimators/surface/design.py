@@ -5,7 +5,7 @@ its contrasts.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from typing import Literal
 
@@ -29,9 +29,7 @@ class Factor:
     kind: Literal["number", "part", "category", "block"]  # a part is one of a mixture
     columns: tuple[int, ...]
     contrasts: Sequence[Polynomial]  # in the coded columns; none if it never varies
-    levels: Sequence[
-        int
-    ]  # the codes of a category's levels that were run. For a number, only how many counts.
+    levels: Sequence[int]  # the codes of a category's levels that were run; of a number, just so many
     has_baseline: bool = False  # whether a category's first level has no flag
 
     @classmethod
@@ -81,6 +79,11 @@ class Design:
     def rounding(self) -> float:
         """A variance under which noise is only rounding."""
         return max(1e-14 * float(self.y.var()), 1e-200)
+
+    def decoded(self, Z: Array) -> Array:
+        """Give coded rows in real units, also far beyond the runs, where the network would clip them."""
+        endless = np.full(Z.shape[1], np.inf)
+        return replace(self.coding, low=-endless, high=endless).restore(Z)
 
     def of_kind(self, *kinds: str) -> list[int]:
         return [at for at, factor in enumerate(self.factors) if factor.kind in kinds and factor.contrasts]

@@ -49,10 +49,8 @@ def _effects(design: Design, terms: list[Term], estimable: Array) -> list[Effect
             for term, size in zip(terms, np.bincount(owners, minlength=len(terms)), strict=True)
             if size
         ]
-    projector, sizes = (
-        estimable.T @ estimable,
-        np.maximum(np.linalg.norm(design.values(terms), axis=0), 1e-300),
-    )
+    projector = estimable.T @ estimable
+    sizes = np.maximum(np.linalg.norm(design.values(terms), axis=0), 1e-300)
     groups = connected_components((np.abs(projector) > 1e-6) | (owners[:, None] == owners))[1]
     found = []
     for columns in (groups == group for group in np.unique(groups)):
@@ -145,10 +143,14 @@ class LeastSquares:
         return max(self.squares / max(self.dof, 1), self.design.rounding)
 
     @cached_property
-    def places(self) -> list[slice]:
+    def places(self) -> dict[Effect, slice]:
         """The place of each effect among the coefficients."""
         ends = np.cumsum([each.dof for each in self.effects])
-        return [slice(end - each.dof, end) for each, end in zip(self.effects, ends, strict=True)]
+        return {each: slice(end - each.dof, end) for each, end in zip(self.effects, ends, strict=True)}
+
+    @property
+    def leverages(self) -> Array:
+        return (self.Q**2).sum(axis=1)
 
     @property
     def shared_coefficients(self) -> Array:
@@ -175,8 +177,7 @@ class LeastSquares:
     def partners(self, term: Term) -> list[Term]:
         """List the estimated terms in which this one's effect would show."""
         loadings = np.abs(self._solved(self.design.values([term]))).max(axis=1, initial=0)
-        pairs = zip(self.effects, self.places, strict=True)
-        found = [effect.terms[0] for effect, place in pairs if loadings[place].max() > 1e-6]
+        found = [effect.terms[0] for effect, place in self.places.items() if loadings[place].max() > 1e-6]
         return [each for each in found if each] or found
 
     @property

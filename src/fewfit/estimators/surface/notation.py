@@ -15,9 +15,8 @@ PRESETS = ("linear", "interactions", "full", "backward")
 
 _SPELLINGS = {"quadratic": "full", "2fi": "interactions", "backward elimination": "backward"}
 _LETTERS = ascii_uppercase.replace("I", "")  # which stands for the intercept
-_LETTERED = re.compile(
-    r"([A-Z]|[a-z](?=\s*:))(\s*:.*)?"
-)  # a small letter marks a factor that is hard to change
+# A small letter marks a factor that is hard to change.
+_LETTERED = re.compile(r"([A-Z]|[a-z](?=\s*:))(\s*:.*)?")
 _POWER = re.compile(r"\s*(?:(?:\^|\*\*)\s*(\d)|([²³]))")
 _TIMES = re.compile(r"\s*[*:·]\s*")
 

@@ -82,10 +82,7 @@ class Printout:
 
 def _coded_factors(fit: LeastSquares) -> list[CodedFactor]:
     design, found = fit.design, []
-    # A part of a mixture may be 1 only far beyond its runs, where the network's limits would clip it.
-    ones = np.ones(design.Z.shape[1])
-    unclipped = replace(design.coding, low=-np.inf * ones, high=np.inf * ones)
-    below, level, above = unclipped.restore(np.outer([-1, 0, 1], ones)).tolist()
+    below, level, above = design.decoded(np.outer([-1, 0, 1], np.ones(design.Z.shape[1]))).tolist()
     for factor, centre in zip(design.factors, centre_settings(design), strict=True):
         at = factor.columns[0]
         ends = {"number": [below[at], above[at]], "part": [level[at], above[at]]}.get(
@@ -108,7 +105,7 @@ def _aliases(fit: LeastSquares) -> list[Alias]:
 
 
 def _studentised(fit: LeastSquares) -> list[float]:
-    unexplained = 1 - (fit.Q**2).sum(axis=1)
+    unexplained = 1 - fit.leverages
     if not (fit.dof and fit.squares):
         return []
     rows = np.flatnonzero(unexplained > 1e-9)

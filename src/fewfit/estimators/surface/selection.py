@@ -73,8 +73,7 @@ def _is_orthogonal(fit: LeastSquares) -> bool:
     if any(len(each.terms) > 1 and design.order(each.terms[0]) <= 2 for each in fit.effects):
         return False
     correlations = np.abs(fit.covariance / errors / errors[:, None])
-    pairs = zip(fit.effects, fit.places, strict=True)
-    tested = [(set(each.terms[0]), place) for each, place in pairs if design.order(each.terms[0]) > 1]
+    tested = [(set(each.terms[0]), at) for each, at in fit.places.items() if design.order(each.terms[0]) > 1]
     return all(
         first <= second or second <= first or correlations[one, other].max() < _NEARLY_ORTHOGONAL
         for (first, one), (second, other) in combinations(tested, 2)

@@ -52,10 +52,8 @@ class Significance:
         fit, design, identity = self.fit, self.fit.design, np.eye(self.fit.size)
         level = sum(each.dof for each in fit.effects if design.order(each.terms[0]) == 0)
         parts = Tested([(at,) for at in design.of_kind("part")], np.diff(identity[:level], axis=0))
-        pairs = zip(fit.effects, fit.places, strict=True)
-        effects = [
-            Tested(each.terms, identity[place]) for each, place in pairs if design.order(each.terms[0])
-        ]
+        tested = (each for each in fit.effects if design.order(each.terms[0]))
+        effects = [Tested(each.terms, identity[fit.places[each]]) for each in tested]
         return [parts] * (level > 1) + effects
 
     def test(self, contrasts: Array) -> FTest:

@@ -1,6 +1,6 @@
 """Where a response surface is level, and whether that is a maximum, a minimum or a saddle."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, product
 
 import numpy as np
@@ -88,8 +88,7 @@ def _centre(design: Design, levels: dict[int, int]) -> Array:
 
 
 def _settings(design: Design, coded: Array, levels: dict[int, int]) -> list[float | None]:
-    unlimited = replace(design.coding, low=-np.inf * np.ones(len(coded)), high=np.inf * np.ones(len(coded)))
-    real = unlimited.restore(coded[None])[0]
+    real = design.decoded(coded[None])[0]
     settings: list[float | None] = []
     for at, factor in enumerate(design.factors):
         if factor.kind in ("number", "part"):

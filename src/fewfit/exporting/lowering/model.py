@@ -33,14 +33,15 @@ def lower_model(model: Model, level: float) -> Program:
         one = program.function("response", "One response's prediction, lower, upper and in_range.")
         one.returns(assess(one, response.predictor, one.parameter("x", *x.shape), level).figures(one))
         found.append(f.let(f"figures{position}", one(x)))
-    f.returns(
-        *(
-            f.let(name, join([each.item(at) for each in found]))
-            for at, name in enumerate(Prediction._fields[:3])
-        ),
-        f.let("in_range", reduce(and_, [each.item(3).equals(1) for each in found])),
-    )
+    in_range = reduce(and_, [each.item(3).equals(1) for each in found])
+    f.returns(*joined_figures(f, found), f.let("in_range", in_range))
     return program
+
+
+def joined_figures(f: Function, found: list[Value]) -> list[Value]:
+    """Gather the predictions, the lower ends and the upper ends of several `Assessment.figures`."""
+    names = enumerate(Prediction._fields[:3])
+    return [f.let(name, join([each.item(at) for each in found])) for at, name in names]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from fewfit._utils.arrays import Array
 from fewfit.exporting.lowering.network import scaled
 from fewfit.exporting.lowering.region import squared_distances
-from fewfit.exporting.program import Function, Program, clip, exp, sqrt, square
+from fewfit.exporting.program import Function, Program, Value, clip, exp, sqrt, square
 from fewfit.models.uncertainty.difficulty import FARTHEST, Difficulty
 from fewfit.models.uncertainty.error_model import ErrorModel
 
@@ -23,8 +23,7 @@ def _difficulty(program: Program, known: Difficulty) -> Function:
         "difficulty", "A factor on the interval, from the errors near this row and near this prediction."
     )
     z, prediction = f.parameter("z", len(known.centre)), f.parameter("prediction")
-    standard = (z - f.constant("centre", known.centre)) / f.constant("spread", known.spread)
-    by_inputs = squared_distances(f, f.let("u", clip(standard, -FARTHEST, FARTHEST)), known)
+    by_inputs = squared_distances(f, f.let("u", _standardised(f, z, known, FARTHEST)), known)
     by_prediction = square((prediction - f.constant("predictions", known.predictions)) / known.width)
     errors = f.constant("errors", known.errors)
     means = {}
@@ -43,10 +42,9 @@ def _trend(program: Program, known: Difficulty, slopes: Array, reach: float) -> 
     f = program.function(
         "trend", "A factor on the interval, for noise that differs by category or along an input."
     )
-    z = f.parameter("z", len(slopes))
-    standard = clip(
-        (z - f.constant("centre", known.centre)) / f.constant("spread", known.spread), -reach, reach
-    )
-    return f.returns(
-        f.let("ratio", exp(f.let("total", (standard * f.constant("slopes", slopes)).reduce("sum"))))
-    )
+    u = _standardised(f, f.parameter("z", len(slopes)), known, reach)
+    return f.returns(f.let("ratio", exp(f.let("total", (u * f.constant("slopes", slopes)).reduce("sum")))))
+
+
+def _standardised(f: Function, z: Value, known: Difficulty, reach: float) -> Value:
+    return clip((z - f.constant("centre", known.centre)) / f.constant("spread", known.spread), -reach, reach)

@@ -8,10 +8,10 @@ import numpy as np
 from fewfit._utils.arrays import Indices
 from fewfit.data import Column
 from fewfit.exporting.lowering.missing_codes import blank_missing_codes
+from fewfit.exporting.lowering.model import joined_figures
 from fewfit.exporting.lowering.steps import WindowLayout
 from fewfit.exporting.program import Function, Program, isnan, join, where
 from fewfit.models import Forecaster
-from fewfit.models.predictor import Prediction
 from fewfit.models.soft_sensor import SoftSensor
 
 
@@ -51,13 +51,8 @@ def lower_forecaster(forecaster: Forecaster, level: float) -> Program:
         steps = [
             f.let(f"ahead{step}", layout.step(forecaster, step, level)(window, *recent)) for step in ahead
         ]
-    f.returns(
-        *(
-            f.let(name, join([step.item(at) for step in steps]))
-            for at, name in enumerate(Prediction._fields[:3])
-        ),
-        f.let("in_range", join([reduce(and_, usable, step.item(3).equals(1)) for step in steps])),
-    )
+    in_range = join([reduce(and_, usable, step.item(3).equals(1)) for step in steps])
+    f.returns(*joined_figures(f, steps), f.let("in_range", in_range))
     return program
 
 

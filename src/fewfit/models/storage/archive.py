@@ -21,17 +21,8 @@ FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1_000_000_000
 _MAX_DOCUMENT_BYTES = 50_000_000
 _DOCUMENT = "model.json"
-_FEATURES = {
-    "marks",
-    "cubic",
-    "cycles",
-    "limits",
-    "structure",
-    "distribution",
-    "blank",
-    "formula",
-    "event",
-}  # that a file may require
+# What a file may require of its reader.
+_FEATURES = {"marks", "cubic", "cycles", "limits", "structure", "distribution", "blank", "formula", "event"}
 
 Content = TypeVar("Content")
 
