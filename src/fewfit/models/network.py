@@ -20,6 +20,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.matern import matern
 from fewfit._utils.threads import in_batches
 from fewfit.models.formula import Formula
 from fewfit.models.scaling import Scaling
@@ -102,10 +103,7 @@ class Radial:
 
     def units(self, z: Array) -> Array:
         squared = cdist(z / self.widths, self.centres / self.widths, "sqeuclidean")
-        if self.shape == "gaussian":
-            return np.exp(-squared / 2)
-        r = np.sqrt(squared)
-        return (1 + r + squared / 3) * np.exp(-r)
+        return np.exp(-squared / 2) if self.shape == "gaussian" else matern(squared)
 
     def __call__(self, z: Array) -> Array:
         return _weighted_sum(self, z, np.empty(0), self.shape == "matern")

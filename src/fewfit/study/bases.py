@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array, evenly
+from fewfit._utils.matern import matern
 from fewfit.data.patterns import labels, level_counts, logged, standardised
 from fewfit.estimators.catalog import Form
 
@@ -39,7 +40,6 @@ def bases(Z: Array, others: Array, form: Form, with_quadratic: bool = False) -> 
 
 def _radial(U: Array, centres: Array) -> Iterator[Array]:
     """Matérn kernels. A wider one is larger, so that it can bend as much."""
-    distances = np.sqrt(5) * cdist(U, centres)
+    squared = 5 * cdist(U, centres, "sqeuclidean")
     for width in _WIDTHS:
-        r = distances / width
-        yield (width / 2) ** 2 * (1 + r + r**2 / 3) * np.exp(-r)
+        yield (width / 2) ** 2 * matern(squared / width**2)

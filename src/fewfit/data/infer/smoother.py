@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array, Flags, Indices, evenly
+from fewfit._utils.matern import matern
 from fewfit.data.patterns import logged, standardised
 from fewfit.runtime import checkpoint
 
@@ -34,8 +35,9 @@ class _Matern:
     def __call__(self, X: Array) -> tuple[Array, Array]:
         """The covariances of these rows with the centres, and their own variances."""
         A, B = self._scaled(X), self._scaled(self.known)
-        apart = np.sqrt(5) * cdist(A, B) / _WIDTH
-        return (1 + apart + apart**2 / 3) * np.exp(-apart) + A @ B.T + _LEVEL, 1 + (A**2).sum(axis=1) + _LEVEL
+        return matern(5 * cdist(A, B, "sqeuclidean") / _WIDTH**2) + A @ B.T + _LEVEL, 1 + (A**2).sum(
+            axis=1
+        ) + _LEVEL
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from fewfit._utils.arrays import Array, Indices
+from fewfit._utils.matern import matern
 from fewfit.runtime import checkpoint
 
 # All are choices. The priors are normal, on logarithms, for inputs and a target of unit variance.
@@ -46,11 +47,9 @@ def smoothed(points: Array, y: Array, blocks: Indices) -> Smoothed:
     )
 
 
-def _matern(A: Array, B: Array) -> tuple[Array, Array]:
-    """Return the Matérn 5/2 kernel, and −2 times its derivative by the squared distance."""
-    r = np.sqrt(5 * np.abs((A**2).sum(axis=1)[:, None] + (B**2).sum(axis=1) - 2 * A @ B.T))
-    decay = np.exp(-r)
-    return (1 + r + r * r / 3) * decay, 5 / 3 * (1 + r) * decay
+def _squared(A: Array, B: Array) -> Array:
+    """Give the r² of Matérn's kernel between the rows of A and those of B."""
+    return 5 * np.abs((A**2).sum(axis=1)[:, None] + (B**2).sum(axis=1) - 2 * A @ B.T)
 
 
 def _process(points: Array, y: Array, blocks: Indices) -> Smoothed:
@@ -66,7 +65,9 @@ def _process(points: Array, y: Array, blocks: Indices) -> Smoothed:
         """Return minus its logarithm, the gradient of that, and the inverse of the covariance."""
         checkpoint()
         variances, Z, off = np.exp(logs[:4]), X / np.exp(logs[4:]), (logs - usual) / spread
-        curve, slope = _matern(Z, Z)
+        squared = _squared(Z, Z)
+        curve, r = matern(squared), np.sqrt(squared)
+        slope = 5 / 3 * (1 + r) * np.exp(-r)  # −2 times the curve's derivative by the squared distance
         parts = [
             variance * kernel
             for variance, kernel in zip(variances, [curve, Z @ Z.T, same_block, same_row], strict=True)
@@ -90,7 +91,7 @@ def _process(points: Array, y: Array, blocks: Indices) -> Smoothed:
     for block in np.unique(blocks):
         own = np.flatnonzero(blocks == block)
         misses[own] = np.linalg.solve(inverse[np.ix_(own, own)], weights[own])
-    cross = 1 + variances[0] * _matern(Z, Z[:n])[0] + variances[1] * Z @ Z[:n].T
+    cross = 1 + variances[0] * matern(_squared(Z, Z[:n])) + variances[1] * Z @ Z[:n].T
     prior = 1 + variances @ [1, 0, 1, 1] + variances[1] * (Z**2).sum(axis=1)
     variance = prior - (cross @ inverse * cross).sum(axis=1)
     return Smoothed(y.mean() + y.std() * cross @ weights, y.var() * variance, y - y.std() * misses)
