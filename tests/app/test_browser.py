@@ -293,7 +293,7 @@ def test_questions_are_asked_before_training_and_answers_are_kept(open_tab, serv
     click(page, "What if")
     expect(page.get_by_text("Cannot be set", exact=True)).to_have_count(2)
     click(page, "Find the best settings")
-    expect(page.get_by_text("“Rz” cannot be set, so it is held at its usual value")).to_be_visible()
+    expect(page.get_by_text("“Rz” cannot be set, so it is held at its usual")).to_contain_text("into its box")
     expect(page.locator("img[src=x]")).to_have_count(0)
 
 

@@ -104,7 +104,7 @@ def test_six_rows_are_ranked_and_their_model_is_used_in_every_step(open_tab, ser
     page.get_by_role("textbox", name="Ce", exact=True).fill("-1")
     expect(page.locator(".now")).to_contain_text("The formula cannot be computed at this setting.")
     click(page, "Why this prediction?")
-    expect(page.locator(".alert")).to_be_hidden()
+    expect(page.locator(".explained")).to_contain_text("The formula cannot be computed at this setting.")
     click(page, "Close")
 
     click(page, "Predict")

@@ -256,11 +256,16 @@ NAMES = ["Temp (°C)", "hold time", "剂量"]
         ("Temp (°C), hold time*剂量, 剂量^2", [(0,), (1, 2), (2, 2)]),
         ("A B AB C² ABC", [(0,), (1,), (0, 1), (2, 2), (0, 1, 2)]),
         ("temp(°c) + HOLD TIME : A；剂量×剂量，B**2", [(0,), (0, 1), (2, 2), (1, 1)]),
+        ('+ "hold time"*A, AB^2 C,', [(0, 1), (0, 1, 1), (2,)]),
         (" Full", "full"),
     ],
 )
 def test_terms_are_read_by_name_or_by_letter(text, terms):
     assert parse_terms(text, NAMES) == terms
+
+
+def test_a_number_is_a_name_among_terms_unless_it_is_an_exponent():
+    assert parse_terms("2, 450*2, 450^2", ["450", "2"]) == [(1,), (0, 1), (0, 0)]
 
 
 def test_a_listed_product_brings_its_factors():
@@ -269,7 +274,13 @@ def test_a_listed_product_brings_its_factors():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a, speed", "“speed” is none"), ("a*", "is none"), ("a^2*b^2", "up to three"), ("oil^2", "no square")],
+    [
+        ("a, speed", "“speed” is none"),
+        ("a^0", "is none"),
+        ("a*", "is none"),
+        ("a^2*b^2", "up to three"),
+        ("oil^2", "no square"),
+    ],
 )
 def test_terms_that_cannot_be_used_are_refused_before_any_fit(text, cause):
     frame = runs(np.tile(box_behnken(3), (2, 1))).assign(oil=np.repeat(["olive", "soy"], 15))

@@ -10,6 +10,7 @@ from sklearn import metrics
 import fewfit
 from fewfit import InputError
 from fewfit.data import make_dataset
+from fewfit.messages import language
 from fewfit.study.logistic import likely_odds
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("few_trees")]
@@ -255,6 +256,15 @@ def test_a_failed_run_is_a_result(word):
     assert data.schema.responses == ["strength", "strength failure"]
     assert list(data.Y[:, 1]) == list(np.isnan(data.y)) == list(frame["strength"] == word)
     assert not len(data.sheet.pending)
+
+
+def test_a_chinese_report_names_the_chance_of_failing_in_chinese(tmp_path):
+    with language("zh"):
+        model = quick(failing(), models="quadratic", out=tmp_path).model
+        assert str(model.cautions()[0]).startswith("strength（试验失败）")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    # An equation keeps the name that the predicted columns have.
+    assert "strength（试验失败）" in page and "strength failure" not in page.replace("(strength failure)", "")
 
 
 def test_an_unknown_word_is_asked_about_and_pending_is_not():

@@ -178,3 +178,10 @@ def test_a_formula_that_was_found_is_shown_beside_auto(run, trials):
 def test_what_is_unclear_is_asked(formula, options, message):
     with pytest.raises(InputError, match=message):
         study_of(DECAY.assign(Temp=300 + 9 * NOISE[::-1]), formula, target="assay", **options)
+
+
+def test_a_row_at_which_the_formula_is_undefined_has_no_contributions_and_no_scatter():
+    model = study_of(DECAY, "a - b*log(hours)").model
+    found = model.predict(pd.DataFrame({"hours": [2, -2]}), explain=True, tolerance={"hours": 0.1})
+    figures = found[["prediction", "hours contribution", "scatter", "hours share"]]
+    assert figures.iloc[0].notna().all() and figures.iloc[1].isna().all()

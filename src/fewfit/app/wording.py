@@ -1,7 +1,5 @@
 """Settings, parameters and added columns as the app has them: by the labels of their controls."""
 
-from collections.abc import Sequence
-
 from fewfit.data.schema import Column, Schema
 from fewfit.messages import Message, Translated, _, current_language, language
 
@@ -153,12 +151,11 @@ def as_control(keyword: str, value: str) -> str:
     return f"“{label}: {(DESIGNS | FILLINGS).get(value, value)}”" if value else f"“{label}”"
 
 
-def heading(name: str, responses: Sequence[str]) -> str:
+def heading(name: str, schema: Schema) -> str:
     """Give the heading of a column that fewfit added."""
-    response = max((each for each in responses if name.startswith(f"{each} ")), key=len, default="")
-    prefix, rest = (
-        (f"{response}: ", name[len(response) + 1 :]) if response and len(responses) > 1 else ("", name)
-    )
+    owners = (each for each in schema.targets if name.startswith(f"{each.name} ") and len(schema.targets) > 1)
+    owner = max(owners, key=lambda each: len(each.name), default=None)
+    prefix, rest = (f"{owner.label}: ", name[len(owner.name) + 1 :]) if owner else ("", name)
     if rest.endswith(" contribution"):
         return prefix + _("Contribution of {name}", name=rest.removesuffix(" contribution"))
     if rest.endswith(" share") and not rest.startswith("goal: "):

@@ -80,6 +80,11 @@ class Column:
         return (self.event and self.event.failure_of) or self.name
 
     @property
+    def label(self) -> Message | str:
+        """Its name on a page. That of a failed run's chance is fewfit's own, and so is translated."""
+        return Message("{name} failure", name=self.heading) if self.is_failure else self.name
+
+    @property
     def is_failure(self) -> bool:
         return bool(self.event and self.event.failure_of)
 
@@ -240,6 +245,11 @@ class Schema:
     def title(self) -> str:
         """What is predicted, as one text."""
         return ", ".join(self.responses)
+
+    @property
+    def label(self) -> str:
+        """The title, in the reader's language."""
+        return ", ".join(str(column.label) for column in self.targets)
 
     @property
     def columns(self) -> tuple[Column, ...]:

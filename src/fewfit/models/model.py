@@ -20,7 +20,6 @@ from fewfit.messages import InputError, Message
 from fewfit.models.inversion import Inversion
 from fewfit.models.predictor import Predictor
 from fewfit.models.response import Response
-from fewfit.models.shapley import shapley
 from fewfit.models.storage.file_format import write_model
 from fewfit.models.tolerances import Tolerance, Tolerances
 from fewfit.models.uncertainty.alarm import Alarm
@@ -128,7 +127,7 @@ class Model:
             return list(filter(None, [self.verdict.reminder]))
         # The responses share their questions, so those are said once.
         said = (replace(each.verdict, questions=()).reminder for each in self.responses)
-        pairs = zip(self.schema.responses, said, strict=True)
+        pairs = zip((each.label for each in self.schema.targets), said, strict=True)
         found = [
             Message("{title}: {advice}", title=name, advice=reminder) for name, reminder in pairs if reminder
         ]
@@ -299,9 +298,7 @@ class Model:
             )
         columns: dict[str, Any] = {}
         for name, response in zip(self.schema.responses, self.responses, strict=True):
-            found, columns[f"{self.prefix(name)}baseline"] = shapley(
-                response.predictor.point, X, response.observed.X
-            )
+            found, columns[f"{self.prefix(name)}baseline"] = response.contributions(X)
             for column, values in zip(self.schema.names, found.T, strict=True):
                 columns[f"{self.prefix(name)}{column} contribution"] = values
         return columns
@@ -317,6 +314,7 @@ class Model:
         headings = ["scatter", *(f"{self.schema.names[at]} share" for at in tolerances.inputs)]
         for name, response in zip(self.schema.responses, self.responses, strict=True) if tolerances else ():
             found = tolerances.scatter(response.predictor.point, X).T
+            found[:, ~response.predictor.is_defined(X)] = np.nan
             columns |= {
                 self.prefix(name) + each: values for each, values in zip(headings, found, strict=True)
             }

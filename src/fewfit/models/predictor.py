@@ -95,7 +95,7 @@ class Predictor:
         return np.sqrt(((self.unseen(X) | np.isnan(X)) * self.swings**2).sum(axis=1))
 
     def in_range(self, X: Array) -> Flags:
-        """Flag the rows in the region that have no unseen category, and lack no input that is usually known."""
+        """Flag the rows in the region that have no unseen category, and lack no usual input."""
         guessed = (self.unseen(X) | (np.isnan(X) & self.ranges.complete)).any(axis=1)
         Z = self.encoder.transform(X)
         return self.region.contains(Z) & self.network.is_defined(Z) & ~guessed

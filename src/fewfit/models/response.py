@@ -7,6 +7,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.patterns import fingerprints
 from fewfit.models.predictor import Predictor
+from fewfit.models.shapley import shapley
 from fewfit.models.uncertainty import noise
 from fewfit.models.verdict import Verdict
 
@@ -82,3 +83,8 @@ class Response:
     observed: Observed
     verdict: Verdict
     band: BandTuning = BandTuning()
+
+    def contributions(self, X: Array) -> tuple[Array, float]:
+        """Give rows × inputs, and the baseline. A row that has no prediction has no contributions."""
+        found, baseline = shapley(self.predictor.point, X, self.observed.X)
+        return np.where(self.predictor.is_defined(X)[:, None], found, np.nan), baseline

@@ -48,7 +48,7 @@ class Space:
     @cached_property
     def tied(self) -> Flags:
         """The inputs that some constraint names."""
-        return self._system[0].any(axis=0)
+        return np.asarray(self._system[0].any(axis=0))
 
     @cached_property
     def _system(self) -> tuple[Array, Array, Array]:

@@ -106,7 +106,7 @@ def leaderboard(study: Study) -> Chart:
 
 
 def predicted_against_actual(study: Study) -> Chart:
-    target = study.dataset.schema.target
+    target = study.dataset.schema.label
 
     def draw() -> Figure:
         figure, (axes,) = panels(NARROW, 3.2)
@@ -220,7 +220,7 @@ def residuals(step: Evaluation) -> Chart:
         scatter.axhline(0, color=INK, lw=0.7, ls="--")
         _dots(scatter, predicted, step.actual[shown] - step.scale.apply(predicted), sides)
         drawing.log_along(scatter, "" if step.scale.is_plain else "x")
-        label(scatter, _("Predicted {target}", target=data.schema.target), error_label(step))
+        label(scatter, _("Predicted {target}", target=data.schema.label), error_label(step))
         errors = _tested(step.saved.errors[data.limit_sides == 0])
         counts, edges = np.histogram(errors, int(np.clip(1.5 * len(errors) ** 0.5, 5, 50)))
         histogram.stairs(counts, edges, fill=True, color=SKY)

@@ -48,7 +48,7 @@ def by_row(study: Study) -> Chart:
                 axes, rows_along(axes, data, rows), values, data.limit_sides[rows]
             )
             axes.margins(x=0.01)
-            label(axes, axes.get_xlabel(), error_label(step) if is_close_up else data.schema.target)
+            label(axes, axes.get_xlabel(), error_label(step) if is_close_up else data.schema.label)
             drawing.log_along(axes, "" if step.scale.is_plain or is_close_up else "y")
             drawing.in_units(axes, y=step.scaled_target if is_close_up else data.schema.targets[0])
         legend(found[0])

@@ -21,7 +21,7 @@ _MOST_POINTS = 1500  # in one plot
 def checkup_page(checkup: Checkup) -> str:
     parts, about = checkup_sections(checkup), _("Model {name}", name=checkup.model)
     svgs = {chart.name: chart.svg() for chart in charts_in(parts)}
-    title = _("Checking the model of {target}", target=[each.name for each in checkup.findings])
+    title = _("Checking the model of {target}", target=[each.target.label for each in checkup.findings])
     return render_page(
         title, " · ".join(filter(None, [checkup.data, about])), {"": checkup_opening(checkup)}, parts, svgs
     )
@@ -47,7 +47,7 @@ def checkup_grid(checkup: Checkup) -> Grid:
     cells = [_cells(each) for each in checkup.findings]
     headings = dict.fromkeys(heading for own in cells for heading in own)
     rows = [
-        {_("Response"): each.name, _("Rows"): str(len(each.rows))}
+        {_("Response"): str(each.target.label), _("Rows"): str(len(each.rows))}
         | {heading: own.get(heading, BLANK) for heading in headings}
         | {_("In range"): fixed(each.predicted.in_range.mean(), ".0%")}
         for each, own in zip(checkup.findings, cells, strict=True)
@@ -102,7 +102,7 @@ def _events(found: Finding, position: int) -> Chart:
             found.rows, found.actual.cumsum(), color=INK, drawstyle="steps-post", label=_("Share of events")
         )
         count_along(axes)
-        label(axes, _("Row in the file"), _("Running total of {target}", target=found.name))
+        label(axes, _("Row in the file"), _("Running total of {target}", target=found.target.label))
         legend(axes)
         return figure
 
@@ -133,7 +133,7 @@ def _errors(found: Finding, position: int) -> Chart:
         label(
             axes,
             _("Row in the file"),
-            _("Actual / predicted") if is_log else _("Error in {target}", target=found.name),
+            _("Actual / predicted") if is_log else _("Error in {target}", target=found.target.label),
         )
         legend(axes)
         return figure

@@ -82,7 +82,7 @@ def contours(study: Study) -> Chart | None:
         "The lines show the predicted “{target}” for the pairs of inputs that interact most. Grey areas are "
         "out of range. The dots are rows of the data. Their other inputs may differ from the values used "
         "here, so a dot can lie in a grey area.",
-        target=data.schema.target,
+        target=data.schema.label,
     )
     if data.is_event:
         caption = _(

@@ -55,7 +55,7 @@ def level_means_table(study: Study) -> Titled | None:
     if factors[0].added_runs < 0:
         note += " " + _("One run of the array is missing. It counts here with what the main effects predict.")
     return Titled(
-        _("Range analysis of “{target}”", target=study.dataset.schema.target),
+        _("Range analysis of “{target}”", target=study.dataset.schema.label),
         pd.DataFrame(rows, dtype=object),
         note,
     )
@@ -93,7 +93,7 @@ def _main_effects(study: Study) -> Chart:
             else:
                 axes.set_xticks(range(len(names)), names)
             axes.set_xlim(-0.5, len(names) - 0.5)
-            label(axes, factor.name, "" if at % columns else schema.target, schema.names)
+            label(axes, factor.name, "" if at % columns else schema.label, schema.names)
         in_units(found[0], y=schema.targets[0])
         return figure
 

@@ -133,7 +133,7 @@ def _comparison(study: Study) -> Iterator[str]:
 
 def _data(study: Study) -> str:
     values = {
-        "target": study.plan.dataset.schema.title,
+        "target": study.plan.dataset.schema.label,
         "rows": len(study.plan.dataset.y),
         "version": study.plan.origin.versions["fewfit"],
         "seed": study.plan.settings.seed,

@@ -99,8 +99,8 @@ def write_report(study: Study, path: Path) -> None:
             "No Chinese font was installed, so the PNGs cannot show Chinese. Use the SVGs, or install one "
             "and fit again."
         )
-    verdicts = {each.dataset.schema.target: verdict(each) for each in study.each()}
-    title = _("Predicting {target}", target=data.schema.title)
+    verdicts = {each.dataset.schema.label: verdict(each) for each in study.each()}
+    title = _("Predicting {target}", target=data.schema.label)
     page = render_page(
         title, " · ".join(filter(None, about)), verdicts, parts, svgs, footer, study.plan.questions
     )

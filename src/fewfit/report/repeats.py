@@ -83,7 +83,7 @@ def box_plot(study: Study) -> Chart:
         unseen = [frame[key].dropna().to_numpy() for frame in frames]
         # A holdout is scored in the target's own units.
         name = (
-            _("RMSE of {target}", target=study.dataset.schema.target)
+            _("RMSE of {target}", target=study.dataset.schema.label)
             if study.saved.log_scores
             else measure.axis
         )

@@ -69,7 +69,7 @@ def samples(study: Study) -> Chart:
             room = _WIDTH - 0.25 - drawing.inches(axes.get_title("right"))
             axes.set_title(shorten(name, room, names), loc="left", size="medium", weight="bold", pad=3)
             axes.set_ylabel(" ")  # keeps the margin clear for the one name of all rows
-        target = shorten(study.dataset.schema.target, figure.get_figheight() - 0.5)
+        target = shorten(study.dataset.schema.label, figure.get_figheight() - 0.5)
         figure.supylabel(target, x=0.08 / WIDE, size="medium")
         drawing.log_along(grid[0, 0], "" if study.evaluation.scale.is_plain else "y")
         drawing.in_units(grid[0, 0], y=study.dataset.schema.targets[0])

@@ -48,7 +48,7 @@ def fit_sections(study: Study) -> list[Section]:
     for position, each in enumerate(study.each(), 1):
         own = [make(each) for make in makers]
         parts += (
-            [part.of_response(position, each.dataset.schema.target) for part in own]
+            [part.of_response(position, each.dataset.schema.label) for part in own]
             if each is not study
             else own
         )

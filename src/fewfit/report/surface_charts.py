@@ -86,7 +86,7 @@ def surface_plot(study: Study, surface: Surface) -> Chart | None:
                 depthshade=False,
                 zorder=3,
             )
-        names = [*(surface.schema.names[at] for at in pair), surface.schema.target]
+        names = [*(surface.schema.names[at] for at in pair), surface.schema.label]
         for axis, name, logged in zip(
             (axes.xaxis, axes.yaxis, axes.zaxis), names, [*is_logged, False], strict=True
         ):
@@ -103,7 +103,7 @@ def surface_plot(study: Study, surface: Surface) -> Chart | None:
     caption = _(
         "The surface is the fitted “{target}”. Each dot is a run, and its distance from the surface is its "
         "residual. Filled dots lie above the surface, and open dots below it.",
-        target=surface.schema.target,
+        target=surface.schema.label,
     )
     return Chart("surface", _("The surface and the runs"), _held(surface, caption, pair), draw)
 
@@ -165,7 +165,7 @@ def ternary(study: Study, surface: Surface) -> Chart | None:
     caption = _(
         "The lines show the fitted “{target}” over the mixture. The dots are the runs, and grey areas are "
         "out of range.",
-        target=surface.schema.target,
+        target=surface.schema.label,
     )
     return Chart("ternary", _("Contours of the mixture"), _held(surface, caption, parts + category), draw)
 

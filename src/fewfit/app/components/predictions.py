@@ -47,12 +47,12 @@ def _parts(
     for name in (name for name in added if name not in _REMARKS):
         prefix, figure = figures.get(name, ("", ""))
         if not figure:
-            results[heading(name, schema.responses)] = texts[name]
+            results[heading(name, schema)] = texts[name]
         elif figure == "prediction":
             column = predicted[prefix]
-            title = chance_heading(column, schema) if column.event else heading(name, schema.responses)
+            title = chance_heading(column, schema) if column.event else heading(name, schema)
             spans = map(span_text, texts[prefix + "lower"], texts[prefix + "upper"])
-            results |= {title: texts[name], heading(prefix + "interval", schema.responses): list(spans)}
+            results |= {title: texts[name], heading(prefix + "interval", schema): list(spans)}
     if marks := [name for name in _REMARKS if name in added]:
         results[_("Remark")] = [
             " ".join(

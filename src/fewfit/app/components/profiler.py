@@ -22,7 +22,6 @@ from fewfit.app.state.profile import Profile
 from fewfit.data.schema import Column
 from fewfit.messages import InputError, _
 from fewfit.models import Model
-from fewfit.models.shapley import shapley
 from fewfit.report.content import Grid
 
 _PAGE = 12  # inputs; only those on show are drawn and computed
@@ -174,10 +173,15 @@ class Profiler:
 def _contributions(model: Model, setting: Array) -> list[Grid]:
     tables = []
     for target, response in zip(model.schema.targets, model.responses, strict=True):
-        (found,), baseline = shapley(response.predictor.point, setting[None], response.observed.X)
+        (found,), baseline = response.contributions(setting[None])
+        if np.isnan(found).any():
+            tables.append(
+                Grid([_("The formula cannot be computed at this setting.")], [], title=str(target.label))
+            )
+            continue
         order = np.argsort(-np.abs(found))[:_PAGE]
         texts = aligned([target.shown(each) for each in found[order].tolist()], 3, of_largest=True)
         rows = [[model.schema.names[at], text] for at, text in zip(order, texts, strict=True)]
         mean = number(target.shown(baseline), 3, spread=float(np.abs(found).max()))
-        tables.append(Grid([_("Baseline"), mean], rows, title=target.name))
+        tables.append(Grid([_("Baseline"), mean], rows, title=str(target.label)))
     return tables

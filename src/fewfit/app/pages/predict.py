@@ -283,7 +283,7 @@ def _under_tolerances(model: Model | Forecaster) -> dict[str, str]:
     """Head an event's `chance` as what it is: that of the event, and not that of passing a limit."""
     schema = model.schema
     return {
-        heading(schema.prefix(each.name) + "chance", schema.responses): _(
+        heading(schema.prefix(each.name) + "chance", schema): _(
             "{chance}, with the tolerances", chance=chance_heading(each, schema)
         )
         for each in schema.targets

@@ -56,7 +56,8 @@ async def show(view: View) -> None:
         show_opening(openings[name], name if len(openings) > 1 else "")
 
     async def draw_details() -> None:
-        if not own and isinstance(model, Model) and (blocks := saved_formula(model.only(shown["response"]))):
+        name = model.schema.responses[list(openings).index(shown["response"])]
+        if not own and isinstance(model, Model) and (blocks := saved_formula(model.only(name))):
             with card(_("Formulas")):
                 show_blocks(plain(blocks))
         if report:
@@ -103,7 +104,7 @@ def _openings(model: Model | Forecaster) -> dict[str, Opening]:
         else [(each.verdict, each.predictor) for each in model.responses]
     )
     return {
-        target.name: Opening(
+        str(target.label): Opening(
             verdict.grade,
             str(verdict.status),
             str(verdict.summary or ""),

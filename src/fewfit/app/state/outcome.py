@@ -88,7 +88,7 @@ def _keep(study: Study, folder: Path) -> None:
     if isinstance(study, Forecast):
         write_table(with_percentages(study.spelt_forecast, study.model.schema), output / "forecast.xlsx")
     page = {
-        "openings": {each.dataset.schema.target: vars(verdict(each)) for each in study.each()},
+        "openings": {each.dataset.schema.label: vars(verdict(each)) for each in study.each()},
         "sections": plain(
             report_sections(study), lambda chart: (output / f"figures/{chart.name}.svg").read_text("utf-8")
         ),

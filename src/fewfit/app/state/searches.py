@@ -157,7 +157,8 @@ def _answer(work: Work, model: Model, kind: SearchKind, asked: Question) -> Kept
     results = (each for each in model.schema.targets if not each.is_failure)
     best = [f"{each.name} = {_result_text(each, found.observed[each.name].item())}" for each in results]
     observed = Message("Best observed, row {row}: {cells}.", row=found.observed.index[0], cells=best)
-    notes = [in_every_language(note) for note in (observed, *found.notes) if note not in model.cautions()]
+    own = (_reworded(note, model) for note in found.notes if note not in model.cautions())
+    notes = list(map(in_every_language, (observed, *own)))
     cells = found.settings.astype(object).where(found.settings.notna(), None).to_dict("list")
     first = list(cells).index(model.prefix(model.schema.target) + "prediction")
     answer = KeptAnswer(question=asked, settings=cells, added=list(cells)[first:], notes=notes)
@@ -166,6 +167,18 @@ def _answer(work: Work, model: Model, kind: SearchKind, asked: Question) -> Kept
         answer.figure = _drawn(trade_off(found, narrow=True))
     answer.window = _window(work, model, found)
     return answer
+
+
+def _reworded(note: Message, model: Model) -> Message:
+    """A measured input has no lock, so its note names its box."""
+    measured = [model.schema.names[at] for at in model.structure.measured]
+    if "{setting.fix}" not in note.template or note.values.get("name") not in measured:
+        return note
+    return Message(
+        "“{name}” cannot be set, so it is held at its usual value: {value}. To give another value, type it "
+        "into its box under “What if”.",
+        **note.values,
+    )
 
 
 def _result_text(target: Column, value: float | str) -> str:

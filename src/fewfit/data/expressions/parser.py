@@ -20,6 +20,7 @@ PLAIN_SIGNS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketran
 _NUMBER = re.compile(r"(\d+(\.(?![*/^])\d*)?|\.\d+)([eE][+-]?\d+)?")
 _OPERATOR = re.compile(r"[<>=]=?|\*\*|\.?[*/^]|[-+(),·⋅²³\[\]]")
 _AS_PYTHON = {"=": "==", "^": "**", "·": "*", "⋅": "*", "²": "**2.0", "³": "**3.0", "[": "(", "]": ")"}
+_LIST_MARK = re.compile(r":|[,;+、][\s,;+、]*")
 _QUOTED = re.compile(r"""(["'`])(.+?)\1""")
 _CALL = re.compile(r"([A-Za-z]\w*)\s*(?=\()")
 _SPELLINGS = {
@@ -50,9 +51,16 @@ def name_patterns(names: Sequence[str]) -> list[re.Pattern[str]]:
 
 
 def parse(
-    text: str, names: Sequence[str], word: re.Pattern[str], meaning: Callable[[str], Expression]
+    text: str,
+    names: Sequence[str],
+    word: re.Pattern[str],
+    meaning: Callable[[str], Expression],
+    is_list: bool = False,
 ) -> Comparison:
-    """`meaning` gives the leaf for one of the `names`, a quoted text, or whatever else matches `word`."""
+    """`meaning` gives the leaf for one of the `names`, a quoted text, or whatever else matches `word`.
+
+    The sides of a list are its items, as in "A B + A:B, A^2". Only an exponent is a number there.
+    """
     leaves: list[Expression] = []
 
     def placeholder(name: str) -> str:
@@ -60,7 +68,10 @@ def parse(
         return f"x{len(leaves) - 1}"
 
     try:
-        tree = ast.parse(" ".join(_tokens(text, names, word, placeholder)), mode="eval").body
+        source = " ".join(_tokens(text, names, word, placeholder, is_list))
+        tree = ast.parse(f"[{source}]" if is_list else source, mode="eval").body
+        if isinstance(tree, ast.List):
+            return Comparison([_converted(item, leaves) for item in tree.elts], [])
         sides, relations = (
             ([tree.left, *tree.comparators], tree.ops) if isinstance(tree, ast.Compare) else ([tree], [])
         )
@@ -72,16 +83,22 @@ def parse(
 
 
 def _tokens(
-    text: str, names: Sequence[str], word: re.Pattern[str], placeholder: Callable[[str], str]
+    text: str, names: Sequence[str], word: re.Pattern[str], placeholder: Callable[[str], str], is_list: bool
 ) -> Iterator[str]:
     patterns = name_patterns([name.translate(PLAIN_SIGNS) for name in names])
-    rest, implies_product = text.translate(PLAIN_SIGNS).strip(), False  # as after the 2 of 2x
+    rest, token = text.translate(PLAIN_SIGNS).strip(), ","
+    implies_product = False  # as after the 2 of 2x
     while rest:
         number, call = _NUMBER.match(rest), _CALL.match(rest)
         named = max((found[0] for pattern in patterns if (found := pattern.match(rest))), key=len, default="")
         function = call and _SPELLINGS.get(call[1].lower(), call[1].lower())
-        times = "* " * implies_product
-        if number and number.end() >= len(named):
+        unknown = other[0] if (other := word.match(rest)) else ""
+        times = ", " * (token not in (",", "*")) if is_list else "* " * implies_product
+        if is_list and not named and (mark := _LIST_MARK.match(rest)):
+            read, token = mark[0], "*" if mark[0] == ":" else ","
+        elif is_list and token != "**" and (read := named or unknown):
+            token = times + placeholder(read)
+        elif number and number.end() >= len(named):
             read, token = number[0], repr(min(float(number[0]), 1e308))
         elif call and function in (*ARGUMENTS, "power") and call.end() >= len(named):
             read, token = call[0], f"{times}{function}"
@@ -92,7 +109,7 @@ def _tokens(
             read, token = quoted[0], times + placeholder(quoted[2])
         elif not named and re.match(r"e\s*(\^|\*\*)", rest):
             read, token = "e", times + repr(math.e)
-        elif read := named or (other[0] if (other := word.match(rest)) else ""):
+        elif read := named or unknown:
             token = times + placeholder(read)
         else:
             raise SyntaxError(rest)

@@ -35,9 +35,8 @@ class _Matern:
     def __call__(self, X: Array) -> tuple[Array, Array]:
         """The covariances of these rows with the centres, and their own variances."""
         A, B = self._scaled(X), self._scaled(self.known)
-        return matern(5 * cdist(A, B, "sqeuclidean") / _WIDTH**2) + A @ B.T + _LEVEL, 1 + (A**2).sum(
-            axis=1
-        ) + _LEVEL
+        curve = matern(5 * cdist(A, B, "sqeuclidean") / _WIDTH**2)
+        return curve + A @ B.T + _LEVEL, 1 + (A**2).sum(axis=1) + _LEVEL
 
 
 @dataclass(frozen=True, eq=False)

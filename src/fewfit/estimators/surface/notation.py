@@ -6,10 +6,11 @@ from itertools import count
 from string import ascii_uppercase
 
 from fewfit._utils.formatting import some
-from fewfit.data.expressions.parser import PLAIN_SIGNS, name_patterns
+from fewfit.data.expressions.parser import PLAIN_SIGNS, Unreadable, parse
+from fewfit.data.expressions.tree import Expression, leaf
 from fewfit.estimators.polynomials import Term
 from fewfit.messages import InputError
-from fewfit.reading import find_column
+from fewfit.reading import find_column, name_key
 
 PRESETS = ("linear", "interactions", "full", "backward")
 
@@ -17,8 +18,7 @@ _SPELLINGS = {"quadratic": "full", "2fi": "interactions", "backward elimination"
 _LETTERS = ascii_uppercase.replace("I", "")  # which stands for the intercept
 # A small letter marks a factor that is hard to change.
 _LETTERED = re.compile(r"([A-Z]|[a-z](?=\s*:))(\s*:.*)?")
-_POWER = re.compile(r"\s*(?:(?:\^|\*\*)\s*(\d)|([²³]))")
-_TIMES = re.compile(r"\s*[*:·]\s*")
+_WORD = re.compile(r"""(?!["'`])[^\s,;+、*:·^²³]+""")
 
 
 def letters_of(names: Sequence[str], blocks: Collection[int] = ()) -> list[str]:
@@ -39,28 +39,36 @@ def parse_terms(text: str, names: Sequence[str], blocks: Collection[int] = ()) -
     if (preset := _SPELLINGS.get(key := text.strip().lower(), key)) in PRESETS:
         return preset
     letters, plain = letters_of(names, blocks), [name.translate(PLAIN_SIGNS) for name in names]
-    patterns = name_patterns(plain)
-    rest, terms, is_product = text.translate(PLAIN_SIGNS).strip(), list[list[int]](), False
-    while rest := rest if is_product else rest.lstrip(" ,;+、"):
-        name = max((found[0] for pattern in patterns if (found := pattern.match(rest))), key=len, default="")
-        word = name or re.split(r"[\s,;+、*:·^²³]", rest)[0]
-        if name:
-            factors = [plain.index(find_column(plain, name))]
-        elif word and "".join(spelt := re.findall("[A-Za-z]'*", word)) == word and set(spelt) <= set(letters):
-            factors = list(map(letters.index, spelt))
-        else:
-            raise InputError(
-                "{setting.terms} takes {presets}, or terms such as “A, B, A*B, A^2”. “{word}” is none of "
-                "the inputs: {names}.",
-                presets=PRESETS,
-                word=word or rest,
-                names=some(f"{letter} = {name}" for letter, name in zip(letters, names, strict=True)),
-            )
-        rest = rest[len(word) :]
-        if power := _POWER.match(rest):
-            factors += factors[-1:] * (int(power[1] or "²³".index(power[2]) + 2) - 1)
-            rest = rest[power.end() :]
-        terms.append(terms.pop() + factors if is_product else factors)
-        times = _TIMES.match(rest)
-        rest, is_product = (rest[times.end() :] or times[0], True) if times else (rest, False)
-    return [tuple(sorted(term)) for term in terms]
+
+    def refusal(word: str) -> InputError:
+        return InputError(
+            "{setting.terms} takes {presets}, or terms such as “A, B, A*B, A^2”. “{word}” is none of the "
+            "inputs: {names}.",
+            presets=PRESETS,
+            word=word,
+            names=some(f"{letter} = {name}" for letter, name in zip(letters, names, strict=True)),
+        )
+
+    def meaning(word: str) -> Expression:
+        if name_key(word) in map(name_key, plain):
+            return leaf("factors", (plain.index(find_column(plain, word)),))
+        if "".join(spelt := re.findall("[A-Za-z]'*", word)) != word or not set(spelt) <= set(letters):
+            raise refusal(word)
+        return leaf("factors", tuple(map(letters.index, spelt)))
+
+    try:
+        items = parse(text.lstrip(" ,;+、"), plain, _WORD, meaning, is_list=True).sides
+        return [tuple(sorted(_factors(item))) for item in items]
+    except Unreadable as error:
+        raise refusal(text.strip()) from error
+
+
+def _factors(term: Expression) -> Term:
+    match term.op, term.operands:
+        case "factors", _:
+            return term.value
+        case "multiply", (first, second):
+            return _factors(first) + _factors(second)
+        case "power", (base, power) if power.value in range(1, 10):  # AB² is A·B²
+            return _factors(base) + _factors(base)[-1:] * (int(power.value) - 1)
+    raise Unreadable
