@@ -23,4 +23,4 @@ def test_the_chance_of_failing_has_chinese_headings(dryer, few_trees):
     found = model.predict(dryer.drop(columns="moisture"))
     with language("zh"):
         shown, _tones = readable(found, model, list(found)[3:])
-    assert "moisture（试验失败）: 区间" in shown and "failure" not in " ".join(shown)
+    assert "moisture（试验失败）: 预测区间" in shown and "failure" not in " ".join(shown)

@@ -32,7 +32,7 @@ class Measure:
             return cls(
                 titles,
                 _("deviance"),
-                _("Deviance of {target}", target=target),
+                _("Deviance of {target}", target=study.dataset.schema.label),
                 2,
                 study.dataset.schema.targets[0],
             )
