@@ -263,8 +263,9 @@ def test_a_chinese_report_names_the_chance_of_failing_in_chinese(tmp_path):
         model = quick(failing(), models="quadratic", out=tmp_path).model
         assert str(model.cautions()[0]).startswith("strength（试验失败）")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    # An equation keeps the name that the predicted columns have.
-    assert "strength（试验失败）" in page and "strength failure" not in page.replace("(strength failure)", "")
+    # The equation keeps the name that the predicted columns have, and the table of columns explains it.
+    rest = page.replace("logit(strength failure)", "").replace("<td>strength failure</td>", "", 1)
+    assert "strength（试验失败）" in page and "strength failure" not in rest
 
 
 def test_an_unknown_word_is_asked_about_and_pending_is_not():
