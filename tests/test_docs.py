@@ -6,6 +6,7 @@ order, in a folder that holds the demo's output. A `text` block directly after a
 
 import io
 import re
+import runpy
 import shlex
 import shutil
 from contextlib import redirect_stderr, redirect_stdout
@@ -123,3 +124,18 @@ def test_shown_output_may_differ_in_its_figures_but_not_in_its_words():
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
 def test_links_lead_to_a_file_and_a_heading(page):
     assert [link for link in links(page) if not leads_somewhere(page, link)] == []
+
+
+def test_the_reference_is_current():
+    made = runpy.run_path(str(ROOT / "docs/make_reference.py"))["reference"]()
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert page == made, "Run python docs/make_reference.py"
+
+
+@pytest.mark.parametrize("name", cli.commands)
+def test_the_reference_names_every_option_under_its_command(name, capsys):
+    assert cli.run([name, "--help"]) == 0
+    in_help = set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.M)) - {"--lang"}
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    section = page.split(f"\n## {name}\n")[1].split("\n## ")[0]
+    assert set(re.findall(r"`(--[\w-]+)", section)) == in_help
