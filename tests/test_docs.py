@@ -135,7 +135,7 @@ def test_the_reference_is_current():
 @pytest.mark.parametrize("name", cli.commands)
 def test_the_reference_names_every_option_under_its_command(name, capsys):
     assert cli.run([name, "--help"]) == 0
-    in_help = set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.M)) - {"--lang"}
+    in_help = set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.M)) - {"--lang", "--help"}
     page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     section = page.split(f"\n## {name}\n")[1].split("\n## ")[0]
     assert set(re.findall(r"`(--[\w-]+)", section)) == in_help
