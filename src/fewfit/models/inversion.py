@@ -58,7 +58,7 @@ class Remark(IntEnum):
 
 
 class _Overlap(NamedTuple):
-    """Rows × steps of the grid: where a reading lies inside every band, in shares of the step."""
+    """The part of each step of the grid in which a reading lies inside every band, as rows × steps."""
 
     enters: Array
     leaves: Array
@@ -68,7 +68,7 @@ class _Overlap(NamedTuple):
 
     @classmethod
     def of(cls, misses: Array) -> "_Overlap":
-        """From rows × grid × responses of misses, in half-widths. Along a step they change linearly."""
+        """Take rows × grid × responses of misses, in half-widths. Along a step they change linearly."""
         start, change = misses[:, :-1], np.diff(misses, axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
             edges = np.sort([(side - start) / np.where(change, change, 1e-300) for side in (-1, 1)], axis=0)
@@ -84,7 +84,7 @@ class _Overlap(NamedTuple):
 
     @property
     def stretches(self) -> Indices:
-        """For each row, the number of separate stretches in which its reading is inside."""
+        """The number of separate stretches in which each row's reading is inside."""
         continues = self.is_inside[:, :-1] & (self.leaves[:, :-1] == 1)
         return self.is_inside[:, 0] + np.sum(self.is_inside[:, 1:] & ~continues, axis=1)
 
@@ -107,7 +107,7 @@ class Inversion:
 
     @cached_property
     def grid(self) -> Array:
-        """Even steps, and as many between each two standards; then one more point far beyond either end."""
+        """The values to try: even steps, as many between the standards, and one far beyond either end."""
         ranges, seen = self.responses[0].predictor.ranges, self.responses[0].observed.X[:, self.column]
         low, high, shares = ranges.low[self.column], ranges.high[self.column], np.linspace(0, 1, _STEPS + 1)
         reach = self.beyond * (high - low)
@@ -174,10 +174,8 @@ class Inversion:
         found = self._solve(X, Y, repeats, sides)
         if not all(each.predictor.errors.law for each in self.responses):
             return found
-        ends, is_open = (
-            self.grid[[1, -2]],
-            np.isin(found[3], [Remark.BELOW, Remark.ABOVE, Remark.FLAT, Remark.NONE]),
-        )
+        ends = self.grid[[1, -2]]
+        is_open = np.isin(found[3], [Remark.BELOW, Remark.ABOVE, Remark.FLAT, Remark.NONE])
         is_open &= ~((ends[0] <= found[1]) & (found[2] <= ends[1]))
         found[0, np.isin(found[3], [Remark.BELOW, Remark.ABOVE])] = np.nan  # those of a straight extension
         is_settled = np.zeros((3, len(X)), bool)
@@ -185,10 +183,8 @@ class Inversion:
             if not len(rows := np.flatnonzero(is_open)):
                 break
             wider = replace(self, beyond=beyond)
-            (value, lower, upper, remark), ends = (
-                wider._solve(X[rows], Y[rows], repeats[rows], sides[rows]),
-                wider.grid[[1, -2]],
-            )
+            (value, lower, upper, remark) = wider._solve(X[rows], Y[rows], repeats[rows], sides[rows])
+            ends = wider.grid[[1, -2]]
             is_met = (ends[0] <= value) & (value <= ends[1])
             limits = np.where(lower < ends[0], -np.inf, lower), np.where(upper > ends[1], np.inf, upper)
             # A wider pass is coarser, so it gives only what the narrower ones could not.
@@ -214,7 +210,7 @@ class Inversion:
         return np.nan_to_num(np.column_stack(columns), nan=np.nan, neginf=-MOST_LOG)
 
     def _curves(self, X: Array, repeats: Array) -> tuple[Array, Array]:
-        """Rows × grid × responses, on their scales: the curves, which go on straight at their ends.
+        """Give the curves on their scales, as rows × grid × responses. They go on straight at their ends.
 
         And for each, how far its band reaches down, and how far up.
         """

@@ -20,6 +20,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.matern import matern
 from fewfit._utils.threads import in_batches
 from fewfit.models.formula import Formula
 from fewfit.models.scaling import Scaling
@@ -36,7 +37,7 @@ _is_bulk: ContextVar[bool] = ContextVar("bulk", default=False)
 
 @contextmanager
 def in_bulk(wanted: bool = True) -> Iterator[None]:
-    """For a block that predicts very many rows in all. Their last digits may then depend on the batch."""
+    """Mark a block that predicts very many rows in all. Their last digits may then depend on the batch."""
     token = _is_bulk.set(wanted or _is_bulk.get())
     try:
         yield
@@ -45,7 +46,7 @@ def in_bulk(wanted: bool = True) -> Iterator[None]:
 
 
 def _for_products(z: Array) -> Array:
-    """One product for each row, since a matrix product would round differently as the batch changes."""
+    """Shape z for one product a row, since a matrix product would round differently in another batch."""
     return z if _is_bulk.get() else np.ascontiguousarray(z)[:, None, :]
 
 
@@ -64,7 +65,7 @@ class Layered:
 
 
 def summing_grid(weights: Array) -> float | None:
-    """For weights so large that their terms must cancel: a power of two above any sum of them.
+    """Give a power of two above any sum of the weights, if they are so large that their terms must cancel.
 
     Adding it and taking it away rounds each term to a grid, on which the terms add up exactly in any order.
     """
@@ -102,10 +103,7 @@ class Radial:
 
     def units(self, z: Array) -> Array:
         squared = cdist(z / self.widths, self.centres / self.widths, "sqeuclidean")
-        if self.shape == "gaussian":
-            return np.exp(-squared / 2)
-        r = np.sqrt(squared)
-        return (1 + r + squared / 3) * np.exp(-r)
+        return np.exp(-squared / 2) if self.shape == "gaussian" else matern(squared)
 
     def __call__(self, z: Array) -> Array:
         return _weighted_sum(self, z, np.empty(0), self.shape == "matern")
@@ -142,7 +140,7 @@ class Factored:
 
 @dataclass(frozen=True)
 class Quadratic:
-    """z·weights·z"""
+    """The quadratic form z·weights·z."""
 
     weights: Array  # inputs × inputs
 
@@ -152,7 +150,7 @@ class Quadratic:
 
 @dataclass(frozen=True)
 class Cubic:
-    """Σ weight · the product of three of the z"""
+    """A weighted sum of products, each of three of the z."""
 
     columns: Indices  # terms × 3
     weights: Array  # one for each term
@@ -199,7 +197,7 @@ class Envelope:
         return float(self.knots[len(self.knots) // 2])
 
     def paths(self) -> list[tuple[int, Array]]:
-        """Up and down from the middle knot: the way that values must go, and the knots in that order."""
+        """Give the paths up and down from the middle knot: the way that values must go, and the knots."""
         up, down = self.knots[self.knots >= self.middle], self.knots[self.knots <= self.middle][::-1]
         return [(self.sign, up), (-self.sign, down)]
 
@@ -239,7 +237,7 @@ class Network:
 
     @property
     def scale(self) -> Scale:
-        """That of its sum."""
+        """The scale of its sum."""
         return LOG_ODDS if self.logistic else LOGARITHMIC if self.exponential else PLAIN
 
     @property

@@ -1,4 +1,4 @@
-"""From a model and the user's conditions to the space that is searched."""
+"""Turns a model and the user's conditions into the space that is searched."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -121,10 +121,8 @@ def make_space(
         if not (is_covered or extrapolate or categorical[index]):
             raise _outside_the_data(spans[index])
     for index, limits in zip(given[len(fix) :], ranges.values(), strict=True):
-        (kind_of_range, step), (least, most) = (
-            _third_item(inputs[index], limits),
-            inputs[index].limits(limits[:2]),
-        )
+        (kind_of_range, step) = _third_item(inputs[index], limits)
+        (least, most) = inputs[index].limits(limits[:2])
         is_fractional = any(np.isfinite(end) and end % 1 for end in (least, most))
         discrete[index] = kind_of_range in ("int", "step") or (discrete[index] and not is_fractional)
         logged[index] |= kind_of_range == "log"
@@ -159,7 +157,7 @@ def make_space(
 
 
 def _third_item(column: Column, limits: Limits) -> tuple[str, float]:
-    """What follows a range's ends: "int", "log", "step" or "", and the size of a step."""
+    """Read what follows a range's ends: "int", "log", "step" or "", and the size of a step."""
     text = ":".join(str(each) for each in limits[2:] if each is not None).strip()
     if text.lower() in ("", "int", "log"):
         return text.lower(), 1.0

@@ -96,7 +96,7 @@ def _defined(value: float) -> Figure:
 
 
 def aliased_squares(design: Design) -> list[Term]:
-    """Those of factors that only ever left their centres together, as in a factorial with centre points."""
+    """List the squares of factors that only left their centres together, as in a factorial with centres."""
     squares = [term for term in design.squares if len(design.factors[term[0]].levels) == 3]
     effects = LeastSquares.of(design, squares).effects
     return next(
@@ -178,24 +178,21 @@ def estimate_coefficients(fit: LeastSquares) -> list[Coefficient]:
         [test.error_dof for test in tests],
     ]
     rows = []
-    for effect, place in zip(fit.effects, fit.places, strict=True):
+    for effect, place in fit.places.items():
         labelled = _contrasts(design, effect)
         if effect.dof == len(labelled) or effect.dof == 1 == len(design.columns(effect.terms[0])):
-            for (term, contrasts), x, own in zip(
-                labelled, fit.coefficients[place], figures[place], strict=False
-            ):
-                rows.append(
-                    Coefficient(
-                        effect.terms, contrasts, _columns(design, term), float(x), *map(_defined, own)
-                    )
-                )
+            estimates = zip(labelled, fit.coefficients[place].tolist(), figures[place], strict=False)
+            rows += [
+                Coefficient(effect.terms, contrasts, _columns(design, term), x, *map(_defined, own))
+                for (term, contrasts), x, own in estimates
+            ]
         else:  # only some sums of these can be estimated, so no single one has an error
             rows += [each for each in share_coefficients(fit) if each.terms[0] in effect.terms]
     return rows
 
 
 def share_coefficients(fit: LeastSquares) -> list[Coefficient]:
-    """One for each column of each term."""
+    """List a coefficient for each column of each term."""
     labelled = (each for effect in fit.effects for each in _contrasts(fit.design, effect))
     return [
         Coefficient([term], contrasts, _columns(fit.design, term), float(x))
@@ -204,7 +201,7 @@ def share_coefficients(fit: LeastSquares) -> list[Coefficient]:
 
 
 def _contrasts(design: Design, effect: Effect) -> list[tuple[Term, list[int]]]:
-    """For each of its columns."""
+    """List the term and the contrasts of each of the effect's columns."""
     return [
         (term, list(chosen))
         for term in effect.terms
@@ -218,7 +215,7 @@ def fit_statistics(fit: LeastSquares) -> Statistics:
     y, fitted = fit.design.y, fit.F @ fit.coefficients
     squares, total = np.sum((y - fitted) ** 2), len(y) * y.var()
     noise = squares / fit.dof if fit.dof else np.nan
-    unexplained = 1 - (fit.Q**2).sum(axis=1)  # one less each run's leverage
+    unexplained = 1 - fit.leverages
     press = np.sum((fit.residuals / unexplained) ** 2) if unexplained.min() > 1e-9 else np.nan
     precision = np.ptp(fitted) / np.sqrt(noise * fit.size / len(y))
     if fit.design.plots:

@@ -33,7 +33,7 @@ class Effect:
 
 
 def _new_directions(values: Array, known: Array) -> tuple[Array, Array]:
-    """What columns add to the orthonormal ones that are `known`: in the space of rows, and in their own."""
+    """Find what columns add to the `known` orthonormal ones: in the space of rows, and in their own."""
     sizes = np.maximum(np.linalg.norm(values, axis=0), 1e-300)
     left = values / sizes - known @ (known.T @ values) / sizes
     rows, singular, columns = np.linalg.svd(left, full_matrices=False)
@@ -41,7 +41,7 @@ def _new_directions(values: Array, known: Array) -> tuple[Array, Array]:
 
 
 def _effects(design: Design, terms: list[Term], estimable: Array) -> list[Effect]:
-    """Of terms of one order. `estimable` spans what the runs can tell of their columns."""
+    """Group terms of one order into effects. `estimable` spans what the runs can tell of their columns."""
     owners = np.repeat(np.arange(len(terms)), [design.values([term]).shape[1] for term in terms])
     if len(estimable) == len(owners):
         return [
@@ -49,10 +49,8 @@ def _effects(design: Design, terms: list[Term], estimable: Array) -> list[Effect
             for term, size in zip(terms, np.bincount(owners, minlength=len(terms)), strict=True)
             if size
         ]
-    projector, sizes = (
-        estimable.T @ estimable,
-        np.maximum(np.linalg.norm(design.values(terms), axis=0), 1e-300),
-    )
+    projector = estimable.T @ estimable
+    sizes = np.maximum(np.linalg.norm(design.values(terms), axis=0), 1e-300)
     groups = connected_components((np.abs(projector) > 1e-6) | (owners[:, None] == owners))[1]
     found = []
     for columns in (groups == group for group in np.unique(groups)):
@@ -126,7 +124,7 @@ class LeastSquares:
 
     @cached_property
     def covariance(self) -> Array:
-        """Of the coefficients, over the variance of the noise."""
+        """The covariance of the coefficients, over the variance of the noise."""
         inverse = solve_triangular(self._factors[1], np.eye(self.size))
         return inverse @ inverse.T
 
@@ -145,25 +143,29 @@ class LeastSquares:
         return max(self.squares / max(self.dof, 1), self.design.rounding)
 
     @cached_property
-    def places(self) -> list[slice]:
-        """Of each effect among the coefficients."""
+    def places(self) -> dict[Effect, slice]:
+        """The place of each effect among the coefficients."""
         ends = np.cumsum([each.dof for each in self.effects])
-        return [slice(end - each.dof, end) for each, end in zip(self.effects, ends, strict=True)]
+        return {each: slice(end - each.dof, end) for each, end in zip(self.effects, ends, strict=True)}
+
+    @property
+    def leverages(self) -> Array:
+        return (self.Q**2).sum(axis=1)
 
     @property
     def shared_coefficients(self) -> Array:
-        """One for each column of each effect's terms."""
+        """A coefficient for each column of each effect's terms."""
         return block_diag(*(each.shares for each in self.effects)) @ self.coefficients
 
     def polynomial(self) -> dict[Term, float]:
-        """In the coded columns."""
+        """Give the surface as a polynomial in the coded columns."""
         columns = (
             column for each in self.effects for term in each.terms for column in self.design.columns(term)
         )
         return added(zip(self.shared_coefficients, columns, strict=True))
 
     def partial_squares(self, contrasts: Array) -> float:
-        """What the fit would lose if these sums of its coefficients were zero."""
+        """Give what the fit would lose if these sums of its coefficients were zero."""
         values = contrasts @ self.coefficients
         return float(values @ np.linalg.solve(contrasts @ self.covariance @ contrasts.T, values))
 
@@ -175,8 +177,7 @@ class LeastSquares:
     def partners(self, term: Term) -> list[Term]:
         """List the estimated terms in which this one's effect would show."""
         loadings = np.abs(self._solved(self.design.values([term]))).max(axis=1, initial=0)
-        pairs = zip(self.effects, self.places, strict=True)
-        found = [effect.terms[0] for effect, place in pairs if loadings[place].max() > 1e-6]
+        found = [effect.terms[0] for effect, place in self.places.items() if loadings[place].max() > 1e-6]
         return [each for each in found if each] or found
 
     @property
