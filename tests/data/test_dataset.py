@@ -9,7 +9,7 @@ from fewfit.data.infer.kinds import column_kinds
 from fewfit.data.schema import Column, Schema
 from fewfit.data.tables.table import as_table
 from fewfit.reading.names import find_column
-from fewfit.runtime import collecting_notes
+from fewfit.runtime import collecting_notes, watching
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # notes that nobody collects
 
@@ -285,3 +285,43 @@ def test_a_category_that_reads_as_a_number_on_its_own_is_still_known(frame, read
     schema = make_dataset(frame.assign(mix=["10mm", "20mm", "none"] * 10)).schema
     for new in (read_text("x,mix\n0.5,20mm\n"), pd.DataFrame({"x": [0.5], "mix": ["20mm"]})):
         assert schema.values(new).tolist() == [[0.5, 1]]
+
+
+@pytest.mark.parametrize("options", [{"target": "z"}, {"target": "mix"}, {"ignore": ["x", "mix"]}])
+def test_the_notes_on_reading_are_told_once_even_after_an_error(frame, tmp_path, options):
+    (tmp_path / "runs.csv").write_text("Trial of 5 March\n" + frame.to_csv(index=False))
+    heard = []
+    with watching(lambda event: heard.append(str(event.note))), pytest.raises(InputError):
+        make_dataset(tmp_path / "runs.csv", **options)
+    assert sum("Rows skipped as titles" in each for each in heard) == 1
+
+
+def test_a_remark_with_a_comma_among_whole_numbers_is_a_missing_value():
+    cells = ["see note, page 2", *map(str, range(110, 400, 10))]
+    dataset = make_dataset(pd.DataFrame({"x": cells, "w": np.sin(range(N)), "y": np.cos(range(N))}))
+    np.testing.assert_array_equal(dataset.X[:, 0], [np.nan, *range(110, 400, 10)])
+
+
+def test_a_target_may_be_named_by_a_number(frame):
+    dataset = make_dataset(frame[["x", "y"]].set_axis([0, 1], axis=1), target=1)
+    np.testing.assert_array_equal(dataset.y, frame["y"])
+
+
+@pytest.mark.parametrize(("word", "stop"), [("water", "."), ("水", "。")])
+def test_a_stray_full_stop_makes_no_category(frame, word, stop):
+    dataset = make_dataset(frame.assign(mix=[word + stop, *["conc.", word] * 14, "conc."]))
+    assert dataset.schema.column("mix").categories == ("conc.", word)
+    np.testing.assert_array_equal(dataset.X[:, 1], [1, 0] * 15)
+
+
+def test_a_saved_model_keeps_two_categories_that_differ_by_a_full_stop():
+    assert [Column("mix", ("A", "A.")).value(each) for each in ("A", "a.")] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "words", [("ok", "nok"), ("i.O.", "n.i.O."), ("正常", "异常"), ("good", "defective")]
+)
+def test_the_same_words_are_a_verdict_beside_the_target_and_in_it(frame, words):
+    frame.insert(2, "qc", np.where(frame["y"] > 0.5, *words))
+    assert "qc" not in make_dataset(frame).schema.names
+    assert make_dataset(frame, target="qc").schema.targets[0].event.values == words[:1]

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 import fewfit
 from fewfit import InputError
 from fewfit.data import as_raw, make_dataset
+from fewfit.data.flag_signs import is_named_as_life
 from fewfit.data.preparation import prepare
 from fewfit.data.statements.stated import Stated
 from fewfit.runtime import collecting_notes
@@ -202,3 +203,9 @@ def test_a_factor_with_the_name_of_a_flag_stays_an_input(name, levels, response)
     data = make_dataset(pd.DataFrame({"T": heat, name: np.take(levels, is_high), response: y}))
     assert name in data.schema.names
     assert data.sides is None
+
+
+@pytest.mark.parametrize("name", ["FatigueLife", "Lebensdauer (h)", "TTF", "hours to rupture", "疲劳寿命"])
+def test_a_life_is_known_by_its_name(name):
+    assert is_named_as_life(name)
+    assert not any(map(is_named_as_life, ["cure time", "wildlife", "NF (dB)"]))

@@ -14,9 +14,10 @@ from fewfit.messages import InputError
 from fewfit.reading import RawTable, find_column, is_missing, parse_numbers, to_number
 from fewfit.reading.cells import label, name_key
 
-_PASSES = "pass(ed)?|ok|good|success(ful)?|accept(ed)?|i\\.?o\\.?|合格|通过|成功|良品?|正常"
+_PASSES = r"pass(ed)?|ok|good|success(ful)?|accept(ed)?|i\.?o\.?|合格|通过|成功|良品?|正常"
 _FAILS = (
-    "fail(ed|ure)?|ng|nok|not ok|bad|reject(ed)?|scrap|n\\.?i\\.?o\\.?|不合格|[未不]通过|失败|不良品?|异常"
+    r"fail(ed|ure)?|ng|nok|not ok|bad|reject(ed)?|scrap|defect(ive)?|n\.?i\.?o\.?"
+    r"|不合格|[未不]通过|失败|不良品?|异常"
 )
 PASS, FAIL = re.compile(_PASSES, re.IGNORECASE), re.compile(_FAILS, re.IGNORECASE)
 YES = re.compile(r"1|true|yes|y|wahr|ja|是|有|真", re.IGNORECASE)
@@ -80,7 +81,7 @@ class Event:
         return events / np.where(trials > 0, trials, np.nan)
 
 
-def is_verdict(cells: pd.Series) -> bool:
+def holds_verdicts(cells: pd.Series) -> bool:
     """Tell whether a column holds only words for a pass and for a fail."""
     if cells.dtype.kind in "fiubMm" or cells.nunique() > _MOST_SPELLINGS:
         return False

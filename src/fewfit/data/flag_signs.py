@@ -39,9 +39,12 @@ _NAMES = (
 _STATUS = r"status|state|event|delta|fail(ed|ure)?|broken?|fractured?|dead|died|observed|状态|失效|断裂|故障"
 _VAGUE = r"nd|state|delta"  # neodymium, a valve's state, a difference: the results must repeat as limits do
 _REMARK = r"flags?|qual(ifier)?|remarks?|rmk|code|is|是否|标记|标志|备注"
-_LIFE = (
-    r"li[fv]es?|lifetime|\w*cycles?|time|ttf|nf|hours?|hrs?|days?|weeks?|months?|duration|survival|endurance"
-    r"|miles|mileage|km|lebensdauer|寿命|时间|循环|周次|次数"
+_LIFE = re.compile(
+    r"(?<![a-z])(life|lives|cycles|endurance|survival|ttf|lebensdauer)|to.?(fail|ruptur|break)|寿命|失效"
+)
+# These may be a life too, and are taken for one beside a column of flags.
+_DURATION = (
+    r"\w*cycles?|time|nf|hours?|hrs?|days?|weeks?|months?|duration|miles|mileage|km|时间|循环|周次|次数"
 )
 
 # These are choices. Limits are set by a test's end or a method, so they repeat where results do not.
@@ -74,7 +77,10 @@ def flag_signs(table: Table, name: str, response: str, y: Array) -> list[FlagSig
     if not 2 <= len(levels) <= _MOST_FLAGS:
         return []
     named = next((each for each in _NAMES if _has_word(name, each[0])), None)
-    is_life, is_status = _has_word(response, _LIFE), _has_word(name, _STATUS)
+    is_life, is_status = (
+        is_named_as_life(response) or _has_word(response, _DURATION),
+        _has_word(name, _STATUS),
+    )
 
     def piled(chosen: list[str]) -> bool:
         return _is_piled(y[known], np.isin(keys[known], chosen))
@@ -126,6 +132,10 @@ def flag_signs(table: Table, name: str, response: str, y: Array) -> list[FlagSig
     if is_named or (heap and (is_status or _has_word(name, _REMARK))):
         return [sign(heap or [usual], side, is_worded=False)]
     return [sign([key], 0, is_worded=False) for key in heap if _is_one_limit(y[known], keys[known] == key)]
+
+
+def is_named_as_life(name: str) -> bool:
+    return bool(_LIFE.search(_words(name)))
 
 
 def lean(y: Array, marked: Flags) -> float:

@@ -1,5 +1,6 @@
 """From a table and the user's words to a dataset, with the doubts that only the user can resolve."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,7 +34,7 @@ from fewfit.data.tables.table import Source, Table, as_table
 from fewfit.messages import InputError, Message
 from fewfit.runtime import collecting_notes, note, repeat, working
 
-CHANCE = (0.0, 1.0)
+_CHANCE = (0.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +56,7 @@ class Preparation:
 def prepare(data: Source, stated: Stated) -> Preparation:
     """Choose the responses, the inputs and how rows are split. Rows with no response are left out."""
     table = as_table(data)
-    with collecting_notes() as notes:
-        check_upright(table, stated)
-        draft = Draft.of(table, with_plan(stated.matched(table.names), table))
-    failing = {target.name for target in draft.targets if target.failures}  # whose words could be read
-    repeat(
-        *(each for each in table.notes if "cells" not in each.values or each.values["name"] not in failing)
-    )
-    repeat(*notes)
-    note_outcomes(draft.whole, draft.targets)
-    if results := [
-        name for name in planned_responses(table) if name in set(draft.inputs.names) - draft.named
-    ]:
-        note_left_out(Message("the plan's other responses"), results)
-        draft = draft.assuming({"ignore": results})
-    _check_inputs(draft)
-    note_absent_typos(draft.whole, draft.stated.typo)
+    draft = _first_draft(table, stated)
     with collecting_notes() as notes:
         inferred, doubts = infer(draft)
     dataset = _dataset(inferred)
@@ -85,15 +71,10 @@ def prepare(data: Source, stated: Stated) -> Preparation:
     assumed = [name for doubt in doubts for name in doubt.likelier.keywords.get("ignore", ())]
     note_left_out(Message("in doubt"), [name for name in assumed if name in draft.inputs.names])
     schema = with_knowledge(dataset.schema, *stated.knowledge(table.names))
-    # A result such as >100 or <0 lies beyond that value, which is then no bound.
-    beyond = (
-        dataset.Y if dataset.sides is None else dataset.Y + 1e-9 * dataset.sides * (1 + np.abs(dataset.Y))
-    )
-    bounds = (_bounds(inferred.whole, *each) for each in zip(schema.targets, beyond.T, strict=True))
     dataset = replace(
         dataset,
         schema=schema,
-        structure=replace(dataset.structure, bounds=tuple(bounds)),
+        structure=replace(dataset.structure, bounds=_bounds(dataset, schema.targets)),
         sheet=RunSheet.of(inferred.whole, schema, _measured(inferred)),
         mistyped=mistyped_cells(inferred.whole, schema, inferred.typos),
     )
@@ -105,6 +86,28 @@ def prepare(data: Source, stated: Stated) -> Preparation:
     _note_structure(dataset)
     doubts += doubt_commas(table, [column.name for column in schema.columns])
     return Preparation(_with_failures(dataset, inferred.whole), typos + doubts, draft)
+
+
+def _first_draft(table: Table, stated: Stated) -> Draft:
+    """Apply the user's words and the plan's. Tell the notes even after an error, which they may explain."""
+    failing: set[str] = set()  # responses whose words were read after all, as failed runs
+    try:
+        with collecting_notes() as notes:
+            check_upright(table, stated)
+            draft = Draft.of(table, with_plan(stated.matched(table.names), table))
+        failing = {target.name for target in draft.targets if target.failures}
+    finally:
+        due = (
+            each for each in table.notes if not ("cells" in each.values and each.values["name"] in failing)
+        )
+        repeat(*due, *notes)
+    note_outcomes(draft.whole, draft.targets)
+    if results := [name for name in planned_responses(table) if name in draft.open_inputs]:
+        note_left_out(Message("the plan's other responses"), results)
+        draft = draft.assuming({"ignore": results})
+    _check_inputs(draft)
+    note_absent_typos(draft.whole, draft.stated.typo)
+    return draft
 
 
 def _with_failures(dataset: Dataset, table: Table) -> Dataset:
@@ -122,7 +125,7 @@ def _with_failures(dataset: Dataset, table: Table) -> Dataset:
         Y=np.c_[dataset.Y, schema.values(raw, columns)],
         sides=schema.sides(raw, schema.targets),
         trials=schema.trials(raw),
-        structure=replace(dataset.structure, bounds=(*dataset.structure.bounds, *[CHANCE] * len(columns))),
+        structure=replace(dataset.structure, bounds=(*dataset.structure.bounds, *[_CHANCE] * len(columns))),
     )
 
 
@@ -228,13 +231,14 @@ def _check_positive(column: Column, x: np.ndarray, rows: Indices) -> None:
         )
 
 
-def _bounds(table: Table, target: Column, y: np.ndarray) -> Bounds:
-    """As stated, or else as the unit and the values show them."""
-    if target.event:
-        return CHANCE
-    if target.bounds:
-        return target.bounds[0], target.bounds[1]
-    return bounds_of(target, y[~np.isnan(y)])
+def _bounds(dataset: Dataset, targets: Sequence[Column]) -> tuple[Bounds, ...]:
+    """Take each response's bounds as stated, or else as its unit and its values show them."""
+    Y = dataset.Y
+    if (
+        dataset.sides is not None
+    ):  # a result such as >100 or <0 lies beyond that value, which is then no bound
+        Y = Y + 1e-9 * dataset.sides * (1 + np.abs(Y))
+    return tuple(_CHANCE if each.event else bounds_of(each, y) for each, y in zip(targets, Y.T, strict=True))
 
 
 def _note_rows(draft: Draft, dataset: Dataset) -> None:

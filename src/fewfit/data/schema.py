@@ -17,7 +17,7 @@ from fewfit.data.tables.percentages import counts_in_percent, has_percent_sign, 
 from fewfit.data.tables.table import Source, as_raw
 from fewfit.messages import InputError, Message
 from fewfit.reading import RawTable, category_codes, find_column, is_missing, name_key, parse_numbers
-from fewfit.reading.cells import label, label_key, split_unit, to_number
+from fewfit.reading.cells import key_without_stop, label, label_key, split_unit, to_number
 from fewfit.reading.names import unique_names
 from fewfit.reading.numbers import limit_sides
 from fewfit.runtime import checkpoint
@@ -33,7 +33,8 @@ def categories_of(cells: pd.Series) -> tuple[str, ...]:
     labels = dict.fromkeys(map(label, (cells.unique() if cells.dtype == "str" else cells).tolist()))
     signs = {"+", "-"} if "+" in labels else set()  # the levels of a two-level design
     spelling = {label_key(text): text for text in reversed(labels) if text in signs or not is_missing(text)}
-    return tuple(sorted(spelling.values()))
+    dotted = {key for key, text in spelling.items() if key != key_without_stop(text) in spelling}
+    return tuple(sorted(text for key, text in spelling.items() if key not in dotted))
 
 
 def finite_numbers(name: str, cells: pd.Series, rows: Indices) -> Array:

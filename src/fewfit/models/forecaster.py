@@ -252,7 +252,7 @@ def read_history(
     table = Table.of(raw, lenient=True, date_order=clock.date_order if clock else "")
     log, present = Log(table, None, None), set(map(name_key, table.names))
     if clock and name_key(clock.column) in present:
-        log = Log.of(table, clock.column, [])
+        log = Log.of(table, clock.column, []).in_unit_of(clock)
         _check_spacing(clock, log, None if sensing else log.past(schema.targets[0]))
     elif clock and clock.every:
         raise InputError(

@@ -96,12 +96,20 @@ def label_key(text: str) -> str | float:
     return number if number is not None else text if text in ("Co", "Cs", "Hf") else name_key(text)
 
 
+def key_without_stop(text: str) -> str | float:
+    """Give the key that “water.” has where “water” is a category."""
+    return label_key(text.rstrip(".。"))
+
+
 def category_codes(cells: Iterable[object], categories: Sequence[str]) -> list[float]:
     """Each cell's position among the categories: NaN if it is missing, and −1 if it is none of them."""
     index = {label_key(text): float(code) for code, text in enumerate(categories)}
     cleaned = cache(clean_text)
     labels = [cleaned(cell) if isinstance(cell, str) else clean_text(cell) for cell in cells]
-    codes = {text: index.get(label_key(text), nan if is_missing(text) else -1) for text in set(labels)}
+    codes = {
+        text: index.get(label_key(text), nan if is_missing(text) else index.get(key_without_stop(text), -1))
+        for text in set(labels)
+    }
     return [codes[text] for text in labels]
 
 

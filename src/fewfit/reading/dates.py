@@ -16,6 +16,7 @@ _SEARCHED, _SAMPLE = 200, 20  # the first cells, and the filled ones among them,
 _READABLE = 0.8  # a choice: the share of cells that must be dates. A note names the others.
 _HALF_YEAR = 183  # days. A longer step back, without years, is a step forward over New Year.
 _DAY_NUMBERS = (20_000, 80_000)  # a spreadsheet's, from 1954 to 2119
+_TICK = 5  # seconds. A choice: a logger's times are multiples of it, and other numbers are so only by chance.
 _UNIX_SECONDS = (1e8, 5e9)  # from 1973 to 2128
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -41,6 +42,7 @@ DAY_OF_YEAR = re.compile(  # as a spreadsheet shows a date that was typed withou
     rf"(?:(?P<month>\d\d?)月(?P<day>\d\d?)[日号]|(?P<nth>\d\d?)(?:-|\. )(?P<name>{_MONTH}))(?: ?{_TIME})?",
     re.IGNORECASE,
 )
+_PERIOD = re.compile(r"(.*\S[ T]\d\d?:\d\d) ?[-–~] ?(\d\d?):\d\d")  # 2024-03-05 08:00-09:00
 TIME_NAME = re.compile(r"(?<![a-z])(time|zeit)(?![a-z])|时间|时刻", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|日期|时间戳", re.IGNORECASE)
 
@@ -55,6 +57,16 @@ def is_date(cell: object) -> bool:
 
 def is_clock(cell: object) -> bool:
     return bool(CLOCK.fullmatch(_text(cell)))
+
+
+def period_starts(cells: list) -> list:
+    """Cut 08:00-09:00 to its start. The column shows that -09:00 is no zone: a zone moves only an hour."""
+    if not any(_PERIOD.fullmatch(_text(cell)) for cell in cells[:_SAMPLE]):
+        return cells
+    matches = [_PERIOD.fullmatch(_text(cell)) for cell in cells]
+    if np.ptp([int(match[2]) for match in matches if match]) <= 1:
+        return cells
+    return [match[1] if match else cell for cell, match in zip(cells, matches, strict=True)]
 
 
 def _seconds(match: re.Match[str]) -> float:
@@ -74,10 +86,9 @@ def utc_offset(cell: object) -> dt.timedelta | None:
 
 
 def _zone(match: re.Match[str]) -> dt.timezone | None:
-    if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)?", match["zone"] or ""):
-        return dt.timezone(
-            int(offset[1] + "1") * dt.timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-        )
+    if offset := re.fullmatch(r"([+-])([01]\d):?(\d\d)?", match["zone"] or ""):
+        size = dt.timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return dt.timezone(size if offset[1] == "+" else -size)
     return dt.UTC if match["zone"] else None
 
 
@@ -122,6 +133,12 @@ def _without_years(matches: list[re.Match[str] | None]) -> pd.Series:
     return pd.to_timedelta(days, unit="D").dt.round("s")
 
 
+def _show_time_of_day(days: pd.Series) -> bool:
+    """Tell 45364.85417, which is 20:30, from a duration of that size, such as 45364.85 seconds."""
+    seconds = (days * 86400).round()
+    return bool((seconds % _TICK == 0).all() and (days != days.round(3)).any())
+
+
 def _from_numbers(name: str, numbers: pd.Series) -> pd.Series | None:
     """Spreadsheet day numbers, 20240131, 20240131083000, and Unix seconds or milliseconds."""
     dated = _DATE_NAME.search(name)
@@ -133,7 +150,7 @@ def _from_numbers(name: str, numbers: pd.Series) -> pd.Series | None:
     def lie_within(ends: tuple[float, float], scale: float = 1) -> bool:
         return low > ends[0] * scale and high < ends[1] * scale
 
-    if dated and lie_within(_DAY_NUMBERS):  # a “time” of this size is a duration
+    if lie_within(_DAY_NUMBERS) and (dated or _show_time_of_day(numbers.dropna())):
         return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
     for form, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M", 1e4), ("%Y%m%d%H%M%S", 1e6)):
         if lie_within((1900_00_00, 2100_00_00), scale):
@@ -152,7 +169,7 @@ def time_readings(name: str, cells: pd.Series, order: str | None = None) -> dict
         return {"": cells}
     if cells.dtype.kind in "fiub":
         return {} if (times := _from_numbers(name, cells)) is None else {"": times}
-    listed = cells.tolist()
+    listed = period_starts(cells.tolist())
     first = [cell for cell in listed[:_SEARCHED] if not is_missing(cell)][:_SAMPLE]
     if first and all(map(is_clock, first)):
         clocks = (CLOCK.fullmatch(_text(cell)) for cell in listed)

@@ -1,6 +1,7 @@
 """How columns are named and found."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -63,6 +64,12 @@ def own_name(names: Collection[str], text: str) -> str:
     return find_column(names, text) if also_called(names, text) else text
 
 
+def as_list(given: Any) -> list[Any]:
+    """Take one name, several or None alike. A DataFrame's column may be named by a number."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
+
+
 def find_columns(names: Collection[str], wanted: str | Sequence[str]) -> list[str]:
-    listed = [wanted] if isinstance(wanted, str) else wanted
-    return list(dict.fromkeys(find_column(names, name) for name in listed))
+    return list(dict.fromkeys(find_column(names, name) for name in as_list(wanted)))

@@ -1,18 +1,14 @@
 """For a life test: the life that nine in ten survive, B10, at the settings that were tested."""
 
-import re
-
 import numpy as np
 
 from fewfit._utils.arrays import evenly
 from fewfit._utils.formatting import number
+from fewfit.data.flag_signs import is_named_as_life
 from fewfit.messages import _
 from fewfit.report.content import Grid, Section, section
 from fewfit.study.results import Study
 
-_LIFE = re.compile(
-    r"(?<![a-z])(life|cycles|endurance|survival)|to.?(fail|ruptur|break)|寿命|失效", re.IGNORECASE
-)
 _MOST_SETTINGS, _MOST_INPUTS = 12, 6  # that are listed
 _LEVEL = 0.8  # of the interval whose lower end 90% pass
 
@@ -41,4 +37,4 @@ def _is_life(study: Study) -> bool:
     """By its name, or by run-outs on a log scale, which a detector that saturates seldom has."""
     data = study.dataset
     has_run_outs = (data.limit_sides > 0).any() and study.saved.learned_logs
-    return bool(data.y.min() > 0 and (has_run_outs or _LIFE.search(data.schema.target)))
+    return bool(data.y.min() > 0 and (has_run_outs or is_named_as_life(data.schema.target)))

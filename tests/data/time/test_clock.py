@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from simulated_logs import HOURS, VALUES, autocorrelated, forecast, history_of, slow_noise
 
+from fewfit.data import Column, Schema, as_raw
 from fewfit.data.time.clock import Clock, count_steps
 from fewfit.messages import InputError
+from fewfit.models.forecaster import read_history
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -77,3 +79,38 @@ def test_uneven_days_neither_repeat_nor_leave_gaps():
     read = history_of(pd.DataFrame({"date": days, "y": autocorrelated(rng, 70, 0.9)}))
     assert not {"repeat", "Gaps"} & set(read.notes.split())
     assert len(read.series.y) == 70
+
+
+@pytest.mark.parametrize("dash", ["-", " - ", "~"])
+def test_a_period_is_read_as_its_start_and_its_end_is_no_zone(dash):
+    periods = [f"{time:%Y-%m-%d %H:%M}{dash}{time.hour + 1:02}:00" for time in HOURS]
+    read = history_of(pd.DataFrame({"time": periods, "y": VALUES}))
+    assert list(read.series.times) == list(HOURS)
+    assert read.series.spelling(HOURS[5]) == f"{HOURS[5]:%Y-%m-%d %H:%M}"
+
+
+def test_a_western_zone_is_no_end_of_a_period():
+    times = pd.date_range("2024-03-09", periods=60, freq="h", tz="America/New_York")
+    read = history_of(pd.DataFrame({"time": [time.isoformat(" ", "minutes") for time in times], "y": VALUES}))
+    assert list(read.series.times) == list(times)
+
+
+DAY_NUMBERS = ((HOURS - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)).to_numpy()
+
+
+@pytest.mark.parametrize("decimals", [5, 10])
+def test_day_numbers_with_a_time_of_day_are_times(decimals):
+    read = history_of(pd.DataFrame({"time": DAY_NUMBERS.round(decimals), "y": VALUES}))
+    assert list(read.series.times) == list(HOURS)
+
+
+@pytest.mark.parametrize("step", [1, 0.25, 0.123456])
+def test_a_duration_of_the_size_of_a_day_number_stays_a_number(step):
+    frame = pd.DataFrame({"time": 45000 + step * np.arange(60), "y": VALUES})
+    assert history_of(frame, time="time").clock.unit == "number"
+
+
+def test_a_clock_of_plain_numbers_reads_day_numbers_as_such():
+    raw, schema = as_raw(pd.DataFrame({"time": DAY_NUMBERS, "y": VALUES})), Schema((), (Column("y"),))
+    series = read_history(raw, schema, (), Clock("time", "number", 1 / 24), None, {}, False)
+    np.testing.assert_array_equal(series.times, DAY_NUMBERS)

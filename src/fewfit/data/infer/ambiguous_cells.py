@@ -58,9 +58,10 @@ def doubt_commas(table: Table, names: Sequence[str]) -> list[Doubt]:
     separated = [name for name in names if table.formats[name].thousands == ","]
     if not separated or raw.decimal or raw.decimal_shown:
         return []
-    if not (columns := [name for name in separated if not shown_mark(raw.cells(name))]):
+    doubtful = {name: next(filter(is_doubtful, raw.cells(name)), None) for name in separated}
+    if not (columns := [name for name in separated if doubtful[name] and not shown_mark(raw.cells(name))]):
         return []
-    cell = next(filter(is_doubtful, raw.cells(columns[-1])))
+    cell = doubtful[columns[-1]]
     thousands, decimals = (
         Choice(
             Message("If {number}", number=number),

@@ -27,7 +27,9 @@ def unit_of(column: Column) -> str:
 
 
 def bounds_of(column: Column, y: Array) -> Bounds:
-    low, high = natural_bounds(column.scale * y, column.suffix or unit_of(column))
+    if column.bounds:
+        return column.bounds[0], column.bounds[1]
+    low, high = natural_bounds(column.scale * y[~np.isnan(y)], column.suffix or unit_of(column))
     return low / column.scale, high / column.scale
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from fewfit.data.tables.table import Table
 from fewfit.data.time.timeline import Timeline, find_timeline
 from fewfit.messages import InputError
 from fewfit.reading import name_key
+from fewfit.reading.names import as_list
 from fewfit.runtime import collecting_notes
 
 MIN_ROWS = 4  # a stated limit on input: the orthogonal array L4
@@ -98,12 +98,15 @@ class Draft:
     def named(self) -> set[str]:
         """The columns whose role is stated, and so is never questioned."""
         said = self.stated
-        directions = [
-            text for way in (said.rises, said.falls) for text in ([way] if isinstance(way, str) else way)
-        ]
+        directions = [*as_list(said.rises), *as_list(said.falls)]
         keys = {name_key(part) for text in directions for part in (text, text.rpartition("=")[2])}
         followed = (name for name in self.candidates.names if name_key(name) in keys)
         return {*said.chosen, *said.log, *said.ignore, *said.category, *said.by, *followed}
+
+    @cached_property
+    def open_inputs(self) -> dict[str, Array]:
+        """The values of each input whose role may be questioned."""
+        return {name: x for name, x in self.inputs.by_name.items() if name not in self.named}
 
     @cached_property
     def y(self) -> Array:
@@ -126,8 +129,7 @@ def _time_and_group(stated: Stated) -> list[str]:
 
 
 def _responses(table: Table, stated: Stated, taken: Sequence[str]) -> tuple[Table, tuple[Column, ...], Array]:
-    target = stated.target
-    wanted: list[Any] = list(target or [None]) if isinstance(target, list | tuple) else [target]
+    wanted = as_list(stated.target) or [None]
     chosen = dict.fromkeys(choose_target(table, name, taken, or_verdict=True) for name in wanted)
     table, targets = with_outcomes(table, list(chosen), stated)
     Y = np.column_stack([finite_numbers(each.name, table.frame[each.name], table.rows) for each in targets])

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit.data.events import FAIL, PASS
 from fewfit.data.schema import Column
 
 _OUTPUT = re.compile(r"[(\[（] ?(output|result|response|输出|结果|响应) ?[)\]）]", re.IGNORECASE)
@@ -21,10 +22,6 @@ _VERDICT = re.compile(
     r"(.*[\W_])?(pass(ed)?|fail(ed)?|ok|success|accept(ed)?|reject(ed)?)\??|(是否)?(合格|成功)", re.IGNORECASE
 )
 _PADDING = re.compile(r"[(\[（].*?[)\]）]|(?<![a-z])(of|mean|average|avg)(?![a-z])|平均值?", re.IGNORECASE)
-_GOOD = re.compile(r"pass(ed)?|ok|good|accept(ed)?|success(ful)?|合格|通过|成功|良品?", re.IGNORECASE)
-_BAD = re.compile(
-    r"fail(ed|ure)?|nok|ng|bad|reject(ed)?|scrap|defect(ive)?|不合格|[未不]通过|失败|不良品?", re.IGNORECASE
-)
 
 
 def is_named_as_output(name: str, header: Iterable[Mapping[str, str]]) -> bool:
@@ -50,4 +47,4 @@ def is_verdict(column: Column, values: Array) -> bool:
     words = column.categories
     if _VERDICT.fullmatch(column.name):
         return len(np.unique(values[~np.isnan(values)])) == 2
-    return len(words) == 2 and any(_GOOD.fullmatch(a) and _BAD.fullmatch(b) for a, b in (words, words[::-1]))
+    return len(words) == 2 and any(PASS.fullmatch(a) and FAIL.fullmatch(b) for a, b in (words, words[::-1]))

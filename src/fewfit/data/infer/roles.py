@@ -9,7 +9,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.formatting import cell_text, some
-from fewfit.data.events import failed, is_verdict
+from fewfit.data.events import failed, holds_verdicts
 from fewfit.data.flag_signs import flag_signs
 from fewfit.data.infer.design import is_count
 from fewfit.data.infer.estimates import estimates, is_estimate_name, stored_columns
@@ -52,6 +52,10 @@ class Inputs:
         return [column.name for column in self.columns]
 
     @property
+    def by_name(self) -> dict[str, Array]:
+        return dict(zip(self.names, self.X.T, strict=True))
+
+    @property
     def categorical(self) -> Flags:
         return np.array([bool(column.categories) for column in self.columns], bool)
 
@@ -87,7 +91,8 @@ def choose_target(
     measured = (
         name
         for name in reversed(table.names)
-        if name not in taken and (_is_measured(table, name) or (or_verdict and is_verdict(table.frame[name])))
+        if name not in taken
+        and (_is_measured(table, name) or (or_verdict and holds_verdicts(table.frame[name])))
     )
     last = {name: parse_numbers(table.frame[name]).values for name in islice(measured, _LAST_COLUMNS)}
     derived = {name for source in last if not is_estimate_name(source) for name in estimates(last, source)}

@@ -10,7 +10,7 @@ from fewfit.data.tables.table import Table
 from fewfit.messages import InputError
 from fewfit.reading import name_key, parse_numbers
 from fewfit.reading.dates import is_date
-from fewfit.reading.names import also_called
+from fewfit.reading.names import also_called, as_list
 
 # These define a sideways table. They are choices, and naming the target overrules them.
 _NUMERIC_SHARE = 0.8  # of its columns that hold numbers; the others hold names and units
@@ -20,7 +20,7 @@ _LABEL_COLUMNS = 3  # at the left, which may hold a quantity's number, its group
 
 def check_upright(table: Table, stated: Stated) -> None:
     """A target that names a column shows that the table is upright. One that names a row shows it is not."""
-    targets = [stated.target] if isinstance(stated.target, str) else stated.target or ()
+    targets = as_list(stated.target)
     keys, names = set(map(name_key, targets)), table.names
     if keys & set(map(name_key, names[1:])) or any(also_called(names, target) for target in targets):
         return

@@ -15,6 +15,7 @@ from fewfit.data.schema import Column
 from fewfit.data.tables.table import Table
 from fewfit.messages import InputError, Message, Setting
 from fewfit.reading import clean_text, find_column, name_key, parse_numbers
+from fewfit.reading.names import as_list
 from fewfit.runtime import note
 
 # {"status": 0}, or the command line's "status=0". With several responses, {"life=status": 0} names one.
@@ -32,17 +33,15 @@ def matched_flags(names: Collection[str], given: Flagged | None, option: str) ->
     pairs = given.items() if isinstance(given, Mapping) else _split(names, given or (), option)
     found: dict[str, list[str]] = {}
     for key, values in pairs:
-        listed = values if isinstance(values, list | tuple | set | np.ndarray) else [values]
-        found.setdefault("=".join(filter(None, owner_and_column(names, key))), []).extend(
-            map(clean_text, listed)
-        )
+        spelt = "=".join(filter(None, owner_and_column(names, key)))
+        found.setdefault(spelt, []).extend(map(clean_text, [None] if values is None else as_list(values)))
     return found
 
 
 def _split(names: Collection[str], texts: str | Sequence[str], option: str) -> list[tuple[str, str]]:
     """At the last = that follows a column's name, since a flag such as <= has one of its own."""
     keys, pairs = set(map(name_key, names)), []
-    for text in [texts] if isinstance(texts, str) else texts:
+    for text in as_list(texts):
         cuts = [(text[: sign.start()], text[sign.end() :]) for sign in re.finditer("[=＝]", text)]
         if not cuts:
             raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 from fewfit.data.schema import Column, Limits, Schema
 from fewfit.data.structure import UNBOUNDED, Bounds, Structure
 from fewfit.messages import InputError, Message
-from fewfit.reading.names import find_column
+from fewfit.reading.names import as_list, find_column
 from fewfit.runtime import note
 
 
@@ -44,7 +44,7 @@ def _response(schema: Schema, wanted: str) -> str:
 def _pairs(schema: Schema, given: str | Sequence[str]) -> list[tuple[str, str]]:
     """Responses and inputs. INPUT stands for every response, and RESPONSE=INPUT for one."""
     pairs = []
-    for text in [given] if isinstance(given, str) else given:
+    for text in as_list(given):
         response, _, wanted = ("", "", text) if text in schema.names else text.rpartition("=")
         name = find_column(schema.names, wanted)
         if schema.inputs[schema.names.index(name)].categories:

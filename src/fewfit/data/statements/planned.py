@@ -9,6 +9,7 @@ from fewfit.data.structure import PlannedRange, Structure
 from fewfit.data.tables.table import Table
 from fewfit.messages import InputError
 from fewfit.reading import name_key
+from fewfit.reading.names import as_list
 from fewfit.reading.plan_sheet import PlannedInput
 from fewfit.runtime import note
 
@@ -22,22 +23,16 @@ def planned_inputs(table: Table) -> dict[str, PlannedInput]:
 
 def with_plan(stated: Stated, table: Table) -> Stated:
     """Planned inputs are settings, and so never questioned."""
-    targets = [stated.target] if isinstance(stated.target, str) else stated.target or ()
-    spent = set(map(name_key, [*targets, *stated.ignore, *stated.block, *stated.by, stated.time or ""]))
-    inputs = {
-        name: each
+    spent = [*as_list(stated.target), *stated.ignore, *stated.block, *stated.by, stated.time or ""]
+    kinds = {
+        name: each.kind
         for name, each in planned_inputs(table).items()
-        if name_key(name) not in spent and name in (stated.inputs or table.names)
+        if name_key(name) not in map(name_key, spent) and name in (stated.inputs or table.names)
     }
-    return stated.adding(
-        {
-            "settable": [name for name in inputs if name not in stated.measured],
-            "category": [name for name, each in inputs.items() if each.kind == "categories"],
-            "log": [
-                name for name, each in inputs.items() if each.kind == "log" and name not in stated.category
-            ],
-        }
-    )
+    settable = [name for name in kinds if name not in stated.measured]
+    category = [name for name in kinds if kinds[name] == "categories"]
+    log = [name for name in kinds if kinds[name] == "log" and name not in stated.category]
+    return stated.adding({"settable": settable, "category": category, "log": log})
 
 
 def planned_responses(table: Table) -> list[str]:
@@ -71,11 +66,6 @@ def planned_structure(structure: Structure, columns: tuple[Column, ...], table: 
             constraints.append(text)
         except InputError as error:
             note("The plan's constraint “{text}” is ignored. {reason}", text=text, reason=error.message)
-    return replace(
-        structure,
-        log_scales=tuple(
-            at for at in structure.log_scales if at in structure.stated_logs or at not in numbers
-        ),
-        ranges=tuple(PlannedRange(at, *each.values) for at, each in numbers.items()),
-        constraints=tuple(constraints),
-    )
+    logs = tuple(at for at in structure.log_scales if at in structure.stated_logs or at not in numbers)
+    ranges = tuple(PlannedRange(at, *each.values) for at, each in numbers.items())
+    return replace(structure, log_scales=logs, ranges=ranges, constraints=tuple(constraints))

@@ -50,6 +50,17 @@ class Log:
         offsets = pd.Series(list(map(utc_offset, ordered.raw.cells(name))), dtype="m8[us]").ffill().bfill()
         return cls(ordered, name, timeline.times, spelling, offsets.fillna(pd.Timedelta(0)).to_numpy())
 
+    def in_unit_of(self, clock: Clock) -> "Log":
+        """Keep day numbers as plain numbers, if the training table's were not seen to be times."""
+        cells = self.table.frame[self.time]
+        if (
+            clock.unit != "number"
+            or cells.dtype.kind not in "fiu"
+            or np.asarray(self.times).dtype.kind != "M"
+        ):
+            return self
+        return replace(self, times=cells.ffill().bfill().to_numpy(float), spelling=None)
+
     @property
     def wall_times(self) -> np.ndarray:
         assert self.times is not None

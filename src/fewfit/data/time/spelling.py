@@ -12,7 +12,7 @@ import pandas as pd
 from fewfit._utils.arrays import evenly
 from fewfit.data.tables.spelling import SpeltTime
 from fewfit.reading.cells import label
-from fewfit.reading.dates import CLOCK, DATE, DAY_OF_YEAR, ORDERS, order_shown
+from fewfit.reading.dates import CLOCK, DATE, DAY_OF_YEAR, ORDERS, order_shown, period_starts
 
 _DIGITS = ("{time:%Y%m%d}", "{time:%Y%m%d%H%M}", "{time:%Y%m%d%H%M%S}", "{unix:.0f}", "{unix:.0f}000")
 _PARTS = {"y": "year", "m": "month", "d": "day"}
@@ -33,7 +33,9 @@ class TimeSpelling:
         is_dated, rows = times.dtype.kind == "M", evenly(len(cells), _CELLS_TRIED)
         if times.dtype.kind not in "Mm" or (is_dated and isinstance(cells.iloc[-1], dt.date)):
             return None
-        texts = [unicodedata.normalize("NFKC", label(cell)) for cell in cells.iloc[rows].tolist()]
+        texts = [
+            unicodedata.normalize("NFKC", label(cell)) for cell in period_starts(cells.iloc[rows].tolist())
+        ]
         templates = list(_DIGITS) if is_dated else []
         for pattern in (DATE,) if is_dated else (DAY_OF_YEAR, CLOCK):
             if matches := list(filter(None, map(pattern.fullmatch, texts))):
