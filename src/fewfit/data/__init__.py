@@ -1,4 +1,4 @@
-"""From cells to what models learn from: formats, the schema, the structure, datasets, splits and series."""
+"""Turns cells into what models learn from: formats, the schema, the structure, datasets and series."""
 
 from fewfit.data.dataset import Dataset
 from fewfit.data.encoder import Encoder

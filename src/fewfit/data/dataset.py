@@ -51,7 +51,7 @@ class Dataset:
 
     @property
     def limit_sides(self) -> Indices:
-        """Of the first response: 1 where the true value lies above y, −1 where below, and else 0."""
+        """The first response's sides: 1 where the true value lies above y, −1 where below, and else 0."""
         return np.zeros(len(self.Y), np.intp) if self.sides is None else self.sides[:, 0]
 
     @property
@@ -129,15 +129,12 @@ class Dataset:
         return replace(self, **{name: values[rows] for name, values in by_row.items() if values is not None})
 
     def response(self, index: int) -> "Dataset":
-        """With one response alone, and the rows that have it."""
-        schema = replace(self.schema, targets=(self.schema.targets[index],))
-        sides = None if self.sides is None else self.sides[:, [index]]
+        """Keep one response alone, and the rows that have it."""
+        by_response = {name: getattr(self, name) for name in ("Y", "sides", "trials")}
         alone = replace(
             self,
-            schema=schema,
+            schema=replace(self.schema, targets=(self.schema.targets[index],)),
             structure=self.structure.of_response(index),
-            Y=self.Y[:, [index]],
-            sides=sides,
-            trials=None if self.trials is None else self.trials[:, [index]],
+            **{name: values[:, [index]] for name, values in by_response.items() if values is not None},
         )
         return alone.take(~np.isnan(alone.y))

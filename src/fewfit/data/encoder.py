@@ -1,4 +1,4 @@
-"""From a schema's values to the finite matrix that estimators take."""
+"""Turns a schema's values into the finite matrix that estimators take."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Encoder:
 
     @property
     def category_counts(self) -> Indices:
-        """For each input; 0 for a number."""
+        """The number of each input's categories, which is 0 for a number."""
         counts = np.zeros(self.source.max() + 1, np.intp)
         np.maximum.at(counts, self.source, self.category + 1)
         return counts

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -42,9 +42,8 @@ class Event:
     def shares(self, raw: RawTable, heading: str, learned: Format) -> Array:
         """Read each row's share of events, which is 0 or 1 for one trial. It is NaN if there is no result."""
         if self.failure_of:
-            numbers = _numbers(
-                without(raw, heading, is_failed := failed(raw.cells(heading), self.values)), heading
-            )
+            is_failed = failed(raw.cells(heading), self.values)
+            numbers = _numbers(raw.blanked(heading, is_failed), heading)
             return np.select([is_failed, ~np.isnan(numbers)], [1, 0], np.nan)
         cells = convert(raw, heading, learned)[0]
         if self.trials:
@@ -120,10 +119,3 @@ def failed(cells: pd.Series, words: Sequence[str]) -> Flags:
     if cells.dtype.kind in "fiu":
         return holds(cells, words)
     return holds(cells, [*words, *filter(FAILED_RUN.fullmatch, distinct(cells))])
-
-
-def without(raw: RawTable, name: str, rows: Flags) -> RawTable:
-    """Empty these cells of one column."""
-    if not rows.any():
-        return raw
-    return replace(raw, columns={**raw.columns, name: raw.cells(name).astype(object).mask(rows, "")})

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewfit._utils.arrays import Array, Flags
-from fewfit.data.flags import NO, YES, flag_cells
+from fewfit.data.flags import FALSE, TRUE, flag_cells
 from fewfit.data.patterns import ranks
 from fewfit.data.tables.table import Table
 
@@ -29,11 +29,11 @@ _FAILED = re.compile(
 _DETECTED = re.compile(r"=|d|det(ect(ed)?)?|exact|observed|measured|uncensored|ok|已?检出|未删失")
 # Names, whose words are apart. Each with the truth that flags a limit, and the side if it tells one.
 _NAMES = (
-    (r"uncens\w*|未删失", NO, 0),
-    (r"cen|cens|censor\w*|zensiert|删失|截尾", YES, 0),
-    (r"run ?outs?|suspen(ded|sion)|survived|未失效|未断裂?|越出", YES, 1),
-    (r"nd|(no[nt]|un) ?detect\w*|bdl|(below )?lo[dq]|below (detection )?limit|未检出", YES, -1),
-    (r"detect(ed)?|检出", NO, -1),
+    (r"uncens\w*|未删失", FALSE, 0),
+    (r"cen|cens|censor\w*|zensiert|删失|截尾", TRUE, 0),
+    (r"run ?outs?|suspen(ded|sion)|survived|未失效|未断裂?|越出", TRUE, 1),
+    (r"nd|(no[nt]|un) ?detect\w*|bdl|(below )?lo[dq]|below (detection )?limit|未检出", TRUE, -1),
+    (r"detect(ed)?|检出", FALSE, -1),
 )
 # These may also name a setting or an outcome, so the response must be a life, or its values must agree.
 _STATUS = r"status|state|event|delta|fail(ed|ure)?|broken?|fractured?|dead|died|observed|状态|失效|断裂|故障"
@@ -68,7 +68,7 @@ class FlagSign:
 
 
 def flag_signs(table: Table, name: str, response: str, y: Array) -> list[FlagSign]:
-    """One for each side that the column seems to flag."""
+    """Find a sign for each side that the column seems to flag."""
     known = ~np.isnan(y)
     if table.frame[name].nunique() > 2 * _MOST_FLAGS:
         return []
@@ -120,11 +120,11 @@ def flag_signs(table: Table, name: str, response: str, y: Array) -> list[FlagSig
         if len(other := [key for key in levels if not words.fullmatch(key)]) == 1 and (is_due or ends(other)):
             return [sign(other, side, is_worded=True)]
     # R's survival package also takes 1 for a limit and 2 for a failure.
-    no, yes = sorted(levels, key=lambda key: (key not in ("", NO), key))
-    is_truth = (no in ("", NO) and (yes == YES or not yes[:1].isdigit())) or (no, yes) == (YES, "2")
+    no, yes = sorted(levels, key=lambda key: (key not in ("", FALSE), key))
+    is_truth = (no in ("", FALSE) and (yes == TRUE or not yes[:1].isdigit())) or (no, yes) == (TRUE, "2")
     if not (is_truth or (named and not (no + yes).replace(".", "").isdigit())):
         return []
-    usual, side = (yes if named[1] == YES else no, named[2]) if named else (no, 0)
+    usual, side = (yes if named[1] == TRUE else no, named[2]) if named else (no, 0)
     heap = [key for key in levels if ends([key])]
     is_named = named or (is_status and is_life)
     if is_named and _has_word(name, _VAGUE) and not any(piled([key]) for key in levels):
@@ -139,7 +139,7 @@ def is_named_as_life(name: str) -> bool:
 
 
 def lean(y: Array, marked: Flags) -> float:
-    """From −1 if the marked rows have the lowest values, to 1 if they have the highest."""
+    """Measure where the marked rows lie: −1 if they have the lowest values, and 1 if the highest."""
     order, marked = ranks(y[~np.isnan(y)]), marked[~np.isnan(y)]
     if marked.all() or not marked.any():
         return 0.0
@@ -156,7 +156,7 @@ def namesakes(flag: str, names: Iterable[str]) -> list[str]:
 
 
 def _words(name: str) -> str:
-    """In lower case, with a space wherever a word ends, as in HgCen or run_out."""
+    """Put a name in lower case, with a space wherever a word ends, as in HgCen or run_out."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
 
 
@@ -184,6 +184,6 @@ def _holds_an_end(y: Array, marked: Flags) -> bool:
 
 
 def _is_one_limit(y: Array, marked: Flags) -> bool:
-    """With no name or word to go by. A setting that gives a yield of 0 or 100 in every run is no flag."""
+    """Judge by the values alone. A setting that gives a yield of 0 or 100 in every run is no flag."""
     limit = y[marked][0]
     return marked.sum() >= _FEWEST_PILED and np.array_equal(y == limit, marked) and limit not in (0, 1, 100)

@@ -10,16 +10,16 @@ from fewfit.reading import RawTable, clean_text, name_key
 from fewfit.reading.cells import label_key
 from fewfit.runtime import note
 
-YES, NO = "1", "0"
+TRUE, FALSE = "1", "0"
 # One file has TRUE where the next has 1, once a spreadsheet or a script has saved it.
 _TRUTHS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "wahr", "ja", "是", "真"), YES),
-    **dict.fromkeys(("false", "f", "no", "n", "falsch", "nein", "否", "假"), NO),
+    **dict.fromkeys(("true", "t", "yes", "y", "wahr", "ja", "是", "真"), TRUE),
+    **dict.fromkeys(("false", "f", "no", "n", "falsch", "nein", "否", "假"), FALSE),
 }
 
 
 def flag_key(text: str) -> str:
-    """Equal for two spellings of one flag. Unlike among categories, ND and a blank cell are values."""
+    """Give one key to the spellings of a flag. Unlike among categories, ND and a blank cell are values."""
     key = label_key(text)
     if isinstance(key, float):
         return f"{key + 0:g}"

@@ -29,6 +29,17 @@ def labels(values: np.ndarray) -> Indices:
     return found
 
 
+def count_distinct(values: np.ndarray) -> int:
+    """Count the different rows."""
+    return int(labels(values).max()) + 1
+
+
+def last_digit(x: Array, most: int) -> float:
+    """Find the unit that the values were rounded to. It is 0 if they have more than `most` decimals."""
+    x = x[np.isfinite(x)]
+    return next((1 / 10**d for d in range(most + 1) if np.allclose(x, x.round(d), rtol=1e-12, atol=0)), 0.0)
+
+
 def fingerprints(rows: Array) -> Array:
     """A hash of each row, which a float holds exactly. It is stored, so it must never change."""
     floats = np.where(np.isnan(rows), np.inf, rows + 0.0).astype("<f8")
@@ -57,19 +68,19 @@ def is_nearly_unique(x: Array) -> bool:
 
 
 def filled(X: Array) -> Array:
-    """With each missing value replaced by its column's median."""
+    """Replace each missing value by its column's median."""
     gaps = np.isnan(X)
     return np.where(gaps, np.nanmedian(np.where(gaps.all(axis=0), 0, X), axis=0), X) if gaps.any() else X
 
 
 def logged(X: Array, columns: Sequence[int] | Indices) -> Array:
-    """With the logarithms of these columns. One that reaches zero stays as it is."""
+    """Take the logarithms of these columns. One that reaches zero stays as it is."""
     chosen = np.isin(np.arange(X.shape[1]), columns) & ~(X <= 0).any(axis=0)
     return np.log(X, where=chosen, out=X.copy()) if chosen.any() else X
 
 
 def standardised(X: Array, known: Array | None = None) -> Array:
-    """By the means and deviations of the `known` rows, which are by default its own."""
+    """Centre and scale X by the means and deviations of the `known` rows, by default its own."""
     known = X if known is None else known
     return (X - known.mean(axis=0)) / np.where(np.ptp(known, axis=0) > 0, known.std(axis=0), 1)
 

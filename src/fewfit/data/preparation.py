@@ -1,4 +1,4 @@
-"""From a table and the user's words to a dataset, with the doubts that only the user can resolve."""
+"""Makes a dataset from a table and the user's words, with the doubts that only the user can resolve."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import Column, Schema
 from fewfit.data.statements.flagged import note_flags
 from fewfit.data.statements.knowledge import note_bounds, with_knowledge
-from fewfit.data.statements.mistyped import mistyped_cells, note_absent_typos
+from fewfit.data.statements.mistyped import mistyped_cells, note_absent_typos, note_typo
 from fewfit.data.statements.outcomes import failure_columns, note_outcomes
 from fewfit.data.statements.planned import planned_columns, planned_responses, planned_structure, with_plan
 from fewfit.data.statements.stated import Stated
@@ -130,7 +130,7 @@ def _with_failures(dataset: Dataset, table: Table) -> Dataset:
 
 
 def make_dataset(data: Source, **stated: Any) -> Dataset:
-    """With the likelier answer to every doubt. The keywords are the fields of `Stated`."""
+    """Make a dataset with the likelier answer to every doubt. The keywords are the fields of `Stated`."""
     return prepare(data, Stated(**stated)).dataset
 
 
@@ -249,12 +249,7 @@ def _note_rows(draft: Draft, dataset: Dataset) -> None:
             rows=some(unknown, 8),
         )
     for cell in dataset.mistyped:
-        note(
-            "In “{name}”, {value} (row {row}) is left out as a typo.",
-            name=cell.column,
-            value=cell_text(dataset.schema.column(cell.column).shown(cell.value)),
-            row=cell.row,
-        )
+        note_typo(dataset.schema.column(cell.column), cell.value, cell.row)
     if len(bare := np.setdiff1d(draft.table.rows, dataset.rows)):
         note("Rows left out because they have no input: {rows}.", rows=some(bare, 8))
     counts = zip(dataset.schema.names, np.isnan(dataset.X).sum(axis=0), strict=True)

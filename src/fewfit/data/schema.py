@@ -10,7 +10,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import Percentage, cell_text, some
-from fewfit.data.events import Event, failed, without
+from fewfit.data.events import Event, failed
 from fewfit.data.flags import LimitFlag
 from fewfit.data.tables.formats import Format, convert
 from fewfit.data.tables.percentages import counts_in_percent, has_percent_sign, hundredth
@@ -102,20 +102,20 @@ class Column:
         return self.format.blank
 
     def values(self, raw: RawTable, heading: str | None = None) -> Array:
-        """NaN where missing, a category as its index, and −1 for an unseen one."""
+        """Read its cells: NaN where missing, a category as its index, and −1 for an unseen one."""
         heading = heading or find_column(raw.names, self.heading)
         raw.check_calculated(heading)
         if self.event:
             return self.event.shares(raw, heading, self.format)
         if self.failures:
-            raw = without(raw, heading, failed(raw.cells(heading), self.failures))
+            raw = raw.blanked(heading, failed(raw.cells(heading), self.failures))
         if self.categories:
             codes = np.array(category_codes(raw.cells(heading).tolist(), self.categories), float)
             return codes if self.blank is None else np.where(np.isnan(codes), self.blank, codes)
         return finite_numbers(self.name, convert(raw, heading, self.format)[0], raw.rows)
 
     def sides(self, raw: RawTable, heading: str) -> Indices:
-        """−1 or 1 where the number is only a limit, by its own sign or else by a flag."""
+        """Give −1 or 1 where the number is only a limit, by its own sign or else by a flag."""
         found = limit_sides(raw.columns[heading]) * (not (self.categories or self.event))
         for flag in self.flags:
             found[flag.marks(raw) & (found == 0)] = flag.side
@@ -205,7 +205,7 @@ class Column:
         return least, most
 
     def direction(self, name: str) -> int:
-        """1 if this response is known to rise with that input, −1 if to fall, and otherwise 0."""
+        """Give 1 if this response is known to rise with that input, −1 if to fall, and otherwise 0."""
         return (name in self.rises) - (name in self.falls)
 
 
@@ -232,7 +232,7 @@ class Schema:
         return "" if (self.results or [response]) == [response] else f"{response} "
 
     def trials(self, raw: RawTable) -> Array | None:
-        """Rows × responses: the trials that each share is of. None if no response is a count."""
+        """Read the trials behind each share, as rows × responses. It is None if no response is a count."""
         if not any(each.event and each.event.trials for each in self.targets):
             return None
         return np.column_stack([(each.event or Event()).trial_counts(raw) for each in self.targets])
@@ -256,7 +256,7 @@ class Schema:
         return self.columns[names.index(find_column(names, name))]
 
     def values(self, data: Source, columns: Sequence[Column] | None = None) -> Array:
-        """Rows × the inputs, or these columns, found by name."""
+        """Read the inputs, or these columns, by name. Each row of the table gives one row."""
         raw, columns = as_raw(data), self.inputs if columns is None else columns
         X = np.empty((len(raw.rows), len(columns)))
         for index, heading in enumerate(self.headings(raw, columns)):
@@ -265,7 +265,7 @@ class Schema:
         return X
 
     def sides(self, raw: RawTable, columns: Sequence[Column]) -> Indices | None:
-        """Rows × these columns: −1 or 1 where a number is only a limit. None if none is."""
+        """Give −1 or 1 where a number in these columns is only a limit, or None if none is."""
         pairs = zip(self.headings(raw, columns), columns, strict=True)
         found = np.column_stack([column.sides(raw, name) for name, column in pairs])
         return found if found.any() else None

@@ -27,9 +27,8 @@ class Splitter:
         Units may share their settings, as specimens do that are all measured on the same days.
         """
         if groups is not None:
-            return cls(
-                labels(np.unique(np.asarray(groups, str), axis=0, return_inverse=True)[1].ravel()), ordered
-            )
+            codes = np.unique(np.asarray(groups, str), axis=0, return_inverse=True)[1]
+            return cls(labels(codes.ravel()), ordered)
         return cls(np.arange(len(X)) if ordered else labels(X), ordered)
 
     @property
@@ -61,7 +60,7 @@ class Splitter:
 
     @classmethod
     def forward(cls, rows: int, count: int, ahead: int = 0) -> list[Split]:
-        """For a series. A row's target lies `ahead` of it, so the last rows before a test do not train."""
+        """Split a series. A row's target lies `ahead` of it, so the last rows before a test do not train."""
         folds = cls(np.arange(rows), ordered=True)._forward(np.linspace(1 / 3, 1, count + 1))
         purged = ((train[: max(0, len(train) + 1 - max(ahead, 1))], test) for train, test in folds)
         return [(train, test) for train, test in purged if len(train) >= FEWEST_TRAINING_ROWS]

@@ -93,7 +93,7 @@ class Structure:
         return replace(self, bounds=(self.bounds[index],))
 
     def encoded(self, source: Indices) -> "Structure":
-        """For the columns that an encoder makes. `source` is the input that each comes from."""
+        """Renumber it for the columns that an encoder makes. `source` is the input that each comes from."""
 
         def moved(inputs: tuple[int, ...]) -> tuple[int, ...]:
             return tuple(np.flatnonzero(np.isin(source, inputs)).tolist())

@@ -1,4 +1,4 @@
-"""From the bytes of a file, as engineers save it, to named columns of cells."""
+"""Reads the bytes of a file, as engineers save it, as named columns of cells."""
 
 from fewfit.reading.cells import category_codes, clean_text, is_missing, name_key, to_number
 from fewfit.reading.files import read_cells

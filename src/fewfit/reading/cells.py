@@ -91,7 +91,7 @@ def name_key(name: object) -> str:
 
 
 def label_key(text: str) -> str | float:
-    """Equal for two spellings of one category. Cobalt, Co, is not carbon monoxide."""
+    """Give one key to the spellings of a category. Cobalt, Co, is not carbon monoxide."""
     number = None if limit_side(text) else to_number(text)
     return number if number is not None else text if text in ("Co", "Cs", "Hf") else name_key(text)
 
@@ -114,7 +114,7 @@ def category_codes(cells: Iterable[object], categories: Sequence[str]) -> list[f
 
 
 def limit_side(cell: object) -> int:
-    """−1 for a cell such as <0.01, 1 for >0.2, and 0 for any other."""
+    """Give −1 for a cell such as <0.01, 1 for >0.2, and 0 for any other."""
     match = _LIMIT.match(cell) if isinstance(cell, str) else None
     return 0 if not match else -1 if match[1] else 1
 
@@ -206,7 +206,7 @@ def is_certain_code(value: float, low: float, high: float) -> bool:
 
 
 def is_missing_code(value: float, span: Sequence[float], codes: Sequence[float] | None) -> bool:
-    """For a row to predict. `span` is from the training table, and so are the `codes`, if they are known."""
+    """Judge a value of a new row. `span` is from the training table, and so are the `codes`, if known."""
     if span and is_certain_code(value, *span):
         return True
     return bool(span) and is_far_code(value, *span) if codes is None else value in codes

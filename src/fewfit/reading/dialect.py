@@ -34,9 +34,8 @@ def _unpadded(line: str, delimiter: str) -> str:
 def _fields(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         return [quoted or bare for quoted, bare in _WORD.findall(line)]
-    reader = csv.reader(
-        [_unpadded(line[:_LONGEST_LINE], delimiter)], delimiter=delimiter, skipinitialspace=True
-    )
+    text = _unpadded(line[:_LONGEST_LINE], delimiter)
+    reader = csv.reader([text], delimiter=delimiter, skipinitialspace=True)
     return [cell.strip() for cell in next(reader, [])]
 
 
@@ -70,9 +69,8 @@ class Dialect:
         plain = [line for line in filled if not _COMMENT.match(line)]
         lines = plain if any(re.search(r"\d", line) for line in plain[1:] or filled[:1]) else filled
         # The later lines with digits, clear of titles and remarks.
-        sample = [line for line in reversed(lines or filled) if re.search(r"\d", line)][:_SAMPLE] or filled[
-            -2:
-        ]
+        sample = [line for line in reversed(lines or filled) if re.search(r"\d", line)][:_SAMPLE]
+        sample = sample or filled[-2:]
         self.delimiter = _find_delimiter(sample)
         if len(lines) > 1 and all(map(is_value, lines[1:])) and not re.search(r"[,;\t]|^[\d\W]+$", lines[0]):
             self.delimiter = ";"  # one named column, so its commas are decimal

@@ -1,4 +1,4 @@
-"""From a file to its cells. The format is recognised by content, since extensions are often wrong."""
+"""Reads a file's cells. The format is recognised by content, since extensions are often wrong."""
 
 import os
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ def read_cells(
     transpose: bool = False,
     every_row: bool = False,
 ) -> RawTable:
-    """From text, a workbook, a MATLAB file or Parquet. `read_table` explains the options."""
+    """Read text, a workbook, a MATLAB file or Parquet. `read_table` explains the options."""
     for option, value, allowed in (("decimal", decimal, (".", ",")), ("date_order", date_order, ORDERS)):
         if value is not None and value not in allowed:
             raise InputError(

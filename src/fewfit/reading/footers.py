@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,9 +25,8 @@ _END_LABEL = re.compile(
     r"((min|max)(imum|imal|ima)?|lowe(r|st)|highest|upper)(?![a-z])|最[大小高低]|[上下]限",
     re.IGNORECASE,
 )
-_LEVEL_SUM = re.compile(
-    r"(k|均值|平均值)[\s_]*[1１₁]j?", re.IGNORECASE
-)  # starts an orthogonal array's range analysis
+# The row that starts an orthogonal array's range analysis.
+_LEVEL_SUM = re.compile(r"(k|均值|平均值)[\s_]*[1１₁]j?", re.IGNORECASE)
 _EXTREME = re.compile("min|max|最", re.IGNORECASE)
 _STATISTIC = re.compile(
     r"""( ((sub|grand)[ -]?)?totals? | sum | mean | average | avg | median | min(imum)? | max(imum)? | count
@@ -60,7 +60,7 @@ def without_summaries(cells: np.ndarray, body: Indices, rows: Indices, numeric: 
 
 
 def _without_extremes(cells: np.ndarray, body: Indices, rows: Indices, numeric: Flags) -> Indices:
-    """Without first rows of least and greatest values, which a label or an empty line must set apart."""
+    """Drop first rows of least and greatest values, which a label or an empty line must set apart."""
     for size in range(min(_LONGEST, len(body) - _FEWEST_ABOVE), 0, -1):
         block, rest = cells[body[:size]], body[size:]
         set_apart = abs(rows[rest[0]] - rows[body[size - 1]]) > 1
@@ -77,6 +77,7 @@ def _end_labels(row: np.ndarray) -> list[tuple[int, str]]:
 def _are_extremes(block: np.ndarray, cells: np.ndarray, rest: Indices, numeric: Flags, apart: bool) -> bool:
     """Whether these rows are the extremes of the rest, or limits around it, with any other statistics."""
     sides = []
+    statistics: list[Callable] = [np.mean, np.median, np.sum, np.ptp, np.std, partial(np.std, ddof=1)]
     for row in block:
         labels = [at for at, label in _end_labels(row) if label not in cells[rest, at]]
         # A run may be called “max”, but then its name stands among those of the others.
@@ -85,9 +86,7 @@ def _are_extremes(block: np.ndarray, cells: np.ndarray, rest: Indices, numeric: 
         may_enclose = is_beside or (apart and not labels and count >= _FEWEST_ENCLOSED)
         if side and (is_exact or may_enclose):
             sides.append((side, bool(labels)))
-        elif not _matches(
-            row, cells, rest, numeric, [np.mean, np.median, np.sum, np.ptp, np.std, _deviation]
-        ):
+        elif not _matches(row, cells, rest, numeric, statistics):
             return False
     if sides and all(is_labelled for _, is_labelled in sides):
         return True
@@ -95,7 +94,7 @@ def _are_extremes(block: np.ndarray, cells: np.ndarray, rest: Indices, numeric: 
 
 
 def _side(row: np.ndarray, cells: np.ndarray, rest: Indices, numeric: Flags) -> tuple[int, bool, int]:
-    """−1 if no row is lower and 1 if none is higher, whether it equals them, and in how many columns."""
+    """Give −1 if no row is lower or 1 if none is higher, whether it equals them, and in how many columns."""
     beyond = []
     for column in np.flatnonzero(numeric):
         given = _numbers(row[[column]])
@@ -107,10 +106,6 @@ def _side(row: np.ndarray, cells: np.ndarray, rest: Indices, numeric: Flags) -> 
             if (gaps >= 0).all():
                 return side, not gaps.any(), len(gaps)
     return 0, False, 0
-
-
-def _deviation(values: Array) -> float:
-    return values.std(ddof=1)
 
 
 def _slack(value: float, values: Array) -> float:
@@ -164,7 +159,7 @@ def _is_record(row: np.ndarray, previous: np.ndarray, numeric: Flags) -> bool:
 def _matches(
     row: np.ndarray, cells: np.ndarray, above: Indices | list[int], numeric: Flags, statistics: list[Callable]
 ) -> int:
-    """In how many columns the row is such a statistic of those above: 0 unless all of its numbers are."""
+    """Count the columns where the row is such a statistic of those above: 0 unless all its numbers are."""
     count = 0
     for column in np.flatnonzero(numeric):
         if (value := to_number(row[column])) is None:

@@ -6,7 +6,7 @@ from statistics import mode
 
 import numpy as np
 
-from fewfit._utils.arrays import Indices
+from fewfit._utils.arrays import Array, Indices
 from fewfit.reading.cells import clean_text, is_missing, to_number
 from fewfit.reading.dates import TIME_NAME, is_date
 from fewfit.reading.grid import CellGrid, CellType, cell_type, is_value
@@ -69,9 +69,10 @@ class GridTop:
         wordy = [row for row in wordy if not self._is_setting(row)] or wordy
         best = max(self._last_block(wordy), key=self._merit)
         if best + 1 in wordy and not self.fits[best + 1]:
-            best += are_codes_of(
-                *(list(map(clean_text, self.grid.cells[best + at, self.valued])) for at in (0, 1))
+            upper, lower = (
+                list(map(clean_text, row)) for row in self.grid.cells[best : best + 2, self.valued]
             )
+            best += are_codes_of(upper, lower)
         beside = [row for row in (best + 1, best - 1) if 0 <= row < start and not self.fits[row]]
         return [best, *beside], best + 1
 
@@ -110,9 +111,11 @@ class GridTop:
         return bool(wide and self.misfits[row] >= max(1, self.fits[row]) and not is_mistyped)
 
     def _has_letters(self, row: int) -> bool:
-        return any(
-            map(str.isalpha, "".join(map(str, self.grid.cells[row, self.types[row] == CellType.TEXT])))
-        )
+        words = self.grid.cells[row, self.types[row] == CellType.TEXT]
+        return any(map(str.isalpha, "".join(map(str, words))))
+
+    def _numbers(self, row: int) -> Array:
+        return np.array(list(map(to_number, self.grid.cells[row, self.types[row] == CellType.NUMBER])), float)
 
     def _merit(self, row: int) -> tuple[float, bool, int]:
         """Names differ, where units repeat and group titles leave gaps. Of two good rows, the upper wins."""
@@ -124,13 +127,8 @@ class GridTop:
         """Whether its numbers are names: wavelengths, or the 0, 1, 2… of a table saved without names."""
         if row + 1 >= len(self.types):
             return False
-        axis, below = (
-            np.array(
-                [to_number(cell) for cell in self.grid.cells[at, self.types[at] == CellType.NUMBER]], float
-            )
-            for at in (row, row + 1)
-        )
-        steps, steps_below = np.diff(axis), np.diff(below)
+        axis = self._numbers(row)
+        steps, steps_below = np.diff(axis), np.diff(self._numbers(row + 1))
         if len(axis) < 3 or not ((steps > 0).all() or (steps < 0).all()):
             return False
         if self.misfits[row]:  # 900, 902, 904, octane

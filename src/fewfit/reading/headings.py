@@ -55,13 +55,12 @@ def are_codes_of(upper: list[str], lower: list[str]) -> bool:
 
 def header_texts(cells: np.ndarray, header: list[int]) -> list[list[str]]:
     """The best row of names, which is the first in `header`, between the rows of words beside it."""
-    return [
-        [
-            " ".join(clean_text(cell).splitlines()) if row in header else ""
-            for cell in cells[row % len(cells)].tolist()
-        ]
-        for row in range(header[0] - 1, header[0] + 2)
-    ]
+    rows = range(header[0] - 1, header[0] + 2)
+    return [_one_line(cells[row].tolist()) if row in header else [""] * cells.shape[1] for row in rows]
+
+
+def _one_line(cells: list) -> list[str]:
+    return [" ".join(clean_text(cell).splitlines()) for cell in cells]
 
 
 def other_names(texts: list[list[str]]) -> list[list[str]]:
@@ -111,13 +110,10 @@ def _under_titles(above: list[str], names: list[str], below: list[str]) -> tuple
         title for name, (title, _) in zip(names, titles, strict=True) if not _QUALIFIER.fullmatch(name)
     }
     for at, (title, spans) in enumerate(titles):
+        is_unit = _UNIT.fullmatch(names[at]) and not re.fullmatch("[A-Za-z]", names[at])
         if spans and (counts[names[at]] > 1 or title not in self_named):
             names[at] = f"{title} {names[at]}"
-        elif (
-            title
-            and not spans
-            and (is_grouped or (_UNIT.fullmatch(names[at]) and not re.fullmatch("[A-Za-z]", names[at])))
-        ):
+        elif title and not spans and (is_grouped or is_unit):
             names[at], below[at] = title, below[at] or names[at]
     names = [name or lower or upper for name, lower, upper in zip(names, below, above, strict=True)]
     return names, list(map(unit_in, below))
@@ -130,7 +126,7 @@ def numbered_names(upper: list, lower: list, below: list) -> tuple[list[str], li
     """
     if any(to_number(cell) is not None for cell in upper):
         return None
-    above, under = ([" ".join(clean_text(cell).splitlines()) for cell in row] for row in (upper, lower))
+    above, under = _one_line(upper), _one_line(lower)
     numbers = [text if to_number(text) is not None else "" for text in under]
     titles = [title if spans else "" for title, spans in _titles(above, numbers)]
     sets = [
@@ -140,11 +136,8 @@ def numbered_names(upper: list, lower: list, below: list) -> tuple[list[str], li
     plain = [
         at for at, title in enumerate(titles) if not title and (above[at] or under[at] or below[at] != "")
     ]
-    if (
-        not sets
-        or are_units(list(filter(None, above)))
-        or any(numbers[at] or not (above[at] or under[at]) for at in plain)
-    ):
+    has_plain_value = any(numbers[at] or not (above[at] or under[at]) for at in plain)
+    if not sets or has_plain_value or are_units(list(filter(None, above))):
         return None
     are_ordered = all(
         abs(np.sign(np.diff(np.array(list(map(to_number, each)), float))).sum()) == len(each) - 1
@@ -165,7 +158,7 @@ def numbered_names(upper: list, lower: list, below: list) -> tuple[list[str], li
 
 
 def _titles(upper: list[str], lower: list[str]) -> list[tuple[str, bool]]:
-    """For each column, the title that stands over it, and whether that stands over others too."""
+    """Find the title over each column, and whether it stands over others too."""
     titles = list(upper)
     for at in range(1, len(upper)):
         titles[at] = upper[at] or (titles[at - 1] if lower[at] and lower[at - 1] else "")

@@ -1,11 +1,11 @@
-"""From a grid of cells to a table: the header, the rows of data and the columns are found in turn."""
+"""Finds the table in a grid of cells: the header, the rows of data and the columns, in turn."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from fewfit._utils.arrays import Flags, Indices
+from fewfit._utils.arrays import Flags, Indices, consecutive_runs
 from fewfit._utils.formatting import some
 from fewfit.messages import InputError
 from fewfit.reading.body import check_fields, data_rows, fill_down
@@ -81,9 +81,8 @@ def _cut_out(
 ) -> RawTable:
     """The table of the rows `body` and the columns `kept`."""
     places = dict(zip(unique_names(headings[column] for column in kept), kept, strict=True))
-    rows = (
-        slice(body[0], body[-1] + 1) if len(body) and np.ptp(body) < len(body) else body
-    )  # a slice is faster
+    is_unbroken = len(body) and np.ptp(body) < len(body)
+    rows = slice(body[0], body[-1] + 1) if is_unbroken else body  # a slice is faster
     columns = {name: grid.cells[rows, column].copy() for name, column in places.items()}
     for name in () if every_row else fill_down(columns):
         note("In “{name}”, each blank cell was filled with the value above it.", name=name)
@@ -126,21 +125,18 @@ def _without_pasted_outputs(grid: CellGrid) -> CellGrid:
     if len(above) <= _FEWEST_OLDER:
         return grid
     width = int(np.flatnonzero((above != "").any(axis=0))[-1]) + 1
-    note(
-        "Columns of scattered cells beside the table were left out: {count}.",
-        count=grid.cells.shape[1] - width,
-    )
+    _note_scattered(grid.cells.shape[1] - width)
     fields = None if grid.fields is None else np.minimum(grid.fields, width)
     return replace(grid, cells=grid.cells[:, :width], fields=fields)
 
 
 def _refuse_twin_tables(headings: list[str], kept: Indices) -> None:
     """The same names after an empty column are more rows. Read as columns, they would join unrelated rows."""
-    first, *others = np.split(np.array(headings)[kept], np.flatnonzero(np.diff(kept) > 1) + 1)
-    if len(first) > 1 and all(first.tolist()) and any(np.array_equal(first, other) for other in others):
+    first, *others = ([headings[at] for at in run] for run in consecutive_runs(kept))
+    if len(first) > 1 and all(first) and first in others:
         raise InputError(
             "Tables with the same columns ({names}) stand side by side. Put their rows under one header.",
-            names=some(first.tolist()),
+            names=some(first),
         )
 
 
@@ -149,6 +145,10 @@ def _table_columns(named: Flags, filled: Flags, all_named: bool) -> Indices:
     used, dense = named | filled.any(axis=0), filled.mean(axis=0) >= 0.5
     block = np.cumsum(~used)
     kept = dense | (named & (np.isin(block, block[dense]) | (all_named or not dense.any())))
-    if count := int((filled.any(axis=0) & ~kept).sum()):
-        note("Columns of scattered cells beside the table were left out: {count}.", count=count)
+    _note_scattered(int((filled.any(axis=0) & ~kept).sum()))
     return np.flatnonzero(kept)
+
+
+def _note_scattered(count: int) -> None:
+    if count:
+        note("Columns of scattered cells beside the table were left out: {count}.", count=count)

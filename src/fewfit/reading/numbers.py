@@ -26,9 +26,8 @@ class Numbers(NamedTuple):
     def fill_column(self) -> bool:
         """Whether these are measurements with typing errors, and not codes such as 304, 316 and 316L."""
         numbers, strays = self.values[~np.isnan(self.values)], int(self.stray.sum())
-        few = strays <= max(
-            1, len(numbers) // (_NUMBERS_PER_RECURRING_STRAY if self.recurring else _NUMBERS_PER_STRAY)
-        )
+        per_stray = _NUMBERS_PER_RECURRING_STRAY if self.recurring else _NUMBERS_PER_STRAY
+        few = strays <= max(1, len(numbers) // per_stray)
         return len(numbers) > strays and not self.classes and (few or len(np.unique(numbers)) > _MOST_CODES)
 
 

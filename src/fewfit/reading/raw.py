@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fewfit._utils.arrays import Indices
+from fewfit._utils.arrays import Flags, Indices
 from fewfit.messages import InputError, Message
 from fewfit.reading.cells import shown_mark
 from fewfit.reading.names import ColumnNames, column_names
@@ -64,6 +64,12 @@ class RawTable:
                 "program, and save it again.",
                 name=name,
             )
+
+    def blanked(self, name: str, rows: Flags) -> "RawTable":
+        """Empty these cells of one column."""
+        if not rows.any():
+            return self
+        return replace(self, columns={**self.columns, name: self.cells(name).astype(object).mask(rows, "")})
 
     def take(self, positions: Indices) -> "RawTable":
         columns = {name: cells.take(positions) for name, cells in self.columns.items()}

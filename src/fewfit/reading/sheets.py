@@ -1,6 +1,7 @@
-"""From a workbook to the grid of one sheet."""
+"""Reads one sheet of a workbook as a grid."""
 
 import zipfile
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -83,7 +84,7 @@ def _table_sheet(
 
 
 def _find_sheet(names: list[str], wanted: str | int) -> str:
-    """By name, or else by position from 1."""
+    """Find a sheet by its name, or else by its position from 1."""
     by_key = {str(position): name for position, name in enumerate(names, 1)}
     by_key |= {name_key(name): name for name in names}
     if name_key(wanted) not in by_key:
@@ -99,25 +100,25 @@ def _load(path: Path, book: calamine.CalamineWorkbook, name: str) -> CellGrid:
         book = calamine.CalamineWorkbook.from_filelike(found.compacted)
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    except calamine.MergedCellsNotSupported:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        merged = []
-    else:
         merged = sheet.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     check_extent(sheet.height, sheet.width)
     top, left = sheet.start or (0, 0)
     cells = np.array(sheet.to_python(), object).reshape(sheet.height, sheet.width)
-    for row, column in found.percentages:
+
+    def place(row: int, column: int) -> tuple[int, int] | None:
         is_inside = 0 <= row - top < sheet.height and 0 <= column - left < sheet.width
-        if is_inside and type(cell := cells[row - top, column - left]) in (float, int):
-            cells[row - top, column - left] = Percentage(cell)
-    # A cell merged down several rows holds for each of them.
-    for (first, column), (last, _) in merged:
-        if top <= first < top + sheet.height and left <= column < left + sheet.width:
-            cells[first - top : last - top + 1, column - left] = cells[first - top, column - left]
-    for row, column in found.uncalculated:
-        if 0 <= row - top < sheet.height and 0 <= column - left < sheet.width:
-            cells[row - top, column - left] = ""
+        return (row - top, column - left) if is_inside else None
+
+    for at in filter(None, starmap(place, found.percentages)):
+        if type(cells[at]) in (float, int):
+            cells[at] = Percentage(cells[at])
+    for (first, column), (last, _) in merged:  # a cell merged down several rows holds for each of them
+        if start := place(first, column):
+            cells[start[0] : last - top + 1, start[1]] = cells[start]
+    for at in filter(None, starmap(place, found.uncalculated)):
+        cells[at] = ""
     used = np.flatnonzero([any(cell != "" and not str(cell).isspace() for cell in row) for row in cells])
     rows = np.array([found.rows.get(row, row) for row in (used + top + 1).tolist()], np.intp)
     hidden, formulas = {at - left for at in found.hidden_columns}, {at - left for _, at in found.uncalculated}

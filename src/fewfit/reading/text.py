@@ -1,4 +1,4 @@
-"""From delimited or aligned text to a grid, a block of lines at a time."""
+"""Reads delimited or aligned text as a grid, a block of lines at a time."""
 
 import re
 from collections.abc import Iterator

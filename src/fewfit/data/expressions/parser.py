@@ -112,11 +112,8 @@ def _converted(tree: ast.expr, leaves: list[Expression]) -> Expression:
             inner = _converted(operand, leaves)
             return constant(-inner.value) if inner.op == "number" else node("negate", inner)
         case ast.BinOp(first, operator, second) if type(operator) in _OPERATIONS:
-            op, left, right = (
-                _OPERATIONS[type(operator)],
-                _converted(first, leaves),
-                _converted(second, leaves),
-            )
+            op = _OPERATIONS[type(operator)]
+            left, right = _converted(first, leaves), _converted(second, leaves)
             return node("exp", right) if (op, left) == ("power", constant(math.e)) else node(op, left, right)
         case ast.Call(ast.Name(name)) if name[0] == "x":
             raise InputError(

@@ -21,19 +21,14 @@ def doubt_missing_codes(table: Table, names: Sequence[str]) -> list[Doubt]:
     """Possible missing-value codes: one doubt for those that are probably real, and one for the rest."""
     found: dict[bool, dict[str, list[float]]] = {False: {}, True: {}}
     for name in names:
-        if (
-            table.formats[name].span
-            and table.formats[name].marks is None
-            and table.frame[name].dtype != "category"
-        ):
-            values = parse_numbers(table.frame[name]).values
-            if marks := possible_codes(values):
-                counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
-                # A column of a few levels that all recur was set, and not logged.
-                is_level = counts.min() > 1 and len(counts) <= min(
-                    MOST_LEVELS, counts.sum() / _ROWS_PER_LEVEL
-                )
-                found[bool(is_level)][name] = marks
+        cells, learned = table.frame[name], table.formats[name]
+        if not learned.span or learned.marks is not None or cells.dtype == "category":
+            continue
+        if marks := possible_codes(values := parse_numbers(cells).values):
+            counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+            # A column of a few levels that all recur was set, and not logged.
+            is_level = counts.min() > 1 and len(counts) <= min(MOST_LEVELS, counts.sum() / _ROWS_PER_LEVEL)
+            found[bool(is_level)][name] = marks
     return [_doubt(table, marks, is_level) for is_level, marks in found.items() if marks]
 
 
@@ -41,9 +36,7 @@ def _doubt(table: Table, marks: dict[str, list[float]], likely_real: bool) -> Do
     cells = np.any([np.isin(parse_numbers(table.frame[name]).values, marks[name]) for name in marks], axis=0)
     shown = [cell_text(mark) for mark in sorted({mark for each in marks.values() for mark in each})]
     question = Message(
-        "In {names}, is {marks} a real value, or a missing-value code?",
-        names=some(marks),
-        marks=shown,
+        "In {names}, is {marks} a real value, or a missing-value code?", names=some(marks), marks=shown
     )
     evidence = Message("It lies far from the other values, in row {rows}.", rows=some(table.rows[cells], 5))
     real = Choice(Message("If real"), Message("A real value"), {"missing": {name: [] for name in marks}})
@@ -62,15 +55,13 @@ def doubt_commas(table: Table, names: Sequence[str]) -> list[Doubt]:
     if not (columns := [name for name in separated if doubtful[name] and not shown_mark(raw.cells(name))]):
         return []
     cell = doubtful[columns[-1]]
-    thousands, decimals = (
-        Choice(
-            Message("If {number}", number=number),
-            Message("It is {number}", number=number),
-            {"reading": {"decimal": mark}},
-        )
-        for mark in ".,"
-        for number in [cell_text(to_number(cell, mark))]
-    )
+
+    def choice(mark: str) -> Choice:
+        number = cell_text(to_number(cell, mark))
+        case, text = Message("If {number}", number=number), Message("It is {number}", number=number)
+        return Choice(case, text, {"reading": {"decimal": mark}})
+
+    thousands, decimals = choice("."), choice(",")
     question = Message("In “{name}”, which number is “{cell}”?", name=columns[-1], cell=cell)
     evidence = Message("The commas in {names} could mark thousands or decimals.", names=some(columns))
     return [Doubt("values", columns, question, evidence, (thousands, decimals), thousands, True)]

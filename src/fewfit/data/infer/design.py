@@ -8,7 +8,7 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from fewfit._utils.arrays import Array, Flags, Indices
-from fewfit.data.patterns import filled, labels, level_counts, logged, standardised
+from fewfit.data.patterns import count_distinct, filled, labels, level_counts, logged, standardised
 from fewfit.data.structure import DesignKind, Mixture, Structure
 
 # Tuned: benchmarks/questions.py --constants varies these.
@@ -28,9 +28,10 @@ _LOG_MEDIAN = 0.15  # their median over the highest level. Two decades in geomet
 
 _MOST_CONFIRMING = 3  # runs under an orthogonal array; a choice
 _MOST_FACTORS = 30  # bounds the time
-# Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
 _MOST_SLIPS = 3  # a choice: the rows that may miss a mixture's total
+# Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
 TOTAL_ROUNDING = 0.021
+_FEWEST_PARTS = 3  # for `_flattest_parts`; two have a rule of their own
 _FEWEST_BLENDS = 4  # rows; in fewer, two columns too often have a constant sum by chance
 # For speed, a sum is tried only among so many columns, and for pairs that correlate below this.
 _MOST_PAIRED, _OPPOSED = 200, -0.5
@@ -45,7 +46,7 @@ def has_few_levels(X: Array) -> Flags:
 def count_settings(X: Array) -> int:
     """The number of different rows. Rows with a blank may be repeats, so a few of them are not counted."""
     whole = X[~np.isnan(X).any(axis=1)]
-    return int(labels(whole if 2 * len(whole) > len(X) else X).max()) + 1
+    return count_distinct(whole if 2 * len(whole) > len(X) else X)
 
 
 def are_crossed(first: Array, second: Array) -> bool:
@@ -68,11 +69,8 @@ def are_crossed(first: Array, second: Array) -> bool:
 def _levels(x: Array) -> Array:
     """A composite design has one run at each end, so losing that run loses a level, which is put back."""
     levels, counts = np.unique(x, return_counts=True)
-    if (
-        len(levels) == 4
-        and counts[1] != counts[2]
-        and max(counts[0], counts[3]) >= 2 * min(counts[0], counts[3])
-    ):
+    fewer, more = sorted(counts[[0, -1]])
+    if len(levels) == 4 and counts[1] != counts[2] and more >= 2 * fewer:
         return np.r_[levels, np.inf] if counts[0] < counts[3] else np.r_[-np.inf, levels]
     return levels
 
@@ -97,10 +95,8 @@ def completed_array(X: Array) -> Array | None:
         return None
     lost = [levels[counts.argmin()] for levels, counts in map(np.unique_counts, X.T)]
     for runs in (X, np.vstack([X, lost]), *(X[:-count] for count in range(1, _MOST_CONFIRMING + 1))):
-        pairs = combinations(map(labels, runs.T), 2)
-        if np.array_equal(level_counts(runs), level_counts(X)) and all(
-            _are_proportional(*each) for each in pairs
-        ):
+        proportional = (_are_proportional(*pair) for pair in combinations(map(labels, runs.T), 2))
+        if np.array_equal(level_counts(runs), level_counts(X)) and all(proportional):
             return runs
     return None
 
@@ -142,11 +138,10 @@ def indispensable_rows(X: Array, structure: Structure) -> Flags:
     return needed & (len(np.unique(settings[needed])) <= settings.max() / 2)
 
 
-def find_mixture(numbers: Array, fewest_parts: int = 2) -> Mixture | None:
+def find_mixture(numbers: Array) -> Mixture | None:
     """Find inputs that add up to the same total, apart from rounding and a mistyped part in one row of 20."""
-    if (mixture := _exact_mixture(numbers, fewest_parts)) or not (
-        slips := min(len(numbers) // 20, _MOST_SLIPS)
-    ):
+    mixture, slips = _exact_mixture(numbers), min(len(numbers) // 20, _MOST_SLIPS)
+    if mixture or not slips:
         return mixture
     # A row that alone misses the total has a great leverage.
     varied = numbers[:, (level_counts(numbers) > 2) & (np.isnan(numbers).mean(axis=0) < 0.5)]
@@ -155,22 +150,22 @@ def find_mixture(numbers: Array, fewest_parts: int = 2) -> Mixture | None:
     leverages = (np.linalg.qr(np.c_[np.ones(len(varied)), filled(varied)])[0] ** 2).sum(axis=1)
     if leverages.max() < 1 / (2 * slips):
         return None
-    return _exact_mixture(numbers[np.sort(np.argsort(leverages)[:-slips])], fewest_parts)
+    return _exact_mixture(numbers[np.sort(np.argsort(leverages)[:-slips])])
 
 
-def _exact_mixture(numbers: Array, fewest_parts: int) -> Mixture | None:
-    return _flattest_parts(numbers, max(3, fewest_parts)) or (
-        _two_parts(numbers) if fewest_parts < 3 else None
-    )
+def _exact_mixture(numbers: Array) -> Mixture | None:
+    return _flattest_parts(numbers) or _two_parts(numbers)
+
+
+def _could_be_parts(numbers: Array) -> Flags:
+    return ~(numbers < 0).any(axis=0) & (np.isnan(numbers).mean(axis=0) < 0.5)
 
 
 def _two_parts(numbers: Array) -> Mixture | None:
-    """With a total other than 100 or 1, they must vary as parts do, or they may be confounded factors."""
+    """Find two parts. Unless their total is 100 or 1, a few levels may only be confounded factors."""
     levels = level_counts(numbers)
     is_flag = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all(axis=0)
-    free = np.flatnonzero(
-        (levels > 1) & ~is_flag & ~(numbers < 0).any(axis=0) & (np.isnan(numbers).mean(axis=0) < 0.5)
-    )
+    free = np.flatnonzero((levels > 1) & ~is_flag & _could_be_parts(numbers))
     if not 2 <= len(free) <= _MOST_PAIRED or len(numbers) < _FEWEST_BLENDS:
         return None
     opposed = np.triu(np.corrcoef(filled(numbers[:, free]).T) < _OPPOSED)
@@ -181,19 +176,16 @@ def _two_parts(numbers: Array) -> Mixture | None:
     return None
 
 
-def _flattest_parts(numbers: Array, fewest_parts: int) -> Mixture | None:
-    gaps = np.isnan(numbers)
-    free = np.flatnonzero(
-        (level_counts(numbers) > 2) & ~(numbers < 0).any(axis=0) & (gaps.mean(axis=0) < 0.5)
-    )
-    whole = numbers[~gaps[:, free].any(axis=1)][:, free]
-    if not fewest_parts <= len(free) < len(whole) or not np.ptp(whole, axis=0).all():
+def _flattest_parts(numbers: Array) -> Mixture | None:
+    free = np.flatnonzero((level_counts(numbers) > 2) & _could_be_parts(numbers))
+    whole = numbers[~np.isnan(numbers[:, free]).any(axis=1)][:, free]
+    if not _FEWEST_PARTS <= len(free) < len(whole) or not np.ptp(whole, axis=0).all():
         return None
     # Along the direction in which the rows vary least, the parts have equal weights.
     flattest = np.linalg.eigh(np.corrcoef(whole.T))[1][:, 0]
     weights = flattest / whole.std(axis=0)
     parts = free[np.abs(weights / weights[np.abs(flattest).argmax()] - 1) < _WEIGHT_TOLERANCE]
-    return _with_total(numbers, parts) if len(parts) >= fewest_parts else None
+    return _with_total(numbers, parts) if len(parts) >= _FEWEST_PARTS else None
 
 
 def _with_total(numbers: Array, parts: Indices) -> Mixture | None:

@@ -13,7 +13,7 @@ from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.estimates import stored_columns
 from fewfit.data.infer.groups import codes_of
 from fewfit.data.infer.kinds import Kind
-from fewfit.data.patterns import is_consecutive, labels
+from fewfit.data.patterns import count_distinct, is_consecutive, labels
 from fewfit.reading import is_missing
 
 # In English, Chinese and German.
@@ -64,17 +64,13 @@ def bookkeeping_columns(draft: Draft) -> list[str]:
 
 def _is_worksheet(draft: Draft) -> bool:
     names = draft.whole.names
-    return (
-        any(map(_BOOKKEEPING.fullmatch, names))
-        or sum(bool(_SHORT_ORDER.fullmatch(name)) for name in names) > 1
-    )
+    short = list(filter(_SHORT_ORDER.fullmatch, names))
+    return any(map(_BOOKKEEPING.fullmatch, names)) or len(short) > 1
 
 
 def stored_results(draft: Draft) -> list[str]:
     """What Minitab stored of an earlier analysis."""
-    return [
-        name for name in stored_columns(draft.whole.names) if name in set(draft.inputs.names) - draft.named
-    ]
+    return [name for name in stored_columns(draft.whole.names) if name in draft.open_inputs]
 
 
 def numbered_factors(draft: Draft) -> list[str]:
@@ -110,16 +106,13 @@ def block_columns(draft: Draft) -> list[str]:
 def unassigned_columns(draft: Draft) -> list[str]:
     """Find the columns of an orthogonal array that are no factors. A product's must be that of two others."""
     inputs = draft.inputs
-    names = [name for name in inputs.names if _UNASSIGNED.fullmatch(name) and name not in draft.named]
+    names = list(filter(_UNASSIGNED.fullmatch, draft.open_inputs))
     if not 0 < len(names) < len(inputs.names) or not is_orthogonal_array(inputs.X):
         return []
     pairs = [labels(np.column_stack(pair)) for pair in combinations(inputs.without(names).X.T, 2)]
-    return [
-        name
-        for name in names
-        if not re.search("[×*]", name)
-        or any(_is_fixed(inputs.X[:, inputs.names.index(name)], each) for each in pairs)
-    ]
+    products = {name: inputs.by_name[name] for name in names if re.search("[×*]", name)}
+    factors = [name for name, x in products.items() if not any(_is_fixed(x, each) for each in pairs)]
+    return [name for name in names if name not in factors]
 
 
 class WholePlotColumn(NamedTuple):
@@ -151,13 +144,13 @@ def whole_plot_column(draft: Draft) -> WholePlotColumn | None:
             continue
         fixed = [at for at, x in enumerate(others.X.T) if _is_fixed(x, plots)]
         # WP may be whey protein. Outside such a program's table, its plots must repeat a setting.
-        are_repeated = name == "WP" and labels(others.X[:, fixed]).max() < labels(codes).max()
+        are_repeated = name == "WP" and count_distinct(others.X[:, fixed]) < count_distinct(codes)
         if (is_named and recurring) or (
             fixed and (is_block or is_named or _is_worksheet(draft) or are_repeated)
         ):
             subplots = [
                 each
-                for each, x in zip(others.names, others.X.T, strict=True)
+                for each, x in others.by_name.items()
                 if _SUBPLOTS.fullmatch(each)
                 and each not in draft.named
                 and _is_fixed(plots.astype(float), labels(x))
@@ -168,7 +161,7 @@ def whole_plot_column(draft: Draft) -> WholePlotColumn | None:
 
 def _is_fixed(x: Array, plots: Indices) -> bool:
     known = ~np.isnan(x)
-    return len(set(x[known])) > 1 and labels(np.c_[plots, x][known]).max() == labels(plots[known]).max()
+    return len(set(x[known])) > 1 and count_distinct(np.c_[plots, x][known]) == count_distinct(plots[known])
 
 
 def coded_copies(draft: Draft) -> list[str]:

@@ -49,15 +49,13 @@ class Draft:
         taken = [*stated.chosen, *stated.ignore, *stated.category, *flags, *_time_and_group(stated)]
         taken += trial_columns(table, stated)
         table, targets, Y = _responses(given := table, stated, taken)
-        is_failed = np.any(
-            [failed(table.raw.cells(each.name), each.failures) for each in targets if each.failures], axis=0
-        )
+        failures = [failed(table.raw.cells(each.name), each.failures) for each in targets if each.failures]
+        is_failed = np.any(failures, axis=0)
         targets = tuple(replace(target, log=target.name in stated.log) for target in targets)
         targets = with_flags(table, targets, Y, stated.flags)
         responses = [target.name for target in targets]
-        chosen = list(
-            dict.fromkeys([*stated.chosen, *(name for name in stated.log if name not in responses)])
-        )
+        logs = [name for name in stated.log if name not in responses]
+        chosen = list(dict.fromkeys([*stated.chosen, *logs]))
         if both := set(stated.category) & set(responses):
             raise InputError("“{name}” is the target, so it cannot be a category.", name=min(both))
         rows = np.flatnonzero(~np.isnan(Y).all(axis=1) | is_failed)

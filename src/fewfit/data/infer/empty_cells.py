@@ -21,6 +21,8 @@ _FEWEST_CELLS = 2  # a choice: both empty and filled ones, without which the col
 _OFTEN = 0.1  # a choice: the share of empty cells from which they may be a habit, and not a few lapses
 _MOST_TRIED = 40  # columns, which bounds the time
 
+_Amounts = dict[str, tuple[Array, Flags]]  # by column: its numbers, and its empty cells
+
 
 class _Signs(NamedTuple):
     for_zero: bool  # the results fit 0 clearly better than a typical amount
@@ -46,21 +48,15 @@ def _doubt_categories(draft: Draft) -> list[Doubt]:
         before, after = residuals(draft.y, terms), residuals(draft.y, np.c_[terms, empty])
         is_own = f_test(before, after, 1, len(codes) - terms.shape[1] - 2) < SIGNIFICANCE
         if is_own or empty.mean() >= _OFTEN:
-            none = Choice(
-                Message("If there was none"),
-                Message("There was none, as in a control"),
-                {"blank": {name: "none"}},
-            )
+            text = Message("There was none, as in a control")
+            none = Choice(Message("If there was none"), text, {"blank": {name: "none"}})
             unknown = _not_recorded([name])
             question = Message("In “{name}”, does an empty cell mean that there was none?", name=name)
             evidence = Message(
                 "It is empty in {count} of {total} rows.", count=int(empty.sum()), total=len(empty)
             )
-            found.append(
-                Doubt(
-                    "values", [name], question, evidence, (none, unknown), none if is_own else unknown, is_own
-                )
-            )
+            likelier = none if is_own else unknown
+            found.append(Doubt("values", [name], question, evidence, (none, unknown), likelier, is_own))
     return found
 
 
@@ -77,13 +73,11 @@ def _doubt_amounts(draft: Draft) -> list[Doubt]:
     if zero:  # whoever leaves one amount empty does so with the others
         zero = [name for name in inputs if name in zero or name in habitual]
     rest = [name for name in amounts if name not in zero and (name in habitual or signs[name].for_zero)]
-    found = [_doubt(zero, amounts, True, True)] if zero else []
-    return found + (
-        [_doubt(rest, amounts, False, any(signs[name].for_zero for name in rest))] if rest else []
-    )
+    groups = ((zero, True, True), (rest, False, any(signs[name].for_zero for name in rest)))
+    return [_doubt(names, amounts, is_zero, must_ask) for names, is_zero, must_ask in groups if names]
 
 
-def _amounts(draft: Draft) -> dict[str, tuple[Array, Flags]]:
+def _amounts(draft: Draft) -> _Amounts:
     """Columns with empty cells, in which nobody wrote a 0. One amount that is added or not looks constant."""
     said, table, found = draft.stated, draft.table, {}
     constant = [name for name, kind in draft.kinds.items() if kind == Kind.CONSTANT and not said.inputs]
@@ -97,7 +91,7 @@ def _amounts(draft: Draft) -> dict[str, tuple[Array, Flags]]:
     return found
 
 
-def _signs(draft: Draft, name: str, amounts: dict[str, tuple[Array, Flags]]) -> _Signs:
+def _signs(draft: Draft, name: str, amounts: _Amounts) -> _Signs:
     x, empty = amounts[name]
     # The other columns' empty cells get an effect of their own, whatever they mean.
     gaps = [gap for other, (_, gap) in amounts.items() if other != name]
@@ -116,7 +110,7 @@ def _signs(draft: Draft, name: str, amounts: dict[str, tuple[Array, Flags]]) -> 
     )
 
 
-def _parts_of_total(draft: Draft, amounts: dict[str, tuple[Array, Flags]]) -> list[str]:
+def _parts_of_total(draft: Draft, amounts: _Amounts) -> list[str]:
     """The inputs that add up to a constant once their empty cells are 0."""
     numbers, names = draft.inputs.numbers(), draft.inputs.names
     for at, name in enumerate(names):
@@ -131,20 +125,13 @@ def _not_recorded(names: Sequence[str]) -> Choice:
     return Choice(Message("If not recorded"), Message("The value was not recorded"), keywords)
 
 
-def _doubt(
-    names: Sequence[str], amounts: dict[str, tuple[Array, Flags]], is_zero: bool, must_ask: bool
-) -> Doubt:
+def _doubt(names: list[str], amounts: _Amounts, is_zero: bool, must_ask: bool) -> Doubt:
     question = Message("In {names}, does an empty cell mean that none was added?", names=some(names))
     evidence = Message(
         "No cell there says 0, and this many are empty: {counts}.",
         counts=some([f"{name} ({amounts[name][1].sum()})" for name in names]),
     )
-    zero = Choice(
-        Message("If none was added"),
-        Message("None was added, so it is 0"),
-        {"blank": dict.fromkeys(names, 0)},
-    )
+    keywords = {"blank": dict.fromkeys(names, 0)}
+    zero = Choice(Message("If none was added"), Message("None was added, so it is 0"), keywords)
     unknown = _not_recorded(names)
-    return Doubt(
-        "values", list(names), question, evidence, (zero, unknown), zero if is_zero else unknown, must_ask
-    )
+    return Doubt("values", names, question, evidence, (zero, unknown), zero if is_zero else unknown, must_ask)

@@ -46,17 +46,14 @@ def estimates(measured: Mapping[str, Array], target: str) -> list[str]:
 def stored_columns(names: Sequence[str]) -> list[str]:
     """Minitab's fits, residuals and coefficients. Without the others, a name such as HI is a measurement."""
     found = {name: match for name in names if (match := _STORED.fullmatch(name))}
-    likely = {match["likely"] for match in found.values()} - {None}
-    is_worksheet = any(map(_WORKSHEET.fullmatch, names))
-    if (
-        any(match["plain"] for match in found.values())
-        or len([*filter(str.isascii, map(str, likely))]) > 1
-        or (likely and is_worksheet)
-    ):
-        # Minitab stores after the last column, so a measured HI stands before the first of the others.
-        first = min(at for at, name in enumerate(names) if name in found and not found[name]["possible"])
-        return [name for name in names[first:] if name in found or _BARE_ERROR.fullmatch(name)]
-    return []
+    likely = {match["likely"] for match in found.values() if match["likely"]}
+    has_plain = any(match["plain"] for match in found.values())
+    has_several = sum(each.isascii() for each in likely) > 1
+    if not (has_plain or has_several or (likely and any(map(_WORKSHEET.fullmatch, names)))):
+        return []
+    # Minitab stores after the last column, so a measured HI stands before the first of the others.
+    first = min(at for at, name in enumerate(names) if name in found and not found[name]["possible"])
+    return [name for name in names[first:] if name in found or _BARE_ERROR.fullmatch(name)]
 
 
 def is_estimate_name(name: str) -> bool:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from fewfit._utils.arrays import Array, Indices, evenly
-from fewfit.data.patterns import correlations
+from fewfit.data.patterns import correlations, last_digit
 
 # Tuned: benchmarks/questions.py --constants varies these.
 _AGREEING = 0.9  # the share of rows that the formula must fit; a typed mean may be wrong in a few
 _MOST_ROUNDING = 0.05  # the largest error that counts as rounding, in standard deviations of the target
 
 # These bound its time.
-_MOST_ROWS, _MOST_TERMS = 300, 12
+_MOST_ROWS, _MOST_TERMS, _MOST_DECIMALS = 300, 12, 12
 _LEAST_CORRELATION = 0.9  # of a column that is tried as the target in another unit
 # Numerical tolerances, since an error of exactly half a unit must count as rounding.
 _RELATIVE_SLACK, _ABSOLUTE_SLACK = 1.02, 1e-7
@@ -25,7 +25,8 @@ def reproducing(X: Array, y: Array) -> list[int]:
     if not X.shape[1]:
         return []
     # Whole numbers are mostly settings, which are exact.
-    rounding, own = np.array([_rounding(x) % 0.5 for x in X.T]), _rounding(y)
+    rounding = np.array([last_digit(x, _MOST_DECIMALS) % 1 / 2 for x in X.T])
+    own = last_digit(y, _MOST_DECIMALS) / 2
     found: set[int] = set()
     for columns, predicted, weights in _candidates(X, y):
         slack = min(own + np.abs(weights) @ rounding[columns], _MOST_ROUNDING * y.std())
@@ -34,12 +35,6 @@ def reproducing(X: Array, y: Array) -> list[int]:
         if 2 * len(misses) > len(y) and np.mean(misses <= slack) >= _AGREEING:
             found.update(columns.tolist())
     return sorted(found)
-
-
-def _rounding(x: Array) -> float:
-    """Half a unit of the last decimal."""
-    x = x[np.isfinite(x)]
-    return next((0.5 / 10**d for d in range(13) if np.allclose(x, x.round(d), rtol=1e-12, atol=0)), 0.0)
 
 
 def _candidates(X: Array, y: Array) -> Iterator[tuple[Indices, Array, Array]]:
@@ -68,5 +63,5 @@ def _candidates(X: Array, y: Array) -> Iterator[tuple[Indices, Array, Array]]:
 
 
 def _midrange(values: Array) -> float:
-    """Of the central share of the values that a formula must fit."""
+    """Find the middle of the central share of the values, which a formula must fit."""
     return float(np.nanquantile(values, [(1 - _AGREEING) / 2, (1 + _AGREEING) / 2]).mean())

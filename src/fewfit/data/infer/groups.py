@@ -10,16 +10,18 @@ from fewfit._utils.formatting import cell_text, some
 from fewfit.data.infer.design import MOST_LEVELS, design_kind, find_mixture
 from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
-from fewfit.data.infer.kinds import (
-    Kind,
-    has_unit,
-    is_named_as_repeat,
-    is_named_as_time,
-    is_named_as_unit,
-)
+from fewfit.data.infer.kinds import Kind, has_unit, is_named_as_repeat, is_named_as_time, is_named_as_unit
 from fewfit.data.infer.repeats import TIGHT, fills_grid, material_columns, near_repeats, recipe_columns
 from fewfit.data.infer.roles import Inputs
-from fewfit.data.patterns import MOST_SPAN, filled, is_consecutive, labels, level_counts, pooled_deviation
+from fewfit.data.patterns import (
+    MOST_SPAN,
+    count_distinct,
+    filled,
+    is_consecutive,
+    labels,
+    level_counts,
+    pooled_deviation,
+)
 from fewfit.data.schema import categories_of
 from fewfit.data.structure import NEAR_REPEATS, Grouping
 from fewfit.data.tables.table import Table
@@ -133,39 +135,18 @@ def doubt_unit(draft: Draft) -> Doubt | None:
             return None
         is_likely &= draft.stated.unordered or not draft.timeline()
     shown = [cell_text(cell, 20) for cell in draft.table.frame[name].dropna().unique()[:3]]
-    new = Choice(
-        Message("For new ones"),
-        Message("They name batches, specimens or the like, and I will predict for new ones"),
-        {"group": [name]},
-    )
+    text = Message("They name batches, specimens or the like, and I will predict for new ones")
+    choices = [new := Choice(Message("For new ones"), text, {"group": [name]})]
     # Its units would otherwise be found again, as clusters of the inputs.
-    known, parted = Message("For these"), {"ungrouped": True} if is_likely else {}
+    parted = {"ungrouped": True} if is_likely else {}
     if name in draft.inputs.names:
-        choices = [
-            new,
-            Choice(
-                known,
-                Message("They name kinds, and I will predict only for these"),
-                {"category": [name], **parted},
-            ),
-        ]
+        role, text = "category", Message("They name kinds, and I will predict only for these")
     else:
-        choices = [
-            new,
-            Choice(
-                known,
-                Message("I will predict only for these, so leave the column out"),
-                {"ignore": [name], **parted},
-            ),
-        ]
+        role, text = "ignore", Message("I will predict only for these, so leave the column out")
+    choices.append(Choice(Message("For these"), text, {role: [name], **parted}))
     if name in draft.inputs.names and kind != Kind.CATEGORY:
-        choices.append(
-            Choice(
-                Message("If a quantity"),
-                Message("They are amounts, so a value between them makes sense"),
-                {"settable": [name]},
-            )
-        )
+        text = Message("They are amounts, so a value between them makes sense")
+        choices.append(Choice(Message("If a quantity"), text, {"settable": [name]}))
     question = Message(
         "“{name}” has values such as {values}. What do they stand for?", name=name, values=shown
     )
@@ -195,11 +176,10 @@ def _candidate(draft: Draft, name: str) -> _Candidate | None:
     if is_number and not is_named and fixed and not is_consecutive(codes):  # an amount in a recipe
         return None
     # A factor has a few numbers or words such as ethanol and water, which are mixed with other factors.
-    is_coded = (
-        (len(levels) > MOST_LEVELS or X.shape[1] == 1)
-        if is_number
-        else all(map(_CODE.fullmatch, categories_of(cells)))
-    )
+    if is_number:
+        is_coded = len(levels) > MOST_LEVELS or X.shape[1] == 1
+    else:
+        is_coded = all(map(_CODE.fullmatch, categories_of(cells)))
     if not (is_named or is_coded or fixed or in_blocks):
         return None
     return _Candidate(name, codes, is_named, int(fixed))
@@ -228,7 +208,7 @@ def doubt_hidden_groups(draft: Draft) -> Doubt | None:
     recipe, material = recipe_columns(X), material_columns(X)
 
     def count(columns: list[int]) -> int:
-        return int(labels(X[:, columns]).max()) + 1
+        return count_distinct(X[:, columns])
 
     is_coarser = len(material) > 2 and count(recipe or material) > _RECIPES_PER_MATERIAL * count(material)
     if material and (is_coarser or not recipe) and _are_materials(X, material):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fewfit.data.infer.order import serial_dependence
 from fewfit.data.infer.repeats import ROWS_PER_GROUP
 from fewfit.data.patterns import (
     SIGNIFICANCE,
+    count_distinct,
     cubic,
     f_test,
     is_consecutive,
@@ -41,11 +43,7 @@ _SETTING = re.compile(
     re.IGNORECASE,
 )
 _MOST_TRIED = 12  # columns that are tried as counters of repeats, which bounds the time
-_FIRST_NUMBERS = (
-    0,
-    1,
-    2,
-)  # of a counter: as programs count, as people do, and a sheet's row under its header
+_FIRST_NUMBERS = (0, 1, 2)  # as programs count, as people do, and a sheet's row under its header
 
 
 def useless_row_counters(draft: Draft) -> list[str]:
@@ -95,23 +93,15 @@ def setting_numbers(draft: Draft) -> list[str]:
         count = len(np.unique(x))
         # An input with as many levels would do as a number too, and nothing would tell the two apart.
         is_finer = count >= _FEWEST_SETTINGS and others.shape[1] > 1 and level_counts(others).max() < count
-        if (
-            is_finer
-            and _SETTING.search(name)
-            and labels(others).max() + 1 == count == labels(np.c_[others, x]).max() + 1
-        ):
+        is_possible = is_finer and _SETTING.search(name)
+        if is_possible and count_distinct(others) == count == count_distinct(np.c_[others, x]):
             return [name]
     return []
 
 
 def doubt_analysis_labels(draft: Draft) -> Doubt | None:
     """Columns that an earlier analysis left behind, such as its clusters or its folds."""
-    pairs = zip(draft.inputs.names, draft.inputs.X.T, strict=True)
-    names = [
-        name
-        for name, x in pairs
-        if _ANALYSIS.fullmatch(name) and name not in draft.named and not (x % 1 > 0).any()
-    ]
+    names = [name for name, x in draft.open_inputs.items() if _ANALYSIS.fullmatch(name) and _are_whole(x)]
     if not 0 < len(names) < len(draft.inputs.columns):
         return None
     return _doubt(names, Message("It is named like a label from an earlier analysis."), likely=True)
@@ -134,12 +124,13 @@ def doubt_repeating_ids(draft: Draft) -> Doubt | None:
 
 def _open_numbers(draft: Draft) -> dict[str, Array]:
     """The inputs that could be ids: whole numbers with no unit and no stated role."""
-    pairs = zip(draft.inputs.columns, draft.inputs.X.T, strict=True)
-    return {
-        column.name: x
-        for column, x in pairs
-        if not (column.categories or column.name in draft.named or has_unit(column.name) or (x % 1 > 0).any())
-    }
+    numbers = set(compress(draft.inputs.names, ~draft.inputs.categorical))
+    whole = {name: x for name, x in draft.open_inputs.items() if name in numbers and _are_whole(x)}
+    return {name: x for name, x in whole.items() if not has_unit(name)}
+
+
+def _are_whole(x: Array) -> bool:
+    return not (x % 1 > 0).any()
 
 
 def _row_counters(draft: Draft) -> dict[str, Array]:
@@ -185,15 +176,14 @@ def _shifts_repeats(x: Array, settings: Indices, y: Array) -> bool:
     """Whether the target depends on the number x among the rows of one setting."""
     scatter, repeats = within(y, settings), labels(x)
     added = int(repeats.max())
-    return (
-        f_test(scatter, within(scatter, repeats), added, len(y) - settings.max() - 1 - added) < SIGNIFICANCE
-    )
+    left = len(y) - settings.max() - 1 - added
+    return f_test(scatter, within(scatter, repeats), added, left) < SIGNIFICANCE
 
 
 def _counts_repeats(x: Array, settings: Indices, y: Array) -> bool:
     """Whether x takes each value once within a setting, the setting's rows agree, and x has no effect."""
     count = settings.max() + 1
-    if not 3 <= count <= len(x) / ROWS_PER_GROUP or labels(np.c_[settings, x]).max() + 1 < len(x):
+    if not 3 <= count <= len(x) / ROWS_PER_GROUP or count_distinct(np.c_[settings, x]) < len(x):
         return False
     return pooled_deviation(y, settings) < _REPEAT_SCATTER * y.std() and not _shifts_repeats(x, settings, y)
 

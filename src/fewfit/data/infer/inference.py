@@ -54,9 +54,8 @@ def infer(draft: Draft) -> tuple[Draft, list[Doubt]]:
             draft = draft.assuming({"ignore": names})
 
     leave_out(stored_results(draft), Message("stored by Minitab from an earlier analysis"))
-    assume(
-        *doubt_missing_codes(draft.whole, [column.name for column in (*draft.inputs.columns, *draft.targets)])
-    )
+    used = [column.name for column in (*draft.inputs.columns, *draft.targets)]
+    assume(*doubt_missing_codes(draft.whole, used))
     flags, copies = doubt_limit_flags(draft)
     assume(*flags)
     leave_out(copies, Message("flags of results that are already read as limits"))

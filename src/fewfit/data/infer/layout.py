@@ -50,7 +50,7 @@ class ColumnLayout:
     @classmethod
     def of(cls, draft: Draft, inputs: Inputs) -> "ColumnLayout":
         place = {name: at for at, name in enumerate(draft.whole.names)}
-        first, *_, last = sorted(2 * [place[target.name] for target in draft.targets])
+        first, last = (end(place[target.name] for target in draft.targets) for end in (min, max))
         order = np.argsort([place[name] for name in inputs.names])
         inputs = Inputs(tuple(inputs.columns[at] for at in order), inputs.X[:, order])
         places = np.array([place[name] for name in inputs.names])
@@ -60,15 +60,8 @@ class ColumnLayout:
             and max([0, *places, *map(place.__getitem__, results)]) > last
         )
         between = np.flatnonzero((first < places) & (places < last)).tolist()
-        rows = evenly(len(draft.y), _MOST_ROWS)
-        return cls(
-            inputs,
-            filled(inputs.X[rows]),
-            draft.y[rows],
-            int(np.sum(places < last)),
-            between,
-            bool(is_middle),
-        )
+        rows, before = evenly(len(draft.y), _MOST_ROWS), int(np.sum(places < last))
+        return cls(inputs, filled(inputs.X[rows]), draft.y[rows], before, between, bool(is_middle))
 
     @cached_property
     def is_set(self) -> Flags:
@@ -92,16 +85,13 @@ class ColumnLayout:
         with_rest, with_earlier = correlations(np.c_[rest, fitted], self.X[:, at])
         as_result = with_rest * fitted.std() / (rest.std() or 1.0)
         by_chance = _STANDARD_ERRORS / np.sqrt(len(self.y))
-        is_clear = min(
-            abs(with_rest), abs(as_result - with_earlier) / np.hypot(1, as_result / (with_rest or 1.0))
-        )
-        return bool(
-            is_clear > by_chance > abs(with_earlier) and self.before <= len(self.y) / _ROWS_PER_REGRESSOR
-        )
+        unlike_result = abs(as_result - with_earlier) / np.hypot(1, as_result / (with_rest or 1.0))
+        is_clear = min(abs(with_rest), unlike_result) > by_chance > abs(with_earlier)
+        return bool(is_clear and self.before <= len(self.y) / _ROWS_PER_REGRESSOR)
 
     def _neighbours(self) -> Iterator[int]:
-        """Leftward from the target, up to a column that looks set, is computed, or is a part of a mixture."""
-        mixture = find_mixture(self.inputs.numbers()[:_MOST_ROWS], fewest_parts=2)
+        """Walk left from the target, up to a column that looks set, is computed, or is a mixture's part."""
+        mixture = find_mixture(self.inputs.numbers()[:_MOST_ROWS])
         for at in range(self.before - 1, max(0, self.before - _MOST_TRIED), -1):
             if self.is_set[at] or (mixture and at in mixture.parts) or self._is_computed(at):
                 return
@@ -142,7 +132,7 @@ class ColumnLayout:
         )
 
     def _is_computed(self, at: int) -> bool:
-        """As a sum, a product or a ratio of earlier columns."""
+        """Whether the column is a sum, a product or a ratio of earlier ones."""
         columns = self.X[:, max(0, at - _MOST_TRIED) : at + 1]
         if not at or len(columns) < columns.shape[1] + _ROWS_PER_REGRESSOR / 2:
             return False
@@ -166,9 +156,8 @@ def looks_set(X: Array) -> Flags:
         if len(levels) <= 2:
             return bool(len(levels) < 2 or counts.min() >= _RARE_SHARE * counts.sum())
         steps, is_repeated = np.diff(levels), 2 * len(levels) <= len(x) + 1
-        is_swept = (
-            np.mean(np.isclose(steps, np.median(steps))) >= _EVEN_STEPS and counts.max() <= counts.min() + 1
-        )
+        is_even = np.mean(np.isclose(steps, np.median(steps))) >= _EVEN_STEPS
+        is_swept = is_even and counts.max() <= counts.min() + 1
         return bool(is_swept or (is_repeated and (len(levels) <= MOST_LEVELS or are_crossed(x, 0 * x))))
 
     return np.array([is_regular(x) for x in X.T], bool)

@@ -22,17 +22,10 @@ from fewfit.data.infer.order import is_elapsed, serial_dependence
 from fewfit.data.infer.result_names import is_named_as_output, is_scatter_of, is_verdict
 from fewfit.data.infer.roles import Inputs
 from fewfit.data.infer.unset_columns import unset_in_design
-from fewfit.data.patterns import (
-    correlations,
-    cubic,
-    filled,
-    ranks,
-    residuals,
-    standardised,
-)
+from fewfit.data.patterns import correlations, cubic, filled, ranks, residuals, standardised
 from fewfit.messages import Message
 
-Sign = tuple[Message, list[str]]  # what was seen, and in which columns
+_Sign = tuple[Message, list[str]]  # what was seen, and in which columns
 
 # Tuned: benchmarks/questions.py --constants varies these.
 _FEWEST_CHANNELS = 25  # of a spectrum. So many columns with one sign are a block of inputs.
@@ -61,19 +54,13 @@ def doubt_possible_results(draft: Draft, is_first_look: bool) -> list[Doubt]:
     """
     layout = ColumnLayout.of(draft, _beside_spectrum(draft))
     names = layout.inputs.names
-    signs = [
-        (Message("Between two responses"), [names[at] for at in layout.between if not layout.is_set[at]])
-    ]
+    between = [names[at] for at in layout.between if not layout.is_set[at]]
+    signs = [(Message("Between two responses"), between)]
     if layout.is_middle:
         nearest = [layout.nearest] if layout.nearest and (is_first_look or layout.followers) else []
-        nearest = [at for at in nearest if at not in layout.between]
-        signs += [
-            (
-                Message("Just before the target, which has other columns after it"),
-                [names[at] for at in nearest],
-            ),
-            (_AFTER, [names[at] for at in layout.after]),
-        ]
+        before = [names[at] for at in nearest if at not in layout.between]
+        signs.append((Message("Just before the target, which has other columns after it"), before))
+        signs.append((_AFTER, [names[at] for at in layout.after]))
     found = [replace(doubt, is_evident=True) for sign in signs if (doubt := _doubt(draft, [sign], False))]
     asked = {name for doubt in found for name in doubt.columns}
     signs = [
@@ -86,7 +73,7 @@ def _beside_spectrum(draft: Draft) -> Inputs:
     return draft.inputs.without(set(compress(draft.inputs.names, _spectrum(draft.inputs))))
 
 
-def _strong_signs(draft: Draft) -> Iterator[Sign]:
+def _strong_signs(draft: Draft) -> Iterator[_Sign]:
     inputs = _beside_spectrum(draft)
     numbers, layout = inputs.numbers(), ColumnLayout.of(draft, inputs)
     for target, y in zip(draft.targets, draft.Y.T, strict=True):
@@ -107,9 +94,8 @@ def _strong_signs(draft: Draft) -> Iterator[Sign]:
     yield Message("Not set by the design that the other inputs form"), unset or []
     # The tags of a log stand in any order, and with labels alone before it the target comes first.
     is_log = draft.stated.time or draft.stated.ordered or serial_dependence(inputs.X, draft.y) == "strong"
-    if is_log or (
-        layout.inputs.categorical[: layout.before].all() and len(inputs.names) == len(draft.inputs.names)
-    ):
+    follows_labels = layout.inputs.categorical[: layout.before].all()
+    if is_log or (follows_labels and len(inputs.names) == len(draft.inputs.names)):
         return
     after = (at for at in layout.after if not (layout.is_set[at] or layout.acts_on_target(at)))
     yield _AFTER, [names[at] for at in after]
@@ -118,7 +104,7 @@ def _strong_signs(draft: Draft) -> Iterator[Sign]:
         yield _followers(layout)
 
 
-def _weak_signs(draft: Draft, layout: ColumnLayout) -> Iterator[Sign]:
+def _weak_signs(draft: Draft, layout: ColumnLayout) -> Iterator[_Sign]:
     yield Message("Named like the target"), _namesakes(draft)
     names, free = layout.inputs.names, ~layout.is_set
     if len(names) < len(draft.inputs.names):
@@ -129,19 +115,17 @@ def _weak_signs(draft: Draft, layout: ColumnLayout) -> Iterator[Sign]:
     for y in filled(draft.Y[evenly(len(draft.Y), len(X))]).T if X.shape[1] > 1 else ():
         closeness = np.maximum(np.abs(correlations(X, y)), np.abs(correlations(ranks(X), ranks(y))))
         close = np.flatnonzero(free & (closeness >= _VERY_CLOSE))[:_FEWEST_CHANNELS]
-        yield (
-            Message("Almost the target over again"),
-            [names[at] for at in close if _stands_for_target(X, at, y)],
-        )
+        copies = [names[at] for at in close if _stands_for_target(X, at, y)]
+        yield Message("Almost the target over again"), copies
 
 
-def _followers(layout: ColumnLayout) -> Sign:
+def _followers(layout: ColumnLayout) -> _Sign:
     names = [layout.inputs.names[at] for at in reversed(layout.followers)]
     return Message("Beside the target, and decided by the settings"), names
 
 
 def _named_as_results(draft: Draft, layout: ColumnLayout) -> list[str]:
-    """With all that were measured between such a column and the target."""
+    """Find the columns that are named as results, and all measured ones between them and the target."""
     responses, names = [target.name for target in draft.targets], layout.inputs.names
     outputs = [at for at, name in enumerate(names) if is_named_as_output(name, draft.whole.raw.other_names)]
     between = (at for at in range(min(outputs, default=len(names)), layout.before) if not layout.is_set[at])
@@ -184,15 +168,12 @@ def _spectrum(inputs: Inputs) -> Flags:
     return block & (np.median((Z[:, 1:] * Z[:, :-1]).mean(axis=0)) >= _CLOSE)
 
 
-def _doubt(draft: Draft, signs: Sequence[Sign], likely: bool) -> Doubt | None:
+def _doubt(draft: Draft, signs: Sequence[_Sign], likely: bool) -> Doubt | None:
     evidence, doubted = None, set[str]()
     for reason, found in signs:
         found = [name for name in found if name not in draft.named and name not in doubted]
-        if (
-            len(found) > 0
-            and (len(found) < _FEWEST_CHANNELS or not likely)
-            and len(doubted) + len(found) < len(draft.inputs.columns)
-        ):
+        is_block = likely and len(found) >= _FEWEST_CHANNELS
+        if found and not is_block and len(doubted) + len(found) < len(draft.inputs.columns):
             doubted.update(found)
             said = Message("{reason}: {names}.", reason=reason, names=some(found))
             evidence = Message("{first} {second}", first=evidence, second=said) if evidence else said

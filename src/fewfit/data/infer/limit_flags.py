@@ -8,7 +8,7 @@ from fewfit.data.infer.doubt import Choice, Doubt
 from fewfit.data.infer.draft import Draft
 from fewfit.data.infer.kinds import Kind
 from fewfit.data.schema import Schema
-from fewfit.data.statements.flagged import OPTIONS, flag_keywords, shown_flags
+from fewfit.data.statements.flagged import flag_keywords, shown_flags
 from fewfit.data.statements.stated import Keywords
 from fewfit.messages import Message
 
@@ -78,11 +78,9 @@ def _doubt(draft: Draft, at: int, signs: list[FlagSign]) -> Doubt:
     readings += [(first.values, -first.side)] * (not first.is_side_known)
     choices = [Choice(case, wording(*each), keywords(*each)) for each in readings]
     if other := next((sign for sign in signs if sign.side != first.side), None):  # both < and >
-        second, side = wording(other.values, other.side), OPTIONS[other.side]
-        text = Message("{first}. {second}", first=choices[0].text, second=second)
-        choices = [
-            Choice(case, text, {**choices[0].keywords, side: keywords(other.values, other.side)[side]})
-        ]
+        text = Message("{first}. {second}", first=choices[0].text, second=wording(other.values, other.side))
+        both = {**choices[0].keywords, **keywords(other.values, other.side)}
+        choices = [Choice(case, text, both)]
     if draft.kinds[name] in (Kind.NUMBER, Kind.CATEGORY) and name in draft.inputs.names:
         text = Message("No, it is an input that is known beforehand")
         choices.append(Choice(Message("If an input"), text, {"settable": [name]}))

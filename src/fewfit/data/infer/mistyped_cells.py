@@ -17,15 +17,13 @@ _Cells = dict[int, tuple[float, tuple[float, ...]]]  # by the row in the file: i
 
 
 def doubt_typos(dataset: Dataset, settled: Collection[str]) -> list[Doubt]:
-    """One for each column that has any. Of the `settled` columns, it is already said what is real."""
+    """Raise a doubt for each column with a typo. The user has already spoken of the `settled` ones."""
     schema = dataset.schema
     found: dict[str, _Cells] = defaultdict(dict)
     encoder = Encoder.fit(schema.inputs, dataset.X)
     for data in (dataset.response(at) for at, each in enumerate(schema.targets) if not each.event):
         # A row that lacks an input may be missed by far for that reason alone.
-        is_exact = np.isnan(data.X).sum(axis=1) == 0
-        if data.sides is not None:
-            is_exact &= data.sides[:, 0] == 0
+        is_exact = ~np.isnan(data.X).any(axis=1) & (data.limit_sides == 0)
         for typo in find_typos(Z := encoder.transform(data.X), data.y, is_exact, data.ordered):
             name = data.schema.target if typo.input is None else schema.names[encoder.source[typo.input]]
             value = data.y[typo.row] if typo.input is None else Z[typo.row, typo.input]
@@ -55,9 +53,8 @@ def _doubt(column: Column, cells: _Cells, is_result: bool) -> Doubt:
             values=some((number(column.shown(each), 3, zeros=False) for (each,) in expected), 5),
         )
     else:
-        low, high = apart(
-            [column.shown(end(each[at] for each in expected)) for at, end in enumerate((max, min))]
-        )
+        lows, highs = zip(*expected, strict=True)
+        low, high = apart([column.shown(max(lows)), column.shown(min(highs))])
         evidence = Message(
             "The other values run from {low} to {high}. It would fit with its decimal point moved.",
             low=low,

@@ -28,9 +28,7 @@ _DRIFT_SHARE = 0.02  # of the target's variance that such residuals must have fo
 _SWEEP_EXCEPTIONS, _SORTED_EXCEPTIONS = 0.15, 0.02  # shares of a column's steps that go against its direction
 _MOST_BLOCKS = 9  # of a column by which the table was arranged
 _ELAPSED_STEPS = 0.9  # the share of rows in which an elapsed time moves on
-_NEIGHBOUR_ADVANTAGE = (
-    0.75  # the mean squared error of the row before as a prediction, over the nearest row's
-)
+_NEIGHBOUR_ADVANTAGE = 0.75  # the squared error of the row before as a prediction, over the nearest row's
 
 _STANDARD_ERRORS = 3  # the autocorrelation of n independent values has a standard error of 1/√n
 _MOST_ROWS, _MOST_COMPARED, _MOST_CELLS = 5000, 1000, 500_000  # these bound the time
@@ -71,17 +69,13 @@ def _shuffled_timestamps(draft: Draft) -> list[str]:
 def doubt_row_order(draft: Draft) -> Doubt | None:
     """A doubt whether a table without timestamps is a log. Groups must have been found first."""
     inputs, grouped = draft.inputs, group_rows(draft)
-    if (
-        draft.stated.says_order
-        or draft.stated.ungrouped
-        or (grouped and (grouped[0].kind != "id" or not follow_each_other(grouped[1])))
-    ):
+    are_mixed = grouped and (grouped[0].kind != "id" or not follow_each_other(grouped[1]))
+    if draft.stated.says_order or draft.stated.ungrouped or are_mixed:
         return None
     # Rows of one batch resemble each other anyway, so batches are judged by their first rows.
     rows = np.unique(grouped[1], return_index=True)[1] if grouped else slice(None)
-    time = next(
-        (name for name, x in zip(inputs.names, inputs.numbers().T, strict=True) if is_elapsed(name, x)), None
-    )
+    pairs = zip(inputs.names, inputs.numbers().T, strict=True)
+    time = next((name for name, x in pairs if is_elapsed(name, x)), None)
     X = inputs.without([time]).X
     if not X.shape[1] or (fills_grid(inputs.X) and not time) or (time and design_kind(X, False) != "none"):
         return None
@@ -135,7 +129,7 @@ def serial_dependence(X: Array, y: Array, has_time: bool = False) -> Strength:
 
 
 def _previous_row_predicts_better(X: Array, y: Array) -> bool:
-    """In a log, it predicts y better than the row with the nearest inputs. In a sorted table it does not."""
+    """Whether it beats the row with the nearest inputs, as it does in a log but not in a sorted table."""
     Z, y = standardised(X[:_MOST_COMPARED]), y[:_MOST_COMPARED]
     nearest = (cdist(Z, Z) + np.diag(np.full(len(y), np.inf))).round(9).argmin(axis=1)
     return bool(np.mean(np.diff(y) ** 2) < _NEIGHBOUR_ADVANTAGE * np.mean((y - y[nearest]) ** 2))

@@ -11,6 +11,7 @@ from fewfit.data.infer.design import MOST_REPLICATES
 from fewfit.data.patterns import (
     binary_columns,
     correlations,
+    count_distinct,
     filled,
     labels,
     level_counts,
@@ -25,9 +26,7 @@ TIGHT = 0.35  # an input's standard deviation within groups, over its whole one
 _TIGHT_SHARE = 0.95  # of the inputs that must be so tight
 _FEWEST_GROUPS = 5
 _ROWS_PER_MATERIAL = 3  # at least, on average
-_NEARLY_FIXED = (
-    1.25  # the values of two columns together, over those of one. Two materials may share a value.
-)
+_NEARLY_FIXED = 1.25  # the values of two columns together, over those of one. Materials may share a value.
 _SAME_FACTOR = 0.999  # a rank correlation
 _OVER_CHANCE = 1.6  # the groups that shuffled columns form, over those that the real ones form
 _GAP = 2.5  # the distances between clusters over those within them
@@ -45,12 +44,9 @@ _MOST_TRIED_AS_SWEPT, _MOST_TRIED_AS_FREE = 3, 12  # inputs
 
 def fills_grid(X: Array) -> bool:
     """Whether most combinations of the levels of several inputs were run, and none very often."""
-    settings = labels(X).max() + 1
-    return (
-        X.shape[1] > 1
-        and np.log(2 * settings) >= np.log(level_counts(X)).sum()
-        and len(X) <= MOST_REPLICATES * settings
-    )
+    settings = count_distinct(X)
+    is_full = np.log(2 * settings) >= np.log(level_counts(X)).sum()
+    return bool(X.shape[1] > 1 and is_full and len(X) <= MOST_REPLICATES * settings)
 
 
 def recipe_columns(X: Array) -> list[int]:
@@ -75,19 +71,15 @@ def material_columns(X: Array) -> list[int]:
     def together(first: Indices, columns: Indices) -> Indices:
         return level_counts((first[:, None] * len(X) + columns).astype(float))
 
-    for anchor in sorted(repeating[counts[repeating] >= _FEWEST_GROUPS], key=lambda at: -counts[at])[
-        :_MOST_TRIED_AS_FREE
-    ]:
+    anchors = sorted(repeating[counts[repeating] >= _FEWEST_GROUPS], key=lambda at: -counts[at])
+    for anchor in anchors[:_MOST_TRIED_AS_FREE]:
         own, others = codes[:, anchor], codes[:, repeating]
         real, by_chance = together(own, others), together(own, others[shuffled])
         found = repeating[(real <= _NEARLY_FIXED * counts[anchor]) & (by_chance >= _OVER_CHANCE * real)]
+        if len(found) <= len(best):
+            continue
         # Columns that all rise or fall together are one factor in several units.
-        is_varied = (
-            (np.abs(correlations(ranks(X[:, found]), ranks(X[:, [anchor]])[:, 0])) < _SAME_FACTOR).any()
-            if len(found)
-            else False
-        )
-        if is_varied and len(found) > len(best):
+        if (np.abs(correlations(ranks(X[:, found]), ranks(X[:, anchor]))) < _SAME_FACTOR).any():
             best = found.tolist()
     return best
 
@@ -105,14 +97,14 @@ def _swept(settings: Array) -> int | None:
     recipes = [len(np.unique(total - word)) for word in words.T]
     for at in np.argsort(recipes, kind="stable")[:_MOST_TRIED_AS_SWEPT]:
         if _FEWEST_GROUPS <= recipes[at] <= len(settings) / ROWS_PER_GROUP:
-            by_chance = labels(_shuffled(np.delete(settings, at, axis=1))).max() + 1
+            by_chance = count_distinct(_shuffled(np.delete(settings, at, axis=1)))
             if by_chance >= _OVER_CHANCE * recipes[at]:
                 return int(at)
     return None
 
 
 def _shuffled(X: Array) -> Array:
-    """The same levels, combined at random. Columns of 0 and 1 stay together: they may encode one category."""
+    """Combine the same levels at random. Columns of 0 and 1 stay together: they may encode one category."""
     return np.where(binary_columns(X), X, np.random.default_rng(0).permuted(X, axis=0))
 
 
@@ -169,7 +161,7 @@ def _radius(links: Array) -> float | None:
 
 
 def _linked(points: Array, radius: float) -> Indices:
-    """The same clusters for a long table, from each row's nearest neighbours."""
+    """Find the clusters of a long table, from each row's nearest neighbours."""
     distances, neighbours = KDTree(points).query(points, _NEIGHBOURS, distance_upper_bound=radius)
     rows, places = np.nonzero(np.isfinite(distances))
     links = coo_array((np.ones(len(rows)), (rows, neighbours[rows, places])), shape=(len(points),) * 2)

@@ -25,12 +25,12 @@ _PADDING = re.compile(r"[(\[（].*?[)\]）]|(?<![a-z])(of|mean|average|avg)(?![a
 
 
 def is_named_as_output(name: str, header: Iterable[Mapping[str, str]]) -> bool:
-    """By its own name, or by a title such as “Responses” in another row of the header."""
+    """Whether its own name says so, or a title such as “Responses” in another row of the header."""
     return bool(_OUTPUT.search(name)) or any(_HEADING.fullmatch(row.get(name, "")) for row in header)
 
 
 def is_scatter_of(name: str, responses: Iterable[str], surely: bool = False) -> bool:
-    """As “EE std” is of “EE%”. A “Position error” may be a result of its own, so it is not `surely` one."""
+    """Match “EE std” to “EE%”. A “Position error” may be a result of its own, so it is not `surely` one."""
 
     def stem(text: str) -> str:
         return re.sub(r"[\W_]", "", _PADDING.sub("", text)).casefold()

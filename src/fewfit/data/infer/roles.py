@@ -60,7 +60,7 @@ class Inputs:
         return np.array([bool(column.categories) for column in self.columns], bool)
 
     def numbers(self) -> Array:
-        """With NaN in the columns of categories."""
+        """Give X with NaN in the columns of categories."""
         return np.where(self.categorical, np.nan, self.X)
 
     def without(self, names: Collection[str | None]) -> "Inputs":
@@ -81,13 +81,8 @@ def choose_target(
     if wanted is not None:
         table.raw.check_calculated(name := find_column(table.names, wanted))
         return Column(name, format=table.formats[name])
-    taken = [
-        *taken,
-        *own_outputs(table.names),
-        *stored_columns(table.names),
-        *time_parts(table),
-        *table.raw.hidden,
-    ]
+    added = [*own_outputs(table.names), *stored_columns(table.names)]
+    taken = [*taken, *added, *time_parts(table), *table.raw.hidden]
     measured = (
         name
         for name in reversed(table.names)
@@ -113,14 +108,12 @@ def choose_target(
 
 def _is_measured(table: Table, name: str) -> bool:
     """A constant column counts, and is refused later: moving on would predict an input."""
-    cells = table.frame[name]
-    numbers = parse_numbers(cells := cells[~failed(cells, ())])
-    numeric = numbers.fill_column or pd.Series(numbers.values).nunique() >= max(
-        _FEWEST_NUMBERS, cells.nunique() / 2
-    )
-    return name in table.raw.uncalculated or (
-        numeric and column_kind(name, cells) not in (Kind.ID, Kind.TIME)
-    )
+    if name in table.raw.uncalculated:
+        return True
+    cells = table.frame[name][~failed(table.frame[name], ())]
+    numbers = parse_numbers(cells)
+    is_mostly_numbers = pd.Series(numbers.values).nunique() >= max(_FEWEST_NUMBERS, cells.nunique() / 2)
+    return (numbers.fill_column or is_mostly_numbers) and column_kind(name, cells) not in (Kind.ID, Kind.TIME)
 
 
 def named_inputs(table: Table, wanted: Sequence[str], targets: Sequence[str]) -> Inputs:

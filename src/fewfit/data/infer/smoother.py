@@ -86,13 +86,13 @@ class Smoother:
         return max(float(np.quantile(np.abs(misses / deviations), 0.68)), least)
 
     def expect(self, X: Array) -> tuple[Array, Array]:
-        """For new rows: the warped result, and its standard deviation."""
+        """Predict the warped results of new rows, and their standard deviations."""
         expected, deviations = self._expect(X)
         return expected, self._unit * deviations
 
     @cached_property
     def sizes(self) -> Array:
-        """By how many standard deviations the other rows miss each row."""
+        """The standard deviations by which the other rows miss each row."""
         return np.abs(self._left_out[0] / self._left_out[1]) / self._unit
 
     @cached_property

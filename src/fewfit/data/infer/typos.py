@@ -71,11 +71,9 @@ def find_typos(X: Array, y: Array, is_exact: Flags | None = None, ordered: bool 
 
 
 def _telling_rows(X: Array, y: Array) -> Indices:
-    """In a long table, a result can do harm only if it is among the highest or the lowest."""
-    order, most = (
-        np.argsort(y, kind="stable"),
-        np.clip(_MOST_CELLS // X.shape[1], _MOST_ROWS // 5, _MOST_ROWS),
-    )
+    """Sample a long table, with its highest and lowest results, since only those can do harm."""
+    order = np.argsort(y, kind="stable")
+    most = np.clip(_MOST_CELLS // X.shape[1], _MOST_ROWS // 5, _MOST_ROWS)
     return np.r_[evenly(len(y), int(most)), order[:_ENDS], order[-_ENDS:]]
 
 
@@ -122,7 +120,7 @@ def _result_typo(smoother: Smoother, row: int) -> Typo | None:
 
 
 def _tolerance(smoother: Smoother) -> float:
-    """In deviations. A mended row need fit no better than the others do, but must not itself be far."""
+    """The deviations that a mended row may miss by: as many as the others do, as long as it is not far."""
     return float(np.clip(smoother.worst, _FITS, _FAR))
 
 
@@ -155,7 +153,7 @@ def _far_inputs(X: Array) -> list[_FarInput]:
 
 
 def _gap_chance(value: float, others: Array) -> float:
-    """That a value lies so far beyond the others, which ascend, if their last few fall off exponentially.
+    """The chance of a value so far beyond the others, which ascend, if their tail is exponential.
 
     A skewed column, such as a dilution series, is expected to have wide gaps. It is taken on a log scale,
     where the estimate of the tail is Hill's (1975).

@@ -1,4 +1,4 @@
-"""Beside the factors of a designed experiment, the columns that the design did not set."""
+"""The columns of a designed experiment that the design did not set."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def unset_in_design(inputs: Inputs) -> list[str] | None:
         return None
     # Factors that leave most rows alike, such as two lines and two shifts, may only sort a table.
     is_whole = few.sum() > 1 and _ROWS_PER_SETTING * count_settings(factors) >= len(factors)
-    if not (is_whole or few.sum() > 1 or not inputs.categorical[few].all()):
+    if few.sum() == 1 and inputs.categorical[few].all():
         return None
     found = [
         column.name

@@ -26,7 +26,7 @@ _NAMED = re.compile(
 
 @dataclass(frozen=True)
 class Constraint:
-    """weights · x  relation  limit"""
+    """A comparison of weights · x with a limit."""
 
     text: str
     weights: Array

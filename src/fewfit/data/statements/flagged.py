@@ -39,7 +39,7 @@ def matched_flags(names: Collection[str], given: Flagged | None, option: str) ->
 
 
 def _split(names: Collection[str], texts: str | Sequence[str], option: str) -> list[tuple[str, str]]:
-    """At the last = that follows a column's name, since a flag such as <= has one of its own."""
+    """Split at the last = that follows a column's name, since a flag such as <= has one of its own."""
     keys, pairs = set(map(name_key, names)), []
     for text in as_list(texts):
         cuts = [(text[: sign.start()], text[sign.end() :]) for sign in re.finditer("[=＝]", text)]
@@ -157,12 +157,13 @@ def _owner(flag: LimitFlag, marked: Flags, responses: list[str], Y: Array) -> st
 def note_flags(table: Table, target: Column) -> None:
     for flag in target.flags:
         marked, y = flag.marks(table.raw), parse_numbers(table.frame[target.name]).values
-        values: dict[str, object] = {
+        count = int((marked & ~np.isnan(y)).sum())
+        values = {
             "name": flag.column,
             "flags": shown_flags(flag.values),
             "response": target.name,
+            "count": count,
         }
-        values["count"] = int((marked & ~np.isnan(y)).sum())
         if flag.side > 0:
             note(
                 "Where “{name}” is {flags}, the true “{response}” lies above the number given. Such rows: "

@@ -53,9 +53,8 @@ def _pairs(schema: Schema, given: str | Sequence[str]) -> list[tuple[str, str]]:
                 "numbers.",
                 name=name,
             )
-        pairs += [
-            (target, name) for target in ([_response(schema, response)] if response else schema.responses)
-        ]
+        targets = [_response(schema, response)] if response else schema.responses
+        pairs += [(target, name) for target in targets]
     return list(dict.fromkeys(pairs))
 
 

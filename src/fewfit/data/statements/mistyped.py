@@ -7,7 +7,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.formatting import cell_text
 from fewfit.data.dataset import MistypedCell
-from fewfit.data.schema import Schema
+from fewfit.data.schema import Column, Schema
 from fewfit.data.tables.table import MissingCodes, Table, listed_numbers
 from fewfit.messages import InputError
 from fewfit.reading import name_key, parse_numbers
@@ -17,7 +17,7 @@ _ROUNDING = 1e-10  # a value is shown with 12 digits, and may be typed as shown
 
 
 def typo_cells(table: Table, typos: Mapping[str, MissingCodes] | None) -> dict[str, Flags]:
-    """By column. Once all its typos are corrected in the file, nothing is stated of a column any more."""
+    """Mark the stated typos by column. A column whose typos were all corrected in the file is left out."""
     found: dict[str, Flags] = {}
     for name, given in (typos or {}).items():
         if table.frame[name].dtype.kind not in "fiu" and not parse_numbers(table.frame[name]).fill_column:
@@ -33,22 +33,19 @@ def _among(values: Array, listed: Sequence[float]) -> Flags:
 
 
 def without_typos(schema: Schema, values: Array, rows: Indices, typos: Mapping[str, MissingCodes]) -> Array:
-    """For another table's values of the schema's columns. A row with a stated typo loses its results."""
-    stated, values = (
-        {name_key(name): listed_numbers(name, given) for name, given in typos.items()},
-        values.copy(),
-    )
+    """Blank the results of each row that has a stated typo, in another table's values."""
+    stated = {name_key(name): listed_numbers(name, given) for name, given in typos.items()}
+    values = values.copy()
     for at, column in enumerate(schema.columns):
         for row in np.flatnonzero(_among(values[:, at], stated.get(name_key(column.name), ()))):
-            value = column.text(values[row, at])
-            note(
-                "In “{name}”, {value} (row {row}) is left out as a typo.",
-                name=column.name,
-                value=value,
-                row=rows[row],
-            )
+            note_typo(column, values[row, at], rows[row])
             values[row, len(schema.inputs) :] = np.nan
     return values
+
+
+def note_typo(column: Column, value: float, row: int) -> None:
+    text = column.text(value)
+    note("In “{name}”, {value} (row {row}) is left out as a typo.", name=column.name, value=text, row=row)
 
 
 def note_absent_typos(table: Table, typos: Mapping[str, MissingCodes] | None) -> None:
@@ -63,7 +60,7 @@ def note_absent_typos(table: Table, typos: Mapping[str, MissingCodes] | None) ->
 
 
 def mistyped_cells(table: Table, schema: Schema, cells: Mapping[str, Flags]) -> Sequence[MistypedCell]:
-    """With their rows as they stand in the file."""
+    """List the mistyped cells, with their rows as they stand in the file."""
     found, names = [], [column.name for column in schema.columns]
     for name in (name for name in names if name in cells and cells[name].any()):
         rows = table.take(np.flatnonzero(cells[name]))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewfit._utils.formatting import some
-from fewfit.data.events import FAIL, NO, PASS, YES, Event, distinct, failed, holds, value_key, without
+from fewfit.data.events import FAIL, NO, PASS, YES, Event, distinct, failed, holds, value_key
 from fewfit.data.schema import Column
 from fewfit.data.statements.stated import Stated
 from fewfit.data.tables.formats import convert
@@ -50,10 +50,8 @@ def _with_outcome(table: Table, target: Column, stated: Stated, is_alone: bool) 
     if trials := stated.of_response("trials", name):
         trials = trials if trials.isdecimal() else find_column(table.names, trials)
         return replace(target, event=Event(trials=trials))
-    said, values = (
-        stated.of_response("event", name),
-        distinct(table.frame[name].drop_duplicates()[: 4 * MOST_CLASSES]),
-    )
+    said = stated.of_response("event", name)
+    values = distinct(table.frame[name].drop_duplicates()[: 4 * MOST_CLASSES])
     if said == NO_EVENT and not holds(cells, [said]).any():
         return target
     if said is not None and not holds(cells, [said]).any():
@@ -88,7 +86,7 @@ def _with_failed_runs(table: Table, target: Column, words: list[str]) -> Column 
     if not (is_failed := failed(cells := table.raw.cells(name), words)).any():
         return None
     with collecting_notes():
-        rest, found = convert(without(table.raw, name, is_failed), name, target.format)
+        rest, found = convert(table.raw.blanked(name, is_failed), name, target.format)
     numbers = parse_numbers(rest)
     if not numbers.fill_column or len(np.unique(numbers.values[np.isfinite(numbers.values)])) < 2:
         return None

@@ -1,1 +1,1 @@
-"""From cells to typed columns, and back to the spelling of the user."""
+"""Gives cells their types, and writes them back in the user's spelling."""

@@ -1,4 +1,4 @@
-"""From a column's cells to its values. How the training table wrote them is kept, and applied to new rows."""
+"""Reads a column's cells as values. How the training table wrote them is kept, and applied to new rows."""
 
 import re
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import pandas as pd
 from fewfit._utils.arrays import Flags, Indices
 from fewfit._utils.formatting import some
 from fewfit.data.tables.mangled import check_unmangled
-from fewfit.data.tables.missing_codes import without_codes
+from fewfit.data.tables.missing_codes import Span, without_codes
 from fewfit.data.tables.percentages import are_percentages, with_signs_restored
 from fewfit.messages import InputError
 from fewfit.reading import RawTable, clean_text, is_missing, parse_numbers
@@ -40,9 +40,7 @@ class Format:
     decimal: str = ""
     thousands: str = ""
     date_order: str = ""
-    span: tuple[
-        float, ...
-    ] = ()  # the least and the greatest number, which tell missing-value codes from values
+    span: Span = ()  # which tells missing-value codes from values
     marks: tuple[float, ...] | None = None  # the missing-value codes, once they are stated or assumed
     blank: float | None = None  # what an empty cell stands for, if not a missing value
     blank_category: str = ""  # the same, in a column of categories
@@ -55,16 +53,21 @@ def convert(raw: RawTable, name: str, learned: Format) -> tuple[pd.Series, Forma
     if learned.unit and name in raw.units and not is_same_unit(declared, learned.unit):
         raise _other_unit(int(raw.rows[0]), name, declared, learned.unit)
     values, found = _read(raw, name, learned)
-    if learned.percent and (values.dtype.kind in "fiu" or values.dtype == object):
+    if learned.percent and holds_numbers(values):
         values = with_signs_restored(name, values, raw.cells(name), learned.span)
     if learned.blank is not None:
         values = with_blank(values, raw.cells(name), learned.blank)
-    if values.dtype.kind not in "fiu" and values.dtype != object:
+    if not holds_numbers(values):
         return values, found
     values, span = without_codes(raw.rows, name, values, learned.span, learned.marks)
     percent = not found.unit and are_percentages(raw.cells(name))
     unit = found.unit or ("" if percent and declared in ("%", "％") else declared)
     return values, replace(found, unit=unit, span=span, percent=percent)
+
+
+def holds_numbers(values: pd.Series) -> bool:
+    """Whether `convert` gave numbers, perhaps with stray text among them."""
+    return values.dtype.kind in "fiu" or values.dtype == object
 
 
 def empty_cells(cells: pd.Series) -> Flags:
@@ -131,9 +134,8 @@ def _without_unit(rows: Indices, name: str, cells: pd.Series, learned: str) -> t
     """25 °C, 30 °C… are numbers, if no cell has another unit than the first, or the training table's."""
     filled = (cell for cell in cells if not is_missing(cell))
     unit = learned or split_unit(next(filled, ""))[1]
-    if not unit or not (
-        learned or all(split_unit(cell)[1] == unit or to_number(cell) is not None for cell in filled)
-    ):
+    alike = (split_unit(cell)[1] == unit or to_number(cell) is not None for cell in filled)
+    if not unit or not (learned or all(alike)):
         return cells, ""
     split = [split_unit(cell, unit) for cell in cells.tolist()]
     for row, (_digits, found) in zip(rows, split, strict=True):

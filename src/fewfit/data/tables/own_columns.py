@@ -18,10 +18,7 @@ def own_outputs(names: Sequence[str]) -> list[str]:
     stems = {stem for stem in stems if all(stem + figure in keys for figure in _FIGURES)}
     if not stems or "in_range" not in keys:
         return []
-    written = {
-        stem + figure for stem in stems for figure in (*_FIGURES, "chance", "baseline", "scatter")
-    } | set(_FLAGS)
+    figures = {stem + figure for stem in stems for figure in (*_FIGURES, "chance", "baseline", "scatter")}
     explained = {stem + key + part for stem in stems for key in keys for part in ("contribution", "share")}
-    return [
-        name for key, name in keys.items() if key in written or key.startswith("goal:") or key in explained
-    ]
+    written = {*_FLAGS, *figures, *explained}
+    return [name for key, name in keys.items() if key in written or key.startswith("goal:")]

@@ -43,7 +43,7 @@ def as_written(source: RawTable, numeric: Collection[str]) -> pd.DataFrame:
 
 
 def written_blocks(source: RawTable, numeric: Collection[str], rows: int) -> Iterator[pd.DataFrame]:
-    """The same, so many rows at a time. As Python's objects, cells take ten times the memory."""
+    """Give `as_written` so many rows at a time. As Python's objects, cells take ten times the memory."""
     plain = {name for name in numeric if _is_plain(source, name)}
     others = _interpreted(source, [name for name in source.columns if name not in plain], numeric)
     for start in range(0, len(source.rows) or 1, rows or 1):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fewfit._utils.arrays import Indices
 from fewfit._utils.formatting import Percentage, cell_text
-from fewfit.data.tables.formats import Format, convert, with_blank
+from fewfit.data.tables.formats import Format, convert, holds_numbers, with_blank
 from fewfit.data.tables.missing_codes import without_codes
 from fewfit.messages import InputError, Message
 from fewfit.reading import RawTable, is_missing, parse_numbers, read_cells, to_number
@@ -78,37 +78,31 @@ class Table:
         return replace(self, raw=self.raw.take(positions), frame=frame)
 
     def with_missing_codes(self, missing: Mapping[str, MissingCodes]) -> "Table":
-        """In these columns, the numbers given are missing-value codes, and other doubtful ones are real."""
+        """Take the numbers given for missing-value codes, and those columns' other doubtful ones as real."""
         columns, formats = {}, dict(self.formats)
         for name, given in missing.items():
             if (marks := listed_numbers(name, given)) == formats[name].marks:
                 continue
-            if self.frame[name].dtype.kind not in "fiu" and self.frame[name].dtype != object:
+            if not holds_numbers(self.frame[name]):
                 raise InputError("{setting.missing} takes a column of numbers, not “{name}”.", name=name)
             columns[name], span = without_codes(self.rows, name, self.frame[name], (), marks)
             formats[name] = replace(formats[name], span=span, marks=marks)
         return replace(self, frame=self.frame.assign(**columns), formats=formats) if columns else self
 
     def with_blanks(self, blanks: Mapping[str, Blank]) -> "Table":
-        """In these columns, an empty cell stands for the number or the category given."""
+        """Read each empty cell of these columns as the number or the category given."""
         columns, formats = {}, dict(self.formats)
         for name, given in blanks.items():
             if given is None or str(given).strip().lower() == UNKNOWN:
                 continue
-            if (
-                to_number(given) is None
-                and _holds_words(self.frame[name])
-                and not is_missing(word := label(given))
-            ):
-                columns[name] = (
-                    self.frame[name]
-                    .astype(object)
-                    .mask(self.raw.cells(name).map(is_missing).to_numpy(bool), word)
-                )
+            cells, blank, word = self.frame[name], to_number(given), label(given)
+            if blank is None and _holds_words(cells) and not is_missing(word):
+                is_empty = self.raw.cells(name).map(is_missing).to_numpy(bool)
+                columns[name] = cells.astype(object).mask(is_empty, word)
                 formats[name] = replace(formats[name], blank_category=word)
                 note("In “{name}”, an empty cell is read as {value}.", name=name, value=word)
                 continue
-            if (blank := to_number(given)) is None or not np.isfinite(blank):
+            if blank is None or not np.isfinite(blank):
                 raise InputError(
                     "An empty cell of “{name}” can stand for a number, such as 0, or be “unknown”. "
                     "It cannot be “{value}”.",
@@ -117,9 +111,9 @@ class Table:
                 )
             if blank == formats[name].blank:
                 continue
-            if self.frame[name].dtype.kind not in "fiu" and self.frame[name].dtype != object:
+            if not holds_numbers(cells):
                 raise InputError("{setting.blank} takes a column of numbers, not “{name}”.", name=name)
-            filled = with_blank(self.frame[name], self.raw.cells(name), blank)
+            filled = with_blank(cells, self.raw.cells(name), blank)
             columns[name], span = without_codes(self.rows, name, filled, (), formats[name].marks)
             formats[name] = replace(formats[name], span=span, blank=blank)
             note("In “{name}”, an empty cell is read as {value}.", name=name, value=cell_text(blank))

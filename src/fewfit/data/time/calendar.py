@@ -26,9 +26,8 @@ def calendar_times(table: Table, dates: Iterable[str] = ()) -> tuple[list[str], 
     """The columns that together tell the time, and that time. `dates` are columns of whole days."""
     columns: dict[str, str] = {}
     for name, cells in table.frame.select_dtypes("number").items():
-        if (part := part_named(name)) and cells.dropna().isin(
-            range(_PARTS[part][1], _PARTS[part][2] + 1)
-        ).all():
+        part = part_named(name)
+        if part and cells.dropna().isin(range(_PARTS[part][1], _PARTS[part][2] + 1)).all():
             columns.setdefault(part, name)
     parts = {part: table.frame[name].ffill() for part, name in columns.items()}
     if {"year", "month"} <= set(parts):

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.offsets import BMonthBegin, BMonthEnd, BusinessDay, MonthBegin, MonthEnd
 
 from fewfit._utils.arrays import Array
 from fewfit.data.time.shifts import DAY, Shifts
@@ -65,11 +66,8 @@ class Clock:
             days = clock.step / DAY
             if days >= 28 and 28 <= days / round(days / _DAYS_IN_MONTH) <= 31:
                 return cls(column, "month", 1.0).fitted_to(distinct)
-            if (
-                days == 1
-                and len(distinct) > _WORKDAYS_IN_TWO_WEEKS
-                and np.is_busday(distinct.astype("M8[D]")).all()
-            ):
+            is_long = len(distinct) > _WORKDAYS_IN_TWO_WEEKS
+            if days == 1 and is_long and np.is_busday(distinct.astype("M8[D]")).all():
                 return cls(column, "weekday", 1.0)
         if shifts := Shifts.of(distinct, clock.step):
             return replace(clock, shifts=shifts)
@@ -78,7 +76,7 @@ class Clock:
         return replace(clock, uneven=bool(is_off_grid.mean() > _MOST_OFF_GRID))
 
     def fitted_to(self, times: np.ndarray) -> "Clock":
-        """With the usual spacing of these times. The lower median is one that really occurs."""
+        """Take the usual spacing of these times as the step. The lower median is one that really occurs."""
         spacings = np.diff(np.unique(self.readings(times)))
         if not len(spacings):
             return self
@@ -121,7 +119,7 @@ class Clock:
         if self.unit == "second":
             return [start + count * pd.Timedelta(seconds=self.step) for count in counts]
         if self.unit == "weekday":
-            return [start + pd.offsets.BusinessDay(count) for count in counts]
+            return [start + BusinessDay(count) for count in counts]
         return [_months_later(times.tail(_MONTHS_SEEN), count * int(self.step)) for count in counts]
 
     @property
@@ -151,14 +149,9 @@ class Clock:
 
 
 def _months_later(times: pd.Series, months: int) -> pd.Timestamp:
-    """Dated as the earlier months were: on a working day at either end, the last day, or a fixed one."""
+    """Date it as the earlier months were: on a working day at either end, the last day, or a fixed one."""
     last = times.iloc[-1]
-    for offset in (
-        pd.offsets.MonthEnd(),
-        pd.offsets.BMonthEnd(),
-        pd.offsets.MonthBegin(),
-        pd.offsets.BMonthBegin(),
-    ):
+    for offset in (MonthEnd(), BMonthEnd(), MonthBegin(), BMonthBegin()):
         # A holiday moves a working day now and then.
         if np.mean([offset.is_on_offset(time) for time in times]) > _DATED_ALIKE:
             return offset.rollforward(last + pd.DateOffset(months=months, day=1))

@@ -67,7 +67,7 @@ class Log:
         return self.times if self.offsets is None else self.times + self.offsets
 
     def clock(self, rows: int, every: float | None) -> Clock:
-        """From the first rows. Days and shifts follow the wall clock, and shorter steps the real time."""
+        """Find the first rows' clock. Days and shifts follow the wall clock, and shorter steps real time."""
         assert self.time and self.times is not None
         log = self._floored(every) if every else self
         local = Clock.of(self.time, log.wall_times[:rows])
@@ -78,7 +78,7 @@ class Log:
         return replace(found, uneven=False, step=every if found.unit == "second" else found.step, every=every)
 
     def as_read_by(self, clock: Clock | None, target: Column | None) -> "Log":
-        """With the times that the clock counts. An unfinished last period has no mean of the `target`."""
+        """Keep the times that the clock counts. An unfinished last period has no mean of the `target`."""
         if not clock or self.times is None:
             return self
         log = self
@@ -95,40 +95,31 @@ class Log:
         if seconds[-1] + _NEXT_READING * spacing >= (periods[-1] + 1) * period - _MISSING_END * period:
             return self
         note("The last step is not finished yet. Its readings are not used, and it is forecast instead.")
-        return self._blanked(
-            target.name, np.arange(len(self.wall_times)) >= periods.searchsorted(periods[-1])
-        )
+        unfinished = np.arange(len(self.wall_times)) >= periods.searchsorted(periods[-1])
+        return self._blanked(target.name, unfinished)
 
     def _floored(self, seconds: float) -> "Log":
         """Each time becomes the start of its period."""
         assert self.times is not None
-        return replace(
-            self, times=self.times - ((seconds_of(self.wall_times) % seconds) * 1e6).round().astype("m8[us]")
-        )
+        into_period = ((seconds_of(self.wall_times) % seconds) * 1e6).round().astype("m8[us]")
+        return replace(self, times=self.times - into_period)
 
     def _blanked(self, name: str, rows: Flags) -> "Log":
-        raw, frame = self.table.raw, self.table.frame
-        heading = find_column(raw.columns, name)
-        raw = replace(
-            raw, columns={**raw.columns, heading: raw.cells(heading).astype(object).mask(rows, "").to_numpy()}
-        )
-        return replace(
-            self,
-            table=replace(self.table, raw=raw, frame=frame.assign(**{heading: frame[heading].mask(rows)})),
-        )
+        table, heading = self.table, find_column(self.table.raw.columns, name)
+        frame = table.frame.assign(**{heading: table.frame[heading].mask(rows)})
+        return replace(self, table=replace(table, raw=table.raw.blanked(heading, rows), frame=frame))
 
     def with_real_samples(self, schema: Schema, fillings: Mapping[str, Filling]) -> "Log":
-        """Without the values that a historian filled in."""
+        """Blank the values that a historian filled in."""
         log, present = self, set(map(name_key, self.table.names))
         for column in schema.columns:
             if column.name in fillings and name_key(column.name) in present:
-                log = log._blanked(
-                    column.name, ~real_samples(column.values(self.table.raw), fillings[column.name])
-                )
+                is_real = real_samples(column.values(self.table.raw), fillings[column.name])
+                log = log._blanked(column.name, ~is_real)
         return log
 
     def _on_duty(self, clock: Clock) -> "Log":
-        """Without any row of overtime, which has no slot of its own."""
+        """Drop the rows of overtime, which have no slots of their own."""
         if not clock.shifts or self.times is None:
             return self
         kept = clock.shifts.covers(self.times)

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit.data.patterns import last_digit
 
 Filling = Literal["held", "interpolated"]
 FILLINGS = ("held", "interpolated", "none")
@@ -96,8 +97,4 @@ def _are_samples(x: Array, rows: Indices, filling: Filling) -> bool:
 
 def _last_digit(x: Array) -> float:
     """The unit that the values were rounded to or, if there is none, the precision of a 32-bit float."""
-    x = x[np.isfinite(x)]
-    for digits in range(_MOST_DIGITS + 1):
-        if np.allclose(x, x.round(digits), rtol=1e-12, atol=0):
-            return 10.0**-digits
-    return 1e-7 * float(np.abs(x).max(initial=0))
+    return last_digit(x, _MOST_DIGITS) or 1e-7 * float(np.abs(x[np.isfinite(x)]).max(initial=0))

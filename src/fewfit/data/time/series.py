@@ -61,7 +61,7 @@ class Series:
         return np.append(self.values, np.full(self.values.shape[1], np.nan))
 
     def cycles_before(self, origins: Indices, starts: Indices, offsets: Indices, columns: Indices) -> Array:
-        """Origins × starts × offsets: the values in earlier cycles, at the same time on the wall clock."""
+        """Give the values of earlier cycles at the same time on the wall, as origins × starts × offsets."""
         rows, back = origins[:, None, None], starts[:, None] + offsets
         if self.clock_changes:
             edges, steps = self.clock_changes

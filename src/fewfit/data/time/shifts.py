@@ -18,7 +18,7 @@ _FEWEST_OCCASIONS = 3  # on which an hour or a weekday must be absent; for a wee
 
 
 def seconds_of(times: np.ndarray) -> Array:
-    """From a Monday's midnight."""
+    """Count the seconds since a Monday's midnight."""
     return (times - _MONDAY if times.dtype.kind == "M" else times) / np.timedelta64(1, "s")
 
 
@@ -31,7 +31,7 @@ class Shifts:
 
     @classmethod
     def of(cls, times: np.ndarray, step: float) -> "Shifts | None":
-        """None if every slot is logged, or if the rows follow no timetable."""
+        """Find the timetable. It is None if every slot is logged, or if the rows follow none."""
         if DAY % step or WEEK / step > _MOST_SLOTS:
             return None
         seconds, daily = seconds_of(times), round(DAY / step)
@@ -82,7 +82,7 @@ class Shifts:
 
 
 def _is_on_duty(slots: Indices, seen: Flags, period: int, fewest: int) -> Flags:
-    """For each place in the period. One that came up on fewer than `fewest` occasions is assumed to be."""
+    """Mark the places in the period that are logged, or came up on fewer than `fewest` occasions."""
     places = slots % period
     occasions = np.bincount(places, minlength=period)
     return (occasions < fewest) | (np.bincount(places, seen, period) > _OVERTIME_SHARE * occasions)

@@ -1,4 +1,4 @@
-"""From a log to a series. Each row gets its slot, repeated times are averaged, and gaps are reported."""
+"""Makes a series of a log. Each row gets its slot, repeated times are averaged, and gaps are reported."""
 
 from dataclasses import replace
 from datetime import tzinfo
@@ -37,7 +37,7 @@ def make_series(
     group: str | None,
     sensing: bool = False,
 ) -> Series:
-    """Without a clock, rows are one step apart. `sensing` reads every row, and needs no target."""
+    """Slot the rows, one step apart if there is no clock. `sensing` reads every row, and needs no target."""
     log = log.as_read_by(clock, None if sensing else schema.targets[0])
     count = len(log.table.rows) if sensing else log.past(schema.targets[0])
     past = log.table.take(np.arange(count))
@@ -76,7 +76,7 @@ def make_series(
 
 
 def _in_zone(times: np.ndarray, zone: tzinfo | None, is_local: bool) -> pd.Series:
-    """From local times, or from universal ones."""
+    """Put local times, or universal ones, in this zone."""
     found = pd.Series(times)
     if not zone:
         return found
@@ -86,7 +86,7 @@ def _in_zone(times: np.ndarray, zone: tzinfo | None, is_local: bool) -> pd.Serie
 
 
 def _slots_of_lines(rows: Indices) -> Indices:
-    """Without times, the line numbers in the file tell the steps."""
+    """Count the steps by the line numbers in the file, for a table without times."""
     slots = _slots(rows / np.quantile(np.diff(rows, prepend=0), 0.5, method="lower"))
     if (skipped := np.diff(slots) > 1).any():
         note("Empty lines count as gaps (before rows {rows}).", rows=some(rows[1:][skipped], 8))

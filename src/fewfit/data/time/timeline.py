@@ -33,7 +33,7 @@ class Timeline:
 
 
 def _direction(times: pd.Series) -> int:
-    """1 for oldest first, −1 for newest first and 0 for neither."""
+    """Give 1 for oldest first, −1 for newest first and 0 for neither."""
     known = times.dropna().to_numpy()
     rises, falls = (known[1:] > known[:-1]).sum(), (known[1:] < known[:-1]).sum()
     return int(np.sign(rises - falls)) if max(rises, falls) >= _IN_ORDER * (rises + falls) else 0
