@@ -39,7 +39,7 @@ class Splitter:
         return Splitter(labels(self.blocks[rows]), self.ordered)
 
     def folds(self, count: int, rng: np.random.Generator, rare: Flags | None = None) -> list[Split]:
-        """Up to `count` splits: fewer when blocks are few, and none when there is only one.
+        """Make up to `count` splits: fewer when blocks are few, and none when there is only one.
 
         Ordered rows keep their first third for training only, and the rest is tested period by period.
         Otherwise the blocks that have `rare` rows are dealt out first, so that every fold gets its share.

@@ -56,7 +56,8 @@ async def show(view: View) -> None:
         show_opening(openings[name], name if len(openings) > 1 else "")
 
     async def draw_details() -> None:
-        if not own and isinstance(model, Model) and (blocks := saved_formula(model.only(shown["response"]))):
+        name = model.schema.responses[list(openings).index(shown["response"])]
+        if not own and isinstance(model, Model) and (blocks := saved_formula(model.only(name))):
             with card(_("Formulas")):
                 show_blocks(plain(blocks))
         if report:
@@ -69,13 +70,10 @@ async def show(view: View) -> None:
             areas = [Area(draw_verdict)]
         with box("stack side"), card(_("Download")):
             _show_downloads(view, model, offered, report)
-            view.link(
-                *(
-                    (_("Next: try other settings"), "what-if")
-                    if isinstance(model, Model)
-                    else (_("Next: give it newer history"), "predict")
-                )
-            )
+            if isinstance(model, Model):
+                view.link(_("Next: try other settings"), "what-if")
+            else:
+                view.link(_("Next: give it newer history"), "predict")
     areas.append(Area(draw_details))
     for area in areas:
         await area.refresh()
@@ -99,14 +97,14 @@ def _report(work: Work, offered: Offered, name: str) -> Report | None:
 
 
 def _openings(model: Model | Forecaster) -> dict[str, Opening]:
-    """From what the model's own file holds."""
+    """Make each response's opening from what the model's own file holds."""
     judged = (
         [(model.verdict, model.steps[-1].predictor)]
         if isinstance(model, Forecaster)
         else [(each.verdict, each.predictor) for each in model.responses]
     )
     return {
-        target.name: Opening(
+        str(target.label): Opening(
             verdict.grade,
             str(verdict.status),
             str(verdict.summary or ""),

@@ -74,7 +74,7 @@ def _is_designed(X: Array) -> bool:
 
 
 def _are_materials(X: Array, columns: list[int]) -> bool:
-    """Their rows stand together, unless several columns with many values agree. A design has none."""
+    """Whether they are no design, and their rows stand together or several many-valued columns agree."""
     own, groups = X[:, columns], labels(X[:, columns])
     is_crossed = fills_grid(np.c_[groups, labels(np.delete(X, columns, axis=1))])
     if len(columns) == X.shape[1] or _is_designed(own) or (is_crossed and find_mixture(own)):
