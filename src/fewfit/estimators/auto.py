@@ -27,6 +27,7 @@ from fewfit.models import Network
 
 # These bound the time.
 _MOST_ROWS = 10_000
+_TRIAL_ROWS = 1000
 _ENOUGH_ROWS = 400  # to learn a committee's weight from, so long tables need fewer folds
 
 # Tuned: benchmarks/corpus.py and designs.py vary these and the members, with --constants.
@@ -108,7 +109,8 @@ class _Blender:
     def _try(self) -> tuple[Array, Sequence[Network | None]]:
         """Return each member's errors on unseen rows, and its fit to all rows if it made one."""
         rng, members = np.random.default_rng(self.seed), self.members
-        rows = self.rows.sample(MOST_CENTRES, rng)
+        # Past so many rows the members are fitted again, so these fits only set the weights.
+        rows = self.rows if len(self.rows) <= MOST_CENTRES else self.rows.sample(_TRIAL_ROWS, rng)
         folds = rows.splitter.folds(self.n_folds, rng)
         if not folds:
             return np.empty((0, len(members))), [None] * len(members)
