@@ -17,7 +17,7 @@ from fewfit.study.settings import Settings
 def read(log, trained, horizon):
     """The history in the first rows, and the series of all rows."""
     with collecting_notes():
-        stated = StatedLog(horizon, target=log.columns[-1])
+        stated = StatedLog(horizon=horizon, target=log.columns[-1])
         history = make_history(log[:trained], stated)
         return history, history.read(as_raw(log))
 

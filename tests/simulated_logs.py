@@ -34,7 +34,7 @@ def forecast(data, horizon=2, **options):
 def history_of(data, horizon=1, **options):
     """The history of the column y, and what was said while reading it. Nothing is fitted."""
     with collecting_notes() as said:
-        history = make_history(data, StatedLog(horizon, target="y", **options))
+        history = make_history(data, StatedLog(horizon=horizon, target="y", **options))
     return SimpleNamespace(**vars(history), history=history, notes=" ".join(map(str, said)))
 
 

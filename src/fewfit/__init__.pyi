@@ -1,6 +1,7 @@
 from .api.checking import check as check
 from .api.comparing import compare as compare
 from .api.forecasting import forecast as forecast
+from .api.inspecting import inspect as inspect
 from .api.optimizing import optimize as optimize
 from .data.tables.table import read_table as read_table
 from .estimators.auto import AutoRegressor as AutoRegressor
@@ -13,7 +14,18 @@ from .estimators.rbf import RBFRegressor as RBFRegressor
 from .experiments.first_runs import design as design
 from .exporting.writing import export as export
 from .exporting.writing import export_bytes as export_bytes
+from .forecasting.results import Forecast as Forecast
 from .messages import InputError as InputError
+from .models.forecaster import Forecaster as Forecaster
 from .models.loading import load as load
+from .models.model import Model as Model
+from .models.soft_sensor import SoftSensor as SoftSensor
+from .models.verdict import Verdict as Verdict
+from .monitoring.checkup import Checkup as Checkup
+from .optimizer.answer import Answer as Answer
 from .output.answers import answer_workbook as answer_workbook
+from .runtime import Cancelled as Cancelled
+from .runtime import Progress as Progress
+from .study.inspection import Inspection as Inspection
+from .study.results import Study as Study
 from .version import __version__ as __version__

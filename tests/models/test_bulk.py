@@ -9,6 +9,7 @@ from fewfit._utils.threads import in_batches, using_threads
 from fewfit.cli import predict
 from fewfit.models.network import Factored, Layered, Quadratic, Radial, in_bulk
 from fewfit.output.spreadsheets import table_bytes
+from fewfit.reading import read_cells
 
 
 @pytest.mark.parametrize(("inputs", "units"), [(1, 1), (3, 7), (8, 300), (70, 33)])
@@ -48,7 +49,9 @@ def test_a_table_written_in_blocks_is_the_table_written_whole(
     rows.mask(np.eye(*rows.shape, -33) > 0).to_csv(tmp_path / "new.csv", index=False)
     monkeypatch.setattr(predict, "_ROWS_AT_ONCE", 7)
     assert run("predict", "m.fewfit", "new.csv", "--out", f"out{suffix}")[0] == 0
-    (tmp_path / f"whole{suffix}").write_bytes(table_bytes(model.predict(tmp_path / "new.csv"), suffix))
+    (tmp_path / f"whole{suffix}").write_bytes(
+        table_bytes(model.predict(read_cells(tmp_path / "new.csv")), suffix)
+    )
     read = pd.read_excel if suffix == ".xlsx" else pd.read_csv
     found, whole = (read(tmp_path / f"{name}{suffix}", dtype=object) for name in ("out", "whole"))
     pd.testing.assert_frame_equal(found, whole)

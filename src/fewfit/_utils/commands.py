@@ -27,7 +27,10 @@ def as_options(**options: object) -> list[str]:
     """Command-line words. A list repeats its option, True is a bare flag, and None or False is left out."""
     words = []
     for name, given in options.items():
-        if isinstance(given, Mapping):
+        if name == "params" and isinstance(given, Mapping):
+            pairs = ((f"{model}.{key}", value) for model in given for key, value in given[model].items())
+            given = [f"{key}={value.tolist() if hasattr(value, 'tolist') else value}" for key, value in pairs]
+        elif isinstance(given, Mapping):
             given = [f"{column}={_spelt(name, values)}".removeprefix("=") for column, values in given.items()]
         for value in given if isinstance(given, list | tuple) else [given]:
             if value is True:

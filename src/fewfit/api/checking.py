@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from fewfit._utils.arguments import checked
 from fewfit._utils.files import atomic_write
 from fewfit.data import Source
 from fewfit.data.tables.table import as_raw
@@ -18,6 +19,7 @@ from fewfit.report.checkup import checkup_page
 _IN_PAGE, _IN_SUMMARY = b'id="check-errors', b'"promised_rmse"'
 
 
+@checked
 def check(
     model: Model | Forecaster,
     data: Source,
@@ -29,7 +31,9 @@ def check(
 
     Parameters
     ----------
-    data : DataFrame or path
+    model : Model or Forecaster
+        From a study, or from `load`.
+    data : DataFrame, path or dict
         The inputs and the measured responses. For a forecast or a soft sensor, a part of its log.
     reading : dict, optional
         `read_table`'s options for the file.

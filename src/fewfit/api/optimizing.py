@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from fewfit._utils.arguments import checked
 from fewfit._utils.threads import serial_math
 from fewfit.data import Source
 from fewfit.data.schema import Limits
@@ -25,6 +26,7 @@ from fewfit.runtime import collecting_notes, note, repeat, working
 MAX_EXPERIMENTS = 100  # a stated limit on one batch of next runs
 
 
+@checked
 @working(Message("Searching for settings"))
 def optimize(
     model: Model | Forecaster,
@@ -46,6 +48,8 @@ def optimize(
 
     Parameters
     ----------
+    model : Model
+        From a study, or from `load`.
     maximize, minimize : bool, str or list of str
         Each is a response, or a linear sum such as "0.1*cement + 2*admixture". True means the only response.
         A sum may have a name, as in "cost = 0.1*cement + 2*admixture", which `require` may then use.
@@ -70,6 +74,8 @@ def optimize(
         The only settings that `explore` may choose from.
     extrapolate : bool, default=False
         Allow settings that are not in range.
+    level : float, default=0.9
+        The share of true values that the intervals should cover.
     """
     if not isinstance(model, Model):
         raise InputError(
@@ -122,6 +128,7 @@ def optimize(
             goal_values(goals, X, question.predict(X)),
             goal_values(goals, runs.X[met], runs.Y[met]),
             tuple(notes),
+            model.verdict,
             model.schema,
             window,
             tuple(in_words(question, fix, ranges, level)),

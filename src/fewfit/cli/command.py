@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -22,12 +23,16 @@ Decorator = Callable[[Any], Any]
 
 
 class _Option(click.Option):
-    def __init__(self, *names: Any, text: Message, **settings: Any) -> None:
+    def __init__(self, *names: Any, text: Message, example: str = "", **settings: Any) -> None:
         super().__init__(*names, **settings)
-        self.text = text
+        more = [Message("Repeatable.")] * self.multiple
+        more += [Message("For example: {example}", example=example)] * bool(example)
+        self.text = reduce(
+            lambda said, each: Message("{first} {second}", first=said, second=each), more, text
+        )
 
     def add_to_parser(self, parser: Any, ctx: click.Context) -> None:
-        """Left to itself, click keeps the last of a repeated option's values."""
+        """Collect every value, since click would keep the last of a repeated option's."""
         if self.is_flag or self.multiple:
             super().add_to_parser(parser, ctx)
         else:
@@ -48,7 +53,7 @@ class _Option(click.Option):
 
 
 def option(usage: str, text: Message, **settings: Any) -> Decorator:
-    """`click.option` from its usage: --flag, --name VALUE or, if it may be repeated, --name VALUE..."""
+    """Make an option from its usage: --flag, --name VALUE or, if it may be repeated, --name VALUE..."""
     name, _space, value = usage.removesuffix("...").partition(" ")
     if not value and "type" not in settings:
         settings["is_flag"] = True
@@ -59,7 +64,7 @@ def option(usage: str, text: Message, **settings: Any) -> Decorator:
 
 
 def together(*decorators: Decorator) -> Decorator:
-    """A group of options, in the order given."""
+    """Join options into a group, in the order given."""
 
     def apply(function: Any) -> Any:
         for decorator in reversed(decorators):
@@ -106,7 +111,7 @@ class _Command(click.Command):
 
 
 def subcommand(name: str, text: Message) -> Decorator:
-    """`click.command`, with --lang, and help that is translated when shown."""
+    """Make a `click.command` with --lang, and help that is translated when shown."""
     return click.command(name, cls=_Command, text=text)
 
 

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import fewfit
+from fewfit.api.options import EFFORT, JOBS
 from fewfit.cli.command import option, subcommand
 from fewfit.cli.fit import run_and_show
-from fewfit.cli.options import PATH, effort_option, jobs_option
+from fewfit.cli.options import PATH, as_option
 from fewfit.cli.terminal import say, tell
 from fewfit.messages import InputError, Message, _
 
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 @subcommand("demo", Message("Try fewfit on a simulated example."))
 @option("--out DIR", Message("The folder for the results."), type=PATH, default="fewfit-demo")
-@effort_option(default="quick")
-@jobs_option
+@as_option("effort", EFFORT, "quick")
+@as_option("jobs", JOBS)
 def command(out: Path, effort: str, jobs: int | None) -> None:
     from fewfit import demo
     from fewfit._utils.commands import command_line

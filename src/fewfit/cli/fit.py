@@ -11,59 +11,17 @@ from typing import Any
 import click
 
 import fewfit
-from fewfit.cli.command import option, subcommand
-from fewfit.cli.options import (
-    PATH,
-    bounds_option,
-    column_options,
-    holdout_options,
-    reading_options,
-    structure_options,
-    study_options,
-    targets_option,
-)
+from fewfit.api.options import CompareOptions
+from fewfit.cli.command import subcommand
+from fewfit.cli.options import PATH, folder_option, options_of, reading_options
 from fewfit.cli.terminal import HOLDS_ROWS, say, tell
-from fewfit.estimators.catalog import BASELINES
-from fewfit.estimators.formula.named import LAWS
 from fewfit.messages import Message, _
 
 
 @subcommand("fit", Message("Compare models on a table, and save the one to use."))
 @click.argument("data", type=PATH)
-@targets_option
-@column_options
-@structure_options
-@bounds_option
-@option("--rises COL...", Message("The response never falls as this input rises."))
-@option("--falls COL...", Message("The response never rises as this input rises."))
-@option(
-    "--terms TEXT",
-    Message(
-        'The terms of quadratic: linear, interactions, full, backward, or a list such as "A, B, A*B, A^2".'
-    ),
-)
-@option(
-    "--formula TEXT...",
-    Message(
-        'A formula to fit, such as "a*exp(-k*time)". Repeat it for several. Or one of these laws: {names}.',
-        names=list(LAWS),
-    ),
-)
-@option("--sd COL", Message("Each row's standard deviation, which weights the fit of a formula."))
-@option(
-    "--against LIST...",
-    Message(
-        "Baselines to run on the same folds, separated by commas. Choose from: {names}.",
-        names=list(BASELINES),
-    ),
-)
-@holdout_options
-@option(
-    "--repeats N",
-    Message("Run the comparison on this many splits, and give each score's mean ± SD."),
-    default=1,
-)
-@study_options
+@options_of(CompareOptions)
+@folder_option
 @reading_options
 def command(data: Path, out: Path | None, **options: Any) -> None:
     run_and_show(fewfit.compare, data, out or partial(default_folder, data.stem), **options)

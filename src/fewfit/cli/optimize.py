@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fewfit
-from fewfit._utils.formatting import cell_text
 from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import (
     PATH,
@@ -39,23 +38,25 @@ if TYPE_CHECKING:
         "trade-off."
     ),
 )
-@option("--match VALUE", Message("Find settings whose prediction is this value."))
-@option("--fix COL=V...", Message("Hold an input at a value. Repeat it for each."), callback=by_column)
+@option(
+    "--match VALUE", Message("Find settings whose prediction is this value, for a model of one response.")
+)
+@option("--fix COL=V...", Message("Hold an input at a number or a category."), callback=by_column)
 @option(
     "--range COL=LO:HI[:STEP]...",
     Message(
         "Keep an input within limits; either end may be left out. With a step, it takes only LO, LO + STEP "
-        "and so on. Repeat it for each."
+        "and so on. In its place, int gives whole numbers, and log a log scale."
     ),
     callback=limits_by_column,
 )
 @option(
     "--require TEXT...",
-    Message('A constraint such as "a + b <= 100", or a spec such as "slump >= 20". Repeat it.'),
+    Message('A linear constraint such as "a + b <= 100", or a spec such as "slump >= 20".'),
 )
 @tolerance_option
 @option("--min-chance SHARE", Message("The lowest acceptable chance of meeting all specs."), default=0.9)
-@option("--explore N", Message("Propose the next N experiments instead."), type=int)
+@option("--explore N", Message("Propose the next N experiments instead, up to 100."), type=int)
 @option("--candidates FILE", Message("Choose those experiments from the rows of this table."), type=PATH)
 @option("--extrapolate", Message("Allow settings outside the region that the data covers."))
 @option(
@@ -64,6 +65,8 @@ if TYPE_CHECKING:
 @level_option
 @table_out_option
 def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **question: Any) -> None:
+    from fewfit.report.settings import observed_texts, settings_table
+
     model = model or _model_after_a_goal(question)
     refuse_overwriting(out, *filter(None, [model, question["candidates"]]))
     fitted = fewfit.load(model)
@@ -77,9 +80,10 @@ def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **quest
 
         deliver(annotated_settings(answer), out, fitted.schema.responses)
     if out or sys.stdout.isatty():
-        _show(answer)
+        headings, rows = settings_table(answer, range(len(answer.settings)))
+        show_table(headings, rows)
     else:
-        cells = [f"{name} = {text}" for name, text in _observed(answer).items()]
+        cells = [f"{name} = {text}" for name, text in observed_texts(answer).items()]
         tell(_("Best observed, row {row}: {cells}.", row=answer.observed.index[0], cells=cells))
     _show_window(answer, as_table=bool(out or sys.stdout.isatty()))
     tell(*answer.notes)
@@ -92,7 +96,7 @@ def command(model: Path | None, out: Path | None, axis: tuple[str, ...], **quest
 
 
 def _model_after_a_goal(question: dict[str, Any]) -> Path:
-    """In `--maximize model.fewfit`, the word after the option is the model, and not a goal."""
+    """Find the model in `--maximize model.fewfit`, where the word after the option is no goal."""
     for goal in ("maximize", "minimize"):
         for text in filter(_is_file, question[goal]):
             question[goal] = ["" if each == text else each for each in question[goal]]
@@ -106,30 +110,8 @@ def _is_file(text: str) -> bool:
     return False
 
 
-def _show(answer: "Answer") -> None:
-    """One column for each setting, beside the best observed row, so that many inputs still fit the screen."""
-    from fewfit.report.predictions import column_texts
-
-    schema, settings, observed = answer.schema, answer.settings, _observed(answer)
-    names = list(map(str, settings))
-    texts = column_texts(settings, schema, names[names.index(schema.prefix(schema.target) + "prediction") :])
-    observed |= {schema.prefix(name) + "prediction": observed.pop(name) for name in schema.responses}
-    rows = [[name, *cells, observed.get(name, "")] for name, cells in texts.items() if any(cells)]
-    ranks = [str(rank + 1) for rank in range(len(answer.settings))]
-    show_table(["", *ranks, _("best observed (row {row})", row=answer.observed.index[0])], rows)
-
-
-def _observed(answer: "Answer") -> dict[str, str]:
-    from fewfit.report.predictions import with_percentages
-
-    return {
-        str(name): cell_text(cells.tolist()[0])
-        for name, cells in with_percentages(answer.observed, answer.schema).items()
-    }
-
-
 def _show_window(answer: "Answer", as_table: bool) -> None:
-    """Unless `as_table`, it goes to standard error, because standard output holds the settings as CSV."""
+    """Show the window. Unless `as_table`, it goes to standard error, since the output holds the CSV."""
     if (window := answer.window) is None or window["low"].isna().all():
         return
     from fewfit.report.window import marked_window, window_table

@@ -1,15 +1,17 @@
-"""Groups of options that commands share. Their names are those of the functions that they are passed to."""
+"""The flags that commands share. Their names are the keywords of the functions that they are passed to."""
 
 import re
-from functools import partial, wraps
+from dataclasses import MISSING, fields
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from fewfit.cli.command import option, together
-from fewfit.estimators.catalog import EFFORTS, FORECASTERS, MODELS
+from fewfit._utils.commands import as_options, flag
+from fewfit.cli.command import Decorator, option, together
 from fewfit.messages import InputError, Message
+from fewfit.options import Option, declared
 
 _READING = ("sheet", "variable", "header_row", "encoding", "decimal", "date_order", "transpose")
 
@@ -81,10 +83,46 @@ def limits_by_column(context: click.Context, parameter: click.Parameter, texts: 
     return limits
 
 
+# How the text of a declared option is read, by its usage.
+_READERS: dict[str, dict[str, Any]] = {
+    "N": {"type": int},
+    "SHARE": {"type": float},
+    "FILE": {"type": PATH},
+    "LIST...": {"callback": lambda context, parameter, texts: ",".join(texts)},
+    "COL=V...": {"callback": by_column},
+    "COL=V,V...": {"callback": _lists_by_column},
+    "COL=LO:HI...": {"callback": limits_by_column},
+    "MODEL.NAME=VALUE...": {"callback": _parameters},
+}
+
+
+def as_option(name: str, declaration: Option, default: Any = None) -> Decorator:
+    """Make the flag of a declared option."""
+    settings = dict(_READERS.get(declaration.value, {}))
+    if declaration.choices:
+        settings["type"] = click.Choice(declaration.choices, case_sensitive=False)
+    if declaration.example:
+        settings["example"] = " ".join(as_options(**{name: declaration.example}))
+    if default is MISSING:
+        settings["required"] = True
+    elif default not in (None, ()) and default is not False:
+        settings["default"] = default
+    return option(f"{flag(name)} {declaration.value}".strip(), declaration.text, **settings)
+
+
+def options_of(options: Any) -> Decorator:
+    """Make the flags of all the options that a class declares."""
+    defaults = {each.name: each.default for each in fields(options)}
+    return together(*(as_option(name, each, defaults[name]) for name, each in declared(options).items()))
+
+
 # The command gets these as one mapping, `reading`.
 reading_options = together(
-    option("--sheet NAME", Message("The workbook's sheet, by name or number.")),
-    option("--variable NAME", Message("The variable to take from a MATLAB file.")),
+    option("--sheet NAME", Message("The workbook's sheet, by its name or its position from 1.")),
+    option(
+        "--variable NAME",
+        Message("The variables to take from a MATLAB file, such as X,y. A ' after a matrix transposes it."),
+    ),
     option("--header-row N", Message("The row of column names; 0 if there is none."), type=int),
     option("--encoding NAME", Message("The text's encoding, such as gbk.")),
     option("--decimal MARK", Message("The decimal mark: a point or a comma.")),
@@ -93,126 +131,23 @@ reading_options = together(
     _gather_reading,
 )
 
-targets_option = option(
-    "--target COL...",
-    Message("The column to predict. Repeat it for several. Default: the last column of measurements."),
-)
-
-column_options = together(
-    option("--inputs COL...", Message("Use only these inputs. Repeat it for each.")),
-    option("--ignore COL...", Message("Leave this column out. Repeat it for each.")),
-    option("--time COL", Message("Order rows by this column, and test only on later rows.")),
-    option(
-        "--missing COL=V...",
-        Message(
-            "A column's missing-value codes, such as temp=999,9999. Write temp=none if every value is real."
-        ),
-        callback=_lists_by_column,
+folder_option = option(
+    "--out DIR",
+    Message(
+        "The folder for the results. Default: NAME-fewfit after the data file, or NAME-forecast-fewfit for a "
+        "forecast. Another target gets a folder of its own."
     ),
-)
-
-# With the two groups above, these are all that can be stated of a table to fit.
-structure_options = together(
-    option("--settable COL...", Message("An input that is known beforehand, and can be set.")),
-    option("--measured COL...", Message("An input that is known beforehand, but cannot be set.")),
-    option("--category COL...", Message("A column whose numbers are labels, such as machine numbers.")),
-    option(
-        "--block COL...",
-        Message("The column of a design's blocks, which shift the response and cannot be set."),
-    ),
-    option("--log COL...", Message("An input or a response that is on a log scale.")),
-    option(
-        "--blank COL=0...",
-        Message(
-            "What an empty cell stands for, such as fibre=0. Write fibre=unknown if it was not recorded."
-        ),
-        callback=by_column,
-    ),
-    option(
-        "--typo COL=V...",
-        Message("A mistyped value to leave out, such as yield=853. Write yield=none if every value is real."),
-        callback=_lists_by_column,
-    ),
-    option(
-        "--censored COL=VALUE...",
-        Message("The flag of rows whose true result lies above the number given, such as status=runout."),
-    ),
-    option(
-        "--undetected COL=VALUE...",
-        Message("The flag of rows whose true result lies below the number given, such as remark=ND."),
-    ),
-    option(
-        "--event VALUE...",
-        Message("The value whose chance is predicted, such as pass, or the word for a run that failed."),
-    ),
-    option("--trials COL...", Message("The target is a count out of so many: a column, or a number.")),
-    option("--ordered", Message("Rows are in time order: test only on later rows.")),
-    option("--unordered", Message("Rows are separate runs, whatever their order or dates.")),
-    option("--group COL...", Message("Keep rows with the same values of these columns in one fold.")),
-    option(
-        "--ungrouped", Message("Do not group the rows. Only rows with identical inputs are kept in one fold.")
-    ),
-    option("--independent", Message("Use plain random folds, whatever the rows have in common.")),
-)
-
-bounds_option = option(
-    "--bounds COL=LO:HI...",
-    Message("Limits that the response cannot go beyond, such as yield=0:100. Either end may be left out."),
-    callback=limits_by_column,
-)
-
-holdout_options = together(
-    option("--holdout SHARE", Message("Set this share of rows aside, and score it at the end."), type=float),
-    option("--test FILE", Message("Score this second table at the end."), type=PATH),
-)
-
-effort_option = partial(option, "--effort", Message("How long the searches run."), type=click.Choice(EFFORTS))
-
-jobs_option = option("--jobs N", Message("Cores to use. Default: all."), type=int)
-
-study_options = together(
-    option(
-        "--models LIST...",
-        Message(
-            "Models to compare, separated by commas. The first is saved. Choose from: {names}.",
-            names=[*MODELS, *FORECASTERS],
-        ),
-        callback=lambda context, parameter, texts: ",".join(texts),
-    ),
-    option(
-        "--set MODEL.NAME=VALUE...",
-        Message("Set a model's parameter, such as pso-rbf.n_particles=50."),
-        callback=_parameters,
-    ),
-    option(
-        "--folds N",
-        Message("Folds of the cross-validation. Default: 5, and more on a small table."),
-        type=int,
-    ),
-    effort_option(default="normal"),
-    option("--seed N", Message("The same seed gives the same result."), default=0),
-    jobs_option,
-    option("--cluster ADDRESS", Message("Run on the Dask scheduler at this address.")),
-    option(
-        "--out DIR",
-        Message("The folder for the results. Default: NAME-fewfit, where NAME is that of the data file."),
-        type=PATH,
-    ),
+    type=PATH,
 )
 
 level_option = option(
     "--level SHARE", Message("The share of true values that the interval should cover."), default=0.9
 )
-limit_options = together(
-    option("--above VALUE", Message("Add the chance of being above this limit.")),
-    option("--below VALUE", Message("Add the chance of being below this limit.")),
-)
-
 tolerance_option = option(
     "--tolerance COL=0.5|5%...",
     Message(
         "In each run, this input lies anywhere within ± this amount, or this share, of its setting. Chances "
-        "allow for that. Repeat it for each."
+        "allow for that."
     ),
     callback=by_column,
 )

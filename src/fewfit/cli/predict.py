@@ -12,7 +12,6 @@ from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import (
     PATH,
     level_option,
-    limit_options,
     reading_options,
     table_out_option,
     tolerance_option,
@@ -28,9 +27,13 @@ _MOST_ON_SCREEN = 1000  # rows: more are printed as CSV, which is much faster
 @click.argument("model", type=PATH)
 @click.argument("data", type=PATH)
 @level_option
-@limit_options
+@option(
+    "--above VALUE",
+    Message("Add the chance of being above this limit. With several responses, write RESPONSE=VALUE."),
+)
+@option("--below VALUE", Message("Like {setting.above}, for a lower limit."))
 @tolerance_option
-@option("--explain", Message("Add how much each input contributes to each prediction."))
+@option("--explain", Message("Add how much each input contributes to each prediction, for up to 2,000 rows."))
 @option(
     "--solve-for COL",
     Message("Inverse prediction: find this input from measured responses, as in a calibration."),
@@ -97,6 +100,6 @@ def command(
 
 
 def _limit(text: str | None, model: Any) -> Any:
-    """With several responses, it is written as NAME=VALUE."""
+    """Read a limit, which is written NAME=VALUE if there are several responses."""
     name, _, value = (text or "").replace("＝", "=").rpartition("=")
     return {name: value} if name and len(model.schema.targets) > 1 else value or None

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fewfit._utils.arguments import checked
 from fewfit._utils.arrays import Array
 from fewfit.data import Schema
 from fewfit.data.infer.draft import MIN_ROWS
@@ -33,6 +34,7 @@ _SHARES = (0, 0.5, 1)  # of a range, at which an orthogonal array sets it
 _CLASSICAL = {"box-behnken": (box_behnken, 3, 7), "composite": (composite, 2, 7)}
 
 
+@checked
 @working(Message("Planning the runs"))
 def design(
     input: Factors,
@@ -60,6 +62,8 @@ def design(
         An orthogonal array takes the levels of a list, such as [60, 70, 80], and three levels of a range.
     require : str or list of str
         Linear constraints, such as the sum of a mixture: "a + b + c = 100".
+    seed : int, default=0
+        The same seed gives the same runs, in the same order.
     out : path, optional
         An .xlsx or .csv file to write. A workbook remembers the plan, as the frame does in its `attrs`.
     """

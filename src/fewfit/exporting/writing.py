@@ -1,10 +1,11 @@
-"""`fewfit.export`: checks the request, and writes the file."""
+"""`fewfit.export` checks the request, and writes the file."""
 
 import os
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from fewfit._utils.arguments import checked
 from fewfit._utils.files import atomic_write
 from fewfit.exporting.formats import FORMATS
 from fewfit.exporting.interface import describe_forecaster, describe_model
@@ -17,9 +18,22 @@ from fewfit.runtime import repeat, working
 _LONGEST_HEADER = 2**20  # bytes of an existing file that are searched for fewfit's signature
 
 
-def export(model: Model | Forecaster, out: str | os.PathLike[str], *, to: str, level: float = LEVEL) -> None:
-    """Write the model for "excel", "python", "matlab", "c" or "onnx", with intervals at this level."""
-    path = Path(out).expanduser()
+@checked
+def export(model: Model | Forecaster, path: str | os.PathLike[str], *, to: str, level: float = LEVEL) -> None:
+    """Write the model as a file that runs without fewfit.
+
+    Parameters
+    ----------
+    model : Model or Forecaster
+        From a study, or from `load`.
+    path : str or path
+        The file to write. Only an earlier export is overwritten.
+    to : {"excel", "python", "matlab", "c", "onnx"}
+        Where the model will run.
+    level : float, default=0.9
+        The share of true values that its intervals should cover.
+    """
+    path = Path(path).expanduser()
     if Path(os.path.realpath(path)).suffix.lower() == ".fewfit":
         raise InputError("{path} is the name of a model file. Export to another name.", path=str(path))
     if to == "matlab" and path.suffix != ".m":
@@ -32,7 +46,7 @@ def export(model: Model | Forecaster, out: str | os.PathLike[str], *, to: str, l
 
 
 def _is_earlier_export(content: bytes, path: Path) -> bool:
-    """Whether it is an export of the same format. A workbook may hold cases, so it must be unchanged."""
+    """Say whether it is an export of the same format. A workbook may hold cases, so it must be unchanged."""
     with path.open("rb") as file:
         old = file.read(_LONGEST_HEADER)
     if content.startswith(b"PK"):
@@ -41,9 +55,18 @@ def _is_earlier_export(content: bytes, path: Path) -> bool:
     return old[:2] == content[:2] and any(text.split("\0")[0].encode() in old for text in signatures)
 
 
+@checked
 @working(Message("Exporting the model"))
 def export_bytes(model: Model | Forecaster, *, to: str, level: float = LEVEL, name: str = "model") -> bytes:
-    """Return the content of the exported file, whose name without its suffix is `name`."""
+    """Return the content of the exported file, without writing it.
+
+    Parameters
+    ----------
+    model, to, level : as for `export`
+        What is exported, for which program, and with which intervals.
+    name : str, default="model"
+        The file's name without its suffix, after which a MATLAB function is named.
+    """
     if to not in FORMATS:
         raise InputError("Cannot export to {to}. Choose from: {names}.", to=to, names=list(FORMATS))
     if isinstance(model, Forecaster) and not FORMATS[to].forecasts:

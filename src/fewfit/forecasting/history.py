@@ -21,15 +21,14 @@ from fewfit.data.infer.roles import (
     note_left_out,
     note_unused,
 )
-from fewfit.data.schema import Limits
 from fewfit.data.statements.knowledge import note_bounds, with_knowledge
-from fewfit.data.tables.table import MissingCodes
 from fewfit.data.time.clock import count_steps
 from fewfit.data.time.samples import Filling
 from fewfit.data.time.slotting import make_series
 from fewfit.forecasting.sampling import find_clock, find_fillings, find_stride, ordered_log
 from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import check_future, read_history
+from fewfit.options import LogOptions
 from fewfit.reading import RawTable, find_column, find_columns
 from fewfit.runtime import collecting_notes, note, repeat, working
 
@@ -84,22 +83,8 @@ class History:
         return data
 
 
-@dataclass(frozen=True)
-class StatedLog:
-    """The options of `fewfit forecast` that describe the log, under the same names."""
-
-    horizon: int | str
-    known: Sequence[str] = ()
-    every: str | None = None
-    filled: str | None = None
-    target: str | None = None
-    inputs: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    time: str | None = None
-    ordered: bool = False
-    group: str | None = None
-    missing: Mapping[str, MissingCodes] | None = None
-    bounds: Mapping[str, Limits] | None = None
+class StatedLog(LogOptions):
+    """The log's options, as `make_history` reads them."""
 
     @property
     def is_soft_sensor(self) -> bool:

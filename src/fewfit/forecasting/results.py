@@ -43,9 +43,6 @@ class Forecast(Study):
         alarms = backtest_alarm(alarm, plan, saved) if alarm else None
         return cls(plan, study.responses, study.models, study.failures, forecast, alarm, alarms)
 
-    def __repr__(self) -> str:
-        return f"Forecast of {self.dataset.schema.target!r} by {self.model.name}\n{self.forecast}"
-
     @property
     def model(self) -> Forecaster:  # type: ignore[override]
         return self.models[self.saved.name]

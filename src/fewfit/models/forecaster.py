@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from fewfit._utils.arguments import checked
 from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.display import Displayed
 from fewfit.data import Clock, Schema, Series, Source, Table, as_raw
 from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.data.time.calendar import part_named
@@ -34,7 +36,7 @@ _UNEVEN_SPACINGS = (0.3, 3)  # the range of that ratio, if the training rows wer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Forecaster:
+class Forecaster(Displayed):
     """A model from `forecast` or `load`."""
 
     name: str
@@ -67,9 +69,6 @@ class Forecaster:
             if (gather.needed > ahead * self.stride * np.isin(names[gather.columns], self.known)).any():
                 raise ValueError("a step reads a future value that is not known")
 
-    def __repr__(self) -> str:
-        return f"<Forecaster {self.name}: {self.schema.target!r}, {self.horizon} steps ahead>"
-
     @property
     def horizon(self) -> int:
         return len(self.steps)
@@ -99,6 +98,7 @@ class Forecaster:
     def _cycles(self) -> list[Cycle]:
         return [step.gather.cycle for step in self.steps if step.gather.cycle]
 
+    @checked
     def predict(
         self,
         history: Source,
@@ -110,9 +110,16 @@ class Forecaster:
         """One row for each step after the last value of the target.
 
         The columns are `step`, the time if it is known, `prediction`, `lower`, `upper` and `in_range`.
-        Future values of known inputs come in trailing rows with an empty target. A limit `above` or `below`
-        adds the `chance` of being past it at each step, and the `chance_so_far` of that at any step up to it.
-        Without either, the model's own `alarm` applies, if it has one.
+
+        Parameters
+        ----------
+        history : DataFrame, path or dict
+            The latest rows. Future values of known inputs come in trailing rows with an empty target.
+        level : float, default=0.9
+            The share of true values that the interval should cover.
+        above, below : float, optional
+            A limit. It adds the `chance` of being past it at each step, and the `chance_so_far` of that at
+            any step up to it. Without either, the model's own `alarm` applies, if it has one.
         """
         series, alarm = self.read(history), Alarm.of(self.schema.targets[0], above, below) or self.alarm
         if series.slots[series.origin] + 1 < self.least_history:
@@ -121,7 +128,7 @@ class Forecaster:
                 needed=self.least_history,
                 count=series.origin + 1,
             )
-        forecast = self.forecast(series, level, not isinstance(history, pd.DataFrame), alarm)
+        forecast = self.forecast(series, level, isinstance(history, RawTable), alarm)
         repeat(*self.cautions(level))
         return forecast
 
@@ -230,7 +237,15 @@ class Forecaster:
         heading = "time" if is_year_and_month or self.clock.column in frame else self.clock.column
         frame.insert(1, heading, cells)
 
+    @checked
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            By custom, its name ends in .fewfit.
+        """
         write_model(path, "forecast" if self.horizon else "sensor", self)
 
     def cautions(self, level: float = LEVEL) -> list[Message]:

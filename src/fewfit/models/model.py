@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewfit._utils.arguments import checked
 from fewfit._utils.arrays import Array
-from fewfit._utils.formatting import number, some
-from fewfit.data import Column, Schema, Source, Structure, as_raw
+from fewfit._utils.display import Displayed
+from fewfit._utils.formatting import some
+from fewfit.data import Column, Schema, Source, Structure, Table, as_raw
 from fewfit.data.patterns import labels
 from fewfit.data.run_sheet import RunSheet
 from fewfit.data.schema import categories_of
-from fewfit.data.tables.spelling import as_written
+from fewfit.data.tables.spelling import as_values, as_written
+from fewfit.data.tables.table import as_frame
 from fewfit.messages import InputError, Message
 from fewfit.models.inversion import Inversion
 from fewfit.models.predictor import Predictor
@@ -35,7 +38,7 @@ Limit = float | str | Mapping[str, float | str] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Displayed):
     """A model from `compare` or `load`.
 
     Attributes
@@ -68,17 +71,9 @@ class Model:
         if not positions <= set(range(len(counts))) or len(structure.bounds) != len(self.responses):
             raise ValueError("the structure does not fit the schema")
 
-    def __repr__(self) -> str:
-        def error(target: Column, response: Response) -> str:
-            return "a chance" if target.event else f"RMSE {number(target.shown(response.predictor.rmse))}"
-
-        pairs = zip(self.schema.targets, self.responses, strict=True)
-        errors = ", ".join(f"{target.name!r} ({error(target, each)})" for target, each in pairs)
-        return f"<Model {self.name}: {errors} from {len(self.schema.inputs)} inputs>"
-
     @property
     def response(self) -> Response:
-        """For uses that take one response."""
+        """The only response, for uses that take one."""
         if len(self.schema.results) > 1:
             raise InputError(
                 "This model predicts several responses. Choose one, as in model.only({name!r}).",
@@ -97,9 +92,9 @@ class Model:
 
     @property
     def verdict(self) -> Verdict:
-        """With several responses, the worst."""
-        verdicts = {response.verdict.grade: response.verdict for response in self.responses}
-        return verdicts[worst(verdicts)]
+        """The verdict of the first response that has the worst grade."""
+        grade = worst(each.verdict.grade for each in self.responses)
+        return next(each.verdict for each in self.responses if each.verdict.grade == grade)
 
     @property
     def unsettable(self) -> list[str]:
@@ -111,7 +106,15 @@ class Model:
             if at in self.structure.measured or name in doubted
         ]
 
+    @checked
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            By custom, its name ends in .fewfit.
+        """
         write_model(path, "table", self)
 
     def cautions(self, level: float = LEVEL) -> list[Message]:
@@ -123,7 +126,7 @@ class Model:
 
     @property
     def reminders(self) -> list[Message]:
-        """Each verdict that is not good."""
+        """The warning of each verdict that is not good."""
         if len(self.responses) == 1:
             return list(filter(None, [self.verdict.reminder]))
         # The responses share their questions, so those are said once.
@@ -138,13 +141,20 @@ class Model:
         ]
 
     def only(self, name: str) -> "Model":
-        """Return the model of this response alone."""
+        """Return the model of one response.
+
+        Parameters
+        ----------
+        name : str
+            The response.
+        """
         at = self.schema.responses.index(find_column(self.schema.responses, name))
         schema = replace(self.schema, targets=(self.schema.targets[at],))
         return replace(
             self, schema=schema, responses=(self.responses[at],), structure=self.structure.of_response(at)
         )
 
+    @checked
     def predict(
         self,
         data: Source,
@@ -157,33 +167,43 @@ class Model:
         solve_for: str | None = None,
         replicates: str | None = None,
     ) -> pd.DataFrame:
-        """Predict each row, with an interval at this level. Inputs are found by name.
+        """Predict each row, with an interval. A verdict other than good is repeated as a warning.
 
-        Returns the given columns, then `prediction`, `lower`, `upper` and `in_range`. With several responses,
-        the first three are `NAME prediction` and so on. If an input was missing, an unseen category or a
-        limit such as <0.01, an `imputed`, `unseen` or `at_limit` column names it in each row. A given column
-        with one of these names is kept, with " (input)" added to its name. A verdict other than good is
-        repeated as a warning. `data` is a DataFrame or a file, and each of its rows is returned.
+        It returns the given columns, then `prediction`, `lower`, `upper` and `in_range`. With several
+        responses, the first three are `NAME prediction` and so on. If an input was missing, an unseen
+        category or a limit such as <0.01, an `imputed`, `unseen` or `at_limit` column names it in each row.
+        A given column with one of these names is kept, with " (input)" added to its name.
 
-        A limit `above` or `below` adds the `chance` of being past it. With several responses, give a dict
-        by their names.
-
-        `tolerance`, such as {"temperature": 2, "speed": "5%"}, says that in each run an input lies anywhere
-        within ± that much of the value given. `chance` allows for that, and an event gets one with no limit.
-        It adds the `scatter`, which is the standard deviation that this alone causes, and each such input's
-        part in it as `INPUT share`.
-
-        `explain` adds the `baseline`, which is the training rows' mean prediction, and `INPUT contribution`
-        for each input. These Shapley values are in the target's units, and add up to the prediction.
-
-        `solve_for` reads the model backwards, as a calibration. The rows then hold measured responses, and
-        the four columns are of that input. A `remark` column says why any row has no plain answer. Rows with
-        the same label in the column `replicates` are averaged, and share one answer.
+        Parameters
+        ----------
+        data : DataFrame, path, dict or list of dicts
+            The rows, whose inputs are found by name. A dict holds columns, or one row's values, as does a
+            Series.
+        level : float, default=0.9
+            The share of true values that the interval should cover.
+        above, below : float or dict, optional
+            A limit, which adds the `chance` of being past it. With several responses, give a dict by name.
+        tolerance : dict, optional
+            Such as {"temperature": 2, "speed": "5%"}. In each run, an input lies anywhere within ± that much
+            of the value given. `chance` allows for that, and an event gets one with no limit. It adds the
+            `scatter`, which is the standard deviation that this alone causes, and each `INPUT share` of it.
+        explain : bool, default=False
+            Add the `baseline`, which is the training rows' mean prediction, and each `INPUT contribution`.
+            These Shapley values are in the target's units, and add up to the prediction.
+        solve_for : str, optional
+            Read the model backwards, as a calibration. The rows then hold measured responses, and the four
+            columns are of this input. A `remark` column says why any row has no plain answer.
+        replicates : str, optional
+            With `solve_for`, rows with the same label in this column are averaged, and share one answer.
         """
+        if isinstance(data, pd.Series) and data.index.inferred_type == "string":
+            data = data.to_dict()
         raw = as_raw(data, every_row=True)
         added = self.added_columns(raw, level, above, below, explain, solve_for, replicates, tolerance)
-        given = data if isinstance(data, pd.DataFrame) else as_written(raw, self.schema.quantities(raw))
-        return with_columns(given, added)
+        if isinstance(data, RawTable | Table):  # the app's, which shows each cell as it was written
+            return with_columns(as_written(raw, self.schema.quantities(raw)), added)
+        is_file = isinstance(data, str | os.PathLike)
+        return with_columns(as_values(raw, self.schema.quantities(raw)) if is_file else as_frame(data), added)
 
     def added_columns(
         self,
@@ -233,7 +253,7 @@ class Model:
         return added
 
     def _doubtful_cells(self, raw: RawTable, columns: Sequence[Column], values: Array) -> dict[str, Any]:
-        """For each row, the names of the cells that were missing, an unseen category or only a limit."""
+        """Name, for each row, the cells that were missing, an unseen category or only a limit."""
         is_label = np.array([bool(each.categories) for each in columns], bool)
         names = np.array([each.name for each in columns])
         kinds = {"imputed": np.isnan(values), "unseen": (values < 0) & is_label}
@@ -267,9 +287,8 @@ class Model:
         replicates: str | None,
     ) -> dict[str, Any]:
         repeats, sides = np.ones(len(Y)), self.schema.sides(raw, list(map(_as_read, measured)))
-        sides = (
-            np.zeros(Y.shape, np.intp) if sides is None else sides
-        )  # as in >3.0, from a saturated detector
+        if sides is None:  # a side is as in >3.0, from a saturated detector
+            sides = np.zeros(Y.shape, np.intp)
         if replicates is not None:
             cells = raw.cells(find_column(raw.columns, replicates))
             samples = np.array(category_codes(cells.tolist(), categories_of(cells)), float)
@@ -349,11 +368,11 @@ class Model:
         return chance
 
     def prefix(self, response: str) -> str:
-        """What the names of its columns start with."""
+        """Return what the names of a response's columns start with."""
         return self.schema.prefix(response)
 
     def predict_columns(self, X: Array, level: float = LEVEL) -> dict[str, Any]:
-        """From rows as `Schema.values` gives them. A row is in range if it is for every response."""
+        """Predict rows as `Schema.values` gives them. A row is in range if it is for every response."""
         columns: dict[str, Any] = {}
         in_range = np.ones(len(X), bool)
         for target, response in zip(self.schema.targets, self.responses, strict=True):
@@ -370,7 +389,7 @@ def _as_read(response: Column) -> Column:
 
 
 def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
-    """Adds the columns. A column of the user's with the same name is renamed, and kept."""
+    """Add the columns. A column of the user's with the same name is renamed, and kept."""
 
     def free(name: str) -> str:
         return free(f"{name} (input)") if name in frame.columns else name

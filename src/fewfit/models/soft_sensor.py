@@ -28,9 +28,6 @@ class SoftSensor(Forecaster):
     drift: Drift
     dead_times: Array  # of each input, in steps; NaN if it shows no effect
 
-    def __repr__(self) -> str:
-        return f"<SoftSensor {self.name}: {self.schema.target!r} from {len(self.schema.inputs)} inputs>"
-
     @property
     def horizon(self) -> int:
         return 0

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from fewfit._utils.display import Displayed
 from fewfit.messages import Message, Translated
 from fewfit.models.questions import OpenQuestion
 
@@ -22,8 +23,10 @@ def worst(grades: Iterable[Grade]) -> Grade:
     return max(grades, key=list(STATUSES).index, default="good")
 
 
-@dataclass(frozen=True)
-class Verdict:
+@dataclass(frozen=True, repr=False)
+class Verdict(Displayed):
+    """What a model is good for: its `grade`, the `reasons` for it, and any open `questions`."""
+
     grade: Grade
     reasons: tuple[Translated, ...] = ()  # the title and the evidence of each check that lowered the grade
     summary: Translated | None = None  # what the model is good for, in one sentence

@@ -1,1 +1,1 @@
-"""Whether a saved model still holds on rows that were measured after it was fitted."""
+"""Test whether a saved model still holds on rows that were measured after it was fitted."""

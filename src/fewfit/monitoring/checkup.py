@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.display import Displayed
 from fewfit._utils.formatting import some
 from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
@@ -36,7 +37,7 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Checkup:
+class Checkup(Displayed):
     """The result of `check`. `holds` is False if any response calls for a refit."""
 
     model: str
@@ -45,9 +46,6 @@ class Checkup:
     moved: tuple[Move, ...]
     notes: tuple[Message, ...]
     unchecked: tuple[str, ...]  # responses with too few new values
-
-    def __repr__(self) -> str:
-        return f"{self.sentence}\n{self.figures}"
 
     @property
     def holds(self) -> bool:
@@ -187,7 +185,7 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
 
 
 def _moves(predictor: Predictor, X: Array, names: list[str]) -> list[Move]:
-    """The largest shift first. `names` has a name for each column of X."""
+    """Find the inputs that have moved, the furthest first. `names` has a name for each column of X."""
     Z, region, source = predictor.encoder.transform(X), predictor.region, predictor.encoder.source
     shifts = region.scaled(Z).mean(axis=0)
     outside = ((region.floor > Z) | (region.ceiling < Z) | predictor.unseen(X)[:, source]).mean(axis=0)

@@ -52,7 +52,7 @@ class Finding:
 
     @property
     def errors(self) -> Array:
-        """A prediction on the stated side of a limit has none."""
+        """The errors, which are 0 for a prediction on the stated side of a limit."""
         errors = self.actual - self.predicted.prediction
         return np.where(errors * self.sides < 0, 0, errors)
 
@@ -62,7 +62,7 @@ class Finding:
 
     @property
     def telling_rows(self) -> int:
-        """Their number, without the limits that the result was sure to pass."""
+        """The number of rows, without the limits that the result was sure to pass."""
         chances = [self.expected.chance_over(self.actual), self.expected.chance_under(self.actual)]
         return int(np.sum(np.select([self.sides > 0, self.sides < 0], chances) < _SURE))
 
@@ -77,7 +77,7 @@ class Finding:
 
     @property
     def expected_rmse(self) -> float:
-        """For these very rows, which may be noisier or quieter than the training rows."""
+        """The RMSE to expect of these very rows, which may be noisier or quieter than the training rows."""
         return rms(self.expected.shifted(np.ones(len(self.rows))).prediction - self.expected.prediction)
 
     @property
@@ -91,7 +91,7 @@ class Finding:
 
     @property
     def _standard_error(self) -> float:
-        """Of the mean of so many consecutive errors, in standard deviations."""
+        """The standard error of the mean of so many consecutive errors, in standard deviations."""
         count, measured = len(self.rows), self.predictor.block_mean_errors
         if measured is None:
             return count**-0.5
@@ -109,14 +109,14 @@ class Finding:
 
     @property
     def _scatter_limit(self) -> float:
-        """From an F-test of the new errors' mean square against the tested rows'."""
+        """The limit comes from an F-test of the new errors' mean square against the tested rows'."""
         new, tested = self._standard_error**-2, len(self.predictor.errors.shape.scores)
         ratio = fdtri(max(2, new / _ROWS_PER_DEGREE), tested / _ROWS_PER_DEGREE, 1 - _RATIO_SIGNIFICANCE)
         return max(_RATIO_MATTERS, float(np.sqrt(ratio)))
 
     @property
     def fault(self) -> Message | None:
-        """Why the model needs a refit. One outlier is no reason."""
+        """The reason why the model needs a refit. One outlier is no reason."""
         surprises, limit = self._surprises, self._bias_limit
         others = np.delete(surprises, np.abs(surprises).argmax())
         if not len(others):

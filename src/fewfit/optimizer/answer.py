@@ -1,16 +1,18 @@
 """The answer to a question: the best settings as a table, beside the best row that was observed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.display import Displayed
 from fewfit._utils.formatting import cell_text
 from fewfit.data import Schema
 from fewfit.messages import Message
 from fewfit.models.model import with_columns
+from fewfit.models.verdict import Verdict
 from fewfit.optimizer.best import best_settings
 from fewfit.optimizer.goal import Goal, sum_columns
 from fewfit.optimizer.pareto import compromise
@@ -21,8 +23,8 @@ from fewfit.optimizer.window import Window
 from fewfit.runtime import note
 
 
-@dataclass(frozen=True)
-class Answer:
+@dataclass(frozen=True, repr=False)
+class Answer(Displayed):
     """The result of `optimize`.
 
     Attributes
@@ -36,6 +38,8 @@ class Answer:
         Each goal's value in the settings, and in the user's rows that met the specs.
     notes, asked : tuple of Message
         The warnings and remarks, and a line for each goal and condition.
+    verdict : Verdict
+        The model's.
     window : DataFrame or None
         With specs: each `input`, its `setting`, and the `low` and `high` between which it may be set. These
         are around the first setting, or the compromise. They are NaN if it lacks the minimum chance.
@@ -46,8 +50,9 @@ class Answer:
     goals: pd.DataFrame
     observed_goals: pd.DataFrame
     notes: tuple[Message, ...]
-    schema: Schema = field(repr=False)  # which says how each column is written
-    surroundings: Window | None = field(default=None, repr=False)  # from which the window is drawn
+    verdict: Verdict
+    schema: Schema  # which says how each column is written
+    surroundings: Window | None = None  # from which the window is drawn
     asked: tuple[Message, ...] = ()
 
     @property
@@ -88,7 +93,7 @@ def window_of(question: Question, X: Array, settings: pd.DataFrame) -> Window | 
 
 
 def best_observed(question: Question, first: pd.Series | None) -> pd.DataFrame:
-    """The best of the user's rows, with a note on whether the first answer beats it."""
+    """Find the best of the user's rows, and note whether the first answer beats it."""
     runs, schema, best = question.runs, question.model.schema, question.ranked_runs()[:1]
     frame = settings_frame(schema.inputs, runs.given[best]).join(
         pd.DataFrame(runs.Y[best], columns=schema.responses)

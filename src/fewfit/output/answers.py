@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from fewfit._utils.arguments import checked
 from fewfit.data import Schema
 from fewfit.messages import _
 from fewfit.optimizer.answer import Answer
@@ -12,10 +13,16 @@ from fewfit.reading.plan_sheet import NOTES_SHEET
 from fewfit.report.predictions import with_percentages
 
 
+@checked
 def answer_workbook(answer: Answer) -> bytes:
     """Return an xlsx file of what `optimize` found.
 
     Its first sheet is `answer.settings`. The second has the goals, specs and other conditions, and the notes.
+
+    Parameters
+    ----------
+    answer : Answer
+        What `optimize` returned.
     """
     return table_bytes(annotated_settings(answer), ".xlsx")
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from fewfit._utils.arguments import checked
 from fewfit.messages import InputError, Message, Setting
 from fewfit.reading.dates import ORDERS
 from fewfit.reading.layout import find_table, turned
@@ -19,6 +20,7 @@ from fewfit.reading.text import read_text
 from fewfit.runtime import collecting_notes, working
 
 
+@checked
 def read_cells(
     path: str | os.PathLike[str],
     *,

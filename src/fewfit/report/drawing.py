@@ -83,6 +83,13 @@ class Chart:
     draw: Callable[[], Figure]  # starts with `panels`
     wide: bool = True
 
+    def figure(self) -> Figure:
+        """Draw it for the user to keep. Its ticks are made now, so that they have our style too."""
+        with styled(self.name):
+            figure = _fitted(self.draw())
+            figure.draw_without_rendering()
+        return figure
+
     def svg(self) -> str:
         """An <svg> element that is safe both inside a page and as a file."""
         with styled(self.name):

@@ -19,8 +19,8 @@ from fewfit.report.repeats import mean_and_sd
 from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.chance_scores import ChanceScores, base_rate
-from fewfit.study.checks import PERSISTENCE, SEASONAL
 from fewfit.study.evaluation import Result
+from fewfit.study.findings.checks import PERSISTENCE, SEASONAL
 from fewfit.study.judging import Check
 from fewfit.study.precision import precision
 from fewfit.study.remarks import mistyped
@@ -49,12 +49,12 @@ class Opening:
 def verdict(study: Study) -> Opening:
     """Word the study's verdict, for the terminal, the report, the app or a page of your own."""
     headline, figures, sentences = _of_forecast(study) if isinstance(study, Forecast) else _of_fit(study)
-    if study.holdout and (unseen := study.checks.holdout).status == "pass":
+    if study.holdout and (unseen := study.findings.checks.holdout).status == "pass":
         sentences.append(_("{title}: {evidence}.", title=unseen.title, evidence=unseen.evidence))
     is_demo = study.dataset.schema.target == demo.TARGET
     # A useless model also fails the lesser checks, and listing those would hide the cause.
-    grade, found = study.findings.verdict.grade, study.checks.failed()
-    limits = [check for check in study.checks.limits() if check.grade == grade]
+    grade, found = study.findings.verdict.grade, study.findings.checks.failed()
+    limits = [check for check in study.findings.checks.limits() if check.grade == grade]
     return Opening(
         grade=grade,
         status=str(study.findings.verdict.status),
@@ -233,8 +233,8 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
         name=study.model.name,
     )
     comparisons = (
-        (study.checks.lab_values if corrected else study.checks.beats_persistence),
-        study.checks.beats_ridge,
+        (study.findings.checks.lab_values if corrected else study.findings.checks.beats_persistence),
+        study.findings.checks.beats_ridge,
     )
     wins = [check.advice for check in comparisons if check.status == "pass"]
     if study.alarm and np.isfinite(chance := study.forecast["chance_so_far"].iloc[-1]):

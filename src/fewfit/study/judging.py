@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.display import Displayed
 from fewfit.messages import Message, Translated
 from fewfit.models import Grade, Verdict
 from fewfit.models.questions import OpenQuestion
@@ -86,7 +87,7 @@ def holdout_check(model: Candidate, passed: bool, evidence: Message, figures: di
     return Check.of(model.holdout_title, passed, advice, evidence, figures).limiting(grade, use)
 
 
-class Checks(SimpleNamespace):
+class Checks(Displayed, SimpleNamespace):
     """Each check, under its name."""
 
     def by_name(self) -> dict[str, Check]:

@@ -4,10 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
+from fewfit._utils.arguments import checked
+from fewfit._utils.display import Displayed, output
 from fewfit.data import Dataset, Split
 from fewfit.messages import Message
 from fewfit.models import Model, Verdict
@@ -19,10 +21,13 @@ from fewfit.study.level_means import LevelMeans
 from fewfit.study.plan import Plan
 from fewfit.study.sensitivity import Curve, Influence
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """On one response, for the saved model."""
+    """What was found for one response, with the saved model."""
 
     steps: Sequence[Evaluation]  # a table has one
     checks: Checks
@@ -36,11 +41,11 @@ class Findings:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study:
+class Study(Displayed):
     """The result of `compare`.
 
     The properties describe the first response, which is usually the only one, and a forecast's last step.
-    `only(name)` gives them for another response.
+    `only(name)` gives them for another response. `verdict` and `checks` are those of the worst response.
 
     Attributes
     ----------
@@ -61,18 +66,17 @@ class Study:
 
     @property
     def is_chosen_beforehand(self) -> bool:
-        """Whether `model` is the first that was asked for, and not one that was picked by its score."""
+        """Say whether `model` is the first that was asked for, and not one that was picked by its score."""
         return self.saved.name == next(iter(self.models))
 
-    def __repr__(self) -> str:
-        boards = (
-            f"Study of {each.dataset.schema.target!r}, saving {self.model.name}\n{each.leaderboard}"
-            for each in self.each()
-        )
-        return "\n\n".join([*(str(question.text) for question in self.plan.questions), *boards])
-
     def only(self, name: str) -> Self:
-        """Return the study of this response alone."""
+        """Return the study of one response.
+
+        Parameters
+        ----------
+        name : str
+            The response.
+        """
         name = find_column(self.responses, name)
         if len(self.responses) == 1:
             return self
@@ -109,11 +113,14 @@ class Study:
 
     @property
     def verdict(self) -> Verdict:
+        """The verdict of the first response that has the worst grade."""
         return self.model.verdict
 
     @property
     def checks(self) -> Checks:
-        return self.findings.checks
+        """The checks behind `verdict`."""
+        grade = self.verdict.grade
+        return next(each.checks for each in self.responses.values() if each.verdict.grade == grade)
 
     @property
     def evaluation(self) -> Evaluation:
@@ -191,11 +198,27 @@ class Study:
         }
         return _side_by_side(frames) if frames else None
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the output folder. It replaces an earlier run's files all at once, and touches no others."""
-        from fewfit.output.files import save  # the one import that goes up the layers
+    @checked
+    def plot(self, name: str) -> "Figure":
+        """Draw one of the report's figures, as a matplotlib Figure that you may change or save.
 
-        save(self, Path(folder).expanduser())
+        Parameters
+        ----------
+        name : str
+            Its file's name in the report, such as "predicted-actual". A wrong name gets a list of them all.
+        """
+        return output().plot(self, name)
+
+    @checked
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the output folder, with the report.
+
+        Parameters
+        ----------
+        folder : str or path
+            An earlier run's files in it are replaced all at once, and no others are touched.
+        """
+        output().save(self, Path(folder).expanduser())
 
 
 def _with_trials(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
@@ -207,7 +230,7 @@ def _with_trials(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
 
 
 def _side_by_side(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """With several responses, each one's columns start with its name."""
+    """Join the responses' frames. If there are several, each one's columns start with its name."""
     if len(frames) == 1:
         return next(iter(frames.values()))
     stacked = pd.concat(frames.values())

@@ -5,10 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, count
-from numbers import Integral
 from typing import Any
-
-import numpy as np
 
 from fewfit._utils.commands import as_options
 from fewfit.estimators.catalog import (
@@ -41,7 +38,7 @@ _WORDS = {"true": True, "false": False, "none": None}
 
 @dataclass(frozen=True)
 class Settings:
-    """Checked when made, so that a mistake is found before any fitting. The first model is the one saved."""
+    """A run's settings, checked when made so that no fit comes before a mistake. The first model is saved."""
 
     models: tuple[str, ...] = ()  # none means the effort's usual ones
     params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by model, then by parameter
@@ -61,20 +58,19 @@ class Settings:
     def __post_init__(self) -> None:
         if self.effort not in EFFORTS:
             raise InputError("{setting.effort} must be one of {names}.", names=list(EFFORTS))
-        if self.folds is not None and (not isinstance(self.folds, Integral) or self.folds < 2):
+        if self.folds is not None and self.folds < 2:
             raise InputError(
                 "{setting.folds} must be a whole number of at least 2, not {value}.", value=self.folds
             )
-        if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**32:
+        if not 0 <= self.seed < 2**32:
             raise InputError("{setting.seed} must be a whole number from 0 to {most}.", most=2**32 - 1)
-        is_whole = isinstance(self.repeats, Integral) and not isinstance(self.repeats, bool)
-        if not is_whole or not 1 <= self.repeats <= MOST_REPEATS:
+        if not 1 <= self.repeats <= MOST_REPEATS:
             raise InputError(
                 "{setting.repeats} must be a whole number from 1 to {most}, not {value}. Ten is usual.",
                 most=MOST_REPEATS,
                 value=repr(self.repeats),
             )
-        if self.jobs is not None and (not isinstance(self.jobs, Integral) or self.jobs == 0):
+        if self.jobs == 0:
             raise InputError("{setting.jobs} must be a number of cores, or -1 for all of them.")
         if self.holdout is not None and not 0 <= self.holdout <= 0.5:
             raise InputError(
@@ -136,7 +132,7 @@ class Settings:
 
     @property
     def seeds(self) -> list[int]:
-        """One for each repeat. They count on, so that a plain run with that seed gives the same scores."""
+        """A seed for each repeat. They count on, so that a plain run with that seed gives the same scores."""
         return [(int(self.seed) + repeat) % 2**32 for repeat in range(self.repeats)]
 
     @property
@@ -177,14 +173,9 @@ class Settings:
 
     def arguments(self) -> list[str]:
         """The options that decide the result. --jobs and --cluster do not."""
-        assignments = [
-            f"{name}.{key}={value.tolist() if isinstance(value, np.ndarray) else value}"
-            for name, params in self.params.items()
-            for key, value in params.items()
-        ]
         given = {
             "models": ",".join(self.models),
-            "params": assignments,
+            "params": self.params,
             "folds": self.folds,
             "terms": self.terms,
             "formula": list(self.formulas),
@@ -202,7 +193,7 @@ def _with_formula(name: str, text: str) -> Entry:
 
 
 def parse_value(text: str) -> Any:
-    """A parameter's value as it is typed: a number, a word, or a list such as 8,4."""
+    """Read a parameter's value as it is typed: a number, a word, or a list such as 8,4."""
     try:
         return ast.literal_eval(text)
     except (SyntaxError, TypeError, ValueError):

@@ -62,7 +62,7 @@ async def show(view: View) -> None:
 def _history(source: PreparedTable, ahead: Ahead) -> History | Message:
     try:
         with collecting_notes(), naming_runs(source.table.runs):
-            stated = StatedLog(int(not ahead.present), **source.series_options() | ahead.sampling())
+            stated = StatedLog(horizon=int(not ahead.present), **source.series_options() | ahead.sampling())
             return make_history(source.table, stated)
     except InputError as error:
         return error.message

@@ -1,4 +1,4 @@
-"""Giving a column a job, and what that does to the other choices."""
+"""Give a column a job, and fit the other choices to it."""
 
 from collections import Counter
 
@@ -8,8 +8,7 @@ from fewfit.data.flags import flag_cells
 from fewfit.data.statements.flagged import OPTIONS, matched_flags, owner_and_column
 from fewfit.data.statements.stated import Keywords
 from fewfit.messages import InputError, Setting
-
-_LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log")
+from fewfit.options import COLUMN_LISTS
 
 
 def choose(roles: Roles, source: PreparedTable, job: str, names: list[str]) -> None:
@@ -35,7 +34,7 @@ def choose(roles: Roles, source: PreparedTable, job: str, names: list[str]) -> N
         roles.ignore, roles.log = without(roles.ignore, names), without(roles.log, names)
         names = [*names, *(name for name in roles.block if name in source.targets)]
     elif job == "time" or (job == "group" and len(names) == 1):  # the columns of a recipe are inputs too
-        for listed in _LISTS:
+        for listed in COLUMN_LISTS:
             setattr(roles, listed, without(getattr(roles, listed), names))
     if job in ("time", "group") and roles.split == "independent":
         roles.split = "automatic"
@@ -53,7 +52,7 @@ def choose_flags(roles: Roles, source: PreparedTable, job: str, response: str, c
     if column is None:
         getattr(roles, job).pop(response, None)
         return
-    for listed in ("inputs", "settable", "measured", "category", "block", "log"):
+    for listed in without(list(COLUMN_LISTS), ["ignore"]):
         setattr(roles, listed, without(getattr(roles, listed), [column]))
     keys, spelling = flag_cells(source.table.raw, column)
     rarest = Counter(keys).most_common()[-1][0]

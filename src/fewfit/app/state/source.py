@@ -24,6 +24,7 @@ from fewfit.data.statements.stated import Stated
 from fewfit.data.tables.spelling import as_written
 from fewfit.messages import InputError, Message, naming_runs
 from fewfit.models.questions import OpenQuestion
+from fewfit.options import COLUMN_LISTS, LogOptions, declared
 from fewfit.reading import RawTable, read_cells
 from fewfit.reading.files import Contents, list_contents
 from fewfit.runtime import collecting_notes
@@ -58,7 +59,7 @@ class Reading:
 
     @property
     def key(self) -> str:
-        """The same for every way of reading one sheet of one file. It is empty if nothing could be read."""
+        """The key is shared by every way of reading one sheet of one file, and empty if none was read."""
         return f"{self.file}/{self.raw.part}" if self.raw else ""
 
     @property
@@ -75,7 +76,7 @@ class Reading:
 
     @cached_property
     def flaw(self) -> Message | None:
-        """Why no model could be made of it, whatever the roles."""
+        """The reason why no model could be made of it, whatever the roles."""
         if self.table is None:
             return self.error
         if len(self.table.rows) < MIN_ROWS and not self.table.raw.plan:
@@ -97,7 +98,7 @@ class Reading:
 
 
 def _flags_in_use(roles: Roles) -> Iterator[tuple[int, str, FlagChoice]]:
-    """Each with its side and its response."""
+    """Yield each choice of flags, with its side and its response."""
     for side, job in OPTIONS.items():
         for response, chosen in getattr(roles, job).items():
             if response in roles.targets and chosen.values:
@@ -128,7 +129,7 @@ class PreparedTable:
         self.trials = [name for name in given["trials"].values() if name in table.names]
         # A column keeps its role while it is a response or describes one, and has it again afterwards.
         busy = {*roles.targets, *self.stated_flags, *self.trials}
-        for job in ("inputs", "ignore", "settable", "measured", "category", "block"):
+        for job in set(COLUMN_LISTS) - {"log"}:
             given[job] = [name for name in given[job] if name not in busy]
         self.options: Question = {job: value for job, value in given.items() if value}
         self.options |= _flag_options(roles)
@@ -149,7 +150,7 @@ class PreparedTable:
 
     @cached_property
     def questions(self) -> tuple[OpenQuestion, ...]:
-        """Weighed when a page first needs them, which takes a moment."""
+        """The questions are weighed when a page first needs them, which takes a moment."""
         with naming_runs(self.table.runs):
             return ask(found.doubts, found.dataset, found.if_answered) if (found := self._found) else ()
 
@@ -175,7 +176,7 @@ class PreparedTable:
         return []
 
     def event(self, name: str) -> Event | None:
-        """Of a response whose chance is predicted."""
+        """Return the event of a response whose chance is predicted."""
         targets = self.dataset.schema.targets if self.dataset else ()
         return next((each.event for each in targets if each.name == name), None)
 
@@ -188,7 +189,7 @@ class PreparedTable:
 
     @property
     def kinds(self) -> dict[str, Kind]:
-        """Of the columns that the user gave no role."""
+        """The kinds of the columns that the user gave no role."""
         return self._found.draft.kinds if self._found else {}
 
     @property
@@ -210,14 +211,10 @@ class PreparedTable:
         return bool(self.dataset and self.dataset.is_designed)
 
     def series_options(self) -> Question:
-        """For `forecast`, which takes one target and one group column, and has no random folds."""
+        """Give the options of `forecast`, which takes one target and one group column."""
         if len(self.targets) > 1:
             raise InputError("Give one target. Forecast each in a run of its own.")
-        options = {
-            job: self.options[job]
-            for job in ("inputs", "ignore", "missing", "bounds", "time", "ordered")
-            if job in self.options
-        }
+        options = {job: value for job, value in self.options.items() if job in declared(LogOptions)}
         return options | {
             "target": next(iter(self.targets), None),
             "group": self.options.get("group", [None])[0],

@@ -41,7 +41,7 @@ class FlagChoice(BaseModel):
 
 
 class Roles(BaseModel):
-    """What is left empty is assumed, and asked about if it matters."""
+    """The table's options as the controls keep them. One that is empty is assumed, or asked about."""
 
     targets: list[str] = []
     inputs: list[str] = []
@@ -231,7 +231,7 @@ class Failure(BaseModel):
 
 
 class Takeover(BaseModel):
-    """Tells the user that choices came from another table, or from another way of reading this one."""
+    """A notice that choices came from another table, or from another way of reading this one."""
 
     title: Texts
     dropped: list[Texts] = []

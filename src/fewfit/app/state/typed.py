@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fewfit._utils.formatting import Percentage, cell_text
-from fewfit.api.forecasting import FORECAST_MODELS
+from fewfit.api.options import FORECAST_MODELS
 from fewfit.app.state.stored import (
     ConditionForm,
     DesignForm,

@@ -2,26 +2,22 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
 from fewfit.data.schema import Limits
-from fewfit.data.statements.flagged import OPTIONS, Flagged, matched_flags, owner_and_column
+from fewfit.data.statements.flagged import OPTIONS, matched_flags, owner_and_column
 from fewfit.data.structure import NEAR_REPEATS
-from fewfit.data.tables.table import Blank, MissingCodes
 from fewfit.messages import InputError, Setting
+from fewfit.options import COLUMN_LISTS, ByResponse, TableOptions
 from fewfit.reading import find_column, find_columns
 from fewfit.reading.cells import label
 from fewfit.reading.names import own_name
 
-Names = str | Sequence[str]
-# One value, texts such as RESPONSE=VALUE, or a dict by response.
-ByResponse = str | float | Sequence[str] | Mapping[str, Any] | None
 Keywords = Mapping[str, Any]  # some of the fields of `Stated`, or `reading`
 
 _NAMED = re.compile(r"[^=]*[^<>=]=")  # as result=pass is, and >=5 is not
-_LISTS = ("inputs", "ignore", "settable", "measured", "category", "block", "log")
 _EXCLUSIVE = (
     *(("inputs", "ignore"), *combinations(("ignore", "settable", "measured"), 2)),
     *(("block", "ignore"), ("block", "settable"), ("log", "ignore"), ("log", "category"), ("log", "block")),
@@ -29,38 +25,12 @@ _EXCLUSIVE = (
 )
 
 
-@dataclass(frozen=True)
-class Stated:
-    """The options of `fewfit fit` that describe the table, under the same names."""
-
-    target: Names | None = None
-    inputs: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    settable: Sequence[str] = ()
-    measured: Sequence[str] = ()
-    category: Sequence[str] = ()
-    block: Sequence[str] = ()
-    log: Sequence[str] = ()
-    time: str | None = None
-    ordered: bool = False
-    unordered: bool = False
-    group: Names | None = None
-    ungrouped: bool = False
-    independent: bool = False
-    missing: Mapping[str, MissingCodes] | None = None
-    blank: Mapping[str, Blank] | None = None
-    typo: Mapping[str, MissingCodes] | None = None
-    censored: Flagged | None = None
-    undetected: Flagged | None = None
-    event: ByResponse = None
-    trials: ByResponse = None
-    bounds: Mapping[str, Limits] | None = None
-    rises: Names = ()
-    falls: Names = ()
+class Stated(TableOptions):
+    """The table's options, as the detectors read them."""
 
     def matched(self, names: Sequence[str]) -> "Stated":
-        """With each column spelt as in the table. Statements that contradict each other are refused."""
-        lists: dict[str, Any] = {job: find_columns(names, getattr(self, job)) for job in _LISTS}
+        """Spell each column as the table does, and refuse statements that contradict each other."""
+        lists: dict[str, Any] = {job: find_columns(names, getattr(self, job)) for job in COLUMN_LISTS}
         flags: dict[str, Any] = {
             job: matched_flags(names, getattr(self, job), job) for job in OPTIONS.values()
         }
@@ -94,7 +64,7 @@ class Stated:
         )
 
     def knowledge(self, names: Sequence[str]) -> tuple[Mapping[str, Limits], list[str], list[str]]:
-        """`bounds`, `rises` and `falls`, where a column may be named by either row of the header."""
+        """Give `bounds`, `rises` and `falls`, where a column may be named by either row of the header."""
         rises, falls = (
             [
                 "=".join(own_name(names, part) for part in text.split("="))
@@ -121,7 +91,7 @@ class Stated:
 
     @property
     def flags(self) -> dict[int, Any]:
-        """By side, once they are `matched`."""
+        """The flags by side, once they are `matched`."""
         return {side: getattr(self, job) or {} for side, job in OPTIONS.items()}
 
     def by_response(self, job: str) -> Mapping[str, str]:

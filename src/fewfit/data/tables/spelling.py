@@ -3,12 +3,15 @@
 import datetime as dt
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from types import NoneType
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewfit.data.tables.table import Table
-from fewfit.reading import RawTable, clean_text, to_number
+from fewfit.reading import RawTable, clean_text, is_missing, to_number
 
 # Not 007, and not the lot code 1E5.
 _QUANTITY = re.compile(r"[+-]?(0|[1-9][\d,. '’\xa0]*|0[.,]\d+)((?<=\d)%|[eE][+-]\d+)?|-?\d\.\d+[eE]\d+")
@@ -40,6 +43,21 @@ class SpeltTime(Spelling):
 def as_written(source: RawTable, numeric: Collection[str]) -> pd.DataFrame:
     """Only the `numeric` columns surely hold quantities: elsewhere, 1.10 may be a label, and not 1.1."""
     return next(written_blocks(source, numeric, len(source.rows)))
+
+
+def as_values(source: RawTable, numeric: Collection[str]) -> pd.DataFrame:
+    """Give the same cells for computing with. A label such as 007, or a limit such as <0.01, stays text."""
+    frame = as_written(source, numeric)
+    return pd.DataFrame({name: _values(cells.tolist(), name in numeric) for name, cells in frame.items()})
+
+
+def _values(cells: list[Any], is_numeric: bool) -> pd.Series:
+    if set(map(type, cells)) <= {Spelling, NoneType}:
+        for kind in (int, float):
+            with suppress(OverflowError, TypeError, ValueError):
+                return pd.Series(np.array(cells, object).astype(kind))
+    values = (cell.value if isinstance(cell, Spelling) else cell for cell in cells)
+    return pd.Series([np.nan if is_numeric and is_missing(value) else value for value in values])
 
 
 def written_blocks(source: RawTable, numeric: Collection[str], rows: int) -> Iterator[pd.DataFrame]:

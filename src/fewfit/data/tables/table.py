@@ -146,7 +146,9 @@ def listed_numbers(name: str, given: MissingCodes) -> tuple[float, ...]:
     return tuple(sorted(mark for mark in marks.values() if mark is not None))
 
 
-Source: TypeAlias = pd.DataFrame | RawTable | Table | str | os.PathLike[str]
+Source: TypeAlias = (
+    pd.DataFrame | RawTable | Table | str | os.PathLike[str] | Mapping[Any, Any] | list[Any] | np.ndarray
+)
 
 
 def as_raw(source: Source, **reading: Any) -> RawTable:
@@ -157,10 +159,24 @@ def as_raw(source: Source, **reading: Any) -> RawTable:
         return source.raw
     if isinstance(source, RawTable):
         return source
-    frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
+    frame = as_frame(source)
     if not reading.get("transpose"):
         return RawTable.of(frame)
     return turned(RawTable.of(frame if frame.index.dtype.kind in "iu" else frame.reset_index()))
+
+
+def as_frame(source: Any) -> pd.DataFrame:
+    """Make a DataFrame of whatever pandas can. A dict of single values is one row."""
+    if isinstance(source, pd.DataFrame):
+        return source
+    is_row = isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values()))
+    try:
+        return pd.DataFrame([source] if is_row else 0 if source is None else source)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            "This {kind} is no table. Give a DataFrame, a file's path, or a dict of columns of one length.",
+            kind=type(source).__name__,
+        ) from error
 
 
 def as_table(source: Source, **reading: Any) -> Table:
