@@ -81,7 +81,7 @@ def test_a_forecast_and_its_model_show_their_verdict(horizon, tmp_path):
     found = fewfit.forecast(log, STRENGTH, horizon=horizon, time="hour", **QUICK)
     for shown in (*both_forms(found), *both_forms(found.model)):
         assert str(found.verdict.status) in shown and STRENGTH in shown
-    assert found.plot("backtest").axes
+    assert found.plot("leaderboard").axes
     log.to_csv(tmp_path / "log.csv", index=False)
     pd.testing.assert_frame_equal(found.model.predict(tmp_path / "log.csv"), found.model.predict(log))
 
@@ -116,6 +116,13 @@ def test_every_figure_of_the_report_can_be_plotted(study):
 def test_a_figure_is_of_the_first_response_unless_another_is_named(two):
     figures = two.plot("predicted-actual"), two.plot("2-predicted-actual"), two.only("noise").plot("predicted-actual")
     assert ["noise" in figure.axes[0].get_xlabel() for figure in figures] == [False, True, True]
+
+
+def test_a_warning_points_at_the_users_line(study):
+    with pytest.warns(UserWarning, match="Use with care") as caught:
+        study.model.predict(table())
+        fewfit.export_bytes(study.model, to="c")
+    assert [each.filename for each in caught] == [__file__] * 2
 
 
 def test_predict_takes_one_row_in_any_form(study):
