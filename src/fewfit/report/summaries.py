@@ -140,7 +140,7 @@ def _questions(questions: Sequence[OpenQuestion]) -> list[Part]:
         ]
         title = _("Question {number}: {text}", number=position, text=question.text)
         parts.append(Panel(title, [str(question.evidence)], answers, "care"))
-    return [*parts, _("To answer, add the keywords of your answer to the call.")] if parts else []
+    return [*parts, _("To answer, give the keywords of your answer when you fit.")] if parts else []
 
 
 def _notes(notes: Iterable[object]) -> list[Part]:
