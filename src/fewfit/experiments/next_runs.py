@@ -85,7 +85,7 @@ class _Posteriors:
         )
 
     def draws(self, X: Array, count: int, joint: bool) -> Array:
-        """Draws × rows × responses. The same rows always get the same draws."""
+        """Give draws × rows × responses. The same rows always get the same draws."""
         predicted, Y = self._question.predict(X, self.wanted), np.zeros((count, len(X), len(self.wanted)))
         for response, surrogate in self._surrogates.items():
             found = surrogate.draws(self._features(X), count, np.random.default_rng(response), joint)
@@ -98,7 +98,7 @@ class _Posteriors:
 
 
 class _Utility:
-    """Higher is better, and a setting that misses a spec has none.
+    """The worth of a setting. Higher is better, and a setting that misses a spec has none.
 
     Several goals are seen along random directions from a poor result. The mean of the best reach along them,
     to the power of their number, is the hypervolume that the settings dominate.
@@ -111,25 +111,16 @@ class _Utility:
         if count == 1:
             self._worst, self.unit = 2 * self._worst - self._best, float(np.nanstd(seen)) or 1.0
         elif count:
-            self._worst, self.unit = (
-                np.nanquantile(seen, _REFERENCE_QUANTILE, axis=0) + 0.1 * np.nanstd(seen, axis=0),
-                0.3,
-            )
+            self._worst = np.nanquantile(seen, _REFERENCE_QUANTILE, axis=0) + 0.1 * np.nanstd(seen, axis=0)
+            self.unit = 0.3
 
     def __call__(self, X: Array, Y: Array) -> Array:
-        """Draws × rows, with several draws for each of Y's if there are several goals."""
+        """Give draws × rows, with several draws for each of Y's if there are several goals."""
         question, count = self._question, len(self._question.goals)
         met = self._met(X, Y)
         if not count:
             return met
-        gains = (
-            np.maximum(
-                self._worst
-                - np.stack([np.broadcast_to(goal.loss(X, Y), met.shape) for goal in question.goals], axis=-1),
-                0,
-            )
-            * met[..., None]
-        )
+        gains = np.maximum(self._worst - question.losses(X, Y), 0) * met[..., None]
         if count == 1:
             return gains[..., 0]
         directions = np.abs(np.random.default_rng(0).normal(size=(_DIRECTIONS, len(Y), 1, count)))
@@ -138,7 +129,7 @@ class _Utility:
         return np.vstack([orthant * (gains / each).min(axis=-1) ** count for each in directions])
 
     def _met(self, X: Array, Y: Array) -> Array:
-        """Draws × rows: the share of runs that meet the specs, as the inputs stray.
+        """Give the share of runs that meet the specs as the inputs stray, as draws × rows.
 
         A stray moves each draw as far as it moves the model's prediction.
         """
@@ -189,10 +180,8 @@ def next_runs_table(
         raise InputError("No candidate meets the conditions.")
     axial = None if listed is not None else axial_runs(question, count)
     X, gains, repeats = axial or next_runs(question, count, listed)
-    figures = figures_of(question, X, level, searched=False) | {
-        "expected_improvement": gains,
-        "repeat": repeats,
-    }
+    figures = figures_of(question, X, level, searched=False)
+    figures |= {"expected_improvement": gains, "repeat": repeats}
     if not figures["in_range"].all():
         note("Some of these runs explore beyond the runs so far, so their predictions are extrapolations.")
     schema = question.model.schema
@@ -256,7 +245,7 @@ def next_runs(question: Question, count: int, candidates: Array | None) -> tuple
 
 
 def axial_runs(question: Question, count: int) -> tuple[Array, Array, Flags] | None:
-    """As `next_runs`, while the squares are aliased. These runs are to learn from, and promise no gain."""
+    """Stand in for `next_runs` while the squares are aliased. These runs only teach, and promise no gain."""
     model, space = question.model, question.space
     X = max((response.predictor.axial_runs() for response in model.responses), key=len)
     is_moved = np.ptp(X, axis=0) > 0 if len(X) else np.zeros(X.shape[1], bool)

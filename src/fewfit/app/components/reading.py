@@ -79,7 +79,7 @@ def _variables(view: View, upload: Upload, sizes: dict[str, str]) -> None:
         )
 
 
-def show_findings(
+def show_notes(
     view: View,
     upload: Upload,
     reading: Reading,
@@ -87,7 +87,7 @@ def show_findings(
     notes: Iterable[Message] = (),
     is_asked_above: bool = False,
 ) -> None:
-    """An error and notes, of which those that a click can answer become a question.
+    """Show an error and notes. Those that a click can answer become a question.
 
     In a table to train on, a doubt about commas `is_asked_above`, with those that bear on the verdict.
     """
