@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from fewfit._utils.commands import as_flag
 from fewfit.cli import cli
 from fewfit.messages import language
 
@@ -58,7 +59,7 @@ def paragraphs() -> Iterator[str]:
 
 
 def reference() -> str:
-    with language("en"):
+    with language("en", as_flag):
         return "\n".join(paragraphs())
 
 

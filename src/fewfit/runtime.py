@@ -3,14 +3,14 @@
 Work calls `note`, `report`, `working` and `checkpoint`, wherever it is. A front end wraps it in `watching`.
 """
 
-from inspect import currentframe
-from traceback import walk_stack
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from inspect import currentframe
 from threading import Event
+from traceback import walk_stack
 from typing import Any, Literal
 
 from fewfit.messages import Message, _
@@ -59,7 +59,10 @@ class Activity:
 def _warn_of_notes(event: Progress) -> None:
     if event.note:
         # The warning points at the user's line, which is the one after the outermost of ours.
-        ours = [frame.f_globals.get("__name__", "").startswith("fewfit.") for frame, _ in walk_stack(currentframe())]
+        ours = [
+            frame.f_globals.get("__name__", "").startswith("fewfit.")
+            for frame, _ in walk_stack(currentframe())
+        ]
         warnings.warn(str(event.note), stacklevel=len(ours) - ours[::-1].index(True) + 1)
 
 

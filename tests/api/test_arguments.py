@@ -43,7 +43,9 @@ def test_every_parameter_is_documented_and_nothing_else(name):
     function = (FUNCTIONS | METHODS)[name]
     section = inspect.getdoc(function).split("Parameters\n----------\n")[1]
     entries = re.findall(r"^\**(\w+(?:, \w+)*)(?: : .+)?\n    \S", section, re.M)
-    assert sorted(", ".join(entries).split(", ")) == sorted(inspect.signature(function).parameters.keys() - {"self"})
+    assert sorted(", ".join(entries).split(", ")) == sorted(
+        inspect.signature(function).parameters.keys() - {"self"}
+    )
 
 
 def calls(study, folder):
@@ -82,7 +84,10 @@ def test_every_parameter_refuses_a_thing_of_no_kind(study, tmp_path):
         (lambda study: fewfit.optimize(study, maximize=True), "`model` must be a model, such as study.model"),
         (lambda study: fewfit.check("model.fewfit", TABLE), "fewfit.load returns, not 'model.fewfit'"),
         (lambda study: fewfit.compare(TABLE, bounds=(0, 100)), "`bounds` must be a dict, not (0, 100)"),
-        (lambda study: fewfit.compare(TABLE, bounds={"strength": 9}), "Each value of `bounds` must be a list"),
+        (
+            lambda study: fewfit.compare(TABLE, bounds={"strength": 9}),
+            "Each value of `bounds` must be a list",
+        ),
         (lambda study: fewfit.compare(TABLE, ordered="no"), "`ordered` must be True or False, not 'no'"),
         (lambda study: fewfit.compare(TABLE, fold=3), "no option `fold`. Choose from: folds"),
         (lambda study: fewfit.compare("a.csv", reading={"shet": 1}), "no option `shet`. Choose from: sheet"),
@@ -118,7 +123,9 @@ def test_a_usual_mistake_is_named(study, call, message):
 def test_x_and_y_give_the_study_of_their_table(study, inputs, response, name):
     apart = fewfit.compare(inputs, response, **QUICK)
     assert (apart.model.schema.target, apart.model.rmse) == (name, pytest.approx(study.model.rmse))
-    np.testing.assert_allclose(apart.model.predict(inputs)["prediction"], study.model.predict(X)["prediction"])
+    np.testing.assert_allclose(
+        apart.model.predict(inputs)["prediction"], study.model.predict(X)["prediction"]
+    )
 
 
 def test_a_pair_is_a_test_table_and_numpy_values_are_recorded_as_plain_ones():
@@ -135,7 +142,8 @@ def test_a_run_raises_the_public_cancelled():
 
 
 @pytest.mark.parametrize(
-    ("command", "options"), [("fit", CompareOptions), ("forecast", ForecastOptions), ("inspect", InspectOptions)]
+    ("command", "options"),
+    [("fit", CompareOptions), ("forecast", ForecastOptions), ("inspect", InspectOptions)],
 )
 def test_the_example_of_each_flag_is_read_back(command, options):
     examples = {name: each.example for name, each in declared(options).items() if each.example}

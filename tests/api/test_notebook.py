@@ -44,7 +44,18 @@ def two(few_trees):
 def both_forms(result):
     """Give the text, and what a browser shows of the HTML."""
     html = result._repr_html_()
-    assert set(re.findall(r"<(\w+)", html)) <= {"div", "p", "ul", "li", "table", "thead", "tbody", "tr", "th", "td"}
+    assert set(re.findall(r"<(\w+)", html)) <= {
+        "div",
+        "p",
+        "ul",
+        "li",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
     return repr(result), unescape(re.sub("<.*?>", " ", html))
 
 
@@ -60,7 +71,7 @@ def test_a_study_shows_its_verdict_its_questions_and_what_it_dropped(study):
 
 
 def test_what_comes_of_a_study_repeats_its_verdict_and_question(study):
-    answer = fewfit.optimize(study.model, maximize=True, require=f"load <= 1.5")
+    answer = fewfit.optimize(study.model, maximize=True, require="load <= 1.5")
     checkup = fewfit.check(study.model, table(20, seed=1))
     for result in (study.model, study.verdict, answer, checkup):
         for shown in both_forms(result):
@@ -114,7 +125,11 @@ def test_every_figure_of_the_report_can_be_plotted(study):
 
 
 def test_a_figure_is_of_the_first_response_unless_another_is_named(two):
-    figures = two.plot("predicted-actual"), two.plot("2-predicted-actual"), two.only("noise").plot("predicted-actual")
+    figures = (
+        two.plot("predicted-actual"),
+        two.plot("2-predicted-actual"),
+        two.only("noise").plot("predicted-actual"),
+    )
     assert ["noise" in figure.axes[0].get_xlabel() for figure in figures] == [False, True, True]
 
 
@@ -149,7 +164,11 @@ def test_a_tuned_estimator_is_saved_optimised_and_exported(tmp_path):
 
     frame = table().set_axis(["heat", "load", "strength"], axis=1)
     X, y = frame[["heat", "load"]], frame["strength"]
-    tuned = GridSearchCV(fewfit.QuadraticRegressor(), {"terms": ["linear", "full"]}, cv=2).fit(X, y).best_estimator_
+    tuned = (
+        GridSearchCV(fewfit.QuadraticRegressor(), {"terms": ["linear", "full"]}, cv=2)
+        .fit(X, y)
+        .best_estimator_
+    )
     fewfit.compare(X, y, **QUICK | {"models": {"tuned": tuned}}).model.save(tmp_path / "tuned.fewfit")
     model, exported = fewfit.load(tmp_path / "tuned.fewfit"), {}
     np.testing.assert_allclose(model.predict(X)["prediction"], tuned.predict(X))

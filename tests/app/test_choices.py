@@ -31,9 +31,8 @@ def test_no_message_names_a_flag_an_output_file_or_a_keyword():
         directory_filter=lambda folder: True,
         keywords=dict.fromkeys(["_", "Message", "InputError", "note"]),
     )
-    templates = {
-        text for file, _, text, _, _ in found if not file.startswith("cli") and not OUT_OF_REACH.search(text)
-    }
+    is_help = re.compile(r"cli|(api.)?options").match
+    templates = {text for file, _, text, _, _ in found if not is_help(file) and not OUT_OF_REACH.search(text)}
     assert len(templates) > 500
     named = {keyword for text in templates for keyword in re.findall(r"\{setting\.(\w+)", text)}
     assert named <= set(CONTROLS)

@@ -115,7 +115,7 @@ def test_a_zero_in_the_first_holdout_leaves_the_later_log_scores_finite(trials):
 
 @pytest.mark.parametrize("repeats", [0, -1, 2.5, "3", True, None, 101, 10**12])
 def test_a_bad_count_is_refused_before_the_file_is_read(repeats):
-    with pytest.raises(InputError, match="from 1 to 100"):
+    with pytest.raises(InputError, match="`repeats` must be a whole number"):
         compare("absent.csv", repeats=repeats)
 
 

@@ -99,7 +99,9 @@ def conformed(value: Any, hint: Any, name: object) -> Any:
 def kinds(hint: Any) -> object:
     """Say in words what a hint allows."""
     names = [name for name in map(_name, _members(hint)) if name != "NoneType"]
-    words: list[object] = [_KINDS.get(name, name) for name in names if name != "str" or "PathLike" not in names]
+    words: list[object] = [
+        _KINDS.get(name, name) for name in names if name != "str" or "PathLike" not in names
+    ]
     said: object = words[0]
     for word in (word for word in words[1:] if word is not words[0]):
         said = Message("{first} or {second}", first=said, second=word)

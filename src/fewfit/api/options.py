@@ -77,7 +77,7 @@ class RunOptions(_Data):
             "SHARE",
             Message(
                 "Set this share of rows aside, up to 0.5, and score it at the end. In a log, it is "
- "the latest."
+                "the latest."
             ),
         ),
     ] = None

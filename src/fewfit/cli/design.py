@@ -34,7 +34,7 @@ from fewfit.messages import Message, _
     Message(
         "The kind of design. space-filling is a Latin hypercube. box-behnken takes 3 to 7 numeric inputs, "
         "and composite 2 to 7. An orthogonal array takes levels, such as temp=60,70,80, or three of a "
- "range."
+        "range."
     ),
     type=click.Choice(["space-filling", "box-behnken", "composite", "orthogonal"], case_sensitive=False),
     default="space-filling",

@@ -19,8 +19,8 @@ from fewfit.report.repeats import mean_and_sd
 from fewfit.report.surface import disagreement
 from fewfit.report.surface_tables import shows_r2_once
 from fewfit.study.chance_scores import ChanceScores, base_rate
-from fewfit.study.evaluation import Result
 from fewfit.study.checks import PERSISTENCE, SEASONAL
+from fewfit.study.evaluation import Result
 from fewfit.study.judging import Check
 from fewfit.study.precision import precision
 from fewfit.study.remarks import mistyped
