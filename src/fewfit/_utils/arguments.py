@@ -77,7 +77,7 @@ def conformed(value: Any, hint: Any, name: object) -> Any:
         if not _is(value, kind := get_origin(member) or member):
             continue
         if kind is Mapping:
-            inner = Message("Each value of {name}", name=name)
+            inner: object = Message("Each value of {name}", name=name)
             return {key: conformed(each, get_args(member)[1], inner) for key, each in value.items()}
         if kind is Sequence:
             inner = Message("Each item of {name}", name=name) if isinstance(name, Setting) else name
@@ -96,13 +96,13 @@ def conformed(value: Any, hint: Any, name: object) -> Any:
     raise InputError("{name} must be {allowed}, not {value}.", name=name, allowed=kinds(hint), value=shown)
 
 
-def kinds(hint: Any) -> object:
+def kinds(hint: Any) -> Message | str:
     """Say in words what a hint allows."""
     names = [name for name in map(_name, _members(hint)) if name != "NoneType"]
-    words: list[object] = [
+    words = [
         _KINDS.get(name, name) for name in names if name != "str" or "PathLike" not in names
     ]
-    said: object = words[0]
+    said: Message | str = words[0]
     for word in (word for word in words[1:] if word is not words[0]):
         said = Message("{first} or {second}", first=said, second=word)
     return said
