@@ -1,5 +1,7 @@
 """A pass or fail, a count out of some trials, and runs that failed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from fewfit import InputError
 from fewfit.data import make_dataset
 from fewfit.messages import language
 from fewfit.study.logistic import likely_odds
+from fewfit.study.quick_model import quick_scores
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("few_trees")]
 
@@ -297,3 +300,10 @@ def test_runs_that_fail_anywhere_do_not_displace_the_goal():
     model = quick(frame, settable=["power", "speed"], typo={"strength": []}).model
     assert model.verdict.grade == "care"
     assert fewfit.optimize(model, maximize=True).settings["power"][0] > 370
+
+
+def test_the_chance_of_failure_need_not_be_the_last_response():
+    data = make_dataset(failing())
+    swapped = replace(data, schema=replace(data.schema, targets=data.schema.targets[::-1]), Y=data.Y[:, ::-1])
+    swapped = replace(swapped, structure=replace(data.structure, bounds=data.structure.bounds[::-1]))
+    assert quick_scores(swapped) == quick_scores(data)

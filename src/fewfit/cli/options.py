@@ -143,6 +143,11 @@ folder_option = option(
 level_option = option(
     "--level SHARE", Message("The share of true values that the interval should cover."), default=0.9
 )
+weights_option = option(
+    "--weights FOLDER",
+    Message("Where the weights of the model's pretrained member are on this computer."),
+    type=PATH,
+)
 tolerance_option = option(
     "--tolerance COL=0.5|5%...",
     Message(
