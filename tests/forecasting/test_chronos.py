@@ -146,7 +146,7 @@ def test_check_takes_the_folder_and_other_models_refuse_it(log, weights, hub, ru
     study.models["auto"].save(path)
     with pytest.raises(InputError, match="no pretrained member"):
         fewfit.load(path, weights=weights)
-    with pytest.raises(InputError, match="name of a folder"):
+    with pytest.raises(InputError, match="`weights` must be a path"):
         fewfit.load(path, weights=3)
 
 
