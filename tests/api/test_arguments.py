@@ -60,13 +60,13 @@ def calls(study, folder):
         "export_bytes": (fewfit.export_bytes, {"model": model, "to": "c"}),
         "forecast": (fewfit.forecast, {"data": TABLE, "horizon": 1, **QUICK}),
         "inspect": (fewfit.inspect, {"data": TABLE}),
-        "load": (fewfit.load, {}),
+        "load": (fewfit.load, {"path": folder / "model.fewfit"}),
         "optimize": (fewfit.optimize, {"model": model, "maximize": True, "explore": 1}),
         "read_table": (fewfit.read_table, {"path": folder / "table.csv"}),
         "predict": (model.predict, {"data": X}),
         "save": (model.save, {}),
         "plot": (study.plot, {}),
-        "folder": (study.save, {}),
+        "folder": (study.save, {"folder": folder}),
     }
 
 
