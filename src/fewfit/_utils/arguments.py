@@ -99,9 +99,7 @@ def conformed(value: Any, hint: Any, name: object) -> Any:
 def kinds(hint: Any) -> Message | str:
     """Say in words what a hint allows."""
     names = [name for name in map(_name, _members(hint)) if name != "NoneType"]
-    words = [
-        _KINDS.get(name, name) for name in names if name != "str" or "PathLike" not in names
-    ]
+    words = [_KINDS.get(name, name) for name in names if name != "str" or "PathLike" not in names]
     said: Message | str = words[0]
     for word in (word for word in words[1:] if word is not words[0]):
         said = Message("{first} or {second}", first=said, second=word)
