@@ -57,6 +57,15 @@ def test_ctrl_c_ends_with_130_and_leaves_the_folder_as_it_was(trials, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["trials.csv"]
 
 
+def test_a_file_that_ends_early_is_no_interruption(run, monkeypatch):
+    def compare(*data, **options):
+        raise EOFError("Ran out of input")
+
+    monkeypatch.setattr("fewfit.compare", compare)
+    with pytest.raises(EOFError, match="Ran out of input"):
+        run("fit", "trials.csv")
+
+
 def test_a_pipe_that_is_not_utf_8_does_not_stop_the_output(trials, tmp_path, monkeypatch):
     trials.rename(columns={"heat": "温度"}).to_csv(tmp_path / "trials.csv", index=False)
     pipe = io.TextIOWrapper(io.BytesIO(), "cp1252")

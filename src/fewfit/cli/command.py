@@ -140,7 +140,9 @@ class Group(_Command, click.Group):
             except OSError as error:  # files have their own messages, so this is the output
                 sys.stdout = io.StringIO()  # or the exit would flush it again
                 return _refuse(_("Cannot write the output: {reason}.", reason=error.strerror or str(error)))
-            except (click.Abort, KeyboardInterrupt):
+            except (click.Abort, KeyboardInterrupt) as error:
+                if isinstance(error.__cause__, EOFError):  # click takes any file's early end for Ctrl-D
+                    raise error.__cause__ from None
                 tell(_("Interrupted."))
                 return INTERRUPTED
         return status or 0

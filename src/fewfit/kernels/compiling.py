@@ -1,10 +1,7 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled."""
 
-import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,15 +11,13 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 from fewfit._utils.stopwatch import change_pauses
+from fewfit.kernels.caching import cached
 
 # No "nnan" or "ninf": a diverged network must still be noticed. No runtime: nothing is allocated, and
 # reference counting would cost more than the small loops themselves.
 _compile: Any = partial(
     njit, fastmath={"contract", "reassoc"}, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
 )
-
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
 class _Compiling(event.Listener):
@@ -72,14 +67,4 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def entry_point(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep it on disk if there is anywhere to write."""
-    # numba watches only the function's own file. The digest in the name also covers those it calls.
-    function.__qualname__ += f"_{_DIGEST}"
-    compiled = _compile(function, nogil=True)
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return compiled
-
-
-def has_cache(compiled: Any) -> bool:
-    folder = compiled.stats.cache_path
-    return bool(compiled.signatures or (folder and any(Path(folder).glob(f"*{compiled.__qualname__}*.nbc"))))
+    return cached(_compile(function, nogil=True))

@@ -13,7 +13,6 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any
 
-from fewfit import kernels
 from fewfit._utils.threads import thread_count
 from fewfit.messages import InputError, Message
 from fewfit.runtime import Progress, checkpoint, report, watching
@@ -47,11 +46,7 @@ def run_tasks(tasks: Sequence[Task], jobs: int | None, cluster: str | None) -> G
     for task in tasks:
         tell(task, Progress("planned"))
     cores = thread_count(jobs)
-    compiles = any(task.entry and task.entry.compiles for task in tasks)
-    with (
-        kernels.compiling_ahead(compiles and cores > 1 and not cluster),
-        _on_cluster(tasks, cluster) if cluster else _on_threads(tasks, cores) as news,
-    ):
+    with _on_cluster(tasks, cluster) if cluster else _on_threads(tasks, cores) as news:
         for _ in tasks:
             while isinstance((item := _next(news))[1], Progress):
                 tell(*item)
