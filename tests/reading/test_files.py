@@ -250,7 +250,7 @@ def test_plain_matlab_files_need_no_mat_io(tmp_path, monkeypatch, version):
     pd.testing.assert_frame_equal(as_table(path).frame, expected)
     assert list(expected) == ["s.X[1]", "s.X[2]", "y"] and "writetable" not in str(as_table(path).notes)
     np.testing.assert_array_equal(as_table(table, variable="data").frame, DATA)
-    with pytest.raises(InputError, match="writetable"):
+    with pytest.raises(InputError, match=r"writetable.*pip install mat-io"):
         as_table(table)
 
 
@@ -260,5 +260,5 @@ def test_without_h5py_only_version_7_3_is_refused_with_what_to_install(tmp_path,
     monkeypatch.setattr("fewfit.reading.matlab.matio", plain_matlab)
     monkeypatch.setitem(sys.modules, "h5py", None)
     np.testing.assert_array_equal(as_table(tmp_path / "v7.mat").frame, DATA)
-    with pytest.raises(InputError, match="pip install h5py"):
+    with pytest.raises(InputError, match=r"writetable.*pip install h5py"):
         as_table(tmp_path / "v7.3.mat")

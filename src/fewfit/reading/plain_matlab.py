@@ -20,8 +20,9 @@ def open_hdf5(path: str | Path) -> Any:
         import h5py
     except ImportError as error:
         raise InputError(
-            "A MATLAB file of version 7.3 needs one more package: pip install h5py. Or save it again from "
-            "MATLAB, as version 7."
+            "This MATLAB file is of version 7.3. In MATLAB, save a table with writetable(T, 'table.xlsx'), "
+            "or numbers with save -v7. Or try pip install h5py, which is not ready-made for every version of "
+            "Python."
         ) from error
     return h5py.File(path)
 
@@ -56,8 +57,9 @@ def _listed(path: str) -> dict[str, tuple[tuple[int, ...], str]]:
 def load_from_mat(path: str, variable_names: Sequence[str]) -> dict[str, Any]:
     if any("table" in kind for name, (_, kind) in whosmat(path).items() if name in variable_names):
         raise InputError(
-            "This file holds a MATLAB table or another object, which needs one more package: pip install "
-            "mat-io. Or, in MATLAB, save the table with writetable, or save only its numbers."
+            "This file holds a MATLAB table or another object. In MATLAB, save the table with "
+            "writetable(T, 'table.xlsx'), or save only its numbers. Or try pip install mat-io, which is not "
+            "ready-made for every computer and version of Python."
         )
     if not is_hdf5(path):
         return scipy.io.loadmat(path, variable_names=variable_names)
