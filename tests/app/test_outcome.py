@@ -13,7 +13,6 @@ from fewfit.app.state import kept_study
 from fewfit.app.state.outcome import report_of, run_and_keep, with_alarm
 from fewfit.app.state.stored import Run
 from fewfit.data import as_table
-from fewfit.report import painter
 from fewfit.study.engine import with_saved
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -23,7 +22,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 def kept(tmp_path, monkeypatch, few_trees):
     """Run in a piece of work on a shelf, as far as the first language's files and the study."""
     monkeypatch.setattr(Path, "home", lambda: tmp_path)
-    monkeypatch.setattr(painter, "paint", lambda figure, path: None)
     monkeypatch.setattr("fewfit.app.state.outcome.LANGUAGES", ["en"])
 
     def kept(table, kind="train", **question):

@@ -46,7 +46,14 @@ def test_the_page_and_its_files_describe_the_model_in_use(open_tab, server, drye
     with ZipFile(download(page, "All files", tmp_path)) as files:
         assert json.loads(files.read("results.json"))["saved"] == "ridge"
         assert files.read("model.fewfit") == download(page, "Model", tmp_path).read_bytes()
+        ridge = files.read("figures/predicted-actual.png")
     use(page, "rbf")
+    with ZipFile(download(page, "Figures", tmp_path)) as files:
+        pngs, svgs = (
+            {name[:-4] for name in files.namelist() if name.endswith(end)} for end in ("png", "svg")
+        )
+        assert pngs == svgs and len(files.namelist()) == 2 * len(pngs)
+        assert ridge.startswith(b"\x89PNG") and files.read("figures/predicted-actual.png") != ridge
     assert (
         read_xlsx(download(page, "Thesis tables", tmp_path), sheet_name="Methods", header=None)[0][0]
         != methods

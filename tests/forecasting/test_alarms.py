@@ -29,7 +29,7 @@ def test_an_alarms_chances_are_as_frequent_as_its_crossings(run):
     assert (ahead["chance"].cummax() <= ahead["chance_so_far"]).all() and ahead["chance_so_far"].iloc[
         -1
     ] <= ahead["chance"].sum()
-    assert Path("out/figures/calibration.png").exists()
+    assert Path("out/figures/calibration.svg").exists()
     for limit in (["--above", 1], []):
         predicted = run("predict", "out/model.fewfit", "log.csv", *limit)[1]
         assert predicted == Path("out/forecast.csv").read_text("utf-8-sig")

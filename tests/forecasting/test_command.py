@@ -14,7 +14,7 @@ def test_forecast_then_predict(run, plant):
     name = "<b>level</b>"
     plant.rename(columns={"level": name}).to_csv("log.csv", index=False)
     words = ("--horizon", "2h", "--models", "rbf", "--folds", 2, "--holdout", 0.1, "--out", "out")
-    status, said, _ = run("forecast", "log.csv", *words)
+    status, said, _ = run("forecast", "log.csv", *words, "--png")
     assert status == 0
     assert "The model is no better than a linear model" in said
 
@@ -28,7 +28,7 @@ def test_forecast_then_predict(run, plant):
     assert pd.read_csv("out/holdout.csv")["step"].value_counts().to_dict() == {1: 16, 2: 15}
     figures = {f"figures/{path.name}" for path in Path("out/figures").iterdir()}
     assert "figures/forecast.png" in figures
-    assert figures <= set(figure_files(1))
+    assert figures <= set(figure_files(1, png=True))
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "History, backtest and forecast" in page
     assert name not in page

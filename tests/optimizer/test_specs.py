@@ -60,7 +60,7 @@ def test_responses_share_folds(study, tmp_path):
     }
     assert results["targets"]["slump"]["models"]["ridge"]["rmse"] == pytest.approx(0.5, abs=0.05)
     assert {"strength actual", "slump ridge"} <= set(pd.read_csv(tmp_path / "predictions.csv"))
-    assert (tmp_path / "figures/2-predicted-actual.png").exists()
+    assert (tmp_path / "figures/2-predicted-actual.svg").exists()
 
 
 def test_the_cheapest_setting_meets_the_specs_as_often_as_it_says(study):

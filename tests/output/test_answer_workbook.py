@@ -64,7 +64,11 @@ def test_percentages_are_recorded_as_such():
     answer = fewfit.optimize(
         model, maximize=True, fix={"a": 0.55}, ranges={"b": (0.4, 0.6, 0.05)}, tolerance={"b": "2"}
     )
-    expected = {"Fixed: a = 55%", "Range: b from 40% to 60%, in steps of 5%", "Tolerance: b ± 2 percentage points"}
+    expected = {
+        "Fixed: a = 55%",
+        "Range: b from 40% to 60%, in steps of 5%",
+        "Tolerance: b ± 2 percentage points",
+    }
     assert expected <= set(lines(io.BytesIO(fewfit.answer_workbook(answer))))
 
 

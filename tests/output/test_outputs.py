@@ -33,8 +33,7 @@ def earlier(tmp_path):
     return tmp_path / "out"
 
 
-def test_a_saved_study_has_every_file_and_strict_json(trials, tmp_path, monkeypatch):
-    monkeypatch.setattr("fewfit.report.painter.paint", lambda figure, path: None)  # tests/report has PNGs
+def test_a_saved_study_has_every_file_and_strict_json(trials, tmp_path):
     trials["strength"] -= 13  # crosses zero, so MAPE is undefined
     study = compare(trials, models="rbf", folds=2, holdout=0.1, jobs=1, out=tmp_path)
     assert set(contents(tmp_path)) >= {

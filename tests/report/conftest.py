@@ -1,5 +1,3 @@
-from unittest.mock import patch
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,12 +11,6 @@ def fit(few_trees):
         return compare(frame, **{"models": "ridge", "folds": 3, "effort": "quick", "jobs": 1} | options)
 
     return fit
-
-
-@pytest.fixture(scope="session")
-def without_pngs():
-    """A context in which reports are written without their PNGs, which take most of the time."""
-    return lambda: patch("fewfit.report.painter.paint", lambda figure, path: None)
 
 
 @pytest.fixture(scope="session")

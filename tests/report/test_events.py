@@ -41,10 +41,9 @@ def sheets(folder):
     ],
     ids=["pass or fail", "count"],
 )
-def test_nothing_calls_the_error_of_a_chance_an_rmse(run, without_pngs, frame, options):
+def test_nothing_calls_the_error_of_a_chance_an_rmse(run, frame, options):
     frame.to_csv("runs.csv", index=False)
-    with without_pngs():
-        status, *printed = run("fit", "runs.csv", *options, *QUICK)
+    status, *printed = run("fit", "runs.csv", *options, *QUICK)
     assert status == 0, printed
     assert run("export", "out/model.fewfit", "--to", "python", "--out", "out/model.py")[0] == 0
     names = "report.html", "results.json", "predictions.csv", "holdout.csv", "model.py"
@@ -59,9 +58,8 @@ def test_nothing_calls_the_error_of_a_chance_an_rmse(run, without_pngs, frame, o
     assert {f"figures/{each.name}" for each in Path("out/figures").iterdir()} <= set(figure_files(1))
 
 
-def test_the_files_scores_are_those_of_its_predictions(fit, without_pngs, tmp_path):
-    with without_pngs():
-        fit(VERDICTS).save(tmp_path)
+def test_the_files_scores_are_those_of_its_predictions(fit, tmp_path):
+    fit(VERDICTS).save(tmp_path)
     found, rows = (
         json.loads((tmp_path / "results.json").read_bytes()),
         pd.read_csv(tmp_path / "predictions.csv"),
@@ -84,10 +82,9 @@ def test_the_files_scores_are_those_of_its_predictions(fit, without_pngs, tmp_pa
     assert accuracy["Fold SD"]["ridge"] == pytest.approx(np.std(by_fold, ddof=1), 1e-2)
 
 
-def test_a_number_and_its_failed_runs_each_keep_their_own_scores(fit, without_pngs, tmp_path):
+def test_a_number_and_its_failed_runs_each_keep_their_own_scores(fit, tmp_path):
     study = fit(FAILED_RUNS, repeats=2)
-    with without_pngs():
-        study.save(tmp_path)
+    study.save(tmp_path)
     assert {"1-residuals", "2-calibration", "2-fitted-curves"} <= charts(study).keys()
     assert not {"1-calibration", "2-residuals", "2-predicted-actual"} & charts(study).keys()
     boards = {part.response: part.blocks for part in report_sections(study) if part.title == "Leaderboard"}

@@ -1,5 +1,5 @@
-import io
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from pathlib import Path
@@ -14,11 +14,10 @@ from PIL import Image
 
 from fewfit import InputError
 from fewfit.messages import language
-from fewfit.report import charts, drawing, fonts, painter
+from fewfit.report import charts, drawing, fonts
 from fewfit.report.drawing import Chart
 from fewfit.report.opening import Opening
 from fewfit.report.page import figure_files, render_page, write_report
-from fewfit.report.style import NARROW
 from fewfit.runtime import Cancelled
 
 NAMES = ("<script>alert(1)</script>", "a$b$", "_x", r"$\frac{$", "温度", 'a" font-family: b')
@@ -54,14 +53,14 @@ def saved(fit, table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     params = {"auto": {"n_folds": 2}, "bayes-issa-bp": {"n_trials": 2, "population": 4, "n_members": 2}}
     options = {"models": "auto,bp,pso-rbf,bayes-issa-bp", "params": params, "folds": 2, "holdout": 0.1}
-    return fit(table(50, NAMES, "</title><b>"), ordered=True, out=folder, **options), folder
+    return fit(table(50, NAMES, "</title><b>"), ordered=True, out=folder, png=True, **options), folder
 
 
 def test_each_figure_is_a_png_for_print_and_an_svg(saved):
     _, folder = saved
     assert {f"figures/{path.name}" for path in (folder / "figures").iterdir()} == {
         name
-        for name in figure_files(1)
+        for name in figure_files(1, png=True)
         if Path(name).stem
         not in ("forecast", "backtest", "steps", "calibration", "main-effects", "half-normal")
         and Path(name).stem not in ("surface", "ternary", "pareto", "normal-plot", "repeats", "fitted-curves")
@@ -117,14 +116,14 @@ def test_an_edited_figure_is_kept_and_refused_before_fitting(fit, table, tmp_pat
 
 
 def test_cancelling_stops_between_figures_and_leaves_nothing(fit, table, tmp_path, monkeypatch):
-    cancel, drawn, render = Event(), [], Chart.write
+    cancel, drawn, render = Event(), [], Chart.svg
 
-    def render_and_cancel(chart, *where):
-        drawn.append(render(chart, *where))
+    def render_and_cancel(chart):
+        drawn.append(render(chart))
         cancel.set()
         return drawn[-1]
 
-    monkeypatch.setattr(Chart, "write", render_and_cancel)
+    monkeypatch.setattr(Chart, "svg", render_and_cancel)
     with pytest.raises(Cancelled):
         fit(table(), out=tmp_path / "out", cancel=cancel)
     assert (len(drawn), list(tmp_path.iterdir())) == (1, [])
@@ -135,24 +134,12 @@ def test_without_a_chinese_font_the_page_is_chinese_and_the_pngs_english(
 ):
     monkeypatch.setattr(fonts, "chinese_font", lambda: None)
     with language("zh"):
-        write_report(study, tmp_path / "report.html")
+        write_report(study, tmp_path / "report.html", png=True)
     page = Page(tmp_path / "report.html")
     assert ("lang", "zh-CN") in page.attributes
     assert "文件中的行号" in page.texts and "未安装中文字体" in page.text
     assert (tmp_path / "figures/importance.png").read_bytes() == charts(study)["importance"].png()
     assert not recwarn.list
-
-
-@pytest.mark.skipif(not fonts.chinese_font(), reason="no Chinese font is installed")
-def test_pngs_draw_chinese_with_a_font_installed_after_matplotlib_listed_them(monkeypatch):
-    def picture(name):
-        png = Chart("name", "", "", lambda: drawing.named_rows([name], NARROW)[0]).png()
-        return Image.open(io.BytesIO(png)).tobytes()
-
-    manager = matplotlib.font_manager.fontManager
-    monkeypatch.setattr(manager, "ttflist", [font for font in manager.ttflist if font.name == "DejaVu Sans"])
-    fonts.chinese_font.cache_clear()
-    assert picture("温度") != picture("压力")  # boxes would be alike
 
 
 def test_threads_and_the_users_style_change_nothing(study):
@@ -169,10 +156,9 @@ def test_threads_and_the_users_style_change_nothing(study):
 
 
 @pytest.mark.parametrize(("rows", "inputs"), [(40, 400), (30_000, 2)])
-def test_the_page_stays_light(fit, table, without_pngs, tmp_path, rows, inputs):
+def test_the_page_stays_light(fit, table, tmp_path, rows, inputs):
     study = fit(table(rows, [f"input {number}" for number in range(inputs)]), folds=2)
-    with without_pngs():
-        write_report(study, tmp_path / "report.html")
+    write_report(study, tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 800_000
 
 
@@ -206,24 +192,36 @@ def test_a_shortened_name_keeps_both_ends_and_loses_control_characters():
     assert re.fullmatch(r"Cement very.*….*\(kg/m³\)", short)
 
 
-def figures_of(study, folder):
-    write_report(study, folder / "report.html")
-    return {path.name: path.read_bytes() for path in folder.glob("figures/*")}
+def test_pngs_are_painted_only_on_request_and_none_outlives_its_run(run, trials, few_trees):
+    def forms():
+        return Counter(path.suffix for path in Path("out/figures").iterdir())
+
+    trials.to_csv("trials.csv", index=False)
+    words = "fit trials.csv --models ridge --folds 2 --out out"
+    assert run(*words.split(), "--png")[0] == 0
+    assert forms()[".png"] == forms()[".svg"] > 5
+    assert run(*words.split())[0] == 0
+    assert list(forms()) == [".svg"] and "--png" in Page(Path("out/report.html")).text
 
 
-@pytest.fixture(scope="module")
-def alone(study, tmp_path_factory):
-    return figures_of(study, tmp_path_factory.mktemp("alone"))
+def test_an_edited_png_stops_only_a_fit_that_would_replace_it(fit, table, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (mine := tmp_path / "figures/residuals.png").write_text("mine")
+    with pytest.raises(InputError, match=r"residuals\.png would be overwritten"):
+        fit(table(), out=tmp_path, png=True, progress=pytest.fail)
+    fit(table(), out=tmp_path)
+    assert mine.read_text() == "mine"
 
 
-@pytest.mark.parametrize("dies", [False, True])
-def test_the_painter_gives_the_same_files(study, alone, tmp_path, dies):
-    with painter.standing_by():
-        if dies:
-            painter._process.get().kill()
-        helped = figures_of(study, tmp_path)
-    assert alone.keys() == helped.keys() and "contours.png" in alone
-    assert [name for name in alone if alone[name] != helped[name]] == []
+def test_quick_axes_give_matplotlibs_own_picture(saved, fit, table, monkeypatch):
+    dated = table().assign(day=np.datetime64("2024-01-01") + np.arange(60))
+    dated["heat"] += 1e7  # which its axis shows as an offset
+    dated["strength"] = np.exp(4 * (dated["strength"] - 10))
+    every = [*charts(saved[0]).values(), *charts(fit(dated, time="day", log=["strength"])).values()]
+    monkeypatch.setattr(drawing, "_DPI", 60)
+    quick = [chart.png() for chart in every]
+    monkeypatch.setattr(drawing, "_with_quick_axes", lambda figure: figure)
+    assert [chart.name for chart, png in zip(every, quick, strict=True) if chart.png() != png] == []
 
 
 @pytest.mark.parametrize("room", [0.8, 1.5, 2.5])

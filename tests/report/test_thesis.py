@@ -38,17 +38,16 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def study(folder, few_trees, without_pngs):
-    with without_pngs():
-        return compare(
-            TABLE,
-            models="pso-rbf,bp,rbf,ga-bp,ridge",
-            params={"bp": {"hidden": (4, 3), "activation": "sigmoid"}, "ga-bp": {"n_members": 1}},
-            effort="quick",
-            folds=2,
-            holdout=0.1,
-            out=folder,
-        )
+def study(folder, few_trees):
+    return compare(
+        TABLE,
+        models="pso-rbf,bp,rbf,ga-bp,ridge",
+        params={"bp": {"hidden": (4, 3), "activation": "sigmoid"}, "ga-bp": {"n_members": 1}},
+        effort="quick",
+        folds=2,
+        holdout=0.1,
+        out=folder,
+    )
 
 
 def printed(folder, name):
@@ -145,7 +144,7 @@ def test_a_baseline_is_tuned_whatever_the_units(name):
     assert np.std(fit.predict(X[110:]) - y[110:]) < 0.45 * y.std() and fit.history_["chosen"]
 
 
-def test_any_regressor_runs_on_the_same_folds(trials, without_pngs, tmp_path):
+def test_any_regressor_runs_on_the_same_folds(trials, tmp_path):
     neighbours = make_pipeline(StandardScaler(), KNeighborsRegressor(3))
     against = [
         "gp",
@@ -155,8 +154,7 @@ def test_any_regressor_runs_on_the_same_folds(trials, without_pngs, tmp_path):
         KNeighborsRegressor(99),
     ]
     numbers = trials.drop(columns="alloy")
-    with without_pngs():
-        study = compare(numbers, models="ridge", against=against, folds=3, out=tmp_path)
+    study = compare(numbers, models="ridge", against=against, folds=3, out=tmp_path)
     assert {"gp", "Pipeline", "DecisionTreeRegressor-2"} < set(study.results)
     assert list(study.failures) == ["KNeighborsRegressor"] and "--against gp " in study.plan.origin.command
     X, y = study.dataset.X, study.dataset.y

@@ -31,9 +31,8 @@ def at_random(objective, lower, upper):
 
 
 @pytest.fixture
-def saved(tmp_path, monkeypatch):
+def saved(tmp_path):
     """Saves a study, and returns its results.json and its report."""
-    monkeypatch.setattr("fewfit.report.painter.paint", lambda figure, path: None)
 
     def saved(study):
         study.save(tmp_path)

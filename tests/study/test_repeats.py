@@ -127,7 +127,6 @@ def test_the_mean_is_shown_to_the_place_of_its_sd():
 
 
 def test_every_output_has_the_repeats_and_the_command_gives_them_again(trials, run, tmp_path, monkeypatch):
-    monkeypatch.setattr("fewfit.report.painter.paint", lambda figure, path: None)
     trials.to_csv("trials.csv", index=False)
     words = "fit trials.csv --models ridge --folds 2 --holdout 0.2 --repeats 3 --out first"
     status, out, _ = run(*words.split())

@@ -65,6 +65,7 @@ def compare(
     cluster: str | None = None,
     reading: Mapping[str, Any] | None = None,
     out: Folder | None = None,
+    png: bool = False,
     progress: Callable[[Progress], None] | None = None,
     cancel: Event | None = None,
 ) -> Study:
@@ -123,6 +124,8 @@ def compare(
     out : path or callable, optional
         A folder to save in, or a function that names one for the target. Unlike a later `Study.save`, it is
         checked before any fitting.
+    png : bool
+        Whether `out` gets each figure as a PNG too, at 300 dpi. It always gets the SVGs.
     progress : callable, optional
         Gets each `fewfit.study.Progress` event, in the calling thread.
     cancel : threading.Event, optional
@@ -157,7 +160,7 @@ def compare(
     settings = make_settings(
         models, params, folds, holdout, effort, seed, jobs, cluster, against, terms, repeats, formula, sd
     )
-    request = StudyRequest("fit", data, test, reading or {}, out, settings)
+    request = StudyRequest("fit", data, test, reading or {}, out, settings, png)
     with watching(progress or (lambda event: None), cancel), serial_math():
         with collecting_notes() as notes:
             table, unseen = request.read()

@@ -52,6 +52,7 @@ def forecast(
     cluster: str | None = None,
     reading: Mapping[str, Any] | None = None,
     out: Folder | None = None,
+    png: bool = False,
     progress: Callable[[Progress], None] | None = None,
     cancel: Event | None = None,
 ) -> Forecast:
@@ -96,7 +97,7 @@ def forecast(
     )
     for name in (name for name, entry in settings.entries.items() if not entry.forecasts):
         raise InputError("{name} fits a table, and cannot forecast.", name=name)
-    request = StudyRequest("forecast", data, test, reading or {}, out, settings)
+    request = StudyRequest("forecast", data, test, reading or {}, out, settings, png)
     with watching(progress or (lambda event: None), cancel), serial_math():
         with collecting_notes() as notes:
             table, unseen = request.read()

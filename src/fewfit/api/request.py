@@ -64,6 +64,7 @@ class StudyRequest:
     reading: Mapping[str, Any]
     out: Folder | None
     settings: Settings
+    png: bool
 
     def __post_init__(self) -> None:
         if self.settings.holdout and self.test is not None:
@@ -89,6 +90,7 @@ class StudyRequest:
                 tested=is_tested,
                 forecast=is_forecast,
                 responses=len(schema.targets),
+                png=self.png,
             )
         test = None if self.test is None else _file_name(self.test, "test.csv")
         words = as_options(**options, **self.reading, test=test) + plan.settings.arguments()
@@ -96,7 +98,7 @@ class StudyRequest:
         origin = Origin(() if plan.settings.scripted else command, hash_data(plan.dataset), sources)
         result = finish(run_plan(replace(plan, origin=origin)))
         if folder is not None:
-            result.save(folder)
+            result.save(folder, png=self.png)
         return result
 
 

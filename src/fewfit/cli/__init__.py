@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from io import TextIOWrapper
 
 import click
@@ -12,7 +11,6 @@ import click
 from fewfit.cli import app, check, demo, design, export, fit, forecast, inspect, optimize, predict
 from fewfit.cli.command import INTERRUPTED, Group
 from fewfit.messages import Message
-from fewfit.report import painter
 from fewfit.version import __version__
 
 
@@ -42,10 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for name in ("VECLIB_MAXIMUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     gc.set_threshold(200_000)  # importing and drawing make millions of objects, nearly all of which are kept
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    has_report = words[:1] in (["fit"], ["forecast"], ["demo"]) and {"--help", "-h"}.isdisjoint(words)
-    with painter.standing_by() if has_report and "--jobs" not in words else nullcontext():
-        status = cli.run(words)
+    status = cli.run(sys.argv[1:] if arguments is None else arguments)
     if status == INTERRUPTED:
         # A normal exit would wait for threads that are compiling or deep in a kernel. They write no results.
         sys.stdout.flush()

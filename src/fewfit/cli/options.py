@@ -198,6 +198,7 @@ study_options = together(
         Message("The folder for the results. Default: NAME-fewfit, where NAME is that of the data file."),
         type=PATH,
     ),
+    option("--png", Message("Also save each figure as a PNG, at 300 dpi.")),
 )
 
 level_option = option(

@@ -27,6 +27,7 @@ def check_output(
     tested: bool = False,
     forecast: bool = False,
     responses: int = 1,
+    png: bool = False,
 ) -> None:
     """Refuse, before any fitting, a folder that the study could not be saved in."""
     names = [
@@ -36,7 +37,7 @@ def check_output(
         "predictions.csv",
         "report.html",
         "tables.xlsx",
-        *figure_files(responses),
+        *figure_files(responses, png),
     ]
     names += [f"models/{name}.fewfit" for name in (*settings.models, LINEAR)]
     if tested or settings.holdout:
@@ -47,7 +48,7 @@ def check_output(
 
 
 @working(Message("Writing the report"))
-def save(study: Study, folder: Path) -> None:
+def save(study: Study, folder: Path, png: bool) -> None:
     with replacing(folder, study.plan.origin.sources) as draft:
         for name, model in study.models.items():
             model.save(draft / "models" / f"{name}.fewfit")
@@ -59,7 +60,7 @@ def save(study: Study, folder: Path) -> None:
         if isinstance(study, Forecast):
             write_table(study.spelt_forecast, draft / "forecast.csv")
         (draft / "tables.xlsx").write_bytes(to_xlsx(thesis_tables(study)))
-        write_report(study, draft / "report.html")
+        write_report(study, draft / "report.html", png)
 
 
 def _spelt(study: Study, frame: pd.DataFrame) -> pd.DataFrame:

@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# Listed in __init__.pyi, and imported on first use, so that the painter loads only what draws.
+# Listed in __init__.pyi, and imported on first use, so that `predict` need not load matplotlib.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

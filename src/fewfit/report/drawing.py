@@ -9,18 +9,19 @@ import unicodedata
 import warnings
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import takewhile
-from pathlib import Path
 from threading import Lock
 from typing import Any, ClassVar
 
 import matplotlib
 import numpy as np
 from matplotlib import path as paths
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Affine2D
@@ -28,7 +29,7 @@ from matplotlib.transforms import Affine2D
 from fewfit._utils.arrays import Array, Indices
 from fewfit._utils.formatting import Percentage, number, printable
 from fewfit.data import Column
-from fewfit.messages import _, current_language, language
+from fewfit.messages import _, language
 from fewfit.report import fonts
 from fewfit.report.style import INK
 from fewfit.runtime import checkpoint
@@ -84,33 +85,19 @@ class Chart:
     wide: bool = True
 
     def svg(self) -> str:
-        """An <svg> element that is safe both inside a page and as a file."""
+        """Return an <svg> element that is safe both inside a page and as a file."""
         with styled(self.name):
-            return _svg(_fitted(self.draw()))
+            return _svg(_with_quick_axes(_fitted(self.draw())))
 
     def png(self) -> bytes:
-        with styled(self.name):
-            return png(self._for_png(None))
-
-    def write(self, folder: Path, paint: Callable[[Figure, Path], None]) -> str:
-        """Write NAME.svg, hand the figure to `paint` for NAME.png, and return the SVG."""
-        with styled(self.name):
-            figure = _fitted(self.draw())
-            paint(self._for_png(figure), folder / f"{self.name}.png")
-            svg = _svg(figure)
-        (folder / f"{self.name}.svg").write_bytes(svg.encode())
-        return svg
-
-    def _for_png(self, drawn: Figure | None) -> Figure:
-        if current_language() != "en" and not fonts.chinese_font():
-            with language("en"):  # English labels say more than empty boxes
-                return _fitted(self.draw())
-        return drawn or _fitted(self.draw())
+        # Without a Chinese font, English labels say more than empty boxes.
+        with styled(self.name), nullcontext() if fonts.chinese_font() else language("en"):
+            return _png(_with_quick_axes(_fitted(self.draw())))
 
 
 @contextmanager
 def styled(name: str) -> Iterator[None]:
-    """Our style, whatever the user's own, which is back in place afterwards."""
+    """Use our style inside the block. The user's own is back in place afterwards."""
     checkpoint()
     usual = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     with _lock, warnings.catch_warnings():
@@ -138,15 +125,48 @@ def _fitted(figure: Figure) -> Figure:
 
 
 def _widest_tick(axis: Axis) -> tuple[float, int]:
-    """Its width in inches, and the number of ticks in view."""
-    low, high = sorted(axis.get_view_interval())
-    ticks = list(axis.get_majorticklocs())
-    texts = axis.get_major_formatter().format_ticks(ticks)
-    widths = [inches(text) for tick, text in zip(ticks, texts, strict=True) if low <= tick <= high]
+    """Return its width in inches, and the number of ticks in view."""
+    widths = [inches(text) for _place, text in _ticks(axis)]
     return max(widths, default=0), len(widths)
 
 
-def png(figure: Figure) -> bytes:
+def _ticks(axis: Axis) -> list[tuple[float, str]]:
+    """List the place and the text of each tick in view."""
+    low, high = sorted(axis.get_view_interval())
+    places, slack = list(axis.get_majorticklocs()), 1e-10 * (high - low)
+    texts = axis.get_major_formatter().format_ticks(places)
+    return [(at, text) for at, text in zip(places, texts, strict=True) if low - slack <= at <= high + slack]
+
+
+class _QuickAxis(Artist):
+    """Draws an axis by moving one tick along it. matplotlib would build each anew, which is slow."""
+
+    def __init__(self, axis: Axis) -> None:
+        super().__init__()
+        self._axis, self._ticks, self.zorder = axis, _ticks(axis), axis.zorder
+
+    def draw(self, renderer: RendererBase) -> None:
+        (tick,) = self._axis.get_major_ticks(1)
+        for place, text in self._ticks:
+            tick.update_position(place)
+            tick.label1.set_text(text)
+            tick.draw(renderer)
+        self._axis.label.draw(renderer)
+
+
+def _with_quick_axes(figure: Figure) -> Figure:
+    """Replace each axis on which nothing is placed by measuring the ticks. The picture stays the same."""
+    for axes in (axes for axes in figure.axes if axes.name != "3d" and axes.axison):
+        for axis in (axes.xaxis, axes.yaxis):
+            quick = _QuickAxis(axis)
+            is_placed = axis is axes.yaxis or isinstance(axis.get_major_locator(), MaxNLocator)
+            if (is_placed or not axis.get_label_text()) and not axis.get_major_formatter().get_offset():
+                axis.set_visible(False)
+                axes.add_artist(quick)
+    return figure
+
+
+def _png(figure: Figure) -> bytes:
     content = io.BytesIO()
     figure.savefig(
         content,
@@ -181,7 +201,7 @@ def panels(
     share_y: bool = False,
     upright: Collection[int] = (),
 ) -> tuple[Figure, list[Axes]]:
-    """`count` panels, in rows `height` inches high. Those in `upright` get room for upright names below."""
+    """Make panels, in rows `height` inches high. Those in `upright` get room for upright names below."""
     columns = columns or count
     heights = [height] * -(-count // columns)
     for index in upright:
@@ -204,7 +224,7 @@ def panels(
 
 
 def named_rows(names: Sequence[str], width: float, height: float | None = None) -> tuple[Figure, Axes]:
-    """One panel with a row for each name, from the top down. Row i is at y = i."""
+    """Make one panel with a row for each name, from the top down. Row i is at y = i."""
     figure, (axes,) = named_rows_of_panels(names, width, 1, height)
     return figure, axes
 
@@ -232,7 +252,7 @@ def label(axes: Axes, x: str = "", y: str = "", among: Collection[str] = ()) -> 
 
 
 def legend(axes: Axes) -> None:
-    """In one line above the panel, where it hides no data."""
+    """Put the legend in one line above the panel, where it hides no data."""
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=6)
 
 
@@ -309,7 +329,7 @@ def with_limits(
     marker: str = "o",
     **style: Any,
 ) -> None:
-    """Dots for exact results. A limit is an arrow that starts there, and points to where the truth lies."""
+    """Draw dots for exact results. A limit is an arrow from there to where the truth lies."""
     axes.plot(x[sides == 0], y[sides == 0], ls="", marker=marker, mew=0, **style)
     for side in np.unique(sides[sides != 0]):
         arrow = _ARROW.transformed(Affine2D().rotate_deg(90 * (side - along_x)))
@@ -319,7 +339,7 @@ def with_limits(
 
 
 def inches(text: str) -> float:
-    """About how wide a text is. It is estimated, because an SVG's viewer chooses the font."""
+    """Estimate how wide a text is. It cannot be measured, because an SVG's viewer chooses the font."""
 
     def ems(character: str) -> float:
         if unicodedata.east_asian_width(character) in "WF":
@@ -332,7 +352,7 @@ def inches(text: str) -> float:
 
 
 def shorten(text: str, room: float, among: Collection[str] = ()) -> str:
-    """One printable line of at most `room` inches, which keeps what tells it from the names `among`."""
+    """Cut a text to one printable line of `room` inches, keeping what tells it from the names `among`."""
     shown = _cut(text, room)
     if "…" not in shown:
         return shown
@@ -345,7 +365,7 @@ def shorten(text: str, room: float, among: Collection[str] = ()) -> str:
 
 
 def _cut(text: str, room: float) -> str:
-    """The end stays, since units and numbers stand there."""
+    """Cut out the middle. The end stays, since units and numbers stand there."""
     text = " ".join(printable(text).split())
     shown, kept = text, min(len(text), 200)
     while inches(shown) > room and kept > 2:

@@ -8,12 +8,13 @@ from itertools import product
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup, escape
 
 from fewfit._utils.commands import command_line
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _, current_language
 from fewfit.models.questions import OpenQuestion
-from fewfit.report import fonts, painter
+from fewfit.report import fonts
 from fewfit.report.content import Section, charts_in
 from fewfit.report.drawing import Chart
 from fewfit.report.forecast import forecast_sections
@@ -31,12 +32,11 @@ _CHARTS = (
 )
 
 
-def figure_files(responses: int) -> list[str]:
-    """Every file that may be written beside the page, so that a folder can be checked before any fitting."""
+def figure_files(responses: int, png: bool) -> list[str]:
+    """List the files that may be written beside the page, so that a folder can be checked before fitting."""
     prefixes = [f"{number}-" for number in range(1, responses + 1)] if responses > 1 else [""]
-    return [
-        f"figures/{prefix}{name}.{form}" for prefix, name, form in product(prefixes, _CHARTS, ("png", "svg"))
-    ]
+    forms = ("svg", "png") if png else ("svg",)
+    return [f"figures/{prefix}{name}.{form}" for prefix, name, form in product(prefixes, _CHARTS, forms)]
 
 
 @cache
@@ -48,8 +48,13 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["split_at_options"] = _OPTION.split
-    return environment.get_template("report.html", globals={"_": _, "command_line": command_line})
+    functions = {"_": _, "command_line": command_line, "prose": _prose}
+    return environment.get_template("report.html", globals=functions)
+
+
+def _prose(text: object) -> Markup:
+    """Escape a text, and keep a browser from breaking a line at the hyphens of an --option."""
+    return Markup(_OPTION.sub(r'<span class="option">\1</span>', str(escape(str(text)))))
 
 
 def report_sections(study: Study) -> list[Section]:
@@ -82,19 +87,30 @@ def render_page(
     return _template().render(title=title, about=about, footer=footer, language=current_language(), **content)
 
 
-def write_report(study: Study, path: Path) -> None:
-    """Write the page, and its figures into figures/ beside it."""
+def write_report(study: Study, path: Path, png: bool = False) -> None:
+    """Write the page, and its figures into figures/ beside it. PNGs would more than double the time."""
     folder, parts, data = path.parent / "figures", report_sections(study), study.plan.dataset
     folder.mkdir(parents=True, exist_ok=True)
-    svgs = {chart.name: chart.write(folder, painter.paint) for chart in charts_in(parts)}
-    painter.finish([folder / f"{name}.png" for name in svgs])
+    svgs = {}
+    for chart in charts_in(parts):
+        svgs[chart.name] = chart.svg()
+        (folder / f"{chart.name}.svg").write_bytes(svgs[chart.name].encode())
+        if png:
+            (folder / f"{chart.name}.png").write_bytes(chart.png())
     about = [
         data.name,
         _("Rows: {rows:,} · Inputs: {inputs}", rows=len(data.y), inputs=len(data.schema.inputs)),
     ]
     about += [_("Test rows: {rows:,}", rows=len(study.holdout.y))] if study.holdout else []
-    footer = _("Made by fewfit. Each figure is also saved as PNG and SVG, in the folder “figures”.")
-    if not fonts.chinese_font() and any(map(_has_chinese, svgs.values())):
+    footer = (
+        _("Made by fewfit. Each figure is also saved as PNG and SVG, in the folder “figures”.")
+        if png
+        else _(
+            "Made by fewfit. Each figure is also saved as SVG, in the folder “figures”. For PNGs, add --png "
+            "to the command, use png=True in Python, or download “Figures” in the app."
+        )
+    )
+    if png and not fonts.chinese_font() and any(map(_has_chinese, svgs.values())):
         footer += " " + _(
             "No Chinese font was installed, so the PNGs cannot show Chinese. Use the SVGs, or install one "
             "and fit again."

@@ -191,11 +191,14 @@ class Study:
         }
         return _side_by_side(frames) if frames else None
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the output folder. It replaces an earlier run's files all at once, and touches no others."""
+    def save(self, folder: str | os.PathLike[str], *, png: bool = False) -> None:
+        """Write the output folder. It replaces an earlier run's files all at once, and touches no others.
+
+        Figures are saved as SVG. With `png`, they are also saved as PNG, at 300 dpi.
+        """
         from fewfit.output.files import save  # the one import that goes up the layers
 
-        save(self, Path(folder).expanduser())
+        save(self, Path(folder).expanduser(), png)
 
 
 def _with_trials(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:

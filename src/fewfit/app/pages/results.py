@@ -16,7 +16,7 @@ from fewfit.app.components.model_bar import show_model
 from fewfit.app.components.questions import show_open
 from fewfit.app.components.view import Area, View
 from fewfit.app.components.widgets import box, card, download, hint, notice
-from fewfit.app.state.outcome import Plain, Report, plain, report_of, with_alarm
+from fewfit.app.state.outcome import Plain, Report, figures_of, plain, report_of, with_alarm
 from fewfit.app.state.work import Offered, Work
 from fewfit.exporting.formats import FORMATS
 from fewfit.exporting.writing import export_bytes
@@ -145,7 +145,9 @@ def _show_downloads(view: View, model: Model | Forecaster, offered: Offered, rep
             prefix = other and f"{other}-"
             for name in (name for name in names if (report.output / name).exists()):
                 download(view, names[name], prefix + name, (report.output / name).read_bytes)
-            download(view, _("All files"), f"{prefix}fewfit-results.zip", partial(_zipped, report.output))
+            zipped = partial(_zipped, view.work, offered, report)
+            download(view, _("Figures"), f"{prefix}figures.zip", partial(zipped, only_figures=True))
+            download(view, _("All files"), f"{prefix}fewfit-results.zip", zipped)
     if other:
         notice(
             _(
@@ -172,8 +174,13 @@ def _model_file(model: Model | Forecaster, offered: Offered) -> bytes:
         return path.read_bytes()
 
 
-def _zipped(folder: Path) -> bytes:
+def _zipped(work: Work, offered: Offered, report: Report, only_figures: bool = False) -> bytes:
+    if work.job and not work.job.running:
+        work.job.wait()  # it may still be keeping the study, from which the PNGs are painted
     with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
-        for path in sorted(folder.rglob("*")):
-            archive.write(path, path.relative_to(folder))
+        for name, figure in figures_of(report, offered.path.parent).items():
+            archive.writestr(f"figures/{name}", figure)
+        for path in [] if only_figures else sorted(report.output.rglob("*")):
+            if path.parent.name != "figures":
+                archive.write(path, path.relative_to(report.output))
     return content.getvalue()

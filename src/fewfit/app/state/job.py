@@ -1,18 +1,21 @@
 """A run in a process of its own. A thread could not be stopped while numba compiles, and a process can."""
 
+import gc
 import multiprocessing
 import os
+import re
 import signal
+import sys
 import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Any, Final
 
-from fewfit._utils.interpreter import is_plain_python
 from fewfit.app.wording import as_control
 from fewfit.messages import InputError, Message, current_language, language
 from fewfit.runtime import Cancelled, Progress, Stage, watching
@@ -21,7 +24,7 @@ START_METHOD: Final = "spawn"  # the one that every system has
 
 
 def explain(error: Exception) -> Message:
-    """The message for bad input. Anything else is our fault, so its traceback is printed."""
+    """Return the message for bad input. Anything else is our fault, so its traceback is printed."""
     if isinstance(error, InputError):
         return error.message
     traceback.print_exception(error)
@@ -49,7 +52,7 @@ class Job:
         arguments = self._far_end, current_language()
         self._process = (
             context.Process(target=_work_apart, args=arguments, daemon=True)
-            if is_plain_python()
+            if _is_plain_python()
             else _InThisProcess(*arguments)
         )
         self._starting = Lock()
@@ -114,6 +117,12 @@ class Job:
                 self.curves[event.model, event.stage] = event.problem, [*kept, event.best]
 
 
+def _is_plain_python() -> bool:
+    """Inside MATLAB, LabVIEW or a frozen program, `sys.executable` is that program, or is nothing."""
+    name = Path(sys.executable or "").name.lower()
+    return not getattr(sys, "frozen", False) and bool(re.fullmatch(r"python[\d.]*[tw]?(\.exe)?", name))
+
+
 class _InThisProcess(Thread):
     """Stands in where no second process can be started. It stops only at the work's next checkpoint."""
 
@@ -135,6 +144,7 @@ class _InThisProcess(Thread):
 
 def _work_apart(pipe: Connection, code: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this process
+    gc.set_threshold(200_000)  # importing and drawing make millions of objects, and keep nearly all
     Thread(target=_end_with_parent, daemon=True).start()
     _work(pipe, code)
 

@@ -25,7 +25,7 @@ from fewfit.output.spreadsheets import write_table
 from fewfit.report import verdict
 from fewfit.report.content import Block, Folded, Grid, Section
 from fewfit.report.drawing import Chart
-from fewfit.report.page import report_sections
+from fewfit.report.page import charts, report_sections
 from fewfit.report.predictions import with_percentages
 from fewfit.runtime import Progress, collecting_notes
 from fewfit.study.engine import with_saved
@@ -46,7 +46,7 @@ class Report(NamedTuple):
 def run_and_keep(
     run: Run, table: Table, folder: Path, first: str, progress: Callable[[Progress], None]
 ) -> Iterator[list[str]]:
-    """Yields the models' names as soon as one language's page is ready, and then writes the other's."""
+    """Yield the models' names as soon as one language's page is ready, and then write the other's."""
     options = {name: value for name, value in run.question.items() if name != "file"}
     function: Callable[..., Study] = forecast if run.kind == "forecast" else compare
     with naming_runs(table.runs):
@@ -67,12 +67,27 @@ def report_of(run: Run, folder: Path, name: str) -> Report:
     own, code = folder / "reports" / name, current_language()
     if name != run.models[0]:
         with _writing, language(code), collecting_notes(), naming_runs(kept_runs(folder)):
-            if not (own / f"{code}.json").exists() and (study := kept_study(folder)):
-                study = with_saved(study, name)
-                _keep(Forecast.of(study) if run.kind == "forecast" else study, own)
+            if not (own / f"{code}.json").exists() and (study := _study_of(folder, name)):
+                _keep(study, own)
         if any(own.glob("*.json")):
             return Report(name, *kept_page(own))
     return Report(run.models[0], *kept_page(folder))
+
+
+def figures_of(report: Report, folder: Path) -> dict[str, bytes]:
+    """Return the report's figures by file name. The PNGs are painted now, if the run's study can be had."""
+    files = {path.name: path.read_bytes() for path in sorted(report.output.glob("figures/*"))}
+    with language(report.output.name), naming_runs(kept_runs(folder)):
+        if study := _study_of(folder, report.model):
+            files |= {f"{name}.png": chart.png() for name, chart in charts(study).items()}
+    return files
+
+
+def _study_of(folder: Path, name: str) -> Study | None:
+    """Return the run's kept study, as if it had saved this model."""
+    if not (study := kept_study(folder)) or name == study.model.name:
+        return study
+    return Forecast.of(with_saved(study, name)) if isinstance(study, Forecast) else with_saved(study, name)
 
 
 def with_alarm(model: Model | Forecaster, run: Run | None) -> Model | Forecaster:
@@ -99,7 +114,7 @@ def _keep(study: Study, folder: Path) -> None:
 
 
 def kept_page(folder: Path) -> tuple[Plain, Path]:
-    """A run's page and its output folder: in the current language, unless the app was stopped before that."""
+    """Return a run's page and its output folder, in the current language if the app got as far as that."""
     path = next(
         path for code in (current_language(), *LANGUAGES) if (path := folder / f"{code}.json").exists()
     )
@@ -107,12 +122,12 @@ def kept_page(folder: Path) -> tuple[Plain, Path]:
 
 
 def kept_runs(folder: Path) -> dict[int, int]:
-    """The runs' numbers by their rows, as they were when the models in this folder were trained, if known."""
+    """Return the runs' numbers by row, as they were when this folder's models were trained, if known."""
     return dict(json.loads(path.read_bytes())) if (path := folder / _RUNS).exists() else {}
 
 
 def plain(parts: Sequence[Section | Block], svg: Callable[[Chart], str] = Chart.svg) -> list[Plain]:
-    """Sections or blocks of a report, as JSON."""
+    """Turn sections or blocks of a report into JSON."""
 
     def one(part: Section | Block) -> Plain:
         match part:
