@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 Matrix = NDArray[Any]
@@ -171,25 +171,18 @@ def sqrt(_typing: Any, vector: Any) -> Any:
 def _lane_by_lane(emit: Callable[[Any, Any, Any], Any], *functions: Any) -> None:
     """Teach a two-argument function to take vectors. A plain number stands for itself in every lane."""
 
-    @intrinsic
-    def apply(_typing: Any, left: Any, right: Any) -> Any:
-        vector = left if isinstance(left, Vector) else right
+    def result(left: Any, right: Any) -> Vector | None:
+        return next((kind for kind in (left, right) if isinstance(kind, Vector)), None)
 
-        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            pairs = zip(values, signature.args, strict=True)
-            return emit(
-                builder, *(_as_vector(context, builder, value, kind, vector) for value, kind in pairs)
-            )
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs, vector = zip(values, signature.args, strict=True), signature.return_type
+        return emit(builder, *(_as_vector(context, builder, value, kind, vector) for value, kind in pairs))
 
-        return vector(left, right), build
-
-    def choose(left, right):  # type: ignore[no-untyped-def]  # numba compares this signature to the lambda's
-        if isinstance(left, Vector) or isinstance(right, Vector):
-            return lambda left, right: apply(left, right)
-        return None
-
+    # With `overload`, numba would compile a function for each operator and each pair of types.
     for function in functions:
-        overload(function)(choose)
+        type_callable(function)(lambda _typing: result)
+        for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+            lower_builtin(function, *kinds)(build)
 
 
 _FUSE = ["contract"]
