@@ -9,12 +9,12 @@ Flags = NDArray[np.bool_]
 
 
 def evenly(count: int, most: int) -> Indices:
-    """Up to `most` evenly spaced positions among `count`."""
+    """Pick up to `most` evenly spaced positions among `count`."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
 def consecutive_runs(numbers: Indices) -> list[Indices]:
-    """Ascending whole numbers, split wherever one is skipped."""
+    """Split ascending whole numbers wherever one is skipped."""
     return np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
 
 

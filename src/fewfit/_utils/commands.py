@@ -49,12 +49,12 @@ def _spelt(keyword: str, values: Any) -> str:
 
 
 def command_line(words: Iterable[str], windows: bool = os.name == "nt") -> str:
-    """One line for the user's shell, in which file and column names stay text."""
+    """Write one line for the user's shell, in which file and column names stay text."""
     return " ".join(map(_quote_for_windows, words)) if windows else shlex.join(words)
 
 
 def _quote_for_windows(word: str) -> str:
-    """In a spelling that cmd and PowerShell read alike.
+    """Spell a word so that cmd and PowerShell read it alike.
 
     Between quotes, one expands %name% and the other $name, so those signs end a quoted piece. PowerShell
     joins pieces only in a word that starts bare. What has no common spelling is written in its full-width

@@ -18,7 +18,7 @@ _PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
 
 
 def patiently(action: Callable[[], object]) -> None:
-    """On Windows, a virus scanner or an indexer locks a file for a moment after it is written."""
+    """Try a few times, since on Windows a virus scanner locks a file for a moment after it is written."""
     for pause in _PAUSES:
         with suppress(PermissionError):
             action()
@@ -28,7 +28,7 @@ def patiently(action: Callable[[], object]) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """A rename would replace a read-only file without complaint. On Windows, an open one fails here."""
+    """Refuse a read-only file, which a rename would replace, and on Windows an open one."""
     if not path.stat().st_mode & stat.S_IWUSR:
         raise PermissionError(errno.EACCES, _("it is read-only"), str(path))
     patiently(lambda: path.open("r+b").close())

@@ -21,7 +21,7 @@ class Percentage(float):
 
 
 def number(value: float | None, digits: int = 4, *, spread: float = 0.0, zeros: bool = True) -> str:
-    """To `digits` significant digits of the value or, if given, of a `spread` such as an interval's width.
+    """Write `digits` significant digits of the value, or of a `spread` such as an interval's width.
 
     So 100000.4 ± 0.2 is not shown as 100000. Without `zeros`, 2.50 is 2.5.
     """
@@ -47,7 +47,7 @@ def fixed(value: float | None, form: str) -> str:
 
 
 def apart(values: Sequence[float], digits: int = 4) -> list[str]:
-    """With at least `digits` digits each, and more if that is what it takes to tell them apart."""
+    """Write at least `digits` digits of each, and more if that is what it takes to tell them apart."""
     known = [value for value in values if math.isfinite(value)]
     width = max(known, default=0) - min(known, default=0) or math.inf
     spreads = (min(width * 10 ** (digits - 2), abs(value)) for value in values)
@@ -131,7 +131,7 @@ def _to_place(values: Sequence[float], place: int) -> list[str]:
 
 
 def cell_text(cell: object, longest: int = 80) -> str:
-    """A cell of a table, of any type."""
+    """Write a cell of a table, of any type."""
     if str(cell) in ("None", "nan", "NaT", "<NA>") and not isinstance(cell, str):
         return ""
     if isinstance(cell, bool):
@@ -149,11 +149,11 @@ def some(items: Iterable[object], most: int = 20) -> list[str]:
 
 
 def printable(text: object) -> str:
-    """On one line, and without the control codes that could rewrite a screen or end a comment."""
+    """Put a text on one line, without the control codes that could rewrite a screen or end a comment."""
     return "".join(character if character.isprintable() else " " for character in str(text))
 
 
 def function_name(function: object) -> str:
-    """Of anything that can be called, also a partial function or an object."""
+    """Name anything that can be called, also a partial function or an object."""
     function = getattr(function, "func", function)
     return str(getattr(function, "__name__", type(function).__name__))

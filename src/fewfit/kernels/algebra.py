@@ -132,7 +132,7 @@ def inverse_diagonal(out: Matrix, V: Matrix, size: int) -> None:
 
 @kernel
 def log_determinant(U: Matrix, size: int) -> float:
-    """Of the matrix that was factored."""
+    """Return the log determinant of the matrix that was factored."""
     result = 0.0
     for i in range(size):
         result += 2 * math.log(U[i, i])

@@ -1,4 +1,4 @@
-"""How kernels are compiled."""
+"""The decorators that compile kernels."""
 
 from collections.abc import Callable
 from functools import partial

@@ -140,7 +140,7 @@ def _add_gradient(gradient: Covariance, process: Process, settings: Covariance, 
 
 @entry_point
 def negative_log_marginal_likelihood(gradient: Covariance, process: Process, settings: Covariance) -> float:
-    """Up to a constant. Adds to `gradient` the derivative by each setting's log, or by a depth's logit."""
+    """Return it up to a constant. `gradient` gains its derivative by each setting's log, or depth's logit."""
     size = len(process.t)
     _fill_covariance(process, settings)
     process.alpha[:] = settings.amplitudes[3]

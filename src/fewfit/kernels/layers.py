@@ -114,7 +114,7 @@ def _multiply(out: Matrix, row: int, A: Matrix, i: int, B: Matrix, j: int, lengt
 
 @kernel
 def differentiate(J: Matrix, deltas: Matrix, wiring: Wiring, w: Matrix, batch: Batch, chunk: int) -> None:
-    """After `forward`: J[p, n] = ∂output(n) / ∂w[p] for one chunk, with the errors as one more row.
+    """Set J[p, n] = ∂output(n) / ∂w[p] for one chunk, after `forward`. The errors are one more row.
 
     A unit's delta is ∂output / ∂z. It is the sum of weight · delta over the units that read it, times
     its own slope, gain² − (signal − 1 + gain)².
@@ -178,7 +178,7 @@ def _pair_up(out: Matrix, A: Matrix, first: int, count: int, length: int) -> int
 def normal_equations(
     H: Matrix, J: Matrix, deltas: Matrix, pairs: Pairs, wiring: Wiring, w: Matrix, batch: Batch
 ) -> None:
-    """After `forward`: the upper triangle of JᵀJ, with Jᵀe as one more column."""
+    """Form the upper triangle of JᵀJ, after `forward`. Jᵀe is one more column."""
     size, units, sources = wiring.n_weights, wiring.n_paired, len(pairs.place)
     fill(H, 0, size + 3, size + 4, 0.0)
     fill(pairs.sums, 0, len(pairs.sums), pairs.sums.shape[1], 0.0)

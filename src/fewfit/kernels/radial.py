@@ -14,7 +14,7 @@ from fewfit.kernels.vectors import Matrix, lanes, load, load_two, padded, splat,
 
 
 def by_input(Z: Matrix) -> Matrix:
-    """Rows × inputs, laid out for the kernels."""
+    """Lay out rows × inputs for the kernels."""
     points = padded(Z.shape[1], len(Z), dtype=np.float64)[: Z.shape[1]]
     points[:, : len(Z)] = Z.T
     return points
@@ -159,7 +159,7 @@ def _fill_units(scorer: Scorer, centres: Matrix, scales: Matrix, matern: bool) -
 def score_by_evidence(
     scores: Matrix, scorer: Scorer, centres: Matrix, scales: Matrix, ridges: Matrix, matern: bool
 ) -> None:
-    """Each particle's negative log marginal likelihood, with its output weights and noise solved exactly.
+    """Find each particle's negative log marginal likelihood, solving for its output weights and noise.
 
     The weights minimise E = ‖t − Φᵀw‖² + wᵀPw. P is the ridge times the units' overlap with each other,
     which penalises the roughness of the fitted function itself. Up to a constant, the score is
@@ -197,7 +197,7 @@ def score_by_evidence(
 def score_by_exact_evidence(
     scores: Matrix, scorer: Scorer, rows: Matrix, scales: Matrix, ridges: Matrix, matern: bool
 ) -> None:
-    """The same where every row is a centre, in a third of the time.
+    """Do the same where every row is a centre, in a third of the time.
 
     Φ is then the overlap itself. With K = Φ + ridge·I, the score comes to (N·log tᵀK⁻¹t + log|K|) / 2.
     """

@@ -76,7 +76,7 @@ def _call(builder: Any, name: str, result: Any, vector: Vector, *values: Any, **
 
 @intrinsic
 def lanes(_typing: Any, matrix: Any) -> Any:
-    """How many of this matrix's numbers a vector holds."""
+    """Count the numbers of this matrix that a vector holds."""
     return types.intp(matrix), lambda context, *_: context.get_constant(
         types.intp, Vector(matrix.dtype).count
     )

@@ -1,4 +1,4 @@
-"""results.json"""
+"""The content of results.json."""
 
 import json
 import math
@@ -64,7 +64,7 @@ def summary(study: Study) -> dict[str, Any]:
 
 
 def _verdict(study: Study) -> dict[str, Any]:
-    """With several responses, the worst."""
+    """Give the verdict, which for several responses is the worst one's."""
     found = {name: getattr(study.verdict, name) for name in ("grade", "status", "summary", "reasons")}
     return found | {"questions": list(map(_question, study.verdict.questions))}
 

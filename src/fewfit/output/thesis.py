@@ -147,7 +147,7 @@ def _folds(study: Study, result: Result) -> dict[str, float]:
 
 
 def _settings(study: Study, result: Result) -> dict[str, Any]:
-    """What a search or a rule of thumb chose stands in place of what was asked for."""
+    """List the settings, with what a search or a rule of thumb chose in place of what was asked for."""
     description = result.description
     used = {name: description.chosen.get(name, value) for name, value in result.settings.items()}
     hidden = description.chosen.get("hidden")

@@ -1,4 +1,4 @@
-"""From the variables of a MATLAB file to one table."""
+"""Makes one table from the variables of a MATLAB file."""
 
 import math
 import re
@@ -36,7 +36,7 @@ _OUTPUT_NAME = re.compile(
 
 
 def read_matlab(path: Path, variable: str | None) -> RawTable:
-    """`variable` is a name or several, as in "X,y". A ' after a lone matrix transposes it."""
+    """Read the variable that is named, or several, as in "X,y". A ' after a lone matrix transposes it."""
     listed = _list(path)
     wanted = list(dict.fromkeys(re.findall(r"[^\s,;，']+", variable or "")))
     roots = {name.split(".")[0] for name in wanted}
@@ -93,7 +93,7 @@ def _list(path: Path) -> dict:
 
 
 def _sizes(found: dict[str, Variable]) -> dict[str, str]:
-    """The likeliest table first."""
+    """Give each variable's size, with the likeliest table first."""
     names = sorted(
         found, key=lambda name: (min(found[name].shape) == 1, -max(found[name].shape), -found[name].size)
     )
@@ -115,7 +115,7 @@ def _load(path: Path, listed: dict, names: set[str]) -> dict[str, Variable]:
 
 
 def _unpacked_size(path: Path) -> int:
-    """From the sizes that the file records, without unpacking it."""
+    """Add up the sizes that the file records, without unpacking it."""
     sizes: list[int] = []
     if plain_matlab.is_hdf5(path):
         with plain_matlab.open_hdf5(path) as store:

@@ -11,7 +11,7 @@ from fewfit.messages import InputError
 
 
 def is_hdf5(path: str | Path) -> bool:
-    """As a file of version 7.3 is."""
+    """Say whether the file is HDF5, as one of version 7.3 is."""
     return scipy.io.matlab.matfile_version(str(path), appendmat=False)[0] == 2
 
 
@@ -31,17 +31,11 @@ def whosmat(path: str) -> dict[str, tuple[tuple[int, ...], str]]:
     """Each variable's shape and class."""
     if is_hdf5(path):
         with open_hdf5(path) as store:
-            found = {
+            return {
                 name: (getattr(item, "shape", (1, 1))[::-1], _class(item))
                 for name, item in store.items()
                 if name[0] != "#"
             }
-    else:
-        found = _listed(path)
-    return found
-
-
-def _listed(path: str) -> dict[str, tuple[tuple[int, ...], str]]:
     with Path(path).open("rb") as file:
         variables = scipy.io.matlab.varmats_from_mat(file)
     found = {}
@@ -73,7 +67,7 @@ def _class(item: Any) -> str:
 
 
 def _value(item: Any) -> np.ndarray | None:
-    """As SciPy gives it. HDF5 holds a matrix transposed."""
+    """Return a variable as SciPy gives it. HDF5 holds a matrix transposed."""
     if isinstance(item, Mapping):  # a group
         struct = np.empty((1, 1), [(name, object) for name in item])
         for name in item:

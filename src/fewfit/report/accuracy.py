@@ -67,7 +67,7 @@ def _dots(axes: Axes, x: Array, y: Array, sides: Indices, along_x: bool = False,
 
 
 def _diamonds(axes: Axes, study: Study, x: ArrayLike, y: ArrayLike, size: float) -> None:
-    """Rows of the holdout or the test table."""
+    """Mark the rows of the holdout or the test table."""
     axes.plot(x, y, "D", color=ORANGE, mec="w", mew=0.4, ms=size, label=study.plan.settings.holdout_title)
 
 
@@ -239,7 +239,7 @@ def residuals(step: Evaluation) -> Chart:
 
 
 def autocorrelation(step: Evaluation, figures: dict[str, Any]) -> Chart | None:
-    """`figures` are those of the check of the residuals."""
+    """Draw the errors over time. `figures` are those of the check of the residuals."""
     if not (correlations := figures.get("autocorrelation")):
         return None
     data = step.problem.dataset

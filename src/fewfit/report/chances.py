@@ -1,4 +1,4 @@
-"""What only a chance has: the base rate to beat, the confusion table and the calibration plot."""
+"""The parts that only a chance has: the base rate to beat, the confusion table and the calibration plot."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -9,13 +9,12 @@ from fewfit.messages import _
 from fewfit.monitoring.checkup import Checkup
 from fewfit.monitoring.event_finding import EventFinding
 from fewfit.monitoring.finding import Finding
+from fewfit.report.accuracy import MOST_POINTS
 from fewfit.report.content import Grid, Section, charts_in, grid_of, section
 from fewfit.report.drawing import Chart, count_along, in_units, label, legend, log_along, panels, with_limits
 from fewfit.report.opening import Opening
 from fewfit.report.page import render_page
 from fewfit.report.style import BLUE, INK, ORANGE, PALE, WIDE
-
-_MOST_POINTS = 1500  # in one plot
 
 
 def checkup_page(checkup: Checkup) -> str:
@@ -111,7 +110,7 @@ def _events(found: Finding, position: int) -> Chart:
 
 
 def _errors(found: Finding, position: int) -> Chart:
-    shown = evenly(len(found.rows), _MOST_POINTS)
+    shown = evenly(len(found.rows), MOST_POINTS)
     shown = shown[np.argsort(found.rows[shown])]
 
     def draw() -> Figure:

@@ -1,4 +1,4 @@
-"""What a report is made of. The page escapes all of it, so any string here may be a user's."""
+"""The parts of a report. The page escapes all of it, so any string here may be a user's."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -49,7 +49,7 @@ class Section:
     response: str = ""  # which of several it is about
 
     def of_response(self, position: int, name: str) -> "Section":
-        """Its figures' files start with the response's position, since a name may not suit a file."""
+        """Start its figures' names with the response's position, since its name may not suit a file."""
 
         def renamed(block: Block) -> Block:
             if isinstance(block, Folded):
@@ -64,7 +64,7 @@ def section(title: str, *blocks: Block | None) -> Section:
 
 
 def grid_of(rows: Sequence[Mapping[str, object]], left: Collection[int] = (0,), **looks: Any) -> Grid:
-    """From cells by heading. A column that is blank throughout is left out."""
+    """Make a table from cells by heading. A column that is blank throughout is left out."""
     headings = [heading for heading in rows[0] if any(row[heading] != BLANK for row in rows)]
     cells = [[row[heading] for heading in headings] for row in rows]
     return Grid(headings, cells, [position % len(headings) for position in left], **looks)

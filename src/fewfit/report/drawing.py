@@ -1,4 +1,4 @@
-"""How every figure looks, and how it becomes SVG and PNG.
+"""The look of every figure, and its SVG and PNG.
 
 Margins are fixed and long names are cut to fit, because matplotlib's own layout would double the time taken.
 """

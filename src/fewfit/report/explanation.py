@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, LinearSegmentedColormap
+from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
@@ -74,10 +75,10 @@ def contours(study: Study) -> Chart | None:
         return figure
 
     held = {name: value for each in found for name, value in each.held.items()}
-    settings = (
+    settings = [
         f"{name} = {each if isinstance(each, str) else number(column.shown(each), zeros=False)}"
         for (name, each), column in zip(held.items(), map(data.schema.column, held), strict=True)
-    )
+    ]
     caption = _(
         "The lines show the predicted “{target}” for the pairs of inputs that interact most. Grey areas are "
         "out of range. The dots are rows of the data. Their other inputs may differ from the values used "
@@ -91,13 +92,22 @@ def contours(study: Study) -> Chart | None:
             caption=caption,
             outcome=data.schema.targets[0].outcome,
         )
-    if held:
-        caption = _(
-            "{caption} Inputs that are not on an axis are fixed at: {settings}.",
-            caption=caption,
-            settings=some(settings, 10),
-        )
+    caption = with_held(caption, settings)
     return Chart("contours", _("Contours"), caption, draw, wide=len(found) > 1)
+
+
+def with_held(caption: str, settings: list[str]) -> str:
+    if not settings:
+        return caption
+    return _(
+        "{caption} Inputs that are not on an axis are fixed at: {settings}.",
+        caption=caption,
+        settings=some(settings, 10),
+    )
+
+
+def label_lines(axes: Axes, lines: ContourSet, target: Column) -> None:
+    axes.clabel(lines, fontsize=7, fmt={at: number(target.shown(at), 6, zeros=False) for at in lines.levels})
 
 
 def _draw_contour(
@@ -120,11 +130,7 @@ def _draw_contour(
         )
         axes.contourf(*fine, ~contour.in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)
     lines = axes.contour(*grid, contour.predictions, levels, colors=INK, linewidths=0.4, linestyles="-")
-    axes.clabel(
-        lines,
-        fontsize=7,
-        fmt={level: number(schema.targets[0].shown(level), 6, zeros=False) for level in lines.levels},
-    )
+    label_lines(axes, lines, schema.targets[0])
     size, shades = 3.5 if len(runs) < 60 else 2.8 if shades.any() else 2, shades.round(1)
     for shade in np.unique(shades):
         axes.plot(*runs[shades == shade].T, "o", mfc=str(1 - shade), mec=INK, mew=0.5, ms=size, clip_on=False)

@@ -157,7 +157,7 @@ def _curve(axes: Axes, x: Array, found: Distribution, is_apart: bool, alpha: flo
 
 
 def _has_units(data: Dataset) -> bool:
-    """Whether a column names the specimens or batches, and they are few enough to tell apart."""
+    """Say whether a column names the specimens or batches, and they are few enough to tell apart."""
     grouping = data.structure.grouping
     if not grouping or grouping.kind != "id" or set(grouping.by) <= set(data.schema.names):
         return False

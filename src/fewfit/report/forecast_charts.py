@@ -30,7 +30,7 @@ _RECENT_ESTIMATES = 300  # that are drawn for a soft sensor
 
 
 def _positions(axes: Axes, series: Series, clock: Clock | None, horizon: int, stride: int) -> np.ndarray:
-    """Where each row of the history and then each step stands on the x axis, which this labels."""
+    """Label the x axis, and place each row of the history and then each step on it."""
     if clock is None or series.times is None:
         label(axes, _("Rows after the last measured one"))
         drawing.count_along(axes)
@@ -62,7 +62,7 @@ def _draw_history(axes: Axes, x: np.ndarray, y: Array) -> None:
 def _draw_steps(
     axes: Axes, x: np.ndarray, last: float, steps: pd.DataFrame, level: float, dots: bool
 ) -> None:
-    """`x` starts at the last measured row, whose value is `last`."""
+    """Draw the forecast from the last measured row, whose value is `last`."""
     middle, lower, upper = np.vstack([[last] * 3, steps[["prediction", "lower", "upper"]]]).T
     axes.axvline(x[0], color=GREY, lw=0.7, ls=":")
     marker = "o" if dots and len(x) <= 30 else ""

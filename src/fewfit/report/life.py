@@ -1,4 +1,4 @@
-"""For a life test: the life that nine in ten survive, B10, at the settings that were tested."""
+"""The section of a life test: the life that nine in ten survive, B10, at the settings that were tested."""
 
 import re
 

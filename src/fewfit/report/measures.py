@@ -1,4 +1,4 @@
-"""What the scores of a number and of a chance are called, and how they are written."""
+"""The names and formats of the scores of a number and of a chance."""
 
 from dataclasses import dataclass
 

@@ -153,7 +153,7 @@ def _data(study: Study) -> str:
 
 
 def _results(study: Study) -> Iterator[str]:
-    """How they were learned, if not as exact numbers on a plain scale."""
+    """Say how the responses were learned, if not as exact numbers on a plain scale."""
     for each in () if isinstance(study, Forecast) else study.each():
         data, predictor = each.dataset, each.saved.predictor
         if data.is_event:
@@ -191,7 +191,7 @@ def methods_section(study: Study) -> Section:
 
 
 def _cross_validation(study: Study) -> str:
-    """From the splits themselves, and not from what was asked for."""
+    """Describe the splits themselves, and not what was asked for."""
     data, folds, blocks = study.dataset, len(study.splits), study.dataset.splitter.blocks
     is_one_out = all(len(set(blocks[test])) == 1 for _train, test in study.splits)
     has_repeats = blocks.max() + 1 < len(blocks)

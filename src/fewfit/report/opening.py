@@ -1,4 +1,4 @@
-"""What a reader in a hurry needs: the study's verdict, the model's error, and what failed."""
+"""The opening, for a reader in a hurry: the study's verdict, the model's error, and what failed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ _CHANCES = ("chance", "chance_so_far", "chance_in_spec")
 
 
 def chance_text(chance: float) -> str:
-    """In whole percent. A forecast is never certain, so it is not rounded to 0% or 100%."""
+    """Write it in whole percent. A forecast is never certain, so it is not rounded to 0% or 100%."""
     text = fixed(chance, ".0%")
     return {"0%": _("under 1%"), "100%": _("over 99%")}.get(text, text)
 

@@ -17,7 +17,7 @@ from fewfit.report.drawing import label
 
 
 def rows_along(axes: Axes, data: Dataset, rows: Indices) -> np.ndarray:
-    """Where rows stand on the x axis, which this labels: at their time, or their number in the file."""
+    """Label the x axis, and place rows on it: at their time, or at their number in the file."""
     # Rows that share a date would stand on top of each other.
     if data.times is None or len(np.unique(data.times[rows])) < 0.8 * len(rows):
         in_file_order = (np.diff(data.rows) > 0).all()
@@ -34,7 +34,7 @@ def rows_along(axes: Axes, data: Dataset, rows: Indices) -> np.ndarray:
 
 
 def hours_along(axes: Axes, name: str, spelling: TimeSpelling | None) -> None:
-    """For times that name no year, or no day."""
+    """Label the x axis for times that name no year, or no day."""
     label(axes, "" if spelling else f"{name} (h)")
     if spelling:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 1.2, 2.4, 3, 4.8, 6, 10]))
@@ -55,7 +55,7 @@ def dates_along(axes: Axes) -> None:
 
 
 def with_breaks(x: np.ndarray, *series: Array) -> list[np.ndarray]:
-    """The same, with a gap wherever logging paused, so that no line stands where there is no data."""
+    """Insert a gap wherever logging paused, so that no line stands where there is no data."""
     steps = np.diff(x).astype(float)
     pause = max(5 * np.median(steps), steps.sum() / 50) if len(steps) else 0
     at = np.flatnonzero(steps > pause) + 1

@@ -95,7 +95,7 @@ def _remarks(study: Study, surface: Surface) -> list[str]:
 
 
 def disagreement(study: Study) -> str:
-    """Why the verdict tells another story than the predicted R², if it does."""
+    """Say why the verdict tells another story than the predicted R², if it does."""
     surface = Surface.of(study)
     if not surface or (predicted := surface.printout.statistics.predicted_r2) is None:
         return ""

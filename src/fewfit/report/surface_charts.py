@@ -10,11 +10,11 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.tri import Triangulation
 
 from fewfit._utils.arrays import Array, evenly
-from fewfit._utils.formatting import cell_text, number, some
+from fewfit._utils.formatting import cell_text, number
 from fewfit.data import Column
 from fewfit.messages import _
 from fewfit.report.drawing import Chart, panels, percent_label, shorten
-from fewfit.report.explanation import HEIGHTS
+from fewfit.report.explanation import HEIGHTS, label_lines, with_held
 from fewfit.report.style import GREY, INK, NARROW, ORANGE, SILVER, WIDE
 from fewfit.report.surface_tables import Surface
 from fewfit.study.results import Study
@@ -41,13 +41,7 @@ def _held(surface: Surface, caption: str, shown: list[int]) -> str:
         for at, x in enumerate(surface.centre)
         if at not in shown and not np.isnan(x)
     ]
-    if not settings:
-        return caption
-    return _(
-        "{caption} Inputs that are not on an axis are fixed at: {settings}.",
-        caption=caption,
-        settings=some(settings, 10),
-    )
+    return with_held(caption, settings)
 
 
 def surface_plot(study: Study, surface: Surface) -> Chart | None:
@@ -109,7 +103,7 @@ def surface_plot(study: Study, surface: Surface) -> Chart | None:
 
 
 def ternary(study: Study, surface: Surface) -> Chart | None:
-    """Over three parts, with a triangle for each level of the category that matters most."""
+    """Draw contours over three parts, in a triangle for each level of the category that matters most."""
     if len(parts := sorted(_strongest(surface, "part")[:3])) < 3:
         return None
     data, category = study.dataset, _strongest(surface, "category")[:1]
@@ -177,9 +171,7 @@ def _draw_triangle(
     if not in_range.all():
         axes.tricontourf(mesh, ~in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)
     lines = axes.tricontour(mesh, heights, levels, colors=INK, linewidths=0.4, linestyles="-")
-    axes.clabel(
-        lines, fontsize=7, fmt={level: number(target.shown(level), 6, zeros=False) for level in lines.levels}
-    )
+    label_lines(axes, lines, target)
     axes.fill(*_CORNERS.T, fill=False, edgecolor=INK, lw=0.8, clip_on=False)
     axes.set_aspect("equal")
     axes.set_axis_off()

@@ -55,11 +55,11 @@ class Surface:
 
     @property
     def centre(self) -> Array:
-        """As a row of inputs. Blocks are missing, which gives their mean."""
+        """The design's centre, as a row of inputs. Blocks are missing, which gives their mean."""
         return np.array([factor.centre for factor in self.printout.factors], float)
 
     def label(self, terms: list[Term]) -> str:
-        """In letters, such as AB = CD."""
+        """Write terms in letters, such as AB = CD."""
         return " = ".join(term_text(term, self.letters, "", _POWERS) or _("Intercept") for term in terms)
 
     def in_words(self, terms: list[Term]) -> str:

@@ -19,7 +19,7 @@ _HEIGHT = 2.3  # inches
 
 
 def history(study: Study, key: str) -> dict[str, Any]:
-    """That of the run's first entry whose final fit recorded this."""
+    """Return the history of the run's first model whose final fit recorded this key."""
     records = (study.results[name].history for name in study.plan.settings.entries if name in study.results)
     return next((record for record in records if record.get(key)), {})
 

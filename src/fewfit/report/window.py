@@ -89,7 +89,7 @@ def window_map(answer: Answer, *inputs: str, narrow: bool = False) -> Chart:
 
 
 def _by_spec(window: Window, found: ChanceMap) -> Iterator[tuple[str, np.ndarray, str, str]]:
-    """Each spec as it was written, with the margins of its one or two limits, its colour and its dashes."""
+    """Yield each spec as it was written, the margins of its one or two limits, its colour and its dashes."""
     texts = [spec.text for spec in window.question.specs]
     for text, colour, dashes in zip(dict.fromkeys(texts), cycle(SERIES[2:]), cycle(_DASHES)):
         yield text, found.margins[np.array(texts) == text], colour, dashes
@@ -117,7 +117,7 @@ def _surface(axes: Axes, window: Window, found: ChanceMap) -> Key:
 
 
 def _curve(axes: Axes, window: Window, found: ChanceMap) -> Key:
-    """With one input, the chance itself runs up the figure."""
+    """Draw the chance itself against the only input."""
     (ticks,), least = found.ticks, window.question.min_chance
     axes.set_ylim(-0.05, 1.05)
     key: Key = [
