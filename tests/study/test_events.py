@@ -1,5 +1,7 @@
 """A pass or fail, a count out of some trials, and runs that failed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,9 @@ from sklearn import metrics
 import fewfit
 from fewfit import InputError
 from fewfit.data import make_dataset
+from fewfit.messages import language
 from fewfit.study.logistic import likely_odds
+from fewfit.study.quick_model import quick_scores
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("few_trees")]
 
@@ -257,6 +261,16 @@ def test_a_failed_run_is_a_result(word):
     assert not len(data.sheet.pending)
 
 
+def test_a_chinese_report_names_the_chance_of_failing_in_chinese(tmp_path):
+    with language("zh"):
+        model = quick(failing(), models="quadratic", out=tmp_path).model
+        assert str(model.cautions()[0]).startswith("strength（试验失败）")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    # The equation keeps the name that the predicted columns have, and the table of columns explains it.
+    rest = page.replace("logit(strength failure)", "").replace("<td>strength failure</td>", "", 1)
+    assert "strength（试验失败）" in page and "strength failure" not in rest
+
+
 def test_an_unknown_word_is_asked_about_and_pending_is_not():
     (question,) = quick(failing("no weld"), models="ridge").verdict.questions
     assert make_dataset(failing("no weld"), **question.answers[0].keywords).schema.targets[1].is_failure
@@ -286,3 +300,10 @@ def test_runs_that_fail_anywhere_do_not_displace_the_goal():
     model = quick(frame, settable=["power", "speed"], typo={"strength": []}).model
     assert model.verdict.grade == "care"
     assert fewfit.optimize(model, maximize=True).settings["power"][0] > 370
+
+
+def test_the_chance_of_failure_need_not_be_the_last_response():
+    data = make_dataset(failing())
+    swapped = replace(data, schema=replace(data.schema, targets=data.schema.targets[::-1]), Y=data.Y[:, ::-1])
+    swapped = replace(swapped, structure=replace(data.structure, bounds=data.structure.bounds[::-1]))
+    assert quick_scores(swapped) == quick_scores(data)

@@ -55,7 +55,7 @@ class Question:
         return [] if self.extrapolate else list(distinct.values())
 
     def predict(self, X: Array, wanted: Flags | None = None) -> Array:
-        """Rows × responses, with NaN for those that are not wanted."""
+        """Predict rows × responses, with NaN for those that are not wanted."""
         checkpoint()
         Y = np.full((len(X), len(self.model.responses)), np.nan)
         for at, response in enumerate(self.model.responses):
@@ -64,19 +64,18 @@ class Question:
         return Y
 
     def losses(self, X: Array, Y: Array | None = None) -> Array:
-        """Rows × goals, as predicted unless Y is given."""
+        """Give each row's loss in each goal, as predicted unless Y is given."""
         Y = self.predict(X, np.any([goal.responses for goal in self.goals], axis=0)) if Y is None else Y
         return np.stack([goal.loss(X, Y) for goal in self.goals], axis=-1)
 
     def room(self, X: Array) -> Array:
-        """Rows × conditions, each at least 0 for a row that is near enough to the data."""
+        """Give rows × conditions, each at least 0 for a row that is near enough to the data."""
         found = (each.region.distances(each.encoder.transform(X)) for each in self._regions)
         return 1 - (np.column_stack([np.empty((len(X), 0)), *found]) / _AIMED_RADIUS) ** 2
 
     def covers(self, X: Array) -> Flags:
         found = [each.region.contains(each.encoder.transform(X), _ACCEPTED_RADIUS) for each in self._regions]
-        for each in (response.predictor for response in self.model.responses):
-            found += [each.network.is_defined(each.encoder.transform(X))] if each.network.formula else []
+        found += [each.predictor.is_defined(X) for each in self.model.responses]
         return np.all([self.space.allows(X), *found], axis=0)
 
     def attainable(self) -> "Question":
@@ -84,15 +83,11 @@ class Question:
         X = self.runs.X[self.space.allows(self.runs.X)]
         if not (self.specs and len(X) and all(spec.is_implied for spec in self.specs)):
             return self
-        chances, at = (
-            self.confirmation.chance(X[evenly(len(X), _MOST_RUNS)]),
-            [each.response for each in self.specs],
-        )
+        chances = self.confirmation.chance(X[evenly(len(X), _MOST_RUNS)])
+        at = [each.response for each in self.specs]
         # If many runs fail and the inputs do not tell which, the differences between chances are luck.
-        failed, left = (
-            np.nanmean(self.runs.Y[:, at], axis=0),
-            np.nanmean(self.runs.errors[:, at] ** 2, axis=0),
-        )
+        failed = np.nanmean(self.runs.Y[:, at], axis=0)
+        left = np.nanmean(self.runs.errors[:, at] ** 2, axis=0)
         is_luck = ((failed > 1 - self.min_chance) & (left > _UNEXPLAINED * failed * (1 - failed))).all()
         best = float(chances.min() if is_luck else chances.max())
         if (least := np.floor(100 * best * _NEARLY) / 100) >= self.min_chance or least <= 0:
@@ -104,7 +99,7 @@ class Question:
         return replace(self, min_chance=least)
 
     def shortfalls(self) -> Array:
-        """How far each run fell short of the specs, in standard deviations. A missing result counts as 1."""
+        """Measure how far each run missed the specs, in standard deviations. A missing result counts as 1."""
         units, total = np.nanstd(self.runs.Y, axis=0) + 1e-300, np.zeros(len(self.runs.Y))
         for spec in self.specs:
             missed = np.maximum(-spec.margin(self.runs.X, self.runs.Y), 0) / units[spec.response]
@@ -112,7 +107,7 @@ class Question:
         return total
 
     def ranked_runs(self) -> Indices:
-        """The best first: by the specs, then by the goal in which they rank worst."""
+        """Rank the runs, the best first: by the specs, then by the goal in which they rank worst."""
         worst = np.zeros(len(self.runs.Y))
         if self.goals:
             worst = pd.DataFrame(self.losses(self.runs.X, self.runs.Y)).rank(na_option="bottom").max(axis=1)

@@ -1,6 +1,5 @@
 """The settings that the user allows: a box, linear constraints, steps and categories."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -47,6 +46,11 @@ class Space:
         return np.array([constraint.relation == "=" for constraint in self.constraints], dtype=bool)
 
     @cached_property
+    def tied(self) -> Flags:
+        """The inputs that some constraint names."""
+        return np.asarray(self._system[0].any(axis=0))
+
+    @cached_property
     def _system(self) -> tuple[Array, Array, Array]:
         """Weights and limits on x − low, in units of each constraint's sweep, and their rounding errors."""
         weights = np.array([each.weights for each in self.constraints]).reshape(-1, len(self.low))
@@ -58,7 +62,7 @@ class Space:
         return weights / sweeps[:, None], limits / sweeps - strict * _STRICT_MARGIN, rounding
 
     def excess(self, X: Array) -> Array:
-        """Rows × constraints: how far the left side is over its limit."""
+        """Measure how far each left side is over its limit, as rows × constraints."""
         weights, limits, _ = self._system
         return (X - self.low) @ weights.T - limits
 
@@ -69,7 +73,7 @@ class Space:
         return np.asarray(np.c_[met, self.low <= X, self.high >= X].all(axis=1))
 
     def shares(self, X: Array) -> Array:
-        """Of each input's range, on its own scale."""
+        """Give each value as a share of its input's range, on its own scale."""
         low, high = self._scaled(self.low), self._scaled(self.high)
         return (self._scaled(X) - low) / np.where(high > low, high - low, 1)
 
@@ -86,12 +90,12 @@ class Space:
         return np.where(np.isfinite(self.origins), np.log(np.fmax(X - self.origins, 1e-300)), X)
 
     def spread(self, uniform: Array) -> Array:
-        """Rows from numbers between 0 and 1. Half a step past each end gives end values their full share."""
+        """Make rows of numbers from 0 to 1. Half a step past each end gives end values their full share."""
         half_step = 0.5 * self.discrete * self.steps * np.isnan(self.origins) / self.span
         return self.at(uniform * (1 + 2 * half_step) - half_step)
 
     def distances(self, X: Array, x: Array) -> Array:
-        """From each row to x, in a box of side 1. Two categories are 1 apart."""
+        """Measure from each row to x, in a box of side 1. Two categories are 1 apart."""
         return np.linalg.norm(np.where(self.categorical, x != X, self.shares(X) - self.shares(x)), axis=1)
 
     def grain(self, X: Array, digits: int = 3) -> Array:
@@ -101,7 +105,7 @@ class Space:
         return np.where(self.discrete, self.steps, np.clip(self.last_digits, finest, coarsest))
 
     def tidy(self, X: Array, digits: int = 3) -> Array:
-        """Rounded to the `grain`, as someone would set them, wherever the constraints allow that."""
+        """Round values to the `grain`, as someone would set them, wherever the constraints allow that."""
         movable = (self.high > self.low) & ~self.discrete
         for column in np.flatnonzero(movable):
             x, ends = X[:, column], (self.low[column], self.high[column])
@@ -113,7 +117,7 @@ class Space:
         return X + 0.0
 
     def on_steps(self, X: Array) -> Array:
-        """With each discrete input at its nearest step."""
+        """Move each discrete input to its nearest step."""
         counts = np.round((X - self.low) / self.steps)
         # Sums are rounded at the size of their terms, so that −0.3 + 3 × 0.1 is 0.
         stepped = without_dust(self.low + counts * self.steps, np.abs(self.low) + np.abs(self.high))
@@ -122,12 +126,11 @@ class Space:
     def repair(self, X: Array) -> Array:
         """Move each row to a near one that is allowed. Rows for which that fails are dropped."""
         X = np.clip(X, self.low, self.high)
-        tied = self._system[0].any(axis=0)
         movable = self.high > self.low
         X = self._project(X, movable)
-        X = np.where(tied, X, self.on_steps(X))
+        X = np.where(self.tied, X, self.on_steps(X))
         # Discrete inputs are rounded one by one, and the inputs that remain make up for each rounding.
-        for column in np.flatnonzero(self.discrete & tied):
+        for column in np.flatnonzero(self.discrete & self.tied):
             X[:, column], movable[column] = self.on_steps(X)[:, column], False
             X = self._project(X, movable)
         return X[self.allows(X)] + 0.0
@@ -211,14 +214,3 @@ def check_possible(space: Space, names: list[str]) -> None:
         texts=[f"“{text}”" for text in dict.fromkeys(constraint.text for constraint in needed)],
         limits=limits,
     )
-
-
-def range_kind(name: str, limits: Sequence[object]) -> str:
-    """What may follow a range's two ends: "int" for whole numbers, "log" for a log scale, or nothing."""
-    kind_of_range = ":".join(map(str, limits[2:])).lower()
-    if len(limits) < 2 or kind_of_range not in ("", "int", "log"):
-        raise InputError(
-            "The range of “{name}” needs a low end and a high end. Only int or log may follow them.",
-            name=name,
-        )
-    return kind_of_range

@@ -1,4 +1,4 @@
-"""Running tasks on a Dask cluster. This module needs the `cluster` extra."""
+"""Runs tasks on a Dask cluster. This module needs the `cluster` extra."""
 
 import asyncio
 import time
@@ -17,7 +17,8 @@ from distributed.comm import connect
 
 from fewfit.messages import InputError, Message
 from fewfit.runtime import checkpoint, watching
-from fewfit.study.tasks import Fit, Task
+from fewfit.study.fit import Fit
+from fewfit.study.tasks import Task
 
 CONNECT_SECONDS = 3
 WORKER_SECONDS = 30

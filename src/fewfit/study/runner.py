@@ -16,7 +16,8 @@ from typing import Any
 from fewfit._utils.threads import thread_count
 from fewfit.messages import InputError, Message
 from fewfit.runtime import Progress, checkpoint, report, watching
-from fewfit.study.tasks import Fit, Task
+from fewfit.study.fit import Fit
+from fewfit.study.tasks import Task
 
 _POLL_SECONDS = 0.1
 

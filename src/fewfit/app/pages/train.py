@@ -82,7 +82,7 @@ def _about(source: PreparedTable, sketches: list[Sketch]) -> str:
 
 
 def show_reminders(view: View) -> None:
-    """Of what stands between the table that the user has in mind and the one that would be used."""
+    """Show what stands between the table that the user has in mind and the one that would be used."""
     state = view.state
     if state.pending and state.table:
         with box("problem line spread"):
@@ -124,7 +124,7 @@ def _show_choices(view: View, kind: Kind, source: PreparedTable) -> None:
     usual = [
         name
         for name, entry in offered.items()
-        if "normal" in entry.usual_at or name == SURFACE or entry.pretrained
+        if "normal" in entry.usual_at or name == SURFACE or entry.needs
     ]
     if CORRECTED in offered:  # the formulas need the room
         usual = ["auto", CORRECTED, *[SURFACE] * (SURFACE in models)]
