@@ -55,7 +55,7 @@ def test_nothing_calls_the_error_of_a_chance_an_rmse(run, frame, options):
             word in text for word in ("B10", "ANOVA", "anova", "Box-Cox", "conformal", "at least 0")
         ), name
     assert "AUC" in texts["terminal"] and "AUC" in texts["report.html"]
-    assert {f"figures/{each.name}" for each in Path("out/figures").iterdir()} <= set(figure_files(1))
+    assert {f"figures/{each.name}" for each in Path("out/figures").iterdir()} <= set(figure_files(1, False))
 
 
 def test_the_files_scores_are_those_of_its_predictions(fit, tmp_path):

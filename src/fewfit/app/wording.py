@@ -50,6 +50,7 @@ CONTROLS = {
     "holdout": Message("Holdout (% of rows)"),
     "repeats": Message("Repeats on new splits"),
     "seed": Message("Seed"),
+    "png": Message("Figures"),
     "horizon": Message("How far ahead"),
     "known": Message("Inputs known in advance"),
     "every": Message("Average the rows over"),

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
@@ -27,10 +27,10 @@ def _probe(locator: Any) -> None:
 class _Files(CompileResultCacheImpl):
     """Says where a kernel is kept. It adds a checksum, as damaged machine code would crash the process."""
 
-    _locator_classes: ClassVar = [
+    _locator_classes: Any = tuple(
         type(locator.__name__, (locator,), {"ensure_cache_path": _probe})
         for locator in CompileResultCacheImpl._locator_classes
-    ]
+    )
 
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
         # numba watches only the function's own file. The digest also covers those that it calls.

@@ -106,8 +106,8 @@ def write_report(study: Study, path: Path, png: bool = False) -> None:
         _("Made by fewfit. Each figure is also saved as PNG and SVG, in the folder “figures”.")
         if png
         else _(
-            "Made by fewfit. Each figure is also saved as SVG, in the folder “figures”. For PNGs, add --png "
-            "to the command, use png=True in Python, or download “Figures” in the app."
+            "Made by fewfit. Each figure is also saved as SVG, in the folder “figures”. For PNGs, use "
+            "{setting.png}."
         )
     )
     if png and not fonts.chinese_font() and any(map(_has_chinese, svgs.values())):
