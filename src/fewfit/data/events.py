@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,10 @@ from fewfit.messages import InputError
 from fewfit.reading import RawTable, find_column, is_missing, parse_numbers, to_number
 from fewfit.reading.cells import label, name_key
 
-_PASSES = "pass(ed)?|ok|good|success(ful)?|accept(ed)?|i\\.?o\\.?|合格|通过|成功|良品?|正常"
+_PASSES = r"pass(ed)?|ok|good|success(ful)?|accept(ed)?|i\.?o\.?|合格|通过|成功|良品?|正常"
 _FAILS = (
-    "fail(ed|ure)?|ng|nok|not ok|bad|reject(ed)?|scrap|n\\.?i\\.?o\\.?|不合格|[未不]通过|失败|不良品?|异常"
+    r"fail(ed|ure)?|ng|nok|not ok|bad|reject(ed)?|scrap|defect(ive)?|n\.?i\.?o\.?"
+    r"|不合格|[未不]通过|失败|不良品?|异常"
 )
 PASS, FAIL = re.compile(_PASSES, re.IGNORECASE), re.compile(_FAILS, re.IGNORECASE)
 YES = re.compile(r"1|true|yes|y|wahr|ja|是|有|真", re.IGNORECASE)
@@ -41,9 +42,8 @@ class Event:
     def shares(self, raw: RawTable, heading: str, learned: Format) -> Array:
         """Read each row's share of events, which is 0 or 1 for one trial. It is NaN if there is no result."""
         if self.failure_of:
-            numbers = _numbers(
-                without(raw, heading, is_failed := failed(raw.cells(heading), self.values)), heading
-            )
+            is_failed = failed(raw.cells(heading), self.values)
+            numbers = _numbers(raw.blanked(heading, is_failed), heading)
             return np.select([is_failed, ~np.isnan(numbers)], [1, 0], np.nan)
         cells = convert(raw, heading, learned)[0]
         if self.trials:
@@ -80,7 +80,7 @@ class Event:
         return events / np.where(trials > 0, trials, np.nan)
 
 
-def is_verdict(cells: pd.Series) -> bool:
+def holds_verdicts(cells: pd.Series) -> bool:
     """Tell whether a column holds only words for a pass and for a fail."""
     if cells.dtype.kind in "fiubMm" or cells.nunique() > _MOST_SPELLINGS:
         return False
@@ -119,10 +119,3 @@ def failed(cells: pd.Series, words: Sequence[str]) -> Flags:
     if cells.dtype.kind in "fiu":
         return holds(cells, words)
     return holds(cells, [*words, *filter(FAILED_RUN.fullmatch, distinct(cells))])
-
-
-def without(raw: RawTable, name: str, rows: Flags) -> RawTable:
-    """Empty these cells of one column."""
-    if not rows.any():
-        return raw
-    return replace(raw, columns={**raw.columns, name: raw.cells(name).astype(object).mask(rows, "")})

@@ -14,7 +14,7 @@ Categories = tuple[tuple[int, ...], ...]
 def infer_structure(
     X: Array, Y: Array, ordered: bool, categories: Categories | None = None, blocks: tuple[int, ...] = ()
 ) -> Structure:
-    """If the `categories` are not known, they are the columns of 0 and 1. `blocks` are among them."""
+    """Infer it. The `categories`, which include the `blocks`, are by default the columns of 0 and 1."""
     categories = _flag_sets(X) if categories is None else categories
     is_number = ~np.isin(np.arange(X.shape[1]), [at for columns in categories for at in columns])
     numbers = np.where(is_number, X, np.nan)
