@@ -31,7 +31,7 @@ def data(run, trials):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing the report would be most of the time of a small fit."""
-    monkeypatch.setattr("fewfit.output.files.write_report", lambda study, path: path.touch())
+    monkeypatch.setattr("fewfit.output.files.write_report", lambda study, path, png: path.touch())
 
 
 def test_fit_then_predict(run, data, trials):

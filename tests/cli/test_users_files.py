@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("few_trees", "saved")
 
 @pytest.fixture
 def saved(run, trials, monkeypatch):
-    monkeypatch.setattr("fewfit.output.files.write_report", lambda study, path: None)
+    monkeypatch.setattr("fewfit.output.files.write_report", lambda study, path, png: None)
     trials.to_csv("trials.csv", index=False)
     trials.head().assign(strength=None).to_csv("new.csv", index=False)
     compare(trials, models="ridge", folds=2, jobs=1).model.save("m.fewfit")

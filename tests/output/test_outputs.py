@@ -135,7 +135,7 @@ def test_a_scanners_brief_lock_on_each_file_fails_no_run(earlier, monkeypatch):
 
 
 def test_a_failure_while_writing_leaves_nothing(trials, tmp_path, monkeypatch):
-    monkeypatch.setattr("fewfit.output.files.write_report", lambda study, path: 1 / 0)
+    monkeypatch.setattr("fewfit.output.files.write_report", lambda *arguments: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         compare(trials, models="ridge", folds=2, jobs=1, out=tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
