@@ -11,7 +11,7 @@ from fewfit.messages import InputError
 
 
 def is_hdf5(path: str | Path) -> bool:
-    """As a file of version 7.3 is."""
+    """Say whether the file is HDF5, as one of version 7.3 is."""
     return scipy.io.matlab.matfile_version(str(path), appendmat=False)[0] == 2
 
 
@@ -20,8 +20,9 @@ def open_hdf5(path: str | Path) -> Any:
         import h5py
     except ImportError as error:
         raise InputError(
-            "A MATLAB file of version 7.3 needs one more package: pip install h5py. Or save it again from "
-            "MATLAB, as version 7."
+            "This MATLAB file is of version 7.3. In MATLAB, save a table with writetable(T, 'table.xlsx'), "
+            "or numbers with save -v7. Or try pip install h5py, which is not ready-made for every version of "
+            "Python."
         ) from error
     return h5py.File(path)
 
@@ -30,17 +31,11 @@ def whosmat(path: str) -> dict[str, tuple[tuple[int, ...], str]]:
     """Each variable's shape and class."""
     if is_hdf5(path):
         with open_hdf5(path) as store:
-            found = {
+            return {
                 name: (getattr(item, "shape", (1, 1))[::-1], _class(item))
                 for name, item in store.items()
                 if name[0] != "#"
             }
-    else:
-        found = _listed(path)
-    return found
-
-
-def _listed(path: str) -> dict[str, tuple[tuple[int, ...], str]]:
     with Path(path).open("rb") as file:
         variables = scipy.io.matlab.varmats_from_mat(file)
     found = {}
@@ -56,8 +51,9 @@ def _listed(path: str) -> dict[str, tuple[tuple[int, ...], str]]:
 def load_from_mat(path: str, variable_names: Sequence[str]) -> dict[str, Any]:
     if any("table" in kind for name, (_, kind) in whosmat(path).items() if name in variable_names):
         raise InputError(
-            "This file holds a MATLAB table or another object, which needs one more package: pip install "
-            "mat-io. Or, in MATLAB, save the table with writetable, or save only its numbers."
+            "This file holds a MATLAB table or another object. In MATLAB, save the table with "
+            "writetable(T, 'table.xlsx'), or save only its numbers. Or try pip install mat-io, which is not "
+            "ready-made for every computer and version of Python."
         )
     if not is_hdf5(path):
         return scipy.io.loadmat(path, variable_names=variable_names)
@@ -71,7 +67,7 @@ def _class(item: Any) -> str:
 
 
 def _value(item: Any) -> np.ndarray | None:
-    """As SciPy gives it. HDF5 holds a matrix transposed."""
+    """Return a variable as SciPy gives it. HDF5 holds a matrix transposed."""
     if isinstance(item, Mapping):  # a group
         struct = np.empty((1, 1), [(name, object) for name in item])
         for name in item:
