@@ -92,6 +92,7 @@ class RunOptions(_Data):
         Option("ADDRESS", Message("Run on the Dask scheduler at this address. Its workers get your table.")),
     ] = None
     out: str | os.PathLike[str] | Callable[[str], Path] | None = None
+    png: Annotated[bool, Option("", Message("Also save each figure as a PNG, at 300 dpi."))] = False
     progress: Callable[[Progress], None] | None = None
     cancel: Event | None = None
 

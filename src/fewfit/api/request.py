@@ -23,7 +23,7 @@ Result = TypeVar("Result", bound=Study)
 
 def make_settings(options: RunOptions, **more: Any) -> Settings:
     """Make the settings of a run. `more` has those that the two commands read differently."""
-    shared = {name: getattr(options, name) for name in declared(RunOptions) if name != "test"}
+    shared = {name: getattr(options, name) for name in declared(RunOptions) if name not in ("test", "png")}
     return Settings(**{name: value for name, value in shared.items() if value is not None} | more)
 
 
@@ -58,6 +58,7 @@ class StudyRequest:
                 tested=is_tested,
                 forecast=is_forecast,
                 responses=len(schema.targets),
+                png=self.options.png,
             )
         tested = None if test is None else _file_name(test, "test.csv")
         words = as_options(**stated, **self.options.reading or {}, test=tested) + plan.settings.arguments()
@@ -65,7 +66,7 @@ class StudyRequest:
         origin = Origin(() if plan.settings.scripted else command, hash_data(plan.dataset), sources)
         result = finish(run_plan(replace(plan, origin=origin)))
         if folder is not None:
-            result.save(folder)
+            result.save(folder, png=self.options.png)
         return result
 
 

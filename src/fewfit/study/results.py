@@ -210,15 +210,17 @@ class Study(Displayed):
         return output().plot(self, name)
 
     @checked
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, png: bool = False) -> None:
         """Write the output folder, with the report.
 
         Parameters
         ----------
         folder : str or path
             An earlier run's files in it are replaced all at once, and no others are touched.
+        png : bool, default=False
+            Save each figure as a PNG too, at 300 dpi. It is always saved as an SVG.
         """
-        output().save(self, Path(folder).expanduser())
+        output().save(self, Path(folder).expanduser(), png)
 
 
 def _with_trials(frame: pd.DataFrame, data: Dataset) -> pd.DataFrame:
