@@ -73,7 +73,7 @@ def _latent(errors: Array, sides: Indices) -> Array:
     """Estimate the errors at limits, by expectation and maximisation of their mean square."""
     found, is_limit, deviation = errors.copy(), sides != 0, rms(errors)
     for _ in range(_MOST_ROUNDS):
-        margins = (sides * errors)[is_limit] / (deviation + 1e-300)
+        margins = np.maximum((sides * errors)[is_limit] / (deviation + 1e-300), -30)
         found[is_limit] = sides[is_limit] * deviation * np.sqrt(1 + margins * mean_beyond(margins))
         if math.isclose(deviation, deviation := rms(found), rel_tol=1e-6):
             break
