@@ -115,7 +115,7 @@ def test_a_zero_in_the_first_holdout_leaves_the_later_log_scores_finite(trials):
 
 @pytest.mark.parametrize("repeats", [0, -1, 2.5, "3", True, None, 101, 10**12])
 def test_a_bad_count_is_refused_before_the_file_is_read(repeats):
-    with pytest.raises(InputError, match="from 1 to 100"):
+    with pytest.raises(InputError, match="`repeats` must be a whole number"):
         compare("absent.csv", repeats=repeats)
 
 
@@ -127,7 +127,6 @@ def test_the_mean_is_shown_to_the_place_of_its_sd():
 
 
 def test_every_output_has_the_repeats_and_the_command_gives_them_again(trials, run, tmp_path, monkeypatch):
-    monkeypatch.setattr("fewfit.report.painter.paint", lambda figure, path: None)
     trials.to_csv("trials.csv", index=False)
     words = "fit trials.csv --models ridge --folds 2 --holdout 0.2 --repeats 3 --out first"
     status, out, _ = run(*words.split())

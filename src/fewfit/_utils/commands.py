@@ -27,7 +27,10 @@ def as_options(**options: object) -> list[str]:
     """Command-line words. A list repeats its option, True is a bare flag, and None or False is left out."""
     words = []
     for name, given in options.items():
-        if isinstance(given, Mapping):
+        if name == "params" and isinstance(given, Mapping):
+            pairs = ((f"{model}.{key}", value) for model in given for key, value in given[model].items())
+            given = [f"{key}={value.tolist() if hasattr(value, 'tolist') else value}" for key, value in pairs]
+        elif isinstance(given, Mapping):
             given = [f"{column}={_spelt(name, values)}".removeprefix("=") for column, values in given.items()]
         for value in given if isinstance(given, list | tuple) else [given]:
             if value is True:
@@ -49,12 +52,12 @@ def _spelt(keyword: str, values: Any) -> str:
 
 
 def command_line(words: Iterable[str], windows: bool = os.name == "nt") -> str:
-    """One line for the user's shell, in which file and column names stay text."""
+    """Write one line for the user's shell, in which file and column names stay text."""
     return " ".join(map(_quote_for_windows, words)) if windows else shlex.join(words)
 
 
 def _quote_for_windows(word: str) -> str:
-    """In a spelling that cmd and PowerShell read alike.
+    """Spell a word so that cmd and PowerShell read it alike.
 
     Between quotes, one expands %name% and the other $name, so those signs end a quoted piece. PowerShell
     joins pieces only in a word that starts bare. What has no common spelling is written in its full-width

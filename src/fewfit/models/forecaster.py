@@ -8,7 +8,9 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from fewfit._utils.arguments import checked
 from fewfit._utils.arrays import Array, Flags, Indices
+from fewfit._utils.display import Displayed
 from fewfit.data import Clock, Schema, Series, Source, Table, as_raw
 from fewfit.data.structure import UNBOUNDED, Bounds
 from fewfit.data.time.calendar import part_named
@@ -35,7 +37,7 @@ _UNEVEN_SPACINGS = (0.3, 3)  # the range of that ratio, if the training rows wer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Forecaster:
+class Forecaster(Displayed):
     """A model from `forecast` or `load`."""
 
     is_sensor: ClassVar[bool] = False
@@ -70,9 +72,6 @@ class Forecaster:
             if (gather.needed > ahead * self.stride * np.isin(names[gather.columns], self.known)).any():
                 raise ValueError("a step reads a future value that is not known")
 
-    def __repr__(self) -> str:
-        return f"<Forecaster {self.name}: {self.schema.target!r}, {self.horizon} steps ahead>"
-
     @property
     def horizon(self) -> int:
         return len(self.steps)
@@ -102,6 +101,7 @@ class Forecaster:
     def _cycles(self) -> list[Cycle]:
         return [step.gather.cycle for step in self.steps if step.gather.cycle]
 
+    @checked
     def predict(
         self,
         history: Source,
@@ -113,9 +113,16 @@ class Forecaster:
         """Return one row for each step after the last value of the target.
 
         The columns are `step`, the time if it is known, `prediction`, `lower`, `upper` and `in_range`.
-        Future values of known inputs come in trailing rows with an empty target. A limit `above` or `below`
-        adds the `chance` of being past it at each step, and the `chance_so_far` of that at any step up to it.
-        Without either, the model's own `alarm` applies, if it has one.
+
+        Parameters
+        ----------
+        history : DataFrame, path or dict
+            The latest rows. Future values of known inputs come in trailing rows with an empty target.
+        level : float, default=0.9
+            The share of true values that the interval should cover.
+        above, below : float, optional
+            A limit. It adds the `chance` of being past it at each step, and the `chance_so_far` of that at
+            any step up to it. Without either, the model's own `alarm` applies, if it has one.
         """
         series, alarm = self.read(history), Alarm.of(self.schema.targets[0], above, below) or self.alarm
         if series.slots[series.origin] + 1 < self.least_history:
@@ -124,7 +131,7 @@ class Forecaster:
                 needed=self.least_history,
                 count=series.origin + 1,
             )
-        forecast = self.forecast(series, level, not isinstance(history, pd.DataFrame), alarm)
+        forecast = self.forecast(series, level, isinstance(history, RawTable), alarm)
         repeat(*self.cautions(level))
         return forecast
 
@@ -246,7 +253,15 @@ class Forecaster:
         heading = "time" if is_year_and_month or self.clock.column in frame else self.clock.column
         frame.insert(1, heading, cells)
 
+    @checked
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            By custom, its name ends in .fewfit.
+        """
         write_model(path, "sensor" if self.is_sensor else "forecast", self)
 
     def cautions(self, level: float = LEVEL) -> list[Message]:

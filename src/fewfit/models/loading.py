@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 
+from fewfit._utils.arguments import checked
 from fewfit.messages import InputError
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
@@ -11,6 +12,7 @@ from fewfit.models.steps.pretrained import weights_folder
 from fewfit.models.storage.file_format import read_model
 
 
+@checked
 def load(
     path: str | os.PathLike[str], *, weights: str | os.PathLike[str] | None = None
 ) -> Model | Forecaster:
@@ -24,8 +26,6 @@ def load(
         The folder with the weights of a pretrained member, if they are not where they were at the fit.
         They must be the same weights. The environment variable FEWFIT_WEIGHTS may name it instead.
     """
-    if not isinstance(weights, str | os.PathLike | None):
-        raise InputError("{setting.weights} takes the name of a folder.")
     model = read_model(path, table=Model, forecast=Forecaster, sensor=SoftSensor)
     if isinstance(model, Forecaster) and (member := model.pretrained):
         return replace(model, pretrained=replace(member, folder=weights_folder(weights) or member.folder))

@@ -1,4 +1,4 @@
-"""What a reader in a hurry needs: the study's verdict, the model's error, and what failed."""
+"""The opening, for a reader in a hurry: the study's verdict, the model's error, and what failed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,12 +48,12 @@ class Opening:
 def verdict(study: Study) -> Opening:
     """Word the study's verdict, for the terminal, the report, the app or a page of your own."""
     headline, figures, sentences = _of_forecast(study) if isinstance(study, Forecast) else _of_fit(study)
-    if study.holdout and (unseen := study.checks.holdout).status == "pass":
+    if study.holdout and (unseen := study.findings.checks.holdout).status == "pass":
         sentences.append(_("{title}: {evidence}.", title=unseen.title, evidence=unseen.evidence))
     is_demo = study.dataset.schema.target == demo.TARGET
     # A useless model also fails the lesser checks, and listing those would hide the cause.
-    grade, found = study.findings.verdict.grade, study.checks.failed()
-    limits = [check for check in study.checks.limits() if check.grade == grade]
+    grade, found = study.findings.verdict.grade, study.findings.checks.failed()
+    limits = [check for check in study.findings.checks.limits() if check.grade == grade]
     return Opening(
         grade=grade,
         status=str(study.findings.verdict.status),
@@ -232,8 +232,8 @@ def _of_forecast(study: Forecast) -> tuple[str, list[tuple[str, str]], list[str]
         name=study.model.name,
     )
     comparisons = (
-        (study.checks.lab_values if corrected else study.checks.beats_persistence),
-        study.checks.beats_ridge,
+        (study.findings.checks.lab_values if corrected else study.findings.checks.beats_persistence),
+        study.findings.checks.beats_ridge,
     )
     wins = [check.advice for check in comparisons if check.status == "pass"]
     if study.alarm and np.isfinite(chance := study.forecast["chance_so_far"].iloc[-1]):

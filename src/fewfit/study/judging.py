@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.display import Displayed
 from fewfit._utils.formatting import number
 from fewfit.messages import Message, Translated
 from fewfit.models import Grade, Verdict
@@ -102,7 +103,7 @@ def holdout_check(
     return Check.of(model.holdout_title, passed, advice, evidence, figures).limiting(grade, use)
 
 
-class Checks(SimpleNamespace):
+class Checks(Displayed, SimpleNamespace):
     """Each check, under its name."""
 
     def by_name(self) -> dict[str, Check]:
