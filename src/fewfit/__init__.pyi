@@ -21,7 +21,7 @@ from .models.loading import load as load
 from .models.model import Model as Model
 from .models.soft_sensor import SoftSensor as SoftSensor
 from .models.verdict import Verdict as Verdict
-from .monitoring.checkup import Checkup as Checkup
+from .monitoring.retest import Retest as Retest
 from .optimizer.answer import Answer as Answer
 from .output.answers import answer_workbook as answer_workbook
 from .runtime import Cancelled as Cancelled

@@ -72,12 +72,12 @@ def test_a_study_shows_its_verdict_its_questions_and_what_it_dropped(study):
 
 def test_what_comes_of_a_study_repeats_its_verdict_and_question(study):
     answer = fewfit.optimize(study.model, maximize=True, require="load <= 1.5")
-    checkup = fewfit.check(study.model, table(20, seed=1))
-    for result in (study.model, study.verdict, answer, checkup):
+    retest = fewfit.check(study.model, table(20, seed=1))
+    for result in (study.model, study.verdict, answer, retest):
         for shown in both_forms(result):
             assert str(study.verdict.status) in shown and str(study.verdict.questions[0].text) in shown
     assert all(HEAT in shown and "load <= 1.5" in shown.replace("≤", "<=") for shown in both_forms(answer))
-    assert all(str(checkup.sentence) in shown for shown in both_forms(checkup))
+    assert all(str(retest.sentence) in shown for shown in both_forms(retest))
 
 
 def test_a_long_answer_shows_a_few_settings_with_the_compromise(study):

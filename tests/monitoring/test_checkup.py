@@ -76,7 +76,7 @@ def test_no_training_row_of_a_long_table_is_scored():
     table = measured(np.random.default_rng(0), 6030)
     model = fewfit.compare(table[:6000], models="ridge", folds=2).model
     assert len(model.responses[0].observed.y) < 6000
-    assert fewfit.check(model, table).findings[0].rows.tolist() == list(range(6001, 6031))
+    assert fewfit.check(model, table).performances[0].rows.tolist() == list(range(6001, 6031))
 
 
 @pytest.mark.parametrize(("horizon", "start"), [(0, 0), (2, 0), (2, 250)])
@@ -84,7 +84,7 @@ def test_no_training_row_of_a_log_that_has_grown_is_scored(horizon, start):
     u, noise = np.random.default_rng(0).normal(size=(2, 340))
     log = pd.DataFrame({"u": u, "y": lfilter([0, 0, 1], [1, -0.5], u) + 0.1 * noise})
     model = fewfit.forecast(log[:300], horizon=horizon, models="ridge").model
-    assert (start + fewfit.check(model, log[start:]).findings[0].rows).tolist() == list(range(301, 341))
+    assert (start + fewfit.check(model, log[start:]).performances[0].rows).tolist() == list(range(301, 341))
 
 
 def test_the_training_table_is_refused_with_the_reason():
@@ -98,4 +98,4 @@ def test_a_row_that_looked_mistyped_is_still_a_training_row():
     table.iloc[7, -1] += 100
     study = fewfit.compare(table[:50], models="auto", folds=2)
     assert [cell.row for cell in study.dataset.mistyped] == [8]
-    assert fewfit.check(study.model, table).findings[0].rows.tolist() == list(range(51, 71))
+    assert fewfit.check(study.model, table).performances[0].rows.tolist() == list(range(51, 71))

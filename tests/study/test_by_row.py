@@ -137,9 +137,9 @@ def test_a_check_sees_a_fault_among_the_small_results():
     model = fitted(simulated("decades", rng := np.random.default_rng(0))).model
     new = simulated("decades", rng, 100).query("a < 0.4")
     assert fewfit.check(model, new).holds
-    checkup = fewfit.check(model, new.assign(y=3 * new.y))
-    assert not checkup.holds
-    assert "times its prediction" in str(checkup.sentence)
+    retest = fewfit.check(model, new.assign(y=3 * new.y))
+    assert not retest.holds
+    assert "times its prediction" in str(retest.sentence)
 
 
 def test_a_small_value_is_matched_among_decades():

@@ -11,9 +11,9 @@ from fewfit.data import Source
 from fewfit.data.tables.table import as_raw
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
-from fewfit.monitoring.checkup import Checkup, examine
+from fewfit.monitoring.retest import Retest, examine
 from fewfit.output.summary import write_json
-from fewfit.report.checkup import checkup_page
+from fewfit.report.retest import retest_page
 
 # Only files that an earlier check wrote are overwritten. They contain these.
 _IN_PAGE, _IN_SUMMARY = b'id="check-errors', b'"promised_rmse"'
@@ -26,7 +26,7 @@ def check(
     *,
     reading: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
-) -> Checkup:
+) -> Retest:
     """Score a saved model on newly measured rows, and say whether it holds or needs a refit.
 
     Parameters
@@ -40,23 +40,23 @@ def check(
     out : path, optional
         An .html file for a short report, or a folder for check.html and check.json.
     """
-    checkup = examine(model, as_raw(data, **reading or {}))
+    retest = examine(model, as_raw(data, **reading or {}))
     if out is not None:
         path = Path(out).expanduser()
         page = path if path.suffix.lower() in (".html", ".htm") else path / "check.html"
         with atomic_write(page, lambda old: _IN_PAGE in old.read_bytes()) as draft:
-            draft.write_bytes(checkup_page(checkup).encode(errors="replace"))
+            draft.write_bytes(retest_page(retest).encode(errors="replace"))
         if page != path:
             with atomic_write(path / "check.json", lambda old: _IN_SUMMARY in old.read_bytes()) as draft:
-                write_json(_summary(checkup), draft)
-    return checkup
+                write_json(_summary(retest), draft)
+    return retest
 
 
-def _summary(checkup: Checkup) -> dict[str, Any]:
+def _summary(retest: Retest) -> dict[str, Any]:
     return {
-        "holds": checkup.holds,
-        "sentence": checkup.sentence,
-        "targets": {each.name: each.figures() for each in checkup.findings},
-        "moved": checkup.moved,
-        "notes": checkup.notes,
+        "holds": retest.holds,
+        "sentence": retest.sentence,
+        "targets": {each.name: each.figures() for each in retest.performances},
+        "moved": retest.moved,
+        "notes": retest.notes,
     }

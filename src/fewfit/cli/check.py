@@ -26,16 +26,16 @@ REFIT = 1  # the exit status
 @weights_option
 @reading_options
 def command(model: Path, data: Path, out: Path | None, weights: Path | None, reading: dict[str, Any]) -> int:
-    from fewfit.report.checkup import checkup_grid, moved_sentence
+    from fewfit.report.retest import moved_sentence, retest_grid
 
     refuse_overwriting(out, model, data)
-    checkup = fewfit.check(fewfit.load(model, weights=weights), data, reading=reading, out=out)
-    grid = checkup_grid(checkup)
-    tell(*checkup.notes)
+    retest = fewfit.check(fewfit.load(model, weights=weights), data, reading=reading, out=out)
+    grid = retest_grid(retest)
+    tell(*retest.notes)
     show_table(grid.headings, grid.rows)
     say()
-    say(moved_sentence(checkup))
-    say(checkup.sentence)
+    say(moved_sentence(retest))
+    say(retest.sentence)
     if out:
         tell(_("The results are in {folder}", folder=str(out)))
-    return 0 if checkup.holds else REFIT
+    return 0 if retest.holds else REFIT

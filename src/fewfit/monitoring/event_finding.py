@@ -11,13 +11,13 @@ from scipy.special import bdtr
 
 from fewfit._utils.arrays import Array, Flags
 from fewfit.messages import Message
-from fewfit.monitoring.finding import Finding
+from fewfit.monitoring.performance import Performance
 
 _GAP_MATTERS, _SIGNIFICANCE = 0.1, 0.005  # choices: a difference of shares, and the level of each test
 
 
 @dataclass(frozen=True, eq=False)
-class EventFinding(Finding):
+class EventFinding(Performance):
     trials: Array
 
     @property

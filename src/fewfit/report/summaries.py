@@ -9,12 +9,12 @@ from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Forecaster, Model, Verdict
 from fewfit.models.questions import OpenQuestion
-from fewfit.monitoring.checkup import Checkup
+from fewfit.monitoring.retest import Retest
 from fewfit.optimizer.answer import Answer
-from fewfit.report.checkup import checkup_grid, checkup_opening
 from fewfit.report.content import Grid
 from fewfit.report.forecast import forecast_grid
 from fewfit.report.opening import Opening, verdict
+from fewfit.report.retest import retest_grid, retest_opening
 from fewfit.report.settings import settings_table
 from fewfit.report.short_leaderboard import leaderboard_grid
 from fewfit.report.window import marked_window, window_table
@@ -104,8 +104,8 @@ def _of_answer(answer: Answer) -> list[Part]:
 
 
 @summary.register
-def _of_checkup(checkup: Checkup) -> list[Part]:
-    return [_opening(checkup_opening(checkup)), checkup_grid(checkup), *_notes(checkup.notes)]
+def _of_retest(retest: Retest) -> list[Part]:
+    return [_opening(retest_opening(retest)), retest_grid(retest), *_notes(retest.notes)]
 
 
 @summary.register

@@ -38,15 +38,15 @@ from fewfit.messages import InputError, Message, _
 from fewfit.models import Forecaster, Model
 from fewfit.models.predictor import out_of_range
 from fewfit.models.uncertainty.alarm import Alarm
-from fewfit.monitoring.checkup import Checkup, examine
+from fewfit.monitoring.retest import Retest, examine
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.reading import RawTable
-from fewfit.report.checkup import checkup_opening, checkup_page, checkup_sections
 from fewfit.report.forecast_charts import from_fresh_history
 from fewfit.report.predictions import chance_text, with_percentages
+from fewfit.report.retest import retest_opening, retest_page, retest_sections
 from fewfit.runtime import collecting_notes
 
-Outcome: TypeAlias = Checkup | pd.DataFrame | None
+Outcome: TypeAlias = Retest | pd.DataFrame | None
 
 _LEVELS = {level: f"{level:.0%}" for level in (0.5, 0.8, 0.9, 0.95, 0.99)}
 
@@ -97,8 +97,8 @@ async def _outcome(
 
 
 async def _show_outcome(view: View, model: Model | Forecaster, raw: RawTable, outcome: Outcome) -> None:
-    if isinstance(outcome, Checkup):
-        await _show_checkup(view, outcome)
+    if isinstance(outcome, Retest):
+        await _show_retest(view, outcome)
     elif outcome is not None:
         _show_predictions(view, model, outcome)
         if isinstance(model, Forecaster):
@@ -312,10 +312,10 @@ async def _show_forecast(view: View, model: Forecaster, raw: RawTable, predicted
         figure_downloads(view, chart.name, lambda: svg, chart.png)
 
 
-async def _show_checkup(view: View, checkup: Checkup) -> None:
-    show_opening(checkup_opening(checkup))
-    for section in await view.wait_for(lambda: plain(checkup_sections(checkup))):
+async def _show_retest(view: View, retest: Retest) -> None:
+    show_opening(retest_opening(retest))
+    for section in await view.wait_for(lambda: plain(retest_sections(retest))):
         ui.label(section["title"]).classes("title")
         show_blocks(section["blocks"])
     with box("line"):
-        download(view, _("Report"), "check.html", lambda: checkup_page(checkup).encode(errors="replace"))
+        download(view, _("Report"), "check.html", lambda: retest_page(retest).encode(errors="replace"))

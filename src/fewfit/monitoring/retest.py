@@ -1,4 +1,4 @@
-"""`fewfit.check`, as data: a finding on each response, and the inputs that have drifted."""
+"""`fewfit.check`, as data: the performance on each response, and the inputs that have drifted."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.predictor import Prediction, Predictor
 from fewfit.monitoring.event_finding import EventFinding
-from fewfit.monitoring.finding import Finding
+from fewfit.monitoring.performance import Performance
 from fewfit.reading.cells import name_key
 from fewfit.reading.raw import RawTable
 from fewfit.runtime import collecting_notes, note, repeat, working
@@ -36,28 +36,28 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Checkup(Displayed):
+class Retest(Displayed):
     """The result of `check`. `holds` is False if any response calls for a refit."""
 
     model: str
     data: str
-    findings: tuple[Finding, ...]
+    performances: tuple[Performance, ...]
     moved: tuple[Move, ...]
     notes: tuple[Message, ...]
     unchecked: tuple[str, ...]  # responses with too few new values
 
     @property
     def holds(self) -> bool:
-        return not any(each.fault for each in self.findings)
+        return not any(each.fault for each in self.performances)
 
     @property
     def sentence(self) -> Message:
         if not self.holds:
-            faults = [each.fault for each in self.findings if each.fault]
+            faults = [each.fault for each in self.performances if each.fault]
             return Message("Refit the model: {faults}.", faults=faults)
         exceptions = [
             Message("row {row} of “{name}” is an outlier, so check it", row=each.outlier, name=each.name)
-            for each in self.findings
+            for each in self.performances
             if each.outlier is not None
         ]
         exceptions += [
@@ -70,32 +70,34 @@ class Checkup(Displayed):
     @property
     def figures(self) -> pd.DataFrame:
         """One row for each response."""
-        return pd.DataFrame.from_dict({each.name: each.figures() for each in self.findings}, orient="index")
+        return pd.DataFrame.from_dict(
+            {each.name: each.figures() for each in self.performances}, orient="index"
+        )
 
 
 class _Scored(NamedTuple):
-    findings: list[Finding]
+    performances: list[Performance]
     moved: list[Move]
     learned: int  # the number of rows that were left out, because the model was fitted on them
 
 
 @working(Message("Checking the model"))
-def examine(model: Model | Forecaster, raw: RawTable) -> Checkup:
+def examine(model: Model | Forecaster, raw: RawTable) -> Retest:
     with collecting_notes() as notes:
         repeat(*raw.notes, *model.cautions())
         scored = _of_table(model, raw) if isinstance(model, Model) else _of_series(model, raw)
         if scored.learned:
             note("Rows that the model was fitted on are not scored: {count}.", count=scored.learned)
-    findings = [each for each in scored.findings if each.telling_rows >= _FEWEST_ROWS or each.fault]
-    if not findings and any(len(each.rows) >= _FEWEST_ROWS for each in scored.findings):
+    performances = [each for each in scored.performances if each.telling_rows >= _FEWEST_ROWS or each.fault]
+    if not performances and any(len(each.rows) >= _FEWEST_ROWS for each in scored.performances):
         raise InputError(
             "These rows cannot test the model: they are limits that the results were sure to pass."
         )
-    if not findings:
+    if not performances:
         raise _too_few_rows(model.schema.target, scored.learned)
-    checked = {each.name for each in findings}
+    checked = {each.name for each in performances}
     unchecked = tuple(target.name for target in model.schema.targets if target.name not in checked)
-    return Checkup(model.name, raw.name, tuple(findings), tuple(scored.moved), tuple(notes), unchecked)
+    return Retest(model.name, raw.name, tuple(performances), tuple(scored.moved), tuple(notes), unchecked)
 
 
 def _too_few_rows(name: str, learned: int) -> InputError:
@@ -116,7 +118,7 @@ def _too_few_rows(name: str, learned: int) -> InputError:
 
 
 def _of_table(model: Model, raw: RawTable) -> _Scored:
-    X, findings, listed = model.schema.values(raw), [], set(map(name_key, raw.columns))
+    X, performances, listed = model.schema.values(raw), [], set(map(name_key, raw.columns))
     learned = np.zeros(len(X), bool)
     for target, response in zip(model.schema.targets, model.responses, strict=True):
         if name_key(target.heading) not in listed and len(model.schema.results) > 1:
@@ -148,10 +150,10 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
                 predictor,
             )
             trials = target.event.trial_counts(raw)[known] if target.event else None
-            findings.append(Finding(*parts) if trials is None else EventFinding(*parts, trials))
-    new = np.isin(raw.rows, [row for each in findings for row in each.rows])
-    moved = _moves(model.responses[0].predictor, X[new], model.schema.names) if findings else []
-    return _Scored(findings, moved, int(learned.sum()))
+            performances.append(Performance(*parts) if trials is None else EventFinding(*parts, trials))
+    new = np.isin(raw.rows, [row for each in performances for row in each.rows])
+    moved = _moves(model.responses[0].predictor, X[new], model.schema.names) if performances else []
+    return _Scored(performances, moved, int(learned.sum()))
 
 
 def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
@@ -179,7 +181,7 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
         predicted = Prediction.of(expected, step.predictor.in_range(X))
     names = [model.schema.columns[column].name for column in step.gather.columns]
     rows, y, sides = series.rows[targets], series.y[targets], np.zeros(len(targets), np.intp)
-    found = Finding(model.schema.targets[0], rows, y, sides, predicted, expected, step.predictor)
+    found = Performance(model.schema.targets[0], rows, y, sides, predicted, expected, step.predictor)
     return _Scored([found], _moves(step.predictor, X, names), learned)
 
 

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from fewfit._utils.arrays import evenly
 from fewfit._utils.formatting import BLANK, fixed, number
 from fewfit.messages import _
-from fewfit.monitoring.checkup import Checkup
 from fewfit.monitoring.event_finding import EventFinding
-from fewfit.monitoring.finding import Finding
+from fewfit.monitoring.performance import Performance
+from fewfit.monitoring.retest import Retest
 from fewfit.report.accuracy import MOST_POINTS
 from fewfit.report.content import Grid, Section, charts_in, grid_of, section
 from fewfit.report.drawing import Chart, count_along, in_units, label, legend, log_along, panels, with_limits
@@ -17,49 +17,49 @@ from fewfit.report.page import render_page
 from fewfit.report.style import BLUE, INK, ORANGE, PALE, WIDE
 
 
-def checkup_page(checkup: Checkup) -> str:
-    parts, about = checkup_sections(checkup), _("Model {name}", name=checkup.model)
+def retest_page(retest: Retest) -> str:
+    parts, about = retest_sections(retest), _("Model {name}", name=retest.model)
     svgs = {chart.name: chart.svg() for chart in charts_in(parts)}
-    title = _("Checking the model of {target}", target=[each.target.label for each in checkup.findings])
+    title = _("Checking the model of {target}", target=[each.target.label for each in retest.performances])
     return render_page(
-        title, " · ".join(filter(None, [checkup.data, about])), {"": checkup_opening(checkup)}, parts, svgs
+        title, " · ".join(filter(None, [retest.data, about])), {"": retest_opening(retest)}, parts, svgs
     )
 
 
-def checkup_opening(checkup: Checkup) -> Opening:
-    status = _("The model holds") if checkup.holds else _("Refit")
+def retest_opening(retest: Retest) -> Opening:
+    status = _("The model holds") if retest.holds else _("Refit")
     return Opening(
-        "good" if checkup.holds else "unreliable", status, str(checkup.sentence), moved_sentence(checkup)
+        "good" if retest.holds else "unreliable", status, str(retest.sentence), moved_sentence(retest)
     )
 
 
-def moved_sentence(checkup: Checkup) -> str:
-    if not checkup.moved:
+def moved_sentence(retest: Retest) -> str:
+    if not retest.moved:
         return _("No input has drifted from its values in training.")
     return _(
         "These inputs have drifted from their values in training: {names}.",
-        names=[each.name for each in checkup.moved],
+        names=[each.name for each in retest.moved],
     )
 
 
-def checkup_grid(checkup: Checkup) -> Grid:
-    cells = [_cells(each) for each in checkup.findings]
+def retest_grid(retest: Retest) -> Grid:
+    cells = [_cells(each) for each in retest.performances]
     headings = dict.fromkeys(heading for own in cells for heading in own)
     rows = [
         {_("Response"): str(each.target.label), _("Rows"): str(len(each.rows))}
         | {heading: own.get(heading, BLANK) for heading in headings}
         | {_("In range"): fixed(each.predicted.in_range.mean(), ".0%")}
-        for each, own in zip(checkup.findings, cells, strict=True)
+        for each, own in zip(retest.performances, cells, strict=True)
     ]
     note = _(
         "Bias is the mean error, where an error is the actual value minus the prediction. Coverage is "
         "the share of actual values that lie inside their intervals."
     )
-    tones = ["fail" if each.fault else "" for each in checkup.findings]
+    tones = ["fail" if each.fault else "" for each in retest.performances]
     return grid_of(rows, tones=tones, note=note * ("RMSE" in headings))
 
 
-def _cells(found: Finding) -> dict[str, str]:
+def _cells(found: Performance) -> dict[str, str]:
     if isinstance(found, EventFinding):
         shares = found.figures()
         return {
@@ -74,8 +74,8 @@ def _cells(found: Finding) -> dict[str, str]:
     }
 
 
-def checkup_sections(checkup: Checkup) -> list[Section]:
-    moves = [[name, f"{shift:+.1f}", f"{outside:.0%}"] for name, shift, outside in checkup.moved]
+def retest_sections(retest: Retest) -> list[Section]:
+    moves = [[name, f"{shift:+.1f}", f"{outside:.0%}"] for name, shift, outside in retest.moved]
     headings = [
         _("Input"),
         _("Shift of the mean, in standard deviations"),
@@ -83,17 +83,17 @@ def checkup_sections(checkup: Checkup) -> list[Section]:
     ]
     errors = (
         (_events if isinstance(each, EventFinding) else _errors)(each, position)
-        for position, each in enumerate(checkup.findings, 1)
+        for position, each in enumerate(retest.performances, 1)
     )
     parts = [
-        section(_("Errors"), checkup_grid(checkup), *errors),
+        section(_("Errors"), retest_grid(retest), *errors),
         section(_("Inputs that have drifted"), Grid(headings, moves) if moves else None),
-        section(_("Notes"), list(map(str, checkup.notes))),
+        section(_("Notes"), list(map(str, retest.notes))),
     ]
     return [part for part in parts if part.blocks]
 
 
-def _events(found: Finding, position: int) -> Chart:
+def _events(found: Performance, position: int) -> Chart:
     def draw() -> Figure:
         figure, (axes,) = panels(WIDE, 2.5)
         axes.plot(found.rows, found.predicted.prediction.cumsum(), color=BLUE, label=_("Expected share"))
@@ -109,7 +109,7 @@ def _events(found: Finding, position: int) -> Chart:
     return Chart(f"check-errors-{position}", _("Errors on the new rows"), caption, draw)
 
 
-def _errors(found: Finding, position: int) -> Chart:
+def _errors(found: Performance, position: int) -> Chart:
     shown = evenly(len(found.rows), MOST_POINTS)
     shown = shown[np.argsort(found.rows[shown])]
 

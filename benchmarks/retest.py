@@ -1,6 +1,6 @@
 """How often `fewfit check` calls for a refit, on simulated rows that are steady and on rows that are not.
 
-python benchmarks/checkup.py [--models 20] [--constants]
+python benchmarks/retest.py [--models 20] [--constants]
 """
 
 import argparse
@@ -17,10 +17,10 @@ import fewfit
 
 BATCHES = 10
 VARIATIONS = {
-    "monitoring.finding._LATEST_ROWS": [3, 15],
-    "monitoring.finding._FAR_OFF": [2.5, np.inf],
-    "monitoring.finding._MEDIAN_SHARE": [0.0, 1.0],
-    "monitoring.finding._ROWS_PER_DEGREE": [1, 4],
+    "monitoring.performance._LATEST_ROWS": [3, 15],
+    "monitoring.performance._FAR_OFF": [2.5, np.inf],
+    "monitoring.performance._MEDIAN_SHARE": [0.0, 1.0],
+    "monitoring.performance._ROWS_PER_DEGREE": [1, 4],
 }
 
 
@@ -42,8 +42,8 @@ KINDS = {
 }
 
 
-def checkups(kind, seed):
-    """For each batch: its kind, its rows, what was done to it, and its checkup."""
+def retests(kind, seed):
+    """For each batch: its kind, its rows, what was done to it, and its retest."""
     warnings.simplefilter("ignore")
     rng, (simulate, fit) = np.random.default_rng(seed), KINDS[kind]
     study, found = fit(rng), []
@@ -64,7 +64,7 @@ def checkups(kind, seed):
 
 
 def refits(batches):
-    judged = ((*about, not checkup.holds) for *about, checkup in batches)
+    judged = ((*about, not retest.holds) for *about, retest in batches)
     return pd.DataFrame(judged, columns=["kind", "rows", "batch", "refit"])
 
 
@@ -73,7 +73,7 @@ def main():
     parser.add_argument("--models", type=int, default=20, help="of each kind")
     constants.add_option(parser)
     options = parser.parse_args()
-    jobs = (joblib.delayed(checkups)(*case) for case in product(KINDS, range(options.models)))
+    jobs = (joblib.delayed(retests)(*case) for case in product(KINDS, range(options.models)))
     batches = [batch for found in joblib.Parallel(-1)(jobs) for batch in found]
 
     def overall():

@@ -29,7 +29,7 @@ _BIAS_Z, _RATIO_SIGNIFICANCE = 2.6, 0.01
 _SURE = 0.99  # a choice
 _MOST_SURPRISE = 1e6  # keeps squares finite, for a model that had no error at all
 
-# Tuned: benchmarks/checkup.py --constants varies these.
+# Tuned: benchmarks/retest.py --constants varies these.
 _LATEST_ROWS, _FAR_OFF = 7, 3.5  # a median error of so many rows is far off at so many deviations
 _MEDIAN_SHARE = 0.5  # of the bias's limit, which the median error must pass too
 _ROWS_PER_DEGREE = 2  # of freedom in the F-test, since real errors have heavier tails than normal ones
@@ -37,7 +37,7 @@ _LEAST_HELD, _HELD_SIGNIFICANCE = 0.5, 0.001  # of the rows, by their 90% interv
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Performance:
     target: Column
     rows: Indices  # their numbers in the file
     actual: Array
