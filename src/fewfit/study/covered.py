@@ -23,7 +23,7 @@ _LEAST_TOLERANCE = 0.05  # of an arch, for settings that were rounded
 def covered_region(data: Dataset, encoder: Encoder, lean: bool) -> Region:
     Z, structure = encoder.transform(data.X), data.structure.encoded(encoder.source)
     region = Region.fit(Z, structure, data.groups, lean)
-    limits: list[Limits] = list(region.limits)
+    limits: list[Limits] = []
     if constraints := [each for text in structure.constraints for each in parse(text, data.schema.inputs)]:
         limits.append(LinearLimits.of(constraints, encoder.source, Z))
     if not structure.ordered and (diagonals := _diagonals(Z, data.y, structure, region)):
@@ -32,7 +32,7 @@ def covered_region(data: Dataset, encoder: Encoder, lean: bool) -> Region:
 
 
 def _diagonals(Z: Array, y: Array, structure: Structure, region: Region) -> Diagonals | None:
-    """For aliased squares. The region ends where it matters more than the noise which factor curves."""
+    """With aliased squares, the region ends where it matters more than the noise which factor curves."""
     three_levels = Z[:, level_counts(Z) == 3]
     at_centre = (three_levels > three_levels.min(axis=0)) & (three_levels < three_levels.max(axis=0))
     if len(np.unique(at_centre.T, axis=0)) == at_centre.shape[1] or Z.shape[1] > MOST_FACTORS:

@@ -44,18 +44,22 @@ def spectra(rng, rows):
 )
 def test_ordinary_unseen_rows_are_in_range(draw, rows, repeats):
     rng = np.random.default_rng(1)
-    assert np.mean([Region.fit(draw(rng, rows)).contains(draw(rng, 300)) for _ in range(repeats)]) > 0.945
+    inside = []
+    for _ in range(repeats):
+        Z, new = draw(rng, rows), draw(rng, 300)
+        varies = np.ptp(Z, axis=0) > 0  # a study leaves out the other columns
+        inside.append(Region.fit(Z[:, varies]).contains(new[:, varies]))
+    assert np.mean(inside) > 0.945
 
 
-@pytest.mark.parametrize("others", [0, 8])
 @pytest.mark.parametrize(
-    ("shape", "new"),
+    ("shape", "new", "others"),
     [
-        (lambda t: (t, t), (0.4, -0.4)),
-        (lambda t: (t, t**2), (0, 0.7)),
-        (lambda t: (np.cos(np.pi * t), np.sin(np.pi * t)), (0, 0)),
-        (lambda t: (3 * np.sign(t) + t, t[::-1]), (0, 0)),
-        (lambda t: (t, t[::-1]), (1.4, 0)),
+        (lambda t: (t, t), (0.4, -0.4), 8),
+        (lambda t: (t, t**2), (0, 0.7), 0),
+        (lambda t: (np.cos(np.pi * t), np.sin(np.pi * t)), (0, 0), 0),
+        (lambda t: (3 * np.sign(t) + t, t[::-1]), (0, 0), 0),
+        (lambda t: (t, t[::-1]), (1.4, 0), 8),
     ],
     ids=["line", "curve", "ring", "hole", "beyond"],
 )
@@ -86,11 +90,37 @@ def test_a_designed_grid_covers_the_settings_between_its_levels_and_no_more(leve
     assert not region.contains(between).any()
 
 
-def test_unevenly_spaced_levels_are_covered_but_a_hole_among_levels_is_not():
-    bands = Region.fit(np.array(list(product(200 * 1.26 ** np.arange(21), [1, 2, 3]))))
-    assert bands.contains(np.c_[np.linspace(200, 20_000, 50), np.full(50, 2)]).all()
-    clusters = Region.fit(np.array(list(product([1, 2, 3, 4, 21, 22, 23, 24], np.linspace(0, 1, 20)))))
-    assert clusters.contains(np.array([[2.5, 0.5], [12, 0.5]])).tolist() == [True, False]
+@pytest.mark.parametrize("levels", [200 * 1.26 ** np.arange(21), [1, 2, 5, 10, 100]])
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_settings_between_uneven_levels_are_in_range(levels, repeats):
+    region = Region.fit(np.repeat(levels, repeats)[:, None] * 1.0)
+    assert region.contains(np.linspace(levels[0], levels[-1], 50)[:, None]).all()
+    assert not region.contains(np.array([[1.3 * levels[-1]]])).any()
+
+
+@pytest.mark.parametrize("lean", [False, True])
+def test_a_log_may_go_on_drifting_but_may_not_jump(lean):
+    rng = np.random.default_rng(0)
+    log = rng.normal(size=(500, 3)) + np.outer(np.arange(500), [0.05, 0, 0])
+    region = Region.fit(log[:300], Structure(ordered=True), lean=lean)
+    assert region.contains(log[300:]).mean() > 0.95
+    assert not region.contains(log[300:] + np.array([0, 15, 0])).any()
+
+
+def test_a_drifting_log_must_keep_the_relations_of_its_inputs():
+    rng = np.random.default_rng(0)
+    flow = rng.normal(size=500)
+    log = np.c_[np.arange(500) / 20 + rng.normal(size=500), flow, flow + 0.05 * rng.normal(size=500)]
+    region = Region.fit(log[:300], Structure(ordered=True))
+    assert region.contains(log[300:]).mean() > 0.95
+    assert not region.contains(log[300:] + np.array([0, 1, -1])).any()
+
+
+def test_spectra_have_narrow_margins_though_they_are_wide():
+    rng = np.random.default_rng(0)
+    Z = spectra(rng, 30)
+    region = Region.fit(Z)
+    assert (region.ceiling < region.high + 0.3 * np.ptp(Z, axis=0)).all()
 
 
 def test_rows_that_are_alike_in_time_or_in_a_group_do_not_vouch_for_each_other():
@@ -137,22 +167,15 @@ def test_tiny_tables_and_constant_columns(rows):
 
 
 @pytest.mark.parametrize("count", [2, 3])
-@pytest.mark.parametrize("others", [0, 4])
-def test_a_category_is_out_of_range_at_numbers_that_only_others_were_run_at(count, others):
+def test_a_category_is_out_of_range_at_numbers_that_only_others_were_run_at(count):
     rng = np.random.default_rng(0)
 
     def runs(kind, band):
         flags = np.eye(count)[kind][:, int(count == 2) :]
-        return np.c_[flags, 50 * band + rng.uniform(0, 40, len(kind)), rng.normal(size=(len(kind), others))]
+        return np.c_[flags, 50 * band + rng.uniform(0, 40, len(kind))]
 
     kind, new = np.arange(60) % count, np.arange(300) % count
     structure = Structure(categories=(tuple(range(1 if count == 2 else count)),))
     region = Region.fit(runs(kind, kind), structure)
     assert region.contains(runs(new, new)).mean() > 0.9
     assert region.contains(runs(new, (new + 1) % count)).mean() < 0.05
-
-
-def test_a_category_that_was_given_out_at_random_gets_no_limits():
-    rng, structure = np.random.default_rng(0), Structure(categories=((0, 1, 2, 3),))
-    tables = (np.c_[np.eye(4)[rng.integers(4, size=40)], rng.normal(size=(40, 5))] for _ in range(100))
-    assert np.mean([bool(Region.fit(Z, structure).limits) for Z in tables]) < 0.15

@@ -4,20 +4,11 @@ from functools import reduce
 from operator import and_
 
 from fewfit.exporting.lowering.network import log_scaled
-from fewfit.exporting.program import (
-    Function,
-    Program,
-    Value,
-    clip,
-    sqrt,
-    square,
-)
+from fewfit.exporting.program import Function, Program, Value, clip, sqrt, square
 from fewfit.models import Region
-from fewfit.models.uncertainty.difficulty import (
-    Difficulty,
-)
+from fewfit.models.uncertainty.difficulty import Difficulty
 from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, Limits, LinearLimits
-from fewfit.models.uncertainty.views import Projection
+from fewfit.models.uncertainty.views import View
 
 
 def lower_region(program: Program, region: Region) -> Function:
@@ -64,12 +55,12 @@ def _limits(program: Program, limits: Limits, inputs: int) -> Function:
     return f.returns(f.let("within", holds))
 
 
-def _view(program: Program, view: Projection) -> Function:
+def _view(program: Program, view: View) -> Function:
     f = program.function("covered", "Whether a training row is near, in a projection onto a few directions.")
     squared = squared_distances(f, f.parameter("u", len(view.axes)), view)
     return f.returns(f.let("within", sqrt(f.each("nearest", squared.reduce("min"))) <= view.radius))
 
 
-def squared_distances(f: Function, u: Value, seen: Projection | Difficulty) -> Value:
+def squared_distances(f: Function, u: Value, seen: View | Difficulty) -> Value:
     point = f.let("point", u @ f.constant("axes", seen.axes))
     return f.each("squared", square(point.column() - f.constant("anchors", seen.anchors.T)).reduce("sum"))

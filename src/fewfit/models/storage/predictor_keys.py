@@ -29,7 +29,7 @@ from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, LinearLi
 from fewfit.models.uncertainty.region import Region
 from fewfit.models.uncertainty.scale import Scale
 from fewfit.models.uncertainty.shape import Shape
-from fewfit.models.uncertainty.views import Projection
+from fewfit.models.uncertainty.views import View
 
 
 def _written(expression: Expression, arrays: Arrays) -> list[Any]:
@@ -87,7 +87,7 @@ _ERRORS = Record(
     law=or_null(_LAW),
     trial=FLAG,
 ).beside(shape=_SHAPE)
-_VIEW = Record(Projection, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
+_VIEW = Record(View, axes=ARRAY, anchors=ARRAY, radius=NUMBER)
 _LIMITS = by_kind(
     category=Record(CategoryLimits, **array_keys("flags values columns floors ceilings")),
     linear=Record(LinearLimits, **array_keys("weights ceilings")),

@@ -7,20 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln
 
 from fewfit._utils.arrays import Array, Indices
 from fewfit.data.statements.constraints import Constraint
-from fewfit.models.uncertainty.margins import margins
 
-# Both are choices.
-_FALSE_LIMIT_CHANCE = 0.02  # that a category which was assigned at random gets any limit
-_ROUNDED_SUM = 0.01  # an equality's slack, as a share of its left side's range: thirds may be written as 33
+# A choice: an equality's slack, as a share of its left side's range. Thirds may be written as 33.
+_ROUNDED_SUM = 0.01
 
 
 @dataclass(frozen=True)
 class CategoryLimits:
-    """The narrower range of a numeric input within one category.
+    """The narrower range of a numeric input within one category. Only files of 0.3.0 have these.
 
     One entry for each limit: where z[flag] equals `value`, z[column] lies between floor and ceiling.
     """
@@ -30,38 +27,6 @@ class CategoryLimits:
     columns: Indices
     floors: Array
     ceilings: Array
-
-    @classmethod
-    def fit(
-        cls, Z: Array, categories: tuple[tuple[int, ...], ...], blocks: Indices, spread: Array
-    ) -> "CategoryLimits | None":
-        """A category gets the same margins around its own rows as the table gets around all."""
-        numbers = np.delete(np.arange(Z.shape[1]), [flag for flags in categories for flag in flags])
-        # One flag stands for two categories.
-        levels = [
-            (flag, value)
-            for flags in categories
-            for flag in flags
-            for value in ((1, 0) if len(flags) == 1 else (1,))
-        ]
-        ordered, found = np.sort(Z[:, numbers], axis=0), []
-        for flag, value in levels if len(numbers) else ():
-            if (rows := Z[:, flag] == value).sum() < 2:
-                continue
-            own = Z[rows][:, numbers]
-            low, high = own.min(axis=0), own.max(axis=0)
-            spanned = [
-                x.searchsorted(b, "right") - x.searchsorted(a)
-                for x, a, b in zip(ordered.T, low, high, strict=True)
-            ]
-            chance = _chance_of_span(np.array(spanned), len(own), len(Z))
-            if (narrow := chance < _FALSE_LIMIT_CHANCE / len(numbers)).any():
-                columns = numbers[narrow]
-                below, above = margins(own[:, narrow], blocks[rows], spread[columns])
-                rounding = 1e-9 * spread[columns]
-                ends = low[narrow] - below - rounding, high[narrow] + above + rounding
-                found.append(np.broadcast_arrays(flag, float(value), columns, *ends))
-        return cls(*map(np.concatenate, zip(*found, strict=True))) if found else None
 
     def excess(self, Z: Array, U: Array) -> Array:
         numbers = Z[:, self.columns]
@@ -117,14 +82,3 @@ class Diagonals:
 
 
 Limits = CategoryLimits | LinearLimits | Diagonals
-
-
-def _chance_of_span(spanned: Indices, drawn: int, rows: int) -> Array:
-    """The chance that rows drawn at random lie within so many consecutive rows, in an input's order.
-
-    With w spanned, k drawn and n rows, it is C(w, k)·(1 + (n − w)·k / w) / C(n, k).
-    """
-    inside = (
-        gammaln(spanned + 1) - gammaln(spanned - drawn + 1) - gammaln(rows + 1) + gammaln(rows - drawn + 1)
-    )
-    return np.exp(inside) * (1 + (rows - spanned) * drawn / spanned)

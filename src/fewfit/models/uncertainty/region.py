@@ -1,12 +1,10 @@
 """The region that the training rows cover.
 
-A row outside it is an extrapolation. A row is inside when each input is within its limits, the row is near a
-training row in every view (a projection of the inputs), and it is within any further `limits`:
+A row outside it is an extrapolation. A row is inside when each input is within its limits, the row is near an
+anchor in every view, and it is within any further `limits`:
 
     floor ≤ z ≤ ceiling,  and for each view  min ‖u·axes − anchor‖ ≤ radius
     u = (z − centre) / spread,  or on a log scale  log(1 + bend·(z − centre) / spread) / bend
-
-Each limit and radius is set from rows that were left out, so that few ordinary new rows fall outside.
 """
 
 from dataclasses import dataclass, replace
@@ -15,14 +13,12 @@ import numpy as np
 
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data import Splitter
-from fewfit.data.patterns import labels, logged
+from fewfit.data.patterns import logged
 from fewfit.data.structure import Structure
-from fewfit.models.uncertainty.geometry import nearest, periods, spreads
-from fewfit.models.uncertainty.limits import CategoryLimits, Diagonals, Limits
+from fewfit.models.uncertainty.geometry import nearest, spreads
+from fewfit.models.uncertainty.limits import Diagonals, Limits
 from fewfit.models.uncertainty.margins import margins
-from fewfit.models.uncertainty.views import VIEW_FOLDS, Projection, ball_view, fit_views
-
-_MAX_ROWS = 3000  # from which the views are fitted; bounds the time
+from fewfit.models.uncertainty.views import FOLDS, View, ball, near_rows
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,7 @@ class Region:
     ceiling: Array
     centre: Array
     spread: Array
-    views: tuple[Projection, ...]
+    views: tuple[View, ...]
     limits: tuple[Limits, ...] = ()
     bend: Array | None = None  # 0 for an input that is not on a log scale
 
@@ -54,19 +50,13 @@ class Region:
         Z = Z * is_seen
         low, high = Z.min(axis=0), Z.max(axis=0)
         centre, spread = Z.mean(axis=0), spreads(Z)
-        # A repeated row tells nothing of how far away a new setting lies.
-        distinct = np.random.default_rng(0).permutation(np.unique(labels(Z), return_index=True)[1])
-        blocks = _blocks(len(Z), structure.ordered, groups)
-        below, above = margins(Z[distinct], blocks[distinct], spread)
-        rounding = 1e-9 * (high - low) + 1e-13 * np.abs(centre)
-        views: tuple[Projection, ...] = ()
-        if not lean:
-            sample = distinct[:_MAX_ROWS]
-            views = fit_views(Z[sample], Splitter(blocks).take(sample), centre, spread)
-            views += ball_view(Z, centre, spread) if structure.design == "balanced" else ()
-        views = tuple(replace(view, axes=view.axes * is_seen[:, None]) for view in views)
-        factors = tuple(flags for flags in structure.categories if flags[0] not in structure.blocks)
-        by_category = None if lean else CategoryLimits.fit(given * is_seen, factors, blocks, spreads(given))
+        # If one of only a few groups were left out, the region would grow over everything between them.
+        groups = groups if groups is not None and len(np.unique(groups)) >= FOLDS else None
+        splitter = Splitter.of(Z, groups, structure.ordered)
+        below, above = margins(Z, splitter) + 1e-9 * (high - low) + 1e-13 * np.abs(centre)
+        views = [] if lean else [near_rows(Z, splitter, centre, spread)]
+        if structure.design == "balanced" and not lean:
+            views += ball(Z, centre, spread)
 
         def unlogged(values: Array) -> Array:
             return np.exp(values, where=is_logged, out=values.copy())
@@ -74,12 +64,11 @@ class Region:
         return cls(
             low=given.min(axis=0),
             high=given.max(axis=0),
-            floor=unlogged(low - below - rounding),
-            ceiling=unlogged(np.where(is_seen, high + above + rounding, 1)),
+            floor=unlogged(low - below),
+            ceiling=unlogged(np.where(is_seen, high + above, 1)),
             centre=unlogged(centre),
             spread=spread * unlogged(np.where(is_logged, centre, 1)),
-            views=views,
-            limits=(by_category,) if by_category else (),
+            views=tuple(replace(view, axes=view.axes * is_seen[:, None]) for view in views),
             bend=spread * is_logged if is_logged.any() else None,
         )
 
@@ -88,7 +77,7 @@ class Region:
         return next((each for each in self.limits if isinstance(each, Diagonals)), None)
 
     def scaled(self, Z: Array) -> Array:
-        """In the region's own units, u."""
+        """Convert rows to the region's own units, u."""
         U = (Z - self.centre) / self.spread
         if self.bend is not None:
             bent = self.bend != 0
@@ -100,7 +89,7 @@ class Region:
         return np.asarray(np.c_[self.floor <= Z, self.ceiling >= Z, self.distances(Z) <= share].all(axis=1))
 
     def distances(self, Z: Array) -> Array:
-        """Rows × views: the distance to the nearest training row, as a share of the view's radius.
+        """Rows × views: the distance to the nearest anchor, as a share of the view's radius.
 
         Each of the further limits adds a column, which is 0 within it and over 1 outside.
         """
@@ -108,13 +97,3 @@ class Region:
         found = [nearest(U @ view.axes, view.anchors) / view.radius for view in self.views]
         found += [(excess > 0) * (2 + excess) for excess in (each.excess(Z, U) for each in self.limits)]
         return np.column_stack([U[:, :0], *found])
-
-
-def _blocks(rows: int, ordered: bool, groups: Indices | None) -> Indices:
-    """Rows that are left out together, since neighbours in time and rows of one group lie close."""
-    if ordered:
-        return periods(rows, VIEW_FOLDS)
-    # If one of only a few groups were left out, the region would grow over everything between them.
-    if groups is not None and len(np.unique(groups)) >= VIEW_FOLDS:
-        return groups
-    return np.arange(rows)
