@@ -10,7 +10,7 @@ from babel.messages.extract import extract_from_dir
 
 import fewfit
 from fewfit.app.state import typed
-from fewfit.app.state.checklist import confirm, entries, give_role, set_category
+from fewfit.app.state.checklist import checklist_rows, confirm, give_role, set_category
 from fewfit.app.state.roles import choose
 from fewfit.app.state.stored import FlagChoice, Roles, Term, Training
 from fewfit.app.wording import CONTROLS, as_control
@@ -31,9 +31,8 @@ def test_no_message_names_a_flag_an_output_file_or_a_keyword():
         directory_filter=lambda folder: True,
         keywords=dict.fromkeys(["_", "Message", "InputError", "note"]),
     )
-    templates = {
-        text for file, _, text, _, _ in found if not file.startswith("cli") and not OUT_OF_REACH.search(text)
-    }
+    is_help = re.compile(r"cli|(api.)?options").match
+    templates = {text for file, _, text, _, _ in found if not is_help(file) and not OUT_OF_REACH.search(text)}
     assert len(templates) > 500
     named = {keyword for text in templates for keyword in re.findall(r"\{setting\.(\w+)", text)}
     assert named <= set(CONTROLS)
@@ -47,7 +46,7 @@ def test_no_message_names_a_flag_an_output_file_or_a_keyword():
 
 
 def checklist(work):
-    return {entry.name: entry for entry in entries(work.state.roles, work.source())}
+    return {entry.name: entry for entry in checklist_rows(work.state.roles, work.source())}
 
 
 def give(work, **roles):

@@ -33,8 +33,7 @@ def earlier(tmp_path):
     return tmp_path / "out"
 
 
-def test_a_saved_study_has_every_file_and_strict_json(trials, tmp_path, monkeypatch):
-    monkeypatch.setattr("fewfit.report.painter.paint", lambda figure, path: None)  # tests/report has PNGs
+def test_a_saved_study_has_every_file_and_strict_json(trials, tmp_path):
     trials["strength"] -= 13  # crosses zero, so MAPE is undefined
     study = compare(trials, models="rbf", folds=2, holdout=0.1, jobs=1, out=tmp_path)
     assert set(contents(tmp_path)) >= {
@@ -136,7 +135,7 @@ def test_a_scanners_brief_lock_on_each_file_fails_no_run(earlier, monkeypatch):
 
 
 def test_a_failure_while_writing_leaves_nothing(trials, tmp_path, monkeypatch):
-    monkeypatch.setattr("fewfit.output.files.write_report", lambda study, path: 1 / 0)
+    monkeypatch.setattr("fewfit.output.files.write_report", lambda *arguments: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         compare(trials, models="ridge", folds=2, jobs=1, out=tmp_path / "out")
     assert list(tmp_path.iterdir()) == []

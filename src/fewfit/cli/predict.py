@@ -12,10 +12,10 @@ from fewfit.cli.command import option, subcommand
 from fewfit.cli.options import (
     PATH,
     level_option,
-    limit_options,
     reading_options,
     table_out_option,
     tolerance_option,
+    weights_option,
 )
 from fewfit.cli.terminal import deliver, refuse_overwriting, show_table, tell
 from fewfit.messages import InputError, Message
@@ -28,9 +28,13 @@ _MOST_ON_SCREEN = 1000  # rows: more are printed as CSV, which is much faster
 @click.argument("model", type=PATH)
 @click.argument("data", type=PATH)
 @level_option
-@limit_options
+@option(
+    "--above VALUE",
+    Message("Add the chance of being above this limit. With several responses, write RESPONSE=VALUE."),
+)
+@option("--below VALUE", Message("Like {setting.above}, for a lower limit."))
 @tolerance_option
-@option("--explain", Message("Add how much each input contributes to each prediction."))
+@option("--explain", Message("Add how much each input contributes to each prediction, for up to 2,000 rows."))
 @option(
     "--solve-for COL",
     Message("Inverse prediction: find this input from measured responses, as in a calibration."),
@@ -39,6 +43,7 @@ _MOST_ON_SCREEN = 1000  # rows: more are printed as CSV, which is much faster
     "--replicates COL",
     Message("With --solve-for, average the readings that have the same label in this column."),
 )
+@weights_option
 @table_out_option
 @reading_options
 def command(
@@ -49,6 +54,7 @@ def command(
     explain: bool,
     solve_for: str | None,
     replicates: str | None,
+    weights: Path | None,
     out: Path | None,
     reading: dict[str, Any],
     **limits: str | None,
@@ -64,7 +70,7 @@ def command(
     from fewfit.report.predictions import column_texts, with_percentages
 
     refuse_overwriting(out, model, data)
-    fitted = fewfit.load(model)
+    fitted = fewfit.load(model, weights=weights)
     cells = read_cells(data, every_row=isinstance(fitted, Model), **reading)  # a history is read as a log
     tell(*cells.notes)
     asked = {side: _limit(text, fitted) for side, text in limits.items()}
@@ -97,6 +103,6 @@ def command(
 
 
 def _limit(text: str | None, model: Any) -> Any:
-    """With several responses, it is written as NAME=VALUE."""
+    """Read a limit, which is written NAME=VALUE if there are several responses."""
     name, _, value = (text or "").replace("＝", "=").rpartition("=")
     return {name: value} if name and len(model.schema.targets) > 1 else value or None

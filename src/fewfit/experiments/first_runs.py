@@ -1,4 +1,4 @@
-"""`fewfit.design`"""
+"""Plans the first runs of a study: `fewfit.design`."""
 
 import math
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fewfit._utils.arguments import checked
 from fewfit._utils.arrays import Array
 from fewfit.data import Schema
 from fewfit.data.infer.draft import MIN_ROWS
@@ -33,6 +34,7 @@ _SHARES = (0, 0.5, 1)  # of a range, at which an orthogonal array sets it
 _CLASSICAL = {"box-behnken": (box_behnken, 3, 7), "composite": (composite, 2, 7)}
 
 
+@checked
 @working(Message("Planning the runs"))
 def design(
     input: Factors,
@@ -60,14 +62,15 @@ def design(
         An orthogonal array takes the levels of a list, such as [60, 70, 80], and three levels of a range.
     require : str or list of str
         Linear constraints, such as the sum of a mixture: "a + b + c = 100".
+    seed : int, default=0
+        The same seed gives the same runs, in the same order.
     out : path, optional
         An .xlsx or .csv file to write. A workbook remembers the plan, as the frame does in its `attrs`.
     """
     require = [require] if isinstance(require, str) else require
     inputs, space, listed = read_factors(input, require, lists_are_levels=kind == "orthogonal")
-    responses = [name.strip() for name in ([response] if isinstance(response, str) else response)] or [
-        "result"
-    ]
+    responses = [response] if isinstance(response, str) else response
+    responses = [name.strip() for name in responses] or ["result"]
     names = [*(column.name for column in inputs), *responses]
     if "" in names or len(set(map(name_key, names))) < len(names):
         raise InputError("Every input and response needs a name of its own.")
@@ -145,10 +148,8 @@ def _orthogonal(space: Space, listed: list[Array], runs: int | None) -> Array:
             most=MOST_ARRAY_RUNS,
             counts=counts,
         )
-    if not (
-        fitting := [each for each in arrays if len(each) == runs]
-        or [each for each in arrays if (runs or 0) % len(each) == 0]
-    ):
+    exact = [each for each in arrays if len(each) == runs]
+    if not (fitting := exact or [each for each in arrays if (runs or 0) % len(each) == 0]):
         raise InputError(
             "For these factors, {setting.runs} must be one of these, or a multiple: {sizes}.",
             sizes=sorted(set(map(len, arrays))),

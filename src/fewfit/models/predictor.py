@@ -83,13 +83,19 @@ class Predictor:
         found = found.moved(np.where(self.network.is_defined(Z), found.prediction, np.nan))
         return replace(found, swing=self.swing(X))
 
+    def is_defined(self, X: Array) -> Flags:
+        """Flag the rows that have a prediction. For the others, `point` gives only a stand-in."""
+        if not self.network.formula:
+            return np.ones(len(X), bool)
+        return self.network.is_defined(self.encoder.transform(X))
+
     def swing(self, X: Array) -> Array | float:
         if self.swings is None:
             return 0.0
         return np.sqrt(((self.unseen(X) | np.isnan(X)) * self.swings**2).sum(axis=1))
 
     def in_range(self, X: Array) -> Flags:
-        """Inside the region, with no unseen category, and with every input that was seldom missing."""
+        """Flag the rows in the region that have no unseen category, and lack no usual input."""
         guessed = (self.unseen(X) | (np.isnan(X) & self.ranges.complete)).any(axis=1)
         Z = self.encoder.transform(X)
         return self.region.contains(Z) & self.network.is_defined(Z) & ~guessed

@@ -7,6 +7,7 @@ import numpy as np
 from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit.data.patterns import fingerprints
 from fewfit.models.predictor import Predictor
+from fewfit.models.shapley import shapley
 from fewfit.models.uncertainty import noise
 from fewfit.models.verdict import Verdict
 
@@ -34,11 +35,11 @@ class Observed:
 
     @property
     def fingerprints(self) -> Array:
-        """Of all training rows."""
+        """The fingerprints of all training rows."""
         return fingerprints(np.c_[self.X, self.y]) if self.learned is None else self.learned
 
     def includes(self, X: Array, y: Array) -> Flags:
-        """Which of these rows were in the training table."""
+        """Tell which of these rows were in the training table."""
         return np.isin(fingerprints(np.c_[X, y]), self.fingerprints)
 
     def without(self, left_out: Indices) -> "Observed":
@@ -82,3 +83,8 @@ class Response:
     observed: Observed
     verdict: Verdict
     band: BandTuning = BandTuning()
+
+    def contributions(self, X: Array) -> tuple[Array, float]:
+        """Give rows × inputs, and the baseline. A row that has no prediction has no contributions."""
+        found, baseline = shapley(self.predictor.point, X, self.observed.X)
+        return np.where(self.predictor.is_defined(X)[:, None], found, np.nan), baseline

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.display import Displayed
 from fewfit._utils.formatting import some
 from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.predictor import Prediction, Predictor
-from fewfit.models.steps import chronos
 from fewfit.monitoring.event_finding import EventFinding
 from fewfit.monitoring.finding import Finding
 from fewfit.reading.cells import name_key
@@ -36,7 +36,7 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Checkup:
+class Checkup(Displayed):
     """The result of `check`. `holds` is False if any response calls for a refit."""
 
     model: str
@@ -45,9 +45,6 @@ class Checkup:
     moved: tuple[Move, ...]
     notes: tuple[Message, ...]
     unchecked: tuple[str, ...]  # responses with too few new values
-
-    def __repr__(self) -> str:
-        return f"{self.sentence}\n{self.figures}"
 
     @property
     def holds(self) -> bool:
@@ -169,13 +166,13 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
     elif len(origins):
         is_old = series.overlap(model.learned)[series.find(origins, ahead)]
         origins, learned = origins[~is_old], int(is_old.sum())
-    origins = origins[-(chronos.MOST_ORIGINS if model.chronos else _MOST_ORIGINS) :]
+    origins = origins[-(model.pretrained.most_origins if model.pretrained else _MOST_ORIGINS) :]
     if not len(origins):
         return _Scored([], [], learned)
     X, targets = step.gather(series, origins), series.find(origins, ahead)
     if ahead:
         (predicted,) = model.predict_from(series, origins, [model.horizon])
-        unwidened = replace(model, adaptation=None, chronos=None)
+        unwidened = replace(model, adaptation=None, pretrained=None)
         expected = unwidened.distributions(series, origins, [model.horizon])[0][0].moved(predicted.prediction)
     else:
         expected = step.predictor.distribution(X)
@@ -187,7 +184,7 @@ def _of_series(model: Forecaster, raw: RawTable) -> _Scored:
 
 
 def _moves(predictor: Predictor, X: Array, names: list[str]) -> list[Move]:
-    """The largest shift first. `names` has a name for each column of X."""
+    """Find the inputs that have moved, the furthest first. `names` has a name for each column of X."""
     Z, region, source = predictor.encoder.transform(X), predictor.region, predictor.encoder.source
     shifts = region.scaled(Z).mean(axis=0)
     outside = ((region.floor > Z) | (region.ceiling < Z) | predictor.unseen(X)[:, source]).mean(axis=0)

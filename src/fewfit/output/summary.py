@@ -1,4 +1,4 @@
-"""results.json"""
+"""The content of results.json."""
 
 import json
 import math
@@ -64,7 +64,7 @@ def summary(study: Study) -> dict[str, Any]:
 
 
 def _verdict(study: Study) -> dict[str, Any]:
-    """With several responses, the worst."""
+    """Give the verdict, which for several responses is the worst one's."""
     found = {name: getattr(study.verdict, name) for name in ("grade", "status", "summary", "reasons")}
     return found | {"questions": list(map(_question, study.verdict.questions))}
 
@@ -157,7 +157,7 @@ def _with_mistyped(data: Dataset, result: Result) -> dict[str, float]:
 
 def _encoded_inputs(study: Study, result: Result) -> dict[str, list[str]]:
     """A history gives columns by their positions among these."""
-    if not result.predictor or study.evaluation.problem.lagged:
+    if not (result.predictor and study.evaluation.problem.has_plain_inputs):
         return {}
     return {"inputs": result.predictor.encoder.names(study.dataset.schema.inputs)}
 

@@ -1,4 +1,4 @@
-"""From a file to its cells. The format is recognised by content, since extensions are often wrong."""
+"""Reads a file's cells. The format is recognised by content, since extensions are often wrong."""
 
 import os
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from fewfit._utils.arguments import checked
 from fewfit.messages import InputError, Message, Setting
 from fewfit.reading.dates import ORDERS
 from fewfit.reading.layout import find_table, turned
@@ -19,6 +20,7 @@ from fewfit.reading.text import read_text
 from fewfit.runtime import collecting_notes, working
 
 
+@checked
 def read_cells(
     path: str | os.PathLike[str],
     *,
@@ -31,7 +33,7 @@ def read_cells(
     transpose: bool = False,
     every_row: bool = False,
 ) -> RawTable:
-    """From text, a workbook, a MATLAB file or Parquet. `read_table` explains the options."""
+    """Read text, a workbook, a MATLAB file or Parquet. `read_table` explains the options."""
     for option, value, allowed in (("decimal", decimal, (".", ",")), ("date_order", date_order, ORDERS)):
         if value is not None and value not in allowed:
             raise InputError(

@@ -67,7 +67,7 @@ def _dots(axes: Axes, x: Array, y: Array, sides: Indices, along_x: bool = False,
 
 
 def _diamonds(axes: Axes, study: Study, x: ArrayLike, y: ArrayLike, size: float) -> None:
-    """Rows of the holdout or the test table."""
+    """Mark the rows of the holdout or the test table."""
     axes.plot(x, y, "D", color=ORANGE, mec="w", mew=0.4, ms=size, label=study.plan.settings.holdout_title)
 
 
@@ -106,7 +106,7 @@ def leaderboard(study: Study) -> Chart:
 
 
 def predicted_against_actual(study: Study) -> Chart:
-    target = study.dataset.schema.target
+    target = study.dataset.schema.label
 
     def draw() -> Figure:
         figure, (axes,) = panels(NARROW, 3.2)
@@ -220,7 +220,7 @@ def residuals(step: Evaluation) -> Chart:
         scatter.axhline(0, color=INK, lw=0.7, ls="--")
         _dots(scatter, predicted, step.actual[shown] - step.scale.apply(predicted), sides)
         drawing.log_along(scatter, "" if step.scale.is_plain else "x")
-        label(scatter, _("Predicted {target}", target=data.schema.target), error_label(step))
+        label(scatter, _("Predicted {target}", target=data.schema.label), error_label(step))
         errors = _tested(step.saved.errors[data.limit_sides == 0])
         counts, edges = np.histogram(errors, int(np.clip(1.5 * len(errors) ** 0.5, 5, 50)))
         histogram.stairs(counts, edges, fill=True, color=SKY)
@@ -239,7 +239,7 @@ def residuals(step: Evaluation) -> Chart:
 
 
 def autocorrelation(step: Evaluation, figures: dict[str, Any]) -> Chart | None:
-    """`figures` are those of the check of the residuals."""
+    """Draw the errors over time. `figures` are those of the check of the residuals."""
     if not (correlations := figures.get("autocorrelation")):
         return None
     data = step.problem.dataset

@@ -11,7 +11,7 @@ from fewfit._utils.arrays import Array, Indices, evenly
 from fewfit.data import Column
 from fewfit.data.time.clock import Clock
 from fewfit.data.time.series import Series
-from fewfit.estimators.catalog import LINEAR
+from fewfit.estimators.catalog import LINEAR, PERSISTENCE, SEASONAL
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
 from fewfit.models import Forecaster
@@ -21,7 +21,6 @@ from fewfit.report import drawing
 from fewfit.report.drawing import Chart, label, legend, panels
 from fewfit.report.row_axis import dates_along, hours_along, with_breaks
 from fewfit.report.style import BLUE, GREY, INK, ORANGE, PALE, WIDE
-from fewfit.study.checks import PERSISTENCE, SEASONAL
 
 _PEACH = "#f6d5bd"
 _MOST_POINTS = 2500  # in one line
@@ -30,7 +29,7 @@ _RECENT_ESTIMATES = 300  # that are drawn for a soft sensor
 
 
 def _positions(axes: Axes, series: Series, clock: Clock | None, horizon: int, stride: int) -> np.ndarray:
-    """Where each row of the history and then each step stands on the x axis, which this labels."""
+    """Label the x axis, and place each row of the history and then each step on it."""
     if clock is None or series.times is None:
         label(axes, _("Rows after the last measured one"))
         drawing.count_along(axes)
@@ -62,7 +61,7 @@ def _draw_history(axes: Axes, x: np.ndarray, y: Array) -> None:
 def _draw_steps(
     axes: Axes, x: np.ndarray, last: float, steps: pd.DataFrame, level: float, dots: bool
 ) -> None:
-    """`x` starts at the last measured row, whose value is `last`."""
+    """Draw the forecast from the last measured row, whose value is `last`."""
     middle, lower, upper = np.vstack([[last] * 3, steps[["prediction", "lower", "upper"]]]).T
     axes.axvline(x[0], color=GREY, lw=0.7, ls=":")
     marker = "o" if dots and len(x) <= 30 else ""

@@ -1,4 +1,4 @@
-"""What the scores of a number and of a chance are called, and how they are written."""
+"""The names and formats of the scores of a number and of a chance."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ class Measure:
             return cls(
                 titles,
                 _("deviance"),
-                _("Deviance of {target}", target=target),
+                _("Deviance of {target}", target=study.dataset.schema.label),
                 2,
                 study.dataset.schema.targets[0],
             )

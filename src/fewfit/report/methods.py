@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from fewfit._utils.formatting import some
-from fewfit.estimators.catalog import FORECASTERS
+from fewfit.estimators.catalog import FORECASTERS, make_estimator
 from fewfit.estimators.references import (
     BOX_COX,
-    CHRONOS,
     CONFORMAL_PREDICTION,
     CORRECTED_T_TEST,
     SHAPLEY_VALUES,
@@ -47,15 +46,7 @@ def _sentences(study: Study) -> list[str]:
             _("The intervals were scaled by the size of recent errors {ref}.", ref=VOLATILITY_UPDATING)
         )
     for name in FORECASTERS.keys() & study.models.keys():
-        sentences.append(
-            _(
-                "{name} also blended in the pretrained Chronos-2 {ref}, revision {revision}, with a weight "
-                "set on earlier periods.",
-                name=name,
-                ref=CHRONOS,
-                revision=study.models[name].chronos.revision[:12],
-            )
-        )
+        sentences.append(str(make_estimator(name).method(name, study.models[name].pretrained)))
     if study.plan.repeats:
         sentences.append(how_repeated(study))
         sentences.append(
@@ -133,7 +124,7 @@ def _comparison(study: Study) -> Iterator[str]:
 
 def _data(study: Study) -> str:
     values = {
-        "target": study.plan.dataset.schema.title,
+        "target": study.plan.dataset.schema.label,
         "rows": len(study.plan.dataset.y),
         "version": study.plan.origin.versions["fewfit"],
         "seed": study.plan.settings.seed,
@@ -153,7 +144,7 @@ def _data(study: Study) -> str:
 
 
 def _results(study: Study) -> Iterator[str]:
-    """How they were learned, if not as exact numbers on a plain scale."""
+    """Say how the responses were learned, if not as exact numbers on a plain scale."""
     for each in () if isinstance(study, Forecast) else study.each():
         data, predictor = each.dataset, each.saved.predictor
         if data.is_event:
@@ -191,7 +182,7 @@ def methods_section(study: Study) -> Section:
 
 
 def _cross_validation(study: Study) -> str:
-    """From the splits themselves, and not from what was asked for."""
+    """Describe the splits themselves, and not what was asked for."""
     data, folds, blocks = study.dataset, len(study.splits), study.dataset.splitter.blocks
     is_one_out = all(len(set(blocks[test])) == 1 for _train, test in study.splits)
     has_repeats = blocks.max() + 1 < len(blocks)

@@ -9,7 +9,7 @@ from fewfit.messages import _
 from fewfit.report import effect_charts, surface_charts
 from fewfit.report.content import Block, Command, Folded, Grid, Section, section
 from fewfit.report.surface_tables import Surface, Titled
-from fewfit.study.checks import LEAST_EXPLAINED
+from fewfit.study.checks.accuracy import LEAST_EXPLAINED
 from fewfit.study.results import Study
 
 _MOST_OPEN_ROWS = 40  # a longer table is folded away
@@ -95,7 +95,7 @@ def _remarks(study: Study, surface: Surface) -> list[str]:
 
 
 def disagreement(study: Study) -> str:
-    """Why the verdict tells another story than the predicted R², if it does."""
+    """Say why the verdict tells another story than the predicted R², if it does."""
     surface = Surface.of(study)
     if not surface or (predicted := surface.printout.statistics.predicted_r2) is None:
         return ""

@@ -10,11 +10,11 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.tri import Triangulation
 
 from fewfit._utils.arrays import Array, evenly
-from fewfit._utils.formatting import cell_text, number, some
+from fewfit._utils.formatting import cell_text, number
 from fewfit.data import Column
 from fewfit.messages import _
 from fewfit.report.drawing import Chart, panels, percent_label, shorten
-from fewfit.report.explanation import HEIGHTS
+from fewfit.report.explanation import HEIGHTS, label_lines, with_held
 from fewfit.report.style import GREY, INK, NARROW, ORANGE, SILVER, WIDE
 from fewfit.report.surface_tables import Surface
 from fewfit.study.results import Study
@@ -41,13 +41,7 @@ def _held(surface: Surface, caption: str, shown: list[int]) -> str:
         for at, x in enumerate(surface.centre)
         if at not in shown and not np.isnan(x)
     ]
-    if not settings:
-        return caption
-    return _(
-        "{caption} Inputs that are not on an axis are fixed at: {settings}.",
-        caption=caption,
-        settings=some(settings, 10),
-    )
+    return with_held(caption, settings)
 
 
 def surface_plot(study: Study, surface: Surface) -> Chart | None:
@@ -86,7 +80,7 @@ def surface_plot(study: Study, surface: Surface) -> Chart | None:
                 depthshade=False,
                 zorder=3,
             )
-        names = [*(surface.schema.names[at] for at in pair), surface.schema.target]
+        names = [*(surface.schema.names[at] for at in pair), surface.schema.label]
         for axis, name, logged in zip(
             (axes.xaxis, axes.yaxis, axes.zaxis), names, [*is_logged, False], strict=True
         ):
@@ -103,13 +97,13 @@ def surface_plot(study: Study, surface: Surface) -> Chart | None:
     caption = _(
         "The surface is the fitted “{target}”. Each dot is a run, and its distance from the surface is its "
         "residual. Filled dots lie above the surface, and open dots below it.",
-        target=surface.schema.target,
+        target=surface.schema.label,
     )
     return Chart("surface", _("The surface and the runs"), _held(surface, caption, pair), draw)
 
 
 def ternary(study: Study, surface: Surface) -> Chart | None:
-    """Over three parts, with a triangle for each level of the category that matters most."""
+    """Draw contours over three parts, in a triangle for each level of the category that matters most."""
     if len(parts := sorted(_strongest(surface, "part")[:3])) < 3:
         return None
     data, category = study.dataset, _strongest(surface, "category")[:1]
@@ -165,7 +159,7 @@ def ternary(study: Study, surface: Surface) -> Chart | None:
     caption = _(
         "The lines show the fitted “{target}” over the mixture. The dots are the runs, and grey areas are "
         "out of range.",
-        target=surface.schema.target,
+        target=surface.schema.label,
     )
     return Chart("ternary", _("Contours of the mixture"), _held(surface, caption, parts + category), draw)
 
@@ -177,9 +171,7 @@ def _draw_triangle(
     if not in_range.all():
         axes.tricontourf(mesh, ~in_range, [0.5, 1.5], colors=[SILVER], alpha=0.9)
     lines = axes.tricontour(mesh, heights, levels, colors=INK, linewidths=0.4, linestyles="-")
-    axes.clabel(
-        lines, fontsize=7, fmt={level: number(target.shown(level), 6, zeros=False) for level in lines.levels}
-    )
+    label_lines(axes, lines, target)
     axes.fill(*_CORNERS.T, fill=False, edgecolor=INK, lw=0.8, clip_on=False)
     axes.set_aspect("equal")
     axes.set_axis_off()

@@ -19,7 +19,7 @@ _HEIGHT = 2.3  # inches
 
 
 def history(study: Study, key: str) -> dict[str, Any]:
-    """That of the run's first entry whose final fit recorded this."""
+    """Return the history of the run's first model whose final fit recorded this key."""
     records = (study.results[name].history for name in study.plan.settings.entries if name in study.results)
     return next((record for record in records if record.get(key)), {})
 
@@ -49,7 +49,7 @@ def blend(study: Study) -> Chart | None:
         label(axes, _("Weight in the blend (%)"))
         return figure
 
-    if study.evaluation.problem.step:
+    if study.evaluation.problem.kind == "forecast":
         caption = _(
             "The other models build on this linear forecast, which is shown for the last step. It is a "
             "weighted average of persistence and of ridge regressions. For example, lags-3-2 uses 3 lags of "

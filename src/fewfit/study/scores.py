@@ -70,10 +70,10 @@ def variation(data: Dataset, scale: Scale) -> Array:
 
 
 def _latent(errors: Array, sides: Indices) -> Array:
-    """By expectation and maximisation of their mean square."""
+    """Estimate the errors at limits, by expectation and maximisation of their mean square."""
     found, is_limit, deviation = errors.copy(), sides != 0, rms(errors)
     for _ in range(_MOST_ROUNDS):
-        margins = (sides * errors)[is_limit] / (deviation + 1e-300)
+        margins = np.maximum((sides * errors)[is_limit] / (deviation + 1e-300), -30)
         found[is_limit] = sides[is_limit] * deviation * np.sqrt(1 + margins * mean_beyond(margins))
         if math.isclose(deviation, deviation := rms(found), rel_tol=1e-6):
             break
@@ -114,7 +114,7 @@ def paired_p_value(first: Array, second: Array, splitter: Splitter) -> float:
 
 
 def p_values_against_best(errors: Array, splitter: Splitter) -> list[float]:
-    """For each model's errors, the best first. No model is level with the best if a better one is not."""
+    """Test each model's errors against the first's. None is level with the best if a better one is not."""
     return np.minimum.accumulate([paired_p_value(each, errors[0], splitter) for each in errors]).tolist()
 
 

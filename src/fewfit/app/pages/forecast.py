@@ -62,7 +62,7 @@ async def show(view: View) -> None:
 def _history(source: PreparedTable, ahead: Ahead) -> History | Message:
     try:
         with collecting_notes(), naming_runs(source.table.runs):
-            stated = StatedLog(int(not ahead.present), **source.series_options() | ahead.sampling())
+            stated = StatedLog(horizon=int(not ahead.present), **source.series_options() | ahead.sampling())
             return make_history(source.table, stated)
     except InputError as error:
         return error.message
@@ -76,14 +76,6 @@ def _about(history: History) -> str:
         name=history.name,
         names=names,
     )
-    if history.clock:
-        return (
-            about
-            + " "
-            + _(
-                "According to “{name}”, one step is {step}.",
-                name=history.clock.column,
-                step=history.clock.label,
-            )
-        )
-    return about + " " + _("Each row is one step, oldest first.")
+    if not (clock := history.clock):
+        return about + " " + _("Each row is one step, oldest first.")
+    return about + " " + _("According to “{name}”, one step is {step}.", name=clock.column, step=clock.label)

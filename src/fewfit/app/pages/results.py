@@ -16,7 +16,7 @@ from fewfit.app.components.model_bar import show_model
 from fewfit.app.components.questions import show_open
 from fewfit.app.components.view import Area, View
 from fewfit.app.components.widgets import box, card, download, hint, notice
-from fewfit.app.state.outcome import Plain, Report, plain, report_of, with_alarm
+from fewfit.app.state.outcome import Plain, Report, figures_of, plain, report_of, with_alarm
 from fewfit.app.state.work import Offered, Work
 from fewfit.exporting.formats import FORMATS
 from fewfit.exporting.writing import export_bytes
@@ -56,7 +56,8 @@ async def show(view: View) -> None:
         show_opening(openings[name], name if len(openings) > 1 else "")
 
     async def draw_details() -> None:
-        if not own and isinstance(model, Model) and (blocks := saved_formula(model.only(shown["response"]))):
+        name = model.schema.responses[list(openings).index(shown["response"])]
+        if not own and isinstance(model, Model) and (blocks := saved_formula(model.only(name))):
             with card(_("Formulas")):
                 show_blocks(plain(blocks))
         if report:
@@ -69,13 +70,10 @@ async def show(view: View) -> None:
             areas = [Area(draw_verdict)]
         with box("stack side"), card(_("Download")):
             _show_downloads(view, model, offered, report)
-            view.link(
-                *(
-                    (_("Next: try other settings"), "what-if")
-                    if isinstance(model, Model)
-                    else (_("Next: give it newer history"), "predict")
-                )
-            )
+            if isinstance(model, Model):
+                view.link(_("Next: try other settings"), "what-if")
+            else:
+                view.link(_("Next: give it newer history"), "predict")
     areas.append(Area(draw_details))
     for area in areas:
         await area.refresh()
@@ -99,14 +97,14 @@ def _report(work: Work, offered: Offered, name: str) -> Report | None:
 
 
 def _openings(model: Model | Forecaster) -> dict[str, Opening]:
-    """From what the model's own file holds."""
+    """Make each response's opening from what the model's own file holds."""
     judged = (
         [(model.verdict, model.steps[-1].predictor)]
         if isinstance(model, Forecaster)
         else [(each.verdict, each.predictor) for each in model.responses]
     )
     return {
-        target.name: Opening(
+        str(target.label): Opening(
             verdict.grade,
             str(verdict.status),
             str(verdict.summary or ""),
@@ -145,7 +143,9 @@ def _show_downloads(view: View, model: Model | Forecaster, offered: Offered, rep
             prefix = other and f"{other}-"
             for name in (name for name in names if (report.output / name).exists()):
                 download(view, names[name], prefix + name, (report.output / name).read_bytes)
-            download(view, _("All files"), f"{prefix}fewfit-results.zip", partial(_zipped, report.output))
+            zipped = partial(_zipped, view.work, offered, report)
+            download(view, _("Figures"), f"{prefix}figures.zip", partial(zipped, only_figures=True))
+            download(view, _("All files"), f"{prefix}fewfit-results.zip", zipped)
     if other:
         notice(
             _(
@@ -172,8 +172,13 @@ def _model_file(model: Model | Forecaster, offered: Offered) -> bytes:
         return path.read_bytes()
 
 
-def _zipped(folder: Path) -> bytes:
+def _zipped(work: Work, offered: Offered, report: Report, only_figures: bool = False) -> bytes:
+    if work.job and not work.job.running:
+        work.job.wait()  # it may still be keeping the study, from which the PNGs are painted
     with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
-        for path in sorted(folder.rglob("*")):
-            archive.write(path, path.relative_to(folder))
+        for name, figure in figures_of(report, offered.path.parent).items():
+            archive.writestr(f"figures/{name}", figure)
+        for path in [] if only_figures else sorted(report.output.rglob("*")):
+            if path.parent.name != "figures":
+                archive.write(path, path.relative_to(report.output))
     return content.getvalue()

@@ -95,7 +95,7 @@ class EditedTable:
         return self._file.frame[own].tolist() if own else list(range(1, len(self._position) + 1))
 
     def number(self, run: int) -> int:
-        """It never changes, and is never given again, since people note results by it."""
+        """A run's number never changes, and is never given again, since people note results by it."""
         return self._numbers[self._position[run]] if run > 0 else max(self._numbers) - run
 
     @property
@@ -126,7 +126,7 @@ class EditedTable:
 
     @cached_property
     def table(self) -> Table:
-        """To learn from. It has the name and the rows of its download, and its notes name runs."""
+        """The table to learn from. It has the name and the rows of its download, and its notes name runs."""
         raw = self._file.raw
         rows = (3 if raw.units else 2) + np.arange(len(self.runs)) if self.is_changed else raw.rows
         runs = dict(zip(rows.tolist(), map(self.number, self.runs), strict=True))
@@ -150,7 +150,7 @@ class EditedTable:
 
     @property
     def stem(self) -> str:
-        """Of its downloads, which must not be taken for the user's own file."""
+        """The stem of its downloads, which must not be taken for the user's own file."""
         stem = Path(self._file.raw.name).stem
         return stem if stem.endswith("runs") else f"{stem}-runs"
 
@@ -163,7 +163,7 @@ class EditedTable:
 
     def _wrong_totals(self) -> Iterator[Query]:
         """Find the runs in which a part was typed, and whose mixture misses the file's total."""
-        inputs = [name for name in self._file.numeric_names if name not in self._responses]
+        inputs = sorted({*self._file.numeric_names} - {*self._responses}, key=self.names.index)
         if not self._entries.keys() & set(inputs) or not (
             mixture := find_mixture(_numbers(self._file, inputs))
         ):
@@ -181,9 +181,10 @@ class EditedTable:
                     sum=text(float(f"{total:.6g}")),
                     total=text(mixture.total),
                 )
-                yield Query(
-                    *typed[0], Message("Run {number}: {reason}", number=self.number(run), reason=reason), True
-                )
+                yield Query(*typed[0], self._of_run(run, reason), can_be_right=True)
+
+    def _of_run(self, run: int, reason: Message) -> Message:
+        return Message("Run {number}: {reason}", number=self.number(run), reason=reason)
 
     def _queries(self, name: str) -> Iterator[Query]:
         entries, in_file = self._entries[name], parse_numbers(self._file.frame[name]).values
@@ -214,8 +215,7 @@ class EditedTable:
                     high=high,
                 )
             if reason:
-                text = Message("Run {number}: {reason}", number=self.number(run), reason=reason)
-                yield Query(run, name, typed, text, can_be_right=not entry.problem, meant=meant)
+                yield Query(run, name, typed, self._of_run(run, reason), not entry.problem, meant)
 
     @property
     def confirmed(self) -> set[tuple[str, float]]:
@@ -229,7 +229,7 @@ class EditedTable:
 
     @cached_property
     def failures(self) -> dict[str, str]:
-        """For each column in which a run was marked as failed, the word for that."""
+        """The word for a failed run, by each column in which one was typed."""
         return {
             name: str(entry.cell)
             for name, entries in self._entries.items()

@@ -1,11 +1,11 @@
-"""From what was typed and picked to the options of fewfit's functions. A gap or a doubt is an InputError."""
+"""Turns what was typed and picked into fewfit's options. A gap or a doubt is an InputError."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fewfit._utils.formatting import Percentage, cell_text
-from fewfit.api.forecasting import FORECAST_MODELS
+from fewfit.api.options import FORECAST_MODELS
 from fewfit.app.state.stored import (
     ConditionForm,
     DesignForm,
@@ -20,9 +20,9 @@ from fewfit.data.schema import Column
 from fewfit.data.tables.formats import Format
 from fewfit.data.tables.percentages import has_percent_sign
 from fewfit.estimators.catalog import CORRECTED, FORECASTERS, FORMULA, MODELS, SURFACE, Entry, default_models
+from fewfit.estimators.formula.law import spelt
 from fewfit.messages import InputError, Message, _
 from fewfit.models import Model
-from fewfit.models.steps import chronos
 from fewfit.reading.cells import is_doubtful
 from fewfit.study.settings import Settings, parse_value
 
@@ -73,10 +73,13 @@ def whole(text: str, of: Message) -> int | None:
 
 
 def offered_models(kind: Kind, formulas: Formulas | None = None) -> dict[str, Entry]:
-    """Those that can be ticked. A formula runs because it was typed."""
+    """List the models that can be ticked. A formula runs because it was typed."""
     if kind == "forecast":
-        able = {name: entry for name, entry in MODELS.items() if entry.forecasts}
-        return able | FORECASTERS if chronos.is_installed() else able
+        return {
+            name: each
+            for name, each in (MODELS | FORECASTERS).items()
+            if each.forecasts and each.is_installed
+        }
     hidden = [FORMULA] if formulas and formulas.given else [FORMULA, CORRECTED]
     return {name: entry for name, entry in MODELS.items() if name not in hidden}
 
@@ -84,7 +87,7 @@ def offered_models(kind: Kind, formulas: Formulas | None = None) -> dict[str, En
 def chosen_models(
     training: Training, kind: Kind, designed: bool, formulas: Formulas | None = None
 ) -> list[str]:
-    """In the order of the catalog, after the one to save. `formula` stands for all that were typed."""
+    """List the one to save, then the rest in the catalog's order. `formula` stands for all that are typed."""
     own = [FORMULA] if kind == "train" and formulas and (formulas.given or formulas.find) else []
     usual = FORECAST_MODELS if kind == "forecast" else default_models(training.effort, designed)
     chosen = (["auto"] if own else usual) if training.models is None else training.models
@@ -97,17 +100,7 @@ def training_options(
 ) -> Question:
     if not (models := chosen_models(training, kind, designed, formulas)):
         raise InputError("Choose at least one model.")
-    params = {
-        model: given
-        for model in models
-        if (
-            given := {
-                name: parse_value(text.strip())
-                for name, text in training.params.get(model, {}).items()
-                if text.strip()
-            }
-        )
-    }
+    params = {model: given for model in models if (given := _parameters(training.params.get(model, {})))}
     if not 0 <= (holdout := optional(training.holdout, CONTROLS["holdout"]) or 0) <= 50:
         raise InputError("{setting.holdout} takes a share from 0 to 50%.")
     options: Question = {
@@ -138,20 +131,19 @@ def training_options(
     return options | ({"against": training.against} if kind == "train" else {})
 
 
+def _parameters(texts: Mapping[str, str]) -> Question:
+    return {name: parse_value(text.strip()) for name, text in texts.items() if text.strip()}
+
+
 def sum_text(terms: Sequence[Term]) -> str:
     parts = []
     for term in terms:
         if not term.name:
             raise InputError("A goal or a condition lacks a name. Pick one, or remove that line.")
         weight = number(term.weight, _("Weight of {name}", name=term.name))
-        name = quoted(term.name)
+        name = spelt(term.name)
         parts.append(name if weight == 1 else f"{as_text(weight)}*{name}")
     return " + ".join(parts)
-
-
-def quoted(name: str) -> str:
-    quote = "`" if '"' in name else '"'
-    return name if name.isidentifier() else quote + name + quote
 
 
 def rule_texts(rules: Sequence[ConditionForm]) -> list[str]:

@@ -3,12 +3,15 @@
 import datetime as dt
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from types import NoneType
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewfit.data.tables.table import Table
-from fewfit.reading import RawTable, clean_text, to_number
+from fewfit.reading import RawTable, clean_text, is_missing, to_number
 
 # Not 007, and not the lot code 1E5.
 _QUANTITY = re.compile(r"[+-]?(0|[1-9][\d,. '’\xa0]*|0[.,]\d+)((?<=\d)%|[eE][+-]\d+)?|-?\d\.\d+[eE]\d+")
@@ -42,8 +45,23 @@ def as_written(source: RawTable, numeric: Collection[str]) -> pd.DataFrame:
     return next(written_blocks(source, numeric, len(source.rows)))
 
 
+def as_values(source: RawTable, numeric: Collection[str]) -> pd.DataFrame:
+    """Give the same cells for computing with. A label such as 007, or a limit such as <0.01, stays text."""
+    frame = as_written(source, numeric)
+    return pd.DataFrame({name: _values(cells.tolist(), name in numeric) for name, cells in frame.items()})
+
+
+def _values(cells: list[Any], is_numeric: bool) -> pd.Series:
+    if set(map(type, cells)) <= {Spelling, NoneType}:
+        for kind in (int, float):
+            with suppress(OverflowError, TypeError, ValueError):
+                return pd.Series(np.array(cells, object).astype(kind))
+    values = (cell.value if isinstance(cell, Spelling) else cell for cell in cells)
+    return pd.Series([np.nan if is_numeric and is_missing(value) else value for value in values])
+
+
 def written_blocks(source: RawTable, numeric: Collection[str], rows: int) -> Iterator[pd.DataFrame]:
-    """The same, so many rows at a time. As Python's objects, cells take ten times the memory."""
+    """Give `as_written` so many rows at a time. As Python's objects, cells take ten times the memory."""
     plain = {name for name in numeric if _is_plain(source, name)}
     others = _interpreted(source, [name for name in source.columns if name not in plain], numeric)
     for start in range(0, len(source.rows) or 1, rows or 1):

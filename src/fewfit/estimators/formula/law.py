@@ -32,7 +32,7 @@ _LOOKS_ALIKE = 0.75  # a choice: Tmp and Temp have 0.86, and qe and Ce 0.5
 
 @dataclass(frozen=True)
 class Law:
-    """Its inputs and parameters are named, and its left side holds the response."""
+    """An equation whose inputs and parameters are named, and whose left side holds the response."""
 
     left: Expression
     right: Expression
@@ -273,12 +273,7 @@ def _with_clause(law: Law, clause: str) -> Law:
         if "~" in clause or "≈" in clause:
             law = law.given({named.value: value}, {})
         else:
-            ends = (
-                (value, value)
-                if relation == "="
-                else (value, None)
-                if (">" in relation) == is_first
-                else (None, value)
-            )
+            is_floor = (">" in relation) == is_first
+            ends = (value, value) if relation == "=" else (value, None) if is_floor else (None, value)
             law = law.given({}, {named.value: ends})
     return law
