@@ -63,7 +63,9 @@ def shaped(shape):
 
 def by_category(rng, n):
     kind = rng.integers(3, size=n)
-    return pd.DataFrame(np.c_[kind + rng.random(n), rng.normal(size=(n, 3))]).assign(kind=np.r_[[*"abc"]][kind])
+    return pd.DataFrame(np.c_[kind + rng.random(n), rng.normal(size=(n, 3))]).assign(
+        kind=np.r_[[*"abc"]][kind]
+    )
 
 
 # The rows to train on, and how to draw so many.
@@ -87,14 +89,16 @@ INPUTS = {
 CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 DESIGNS = {
     "composite": np.r_[CORNERS, 1.68 * np.eye(3), -1.68 * np.eye(3), np.zeros((4, 3))],
-    "Box-Behnken": np.array([x for x in product((-1.0, 0, 1), repeat=4) if np.abs(x).sum() == 2] + 3 * [[0] * 4]),
+    "Box-Behnken": np.array(
+        [x for x in product((-1.0, 0, 1), repeat=4) if np.abs(x).sum() == 2] + 3 * [[0] * 4]
+    ),
     "grid": np.array(list(product((-1.0, 0, 1), repeat=3))),
 }
 
 
 @dataclass
 class Case:
-    """A fitted model and its rows. For each kind of new row, `tests` has Z, the predictions and the misses."""
+    """A fitted model and its rows. `tests` has Z, the predictions and the misses of each kind of new row."""
 
     model: object
     dataset: object
@@ -114,7 +118,9 @@ def fit_table(X, y, tests, truth=None, **options):
     if (groups := options.pop("groups", None)) is not None:
         frame, options = frame.assign(unit=groups), options | {"group": "unit", "ungrouped": False}
     inputs = [name for name in frame if name not in ("y", "unit") and frame[name].nunique() > 1]
-    study = fewfit.compare(frame, "y", inputs=inputs, models="auto", effort="quick", folds=5, jobs=1, **options)
+    study = fewfit.compare(
+        frame, "y", inputs=inputs, models="auto", effort="quick", folds=5, jobs=1, **options
+    )
     model, found = study.model, {}
     for kind, (new, actual) in tests.items():
         new = pd.DataFrame(new).rename(columns=str)
@@ -130,7 +136,9 @@ def fit_table(X, y, tests, truth=None, **options):
 
 
 def fit_log(log, rows, horizon):
-    study = fewfit.forecast(log[:rows], log.columns[-1], horizon=horizon, models="auto", effort="quick", jobs=1)
+    study = fewfit.forecast(
+        log[:rows], log.columns[-1], horizon=horizon, models="auto", effort="quick", jobs=1
+    )
     model, origins = study.model, np.arange(rows, len(log) - horizon)
     # A soft sensor gets no lab values, which would hide a drift.
     series, step = model.read(log), model.steps[-1]
@@ -169,9 +177,11 @@ def fit_simulated(X, rows, seed, kind=Truth, **options):
     X, rng = pd.DataFrame(X).rename(columns=str), np.random.default_rng(seed)
     own, truth = X[:rows], kind(X, seed)
     anywhere = own.apply(
-        lambda x: rng.uniform(x.min(), x.max(), SETTINGS)
-        if x.dtype.kind == "f" and x.nunique() > 2
-        else rng.choice(x, SETTINGS)
+        lambda x: (
+            rng.uniform(x.min(), x.max(), SETTINGS)
+            if x.dtype.kind == "f" and x.nunique() > 2
+            else rng.choice(x, SETTINGS)
+        )
     )
 
     def measured(X):
@@ -229,7 +239,9 @@ def all_cases(options):
     for each in corpus.load(options.corpus, names):
         if each.kind == "ordered":
             half, X, y = len(each.y) // 2, each.X, each.y
-            fits = [partial(fit_table, X[:half], y[:half], {"later, table": (X[half:], y[half:])}, ordered=True)]
+            fits = [
+                partial(fit_table, X[:half], y[:half], {"later, table": (X[half:], y[half:])}, ordered=True)
+            ]
         else:
             fits = table_cases(each.X, each.y, each.units.astype(int), each.kind == "grouped", rng)
         yield from ((each.name, each.is_set_aside, fit) for fit in fits)
@@ -241,13 +253,21 @@ def all_cases(options):
         yield from ((name, at % 3 == 2, fit) for fit in log_cases(log))
     for at, (name, (rows, draw)) in enumerate(INPUTS.items()):
         for seed in range(SEEDS):
-            yield name, seed % 3 == 2, partial(fit_simulated, draw(rng, rows + NEW_ROWS), rows, 100 * at + seed)
+            yield (
+                name,
+                seed % 3 == 2,
+                partial(fit_simulated, draw(rng, rows + NEW_ROWS), rows, 100 * at + seed),
+            )
     for at, (name, runs) in enumerate(DESIGNS.items()):
         for seed in range(2 * SEEDS):
             X = np.r_[rng.permutation(runs), rng.uniform(-0.7, 0.7, (NEW_ROWS, runs.shape[1]))]
             yield name, seed % 3 == 2, partial(fit_simulated, X, len(runs), 2000 + 100 * at + seed)
     for seed in range(2 * SEEDS):
-        yield "by category", seed % 3 == 2, partial(fit_simulated, by_category(rng, 60 + NEW_ROWS), 60, 3000 + seed)
+        yield (
+            "by category",
+            seed % 3 == 2,
+            partial(fit_simulated, by_category(rng, 60 + NEW_ROWS), 60, 3000 + seed),
+        )
     for seed in range(2 * SEEDS):
         X = by_category(rng, 60 + NEW_ROWS)[[0, 1, "kind"]]
         yield "own curves", seed % 3 == 2, partial(fit_simulated, X, 60, 4000 + seed, TruthByCategory)
@@ -255,9 +275,13 @@ def all_cases(options):
         X = log.select_dtypes("number").dropna().to_numpy(float)[: 2 * LOG_ROWS]
         if X.shape[1] > 2 and not name.startswith("drifting"):
             yield f"{name}, simulated", at % 3 == 2, partial(fit_simulated, X, len(X) // 2, at, ordered=True)
-    for at, (name, X, y) in enumerate(load(options.data / "tables")):
+    for at, (name, X, _) in enumerate(load(options.data / "tables")):
         if len(X) > LONG_ROWS + 100:
-            yield f"{name}, long", at % 3 == 2, partial(fit_simulated, rng.permutation(X), LONG_ROWS, 5000 + at)
+            yield (
+                f"{name}, long",
+                at % 3 == 2,
+                partial(fit_simulated, rng.permutation(X), LONG_ROWS, 5000 + at),
+            )
     for name, seed in product(("skewed", "line", "curve", "ring", "hole"), range(3)):
         X = INPUTS[name][1](rng, LONG_ROWS + NEW_ROWS)
         yield f"{name}, long", seed == 2, partial(fit_simulated, X, LONG_ROWS, 6000 + 10 * len(name) + seed)
@@ -280,7 +304,9 @@ def misses_of_the_best(case, region):
     """Ask `optimize` for the highest and the lowest result, and draw ten results at each answer."""
     predictor = replace(case.model.predictor, region=region)
     model = replace(case.model, responses=(replace(case.model.response, predictor=predictor),))
-    best = pd.concat([fewfit.optimize(model, **{goal: True}).settings[:1] for goal in ("maximize", "minimize")])
+    best = pd.concat(
+        [fewfit.optimize(model, **{goal: True}).settings[:1] for goal in ("maximize", "minimize")]
+    )
     settings = best.reindex(columns=case.truth.like.columns).fillna(case.truth.like.iloc[0])
     results = case.truth(settings) + NOISE * norm.ppf(np.linspace(0.05, 0.95, 10))[:, None]
     return misses(best[["prediction", "lower", "upper"]].to_numpy(float).T, results).ravel()
@@ -301,7 +327,9 @@ def score(cases, optimize=False):
         for kind, (inside, missed) in judged.items():
             held = missed < 1e-9
             found.append((kind, *np.mean([inside, inside & held, inside & (missed > 1), ~inside & held], 1)))
-    shares = pd.DataFrame(found, columns=["kind", "in range", "held", "wild", "others held"]).set_index("kind")
+    shares = pd.DataFrame(found, columns=["kind", "in range", "held", "wild", "others held"]).set_index(
+        "kind"
+    )
     shares = pd.concat([shares, shares.drop("best").rename(lambda _: "all but best")]).groupby("kind").mean()
     inside = shares["in range"]
     return shares / np.transpose([np.ones(len(inside)), inside, inside, 1 - inside])
