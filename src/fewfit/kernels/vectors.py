@@ -4,6 +4,7 @@ numba vectorises a plain loop well, but cannot hold a tile of sums in registers,
 product gets its speed. These are LLVM's generic vectors, which it lowers for whatever CPU it runs on.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -30,7 +31,7 @@ def padded(*shape: int, dtype: DTypeLike) -> Matrix:
     # An odd number of cache lines in a row keeps one column from crowding into a few cache sets.
     lines = (-(-columns * size // _CACHE_LINE) + 2) | 1
     full = (*stacks, rows + 4, lines * _CACHE_LINE // size)
-    memory = np.zeros(int(np.prod(full)) * size + _CACHE_LINE, dtype=np.uint8)
+    memory = np.zeros(math.prod(full) * size + _CACHE_LINE, dtype=np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
     return memory[start : start - _CACHE_LINE].view(dtype).reshape(full)
 

@@ -26,7 +26,8 @@ def are_percentages(cells: pd.Series) -> bool:
     if cells.dtype.kind in "fiu":
         return False
     listed = cells.tolist()
-    signed = list(filter(has_percent_sign, listed))
+    if not (signed := list(filter(has_percent_sign, listed))):
+        return False
     numbers = sum(isinstance(cell, int | float) and bool(cell) for cell in listed)
     return any(isinstance(cell, str) for cell in signed) or 2 * len(signed) > numbers
 

@@ -6,10 +6,12 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array
+from fewfit._utils.threads import in_batches
 from fewfit.models.uncertainty.geometry import spreads
 
 FARTHEST = 1e6  # in spreads; keeps squared distances finite
 _MAX_AXES = 16  # bounds the size of a model file, and the time of a prediction
+_CELLS_AT_ONCE = 30_000  # rows × anchors, which stay in the CPU's cache
 
 # Tuned: benchmarks/intervals.py --constants varies these.
 _INPUT_BANDWIDTH, _PREDICTION_BANDWIDTH = 0.5, 0.6  # in standard deviations, at `_BANDWIDTH_ROWS` rows
@@ -70,7 +72,11 @@ class Difficulty:
     def __call__(self, Z: Array, prediction: Array, seen: Array | None = None) -> Array:
         """`seen` is rows × anchors: the errors that each row is judged by, with NaN for a hidden anchor."""
         u = np.clip((Z - self.centre) / self.spread, -FARTHEST, FARTHEST)
-        by_inputs = cdist(u @ self.axes, self.anchors, "sqeuclidean")
+        arrays = (u @ self.axes, prediction, *([] if seen is None else [seen]))
+        return in_batches(self._at, *arrays, rows=1 + _CELLS_AT_ONCE // len(self.anchors))
+
+    def _at(self, places: Array, prediction: Array, seen: Array | None = None) -> Array:
+        by_inputs = cdist(places, self.anchors, "sqeuclidean")
         by_prediction = ((prediction[:, None] - self.predictions) / self.width) ** 2
         errors = self.errors
         if seen is not None:
