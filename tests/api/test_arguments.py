@@ -33,6 +33,11 @@ METHODS = {
 }
 
 
+class Shifted(fewfit.RBFRegressor):
+    def predict(self, X):
+        return super().predict(X) + 100
+
+
 @pytest.fixture(scope="module")
 def study(few_trees):
     return fewfit.compare(TABLE, **QUICK)
@@ -96,7 +101,16 @@ def test_every_parameter_refuses_a_thing_of_no_kind(study, tmp_path):
         (lambda study: study.model.predict({"heat": [1, 2], "load": [1]}), "columns of one length"),
         (lambda study: study.model.predict(X, "90%"), "`level` must be a number, not '90%'"),
         (lambda study: fewfit.compare(X, Y[:5]), "X has 30 rows, but y has 5"),
-        (lambda study: fewfit.compare(X, Y[::-1]), "the same index in different orders"),
+        (lambda study: fewfit.compare(X, Y[::-1]), "indexes of X and y differ"),
+        (lambda study: fewfit.compare(X.drop(3), Y.drop(9)), "indexes of X and y differ"),
+        (lambda study: fewfit.compare(pd.DataFrame()), "no columns"),
+        (lambda study: fewfit.compare(TABLE, sheet="trials"), "in `reading`"),
+        (lambda study: fewfit.export(study.model, "m.xlsx", to="python"), "is the ending for Excel"),
+        (lambda study: fewfit.compare(X, Y, models={"mine": Shifted()}), "predict of its own"),
+        (
+            lambda study: fewfit.compare(X.to_numpy(), Y, models="ridge").model.predict([[1, 2, 3]]),
+            "more columns",
+        ),
         (lambda study: fewfit.compare(TABLE, Y + 1), "both have a column “strength”"),
         (lambda study: fewfit.compare("a.csv", Y), "give the name of the target"),
         (lambda study: fewfit.compare(TABLE, ["strenght"]), "There is no column “strenght”"),

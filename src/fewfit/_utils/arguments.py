@@ -48,6 +48,8 @@ def bound(
     """Return a call's arguments by name, each conformed to its annotation."""
     parameters = signature.parameters
     for name in (name for name in keywords if name not in parameters):
+        if "reading" in parameters and name in ("sheet", "header_row", "decimal", "date_order", "encoding"):
+            raise InputError("Give {name} in {option}.", name=Setting(name), option=Setting("reading"))
         known = [each for each in parameters if each != "self"]
         raise InputError(
             "There is no option {name}. Choose from: {names}.",

@@ -33,7 +33,9 @@ def as_options(**options: object) -> list[str]:
         elif isinstance(given, Mapping):
             given = [f"{column}={_spelt(name, values)}".removeprefix("=") for column, values in given.items()]
         for value in given if isinstance(given, list | tuple) else [given]:
-            if value is True:
+            if name == "event" and isinstance(value, bool):  # a value of the column, and no flag
+                words += [flag(name), str(value)]
+            elif value is True:
                 words.append(flag(name))
             elif value is not None and value is not False:
                 words += [flag(name), str(value)]

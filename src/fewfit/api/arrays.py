@@ -25,7 +25,8 @@ def with_named_target(options: CompareOptions) -> CompareOptions:
         raise InputError('With a file, give the name of the target, as in compare(path, "strength").')
     frame, names = _joined(data, target)
     if isinstance(test, tuple) and len(test) == 2:
-        test = _joined(*test)[0]
+        test, own = _joined(*test)
+        test = test if set(own) == set(names) else test.rename(columns=dict(zip(own, names, strict=False)))
     return replace(options, data=frame, target=names, test=test)
 
 
@@ -44,7 +45,7 @@ def _holds_values(target: Any, data: Any) -> bool:
 
 def _joined(X: Any, y: Any) -> tuple[pd.DataFrame, list[str]]:
     """Join the rows by position, and return the table with the names of its responses."""
-    inputs, responses = as_frame(X), pd.DataFrame(y)
+    inputs, responses = as_frame(X), pd.DataFrame(y) if getattr(y, "ndim", 1) < 3 else as_frame(y)
     if len(inputs) != len(responses):
         raise InputError(
             "X has {rows} rows, but y has {count}. Give one value for each row.",
@@ -52,8 +53,10 @@ def _joined(X: Any, y: Any) -> tuple[pd.DataFrame, list[str]]:
             count=len(responses),
         )
     are_labelled = all(isinstance(each, pd.Series | pd.DataFrame) for each in (X, y))
-    if are_labelled and not X.index.equals(y.index) and set(X.index) == set(y.index):
-        raise InputError("X and y have the same index in different orders. Put their rows in one order.")
+    if are_labelled and not X.index.equals(y.index) and X.index.isin(y.index).any():
+        raise InputError(
+            "The indexes of X and y differ, so their rows may not belong together. Align them first."
+        )
     names = column_names(responses)
     if all(name.isdecimal() for name in names):  # they have only positions
         names = ["target"] if len(names) == 1 else [f"target {at + 1}" for at in range(len(names))]

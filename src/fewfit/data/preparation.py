@@ -56,6 +56,8 @@ class Preparation:
 def prepare(data: Source, stated: Stated) -> Preparation:
     """Choose the responses, the inputs and how rows are split. Rows with no response are left out."""
     table = as_table(data)
+    if not table.names:
+        raise InputError("The table has no columns.")
     draft = _first_draft(table, stated)
     with collecting_notes() as notes:
         inferred, doubts = infer(draft)

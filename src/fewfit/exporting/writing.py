@@ -40,6 +40,13 @@ def export(model: Model | Forecaster, path: str | os.PathLike[str], *, to: str, 
         raise InputError("MATLAB runs only files that end in .m, so {path} would not work.", path=str(path))
     if to == "excel" and path.suffix.lower() != ".xlsx":
         raise InputError("A workbook's name must end in .xlsx, so {path} would not open.", path=str(path))
+    for other in (each for name, each in FORMATS.items() if to in FORMATS and name != to):
+        if path.suffix.lower() == other.suffix:
+            raise InputError(
+                "{suffix} is the ending for {title}. Export to another name.",
+                suffix=other.suffix,
+                title=other.title,
+            )
     content = export_bytes(model, to=to, level=level, name=path.stem)
     with atomic_write(path, partial(_is_earlier_export, content)) as draft:
         draft.write_bytes(content)

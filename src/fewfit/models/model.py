@@ -198,6 +198,10 @@ class Model(Displayed):
         if isinstance(data, pd.Series) and data.index.inferred_type == "string":
             data = data.to_dict()
         raw = as_raw(data, every_row=True)
+        if isinstance(data, np.ndarray | list) and self.sheet and all(map(str.isdecimal, self.schema.names)):
+            known = {each.name for each in self.sheet.headings}
+            if any(name.isdecimal() and name not in known for name in raw.columns):
+                raise InputError("This array has more columns than the one that the model was fitted on.")
         added = self.added_columns(raw, level, above, below, explain, solve_for, replicates, tolerance)
         if isinstance(data, RawTable | Table):  # the app's, which shows each cell as it was written
             return with_columns(as_written(raw, self.schema.quantities(raw)), added)

@@ -148,7 +148,7 @@ class Performance:
             # A shift among quiet rows would be lost in the plain mean of noisy ones.
             bias = np.average(self.errors, weights=self.expected.spread**-2)
             return Message(
-                "“{name}” is off by {bias} on average",
+                "“{name}” is off by {bias}, as a weighted mean",
                 name=self.name,
                 bias=number(self.target.shown(bias), 3),
             )

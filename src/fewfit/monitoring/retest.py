@@ -13,7 +13,7 @@ from fewfit.messages import InputError, Message
 from fewfit.models.forecaster import Forecaster
 from fewfit.models.model import Model
 from fewfit.models.predictor import Prediction, Predictor
-from fewfit.monitoring.event_finding import EventFinding
+from fewfit.monitoring.event_performance import EventPerformance
 from fewfit.monitoring.performance import Performance
 from fewfit.reading.cells import name_key
 from fewfit.reading.raw import RawTable
@@ -150,7 +150,7 @@ def _of_table(model: Model, raw: RawTable) -> _Scored:
                 predictor,
             )
             trials = target.event.trial_counts(raw)[known] if target.event else None
-            performances.append(Performance(*parts) if trials is None else EventFinding(*parts, trials))
+            performances.append(Performance(*parts) if trials is None else EventPerformance(*parts, trials))
     new = np.isin(raw.rows, [row for each in performances for row in each.rows])
     moved = _moves(model.responses[0].predictor, X[new], model.schema.names) if performances else []
     return _Scored(performances, moved, int(learned.sum()))

@@ -42,7 +42,7 @@ DAY_OF_YEAR = re.compile(  # as a spreadsheet shows a date that was typed withou
     rf"(?:(?P<month>\d\d?)月(?P<day>\d\d?)[日号]|(?P<nth>\d\d?)(?:-|\. )(?P<name>{_MONTH}))(?: ?{_TIME})?",
     re.IGNORECASE,
 )
-_PERIOD = re.compile(r"(.*\S[ T]\d\d?:\d\d) ?[-–~] ?(\d\d?):\d\d")  # 2024-03-05 08:00-09:00
+_PERIOD = re.compile(r"(.*\S[ T](\d\d?):\d\d) ?[-–~] ?(\d\d?):\d\d")  # 2024-03-05 08:00-09:00
 TIME_NAME = re.compile(r"(?<![a-z])(time|zeit)(?![a-z])|时间|时刻", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|日期|时间戳", re.IGNORECASE)
 
@@ -60,11 +60,12 @@ def is_clock(cell: object) -> bool:
 
 
 def period_starts(cells: list) -> list:
-    """Cut 08:00-09:00 to its start. The column shows that -09:00 is no zone: a zone moves only an hour."""
+    """Cut 08:00-09:00 to its start. An end moves with its start, or passes 12, which no zone does."""
     if not any(_PERIOD.fullmatch(_text(cell)) for cell in cells[:_SAMPLE]):
         return cells
     matches = [_PERIOD.fullmatch(_text(cell)) for cell in cells]
-    if np.ptp([int(match[2]) for match in matches if match]) <= 1:
+    starts, ends = np.array([(int(match[2]), int(match[3])) for match in matches if match]).T
+    if ends.max() <= 12 and not (np.ptp(ends) > 1 and np.ptp((ends - starts) % 24) <= 1):
         return cells
     return [match[1] if match else cell for cell, match in zip(cells, matches, strict=True)]
 

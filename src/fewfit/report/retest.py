@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from fewfit._utils.arrays import evenly
 from fewfit._utils.formatting import BLANK, fixed, number
 from fewfit.messages import _
-from fewfit.monitoring.event_finding import EventFinding
+from fewfit.monitoring.event_performance import EventPerformance
 from fewfit.monitoring.performance import Performance
 from fewfit.monitoring.retest import Retest
 from fewfit.report.accuracy import MOST_POINTS
@@ -60,7 +60,7 @@ def retest_grid(retest: Retest) -> Grid:
 
 
 def _cells(found: Performance) -> dict[str, str]:
-    if isinstance(found, EventFinding):
+    if isinstance(found, EventPerformance):
         shares = found.figures()
         return {
             _("Share of events"): f"{shares['share']:.1%}",
@@ -82,7 +82,7 @@ def retest_sections(retest: Retest) -> list[Section]:
         _("Rows beyond the training range"),
     ]
     errors = (
-        (_events if isinstance(each, EventFinding) else _errors)(each, position)
+        (_events if isinstance(each, EventPerformance) else _errors)(each, position)
         for position, each in enumerate(retest.performances, 1)
     )
     parts = [

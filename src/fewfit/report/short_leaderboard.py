@@ -17,7 +17,7 @@ def leaderboard_grid(study: Study) -> Grid:
     data, results = study.dataset, study.results.values()
     title = _(
         "Predicting “{target}”. Rows: {rows}. Inputs: {inputs}. Folds: {folds}.",
-        target=data.schema.target,
+        target=data.schema.label,
         rows=len(data.y),
         inputs=len(data.schema.inputs),
         folds=len(study.splits),

@@ -45,11 +45,13 @@ def summary(result: object) -> list[Part]:
 
 @summary.register
 def _of_study(study: Study) -> list[Part]:
-    parts = _questions(study.plan.questions)
+    overall: list[Part] = [Panel(str(study.verdict.status), grade=study.verdict.grade)]
+    parts = overall * (len(study.responses) > 1) + _questions(study.plan.questions)
     for each in study.each():
         opening = verdict(each)
         grid = _shortened(forecast_grid(each)) if isinstance(each, Forecast) else leaderboard_grid(each)
-        parts += [_opening(opening), grid]
+        scores = [_titled(*figure) for figure in opening.figures] if isinstance(each, Forecast) else []
+        parts += [_opening(opening), *scores, grid]
     return [*parts, opening.inputs, *_notes(study.notes)]
 
 
@@ -57,7 +59,7 @@ def _of_study(study: Study) -> list[Part]:
 def _of_model(model: Model) -> list[Part]:
     parts: list[Part] = [_("Model {name}. Inputs: {names}.", name=model.name, names=some(model.schema.names))]
     for target, response in zip(model.schema.targets, model.responses, strict=True):
-        panel = _verdict(response.verdict, target.name)
+        panel = _verdict(response.verdict, str(target.label))
         rmse = number(target.shown(response.predictor.rmse), 3)
         error = [] if target.event else [_titled(_("Expected error (RMSE)"), rmse)]
         parts.append(replace(panel, lines=[*panel.lines, *error]))

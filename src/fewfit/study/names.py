@@ -40,6 +40,11 @@ def named_models(given: Any) -> tuple[tuple[str, ...], dict[str, Entry]]:
         for name, estimator in each.items():
             _check_name(name, own)
             own[name] = own_entry(estimator)
+            if not type(estimator).predict.__module__.startswith("fewfit."):
+                raise InputError(
+                    "“{name}” has a predict of its own, which cannot be saved. Give it in {setting.against}.",
+                    name=name,
+                )
             names.append(name)
     return tuple(names), own
 

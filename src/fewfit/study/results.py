@@ -118,9 +118,9 @@ class Study(Displayed):
 
     @property
     def checks(self) -> Checks:
-        """The checks behind `verdict`."""
-        grade = self.verdict.grade
-        return next(each.checks for each in self.responses.values() if each.verdict.grade == grade)
+        """The checks behind `verdict`: those of the response with its grade that fails the most."""
+        worst = (each.checks for each in self.responses.values() if each.verdict.grade == self.verdict.grade)
+        return max(worst, key=lambda checks: len(checks.failed()))
 
     @property
     def evaluation(self) -> Evaluation:

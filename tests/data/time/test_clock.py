@@ -9,6 +9,7 @@ from fewfit.data import Column, Schema, as_raw
 from fewfit.data.time.clock import Clock, count_steps
 from fewfit.messages import InputError
 from fewfit.models.forecaster import read_history
+from fewfit.reading.dates import period_starts
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -87,6 +88,11 @@ def test_a_period_is_read_as_its_start_and_its_end_is_no_zone(dash):
     read = history_of(pd.DataFrame({"time": periods, "y": VALUES}))
     assert list(read.series.times) == list(HOURS)
     assert read.series.spelling(HOURS[5]) == f"{HOURS[5]:%Y-%m-%d %H:%M}"
+
+
+def test_two_zones_far_apart_are_no_periods():
+    cells = ["2024-03-05 08:00-05:00", "2024-03-05 06:30-08:00", "2024-03-05 11:00-05:00"]
+    assert period_starts(cells) == cells
 
 
 def test_a_western_zone_is_no_end_of_a_period():

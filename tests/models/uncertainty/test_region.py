@@ -179,3 +179,11 @@ def test_a_category_is_out_of_range_at_numbers_that_only_others_were_run_at(coun
     region = Region.fit(runs(kind, kind), structure)
     assert region.contains(runs(new, new)).mean() > 0.9
     assert region.contains(runs(new, (new + 1) % count)).mean() < 0.05
+
+
+def test_only_an_input_that_wanders_gets_a_logs_wide_margin():
+    rng = np.random.default_rng(0)
+    Z = np.c_[rng.uniform(size=300), rng.normal(size=300).cumsum()]
+    region = Region.fit(Z, Structure(ordered=True))
+    steady, wandering = (region.ceiling - region.high) / np.ptp(Z, axis=0)
+    assert steady < 0.15 and wandering > 0.8

@@ -10,6 +10,7 @@ from fewfit.data.patterns import level_counts
 REFUSED = 0.02  # the share of ordinary rows that the margins may refuse, and so may the view
 _LEVELS, _ROWS_PER_LEVEL = (10, 30), 3  # an input has levels if it has up to 10 values, or 30 in a long table
 _MOST_MARGIN = 0.25  # in ranges: a few rows would otherwise get more room than they span
+_MOST_WIDE_MARGIN = 3.0  # the same, among more inputs than rows
 
 # Tuned: benchmarks/regions.py --constants varies these.
 _TAIL_ROWS = 8  # that make up each end of an input
@@ -18,15 +19,24 @@ _RECORD_SHARE = 0.5  # of a wide table's rows. If more hold some input's extreme
 
 
 def margins(Z: Array, splitter: Splitter) -> Array:
-    """The room below and above each input's range."""
-    span = np.ptp(Z, axis=0)
-    if splitter.ordered:  # a log drifts, and its intervals were set by tests on later rows
-        return _LOG_MARGIN * np.array([span, span])
+    """Give the room below and above each input's range."""
+    if splitter.ordered:  # an input that wanders will wander on, and the intervals were set on later rows
+        return np.maximum(_usual_margins(Z), _LOG_MARGIN * np.ptp(Z, axis=0) * _persistence(Z))
     # A row's repeats and its group tell nothing of how far away a new setting lies.
-    Z = Z[np.unique(splitter.blocks, return_index=True)[1]]
+    return _usual_margins(Z[np.unique(splitter.blocks, return_index=True)[1]])
+
+
+def _persistence(Z: Array) -> Array:
+    """Give each input's correlation with the row before: near 1 if it wanders, and near 0 if it is steady."""
+    centred = Z - Z.mean(axis=0)
+    return (centred[1:] * centred[:-1]).sum(axis=0) / ((centred**2).sum(axis=0) + 1e-300)
+
+
+def _usual_margins(Z: Array) -> Array:
+    span = np.ptp(Z, axis=0)
     (rows, inputs), sides = Z.shape, np.stack([-Z, Z], axis=1)
     if inputs > rows and len(np.unique(sides.argmax(axis=0))) > _RECORD_SHARE * rows:
-        return inputs / rows * np.array([span, span])
+        return min(inputs / rows, _MOST_WIDE_MARGIN) * np.array([span, span])
 
     # A new row passes one of the 2·inputs extremes with a chance of up to 2·inputs / (rows + 1). In an
     # exponential tail, that falls by e with each length, which is the mean excess of the tail's rows.

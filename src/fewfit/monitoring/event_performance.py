@@ -17,7 +17,7 @@ _GAP_MATTERS, _SIGNIFICANCE = 0.1, 0.005  # choices: a difference of shares, and
 
 
 @dataclass(frozen=True, eq=False)
-class EventFinding(Performance):
+class EventPerformance(Performance):
     trials: Array
 
     @property
