@@ -145,7 +145,9 @@ def _doubt_typos(draft: Draft, dataset: Dataset) -> list[Doubt]:
 
 def _measured(draft: Draft) -> Indices:
     """The rows that have a result, if only a mistyped one."""
-    return np.flatnonzero(np.bincount(np.concatenate([draft.rows, *map(np.flatnonzero, draft.typos.values())])))
+    return np.flatnonzero(
+        np.bincount(np.concatenate([draft.rows, *map(np.flatnonzero, draft.typos.values())]))
+    )
 
 
 def _check_inputs(draft: Draft) -> None:
