@@ -40,7 +40,9 @@ def test_no_message_names_a_flag_an_output_file_or_a_keyword():
         r"(?<!\w)--[a-z]|\w\.(csv|json|html|xlsx|fewfit)\b|`|\b[a-z]+_[a-z]+\b|\b\w+=\S|models/"
     )
     shown = [re.sub(r"\{.*?\}", "", each) for text in templates for each in (text, catalog("zh")[text])]
-    assert [text for text in shown if foreign.search(text) and "shift_jis" not in text] == []
+    assert [
+        text for text in shown if foreign.search(text) and not re.search("shift_jis|writetable", text)
+    ] == []
     with language("en", as_control):
         assert as_control("horizon", "0") == "“The present value (a soft sensor)”"
 

@@ -14,7 +14,11 @@ import fewfit
 from fewfit.data import make_dataset
 from fewfit.data.infer.arrays import infer_structure
 
-pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("few_trees")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+    pytest.mark.usefixtures("few_trees"),
+]
 
 EVERY_KIND = pytest.mark.parametrize("make", situations.PLAIN + situations.DOUBTFUL)
 

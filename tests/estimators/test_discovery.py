@@ -10,7 +10,7 @@ from fewfit.estimators.formula import discovery
 from fewfit.estimators.formula.discovery import MOST_TERMS, criterion, discover
 from fewfit.estimators.rows import Rows
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
 
 
 def rows_of(X, y, groups=None):

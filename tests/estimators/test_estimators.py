@@ -25,6 +25,8 @@ from fewfit.data.splits import Splitter
 from fewfit.estimators.catalog import MODELS, make_estimator
 from fewfit.runtime import Cancelled, watching
 
+pytestmark = pytest.mark.slow
+
 SMALL = {
     "auto": {"n_folds": 2},
     "pso-rbf": {"n_particles": 6, "n_iterations": 8, "n_centres": 30},

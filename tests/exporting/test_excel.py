@@ -15,6 +15,8 @@ from fewfit.messages import language
 from fewfit.models.network import Envelope, Network
 from fewfit.models.verdict import Verdict
 
+pytestmark = pytest.mark.slow
+
 HEADER = 5
 OLD_FUNCTIONS = {
     *("ABS", "COUNTA", "EXACT", "EXP", "IF", "IFERROR", "INT", "LN", "MATCH", "MAX", "MIN", "MMULT"),

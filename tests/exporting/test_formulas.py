@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from exported import run_exported
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", ["levels", "functions", "left side", "corrected", "found"])
 def test_each_kind_of_formula_agrees(laws, name, to, tmp_path):

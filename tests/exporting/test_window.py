@@ -11,6 +11,8 @@ from fewfit import export_bytes
 from fewfit.api.forecasting import forecast
 from fewfit.models.predictor import Prediction
 
+pytestmark = pytest.mark.slow
+
 HORIZON = 3
 
 

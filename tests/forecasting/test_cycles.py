@@ -8,7 +8,7 @@ import pytest
 from scipy.signal import lfilter
 from simulated_logs import forecast
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 
 def load(times, seed=0):

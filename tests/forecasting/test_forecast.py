@@ -14,6 +14,8 @@ from fewfit.messages import InputError
 from fewfit.runtime import Cancelled
 from fewfit.study.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 
 def planned(frame, steps=2):
     """The last rows as a plan: their target is not yet measured."""

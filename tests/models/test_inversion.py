@@ -11,7 +11,7 @@ from scipy import stats
 
 import fewfit
 
-pytestmark = pytest.mark.usefixtures("few_trees")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("few_trees")]
 
 STANDARDS = np.repeat(np.linspace(0, 10, 7), 3)
 CURVES = {

@@ -66,8 +66,9 @@ def test_a_mixture_keeps_its_total_and_no_part_turns_negative():
         ({"y": 1}, "is a response"),
         ({"speed": 1}, "no column"),
         ({"a": 1, "A": 2}, "more than one"),
-        (0.5, "name of each input"),
-        *(({"a": bad}, "must be an amount") for bad in (-1, "-5%", "150%", "much", "", "%", np.nan, None)),
+        (0.5, "must be a dict"),
+        ({"a": None}, "must be a number or text"),
+        *(({"a": bad}, "must be an amount") for bad in (-1, "-5%", "150%", "much", "", "%", np.nan)),
     ],
 )
 def test_bad_tolerances_name_their_cause(plane, tolerance, cause):

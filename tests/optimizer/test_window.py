@@ -12,7 +12,11 @@ import fewfit
 from fewfit.optimizer.rounding import last_digit
 from fewfit.report import window_map
 
-pytestmark = [pytest.mark.usefixtures("few_trees"), pytest.mark.filterwarnings("ignore::UserWarning")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.usefixtures("few_trees"),
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+]
 
 
 def dome(a, b):

@@ -20,6 +20,8 @@ from fewfit.report.opening import Opening
 from fewfit.report.page import figure_files, render_page, write_report
 from fewfit.runtime import Cancelled
 
+pytestmark = pytest.mark.slow
+
 NAMES = ("<script>alert(1)</script>", "a$b$", "_x", r"$\frac{$", "温度", 'a" font-family: b')
 
 

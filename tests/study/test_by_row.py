@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 import fewfit
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 # The mean on the scale where the noise is normal, that noise, and whether the scale is logarithmic.
 TRUTHS = {

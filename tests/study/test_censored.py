@@ -9,7 +9,7 @@ import fewfit
 from fewfit.report.life import life_section
 from fewfit.study.tobit import Tobit, exact_evidence
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 NOISE = 0.3
 
 

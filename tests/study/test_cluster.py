@@ -18,6 +18,8 @@ from fewfit.study.engine import run_plan
 from fewfit.study.plan import Plan, Problem
 from fewfit.study.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = {"models": "rbf", "folds": 2}
 
 

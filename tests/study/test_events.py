@@ -16,7 +16,11 @@ from fewfit.messages import language
 from fewfit.study.logistic import likely_odds
 from fewfit.study.quick_model import quick_scores
 
-pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("few_trees")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+    pytest.mark.usefixtures("few_trees"),
+]
 
 
 def tracks(rows=80, seed=0):

@@ -15,7 +15,11 @@ from fewfit.data import make_dataset
 from fewfit.data.infer.bounds import natural_bounds
 from fewfit.estimators.catalog import MODELS
 
-pytestmark = [pytest.mark.usefixtures("few_trees"), pytest.mark.filterwarnings("ignore::UserWarning")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.usefixtures("few_trees"),
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+]
 
 
 def dome(coded, peak=(0.3, -0.2, 0.4)):

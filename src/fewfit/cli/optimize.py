@@ -114,7 +114,7 @@ def _show_window(answer: "Answer", as_table: bool) -> None:
     """Show the window. Unless `as_table`, it goes to standard error, since the output holds the CSV."""
     if (window := answer.window) is None or window["low"].isna().all():
         return
-    from fewfit.report.window import marked_window, window_table
+    from fewfit.report.settings import marked_window, window_table
 
     table = window_table(marked_window(window, answer.schema), "compromise" in answer.settings)
     if as_table:
@@ -127,7 +127,7 @@ def _show_window(answer: "Answer", as_table: bool) -> None:
 
 def _write_beside(answer: "Answer", out: Path, axes: tuple[str, ...]) -> None:
     from fewfit import report
-    from fewfit.report.window import marked_window
+    from fewfit.report.settings import marked_window
 
     if "compromise" in answer.settings:
         tell(_("The trade-off is drawn in {path}", path=_draw(report.trade_off(answer), out)))

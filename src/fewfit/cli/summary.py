@@ -7,9 +7,10 @@ from fewfit.messages import _
 from fewfit.models.soft_sensor import SoftSensor
 from fewfit.report import verdict
 from fewfit.report.alarms import alarm_grid
-from fewfit.report.content import Command, Grid
+from fewfit.report.content import Command
 from fewfit.report.forecast import dead_time_grid, forecast_grid, steps_grid, uses_grid
 from fewfit.report.formulas import formula_parts
+from fewfit.report.grid import Grid
 from fewfit.report.opening import Opening
 from fewfit.report.short_leaderboard import leaderboard_grid
 from fewfit.report.surface import plain_grid

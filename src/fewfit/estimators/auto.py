@@ -21,7 +21,7 @@ from fewfit.estimators.members.process import MOST_CENTRES, KernelModel
 from fewfit.estimators.parameters import FLAG, JOBS, between, each, one_of, optional, pair, whole
 from fewfit.estimators.references import STACKING
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler, Warp
+from fewfit.estimators.scaling import ScalingPair, Warp
 from fewfit.messages import InputError, Message
 from fewfit.models import Network
 
@@ -46,8 +46,8 @@ class Member:
     warp: Warp = "none"
     error_factor: float = 1.0  # on its validation errors, before the weights are set
 
-    def scaler(self, rows: Rows) -> Scaler:
-        return Scaler.logged(rows, self.log_inputs, self.warp).with_even_categories(rows.structure)
+    def scaler(self, rows: Rows) -> ScalingPair:
+        return ScalingPair.logged(rows, self.log_inputs, self.warp).with_even_categories(rows.structure)
 
 
 # Slowest first, so that threads finish together. The last, the line, may have to stand alone.

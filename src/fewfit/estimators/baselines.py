@@ -19,7 +19,7 @@ from fewfit.estimators.catalog import BASELINES
 from fewfit.estimators.column_order import order_by_values
 from fewfit.estimators.description import Description, Names
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler
+from fewfit.estimators.scaling import ScalingPair
 from fewfit.messages import InputError, Message
 from fewfit.runtime import checkpoint
 
@@ -41,7 +41,7 @@ class Baseline:
     def fit(self, Z: Array, y: Array, groups: Indices | None = None) -> Self:
         self._order, rng = order_by_values(Z), np.random.default_rng(self._seed)
         rows = Rows(Z[:, self._order], y, Splitter.of(Z, groups, self._ordered))
-        self._scaler = Scaler.of(rows)
+        self._scaler = ScalingPair.of(rows)
         rows = Rows(*self._scaler.scale(rows), rows.splitter)
         self._model, chosen = _TUNERS[self._name](rows.sample(_TUNING_ROWS, rng), rng)
         rows = rows.sample(_MOST_KERNEL_ROWS if self._name in ("svr", "gp") else _MOST_ROWS, rng)

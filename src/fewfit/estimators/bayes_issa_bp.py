@@ -34,7 +34,7 @@ from fewfit.estimators.parameters import (
 )
 from fewfit.estimators.references import GENETIC_ALGORITHM, PARTICLE_SWARM, SPARROW_SEARCH
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler
+from fewfit.estimators.scaling import ScalingPair
 from fewfit.estimators.trainer import (
     REGULARISED_EPOCHS,
     TRAINERS,
@@ -202,7 +202,7 @@ class BayesISSABPRegressor(NetworkRegressor):
     random_state: Seed = None
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        scaler = Scaler.logged(rows, self.log_inputs).unsaturated()
+        scaler = ScalingPair.logged(rows, self.log_inputs).unsaturated()
         train, validation = self._split(rows.sample(_SEARCH_ROWS, rng), scaler, rng)
         search = WeightSearch(train, validation, scaler.target.spread[0], self._threads(), self.n_members)
         search_rng, final_rng = rng.spawn(2)
@@ -256,7 +256,7 @@ class BayesISSABPRegressor(NetworkRegressor):
             remark=_remark(name, history),
         )
 
-    def _split(self, rows: Rows, scaler: Scaler, rng: np.random.Generator) -> tuple[Scaled, Scaled]:
+    def _split(self, rows: Rows, scaler: ScalingPair, rng: np.random.Generator) -> tuple[Scaled, Scaled]:
         # Rows that cannot be split, such as a single setting repeated, can only be scored on themselves.
         train, validation = rows.splitter.holdout(self.validation_share, rng) or (np.arange(len(rows)),) * 2
         return scaler.scale(rows.take(train)), scaler.scale(rows.take(validation))
@@ -332,7 +332,7 @@ class BayesISSABPRegressor(NetworkRegressor):
         return SparrowSearch(-box, box, sparrows, rng)
 
     def _committee(
-        self, rows: Rows, scaler: Scaler, search: WeightSearch, best: Trial, rng: np.random.Generator
+        self, rows: Rows, scaler: ScalingPair, search: WeightSearch, best: Trial, rng: np.random.Generator
     ) -> Network:
         layout, starts = best.layout, search.best_starts(best.layout)
         epochs, is_regularised = self._final_epochs(), self.final_trainer == "bayes"
@@ -362,7 +362,7 @@ class BayesISSABPRegressor(NetworkRegressor):
                 trained.append(population.best)
             return drop_outlying_networks(layout, np.vstack(trained), train[0], rng)
 
-        logged = Scaler.logged(rows, self.log_inputs, "log").unsaturated()
+        logged = ScalingPair.logged(rows, self.log_inputs, "log").unsaturated()
         if not (self.log_target and is_regularised and len(starts) > 1 and logged.target.bend.any()):
             return scaler.network(*layout.committee(members(starts, train)))
         # A logarithm suits errors that grow with the target, and spoils a table that is nearly exact.

@@ -11,7 +11,7 @@ from fewfit.estimators.description import Description
 from fewfit.estimators.layout import ACTIVATIONS, HIDDEN, Hidden, Layout, describe_layers
 from fewfit.estimators.parameters import FLAG, JOBS, POSITIVE, between, one_of, optional, whole
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import SCALINGS, Scaler
+from fewfit.estimators.scaling import SCALINGS, ScalingPair
 from fewfit.estimators.trainer import REGULARISED_EPOCHS, TRAINERS, Schedule, Trainer, check_divergence
 from fewfit.kernels.steps import Stop
 from fewfit.messages import InputError, Message
@@ -118,7 +118,7 @@ class BPRegressor(NetworkRegressor):
         layout = Layout.of(rows.X.shape[1], self.hidden, self.activation)
         stops_early = self.early_stopping and self.trainer != "bayes"
         split = rows.splitter.holdout(self.validation_share, rng) if stops_early else None
-        scaler = Scaler.of(rows, self.scaling)
+        scaler = ScalingPair.of(rows, self.scaling)
         train = scaler.scale(rows.take(split[0]) if split else rows)
         validation = scaler.scale(rows.take(split[1])) if split else None
         given = {each.name: getattr(self, each.name) for each in fields(Schedule)}

@@ -15,7 +15,7 @@ from fewfit.estimators.rbf import kmeans_centres, median_width
 from fewfit.estimators.references import PARTICLE_SWARM
 from fewfit.estimators.ridge import RIDGE_FLOOR, solve_weights
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler
+from fewfit.estimators.scaling import ScalingPair
 from fewfit.kernels.radial import make_scorer, score_by_error, score_by_evidence, score_by_exact_evidence
 from fewfit.messages import Message
 from fewfit.models import Network
@@ -135,7 +135,7 @@ class PSORBFRegressor(NetworkRegressor):
         return Description(method, structure, chosen={"n_centres": count})
 
     def _search_solved(self, rows: Rows, rng: np.random.Generator, curve: list[float]) -> Network:
-        scaler = Scaler.logged(rows, self.log_inputs, "log" if self.log_target else "none")
+        scaler = ScalingPair.logged(rows, self.log_inputs, "log" if self.log_target else "none")
         Z, t = scaler.scale(rows.sample(max(_SEARCH_ROWS, 2 * (self.n_centres or 0)), rng))
         count = self.n_centres or (len(Z) if len(Z) <= _MOST_ROWS_AS_CENTRES else _MOST_CENTRES)
         centres = kmeans_centres(Z, count, rng)
@@ -178,7 +178,7 @@ class PSORBFRegressor(NetworkRegressor):
         return scaler.network(replace(layer, weights=weights))
 
     def _search_joint(self, rows: Rows, rng: np.random.Generator, curve: list[float]) -> Network:
-        scaler = Scaler.of(rows, "minmax")
+        scaler = ScalingPair.of(rows, "minmax")
         Z, t = scaler.scale(rows)
         count, inputs = self.n_centres or 20, Z.shape[1]
         score = self._scoring(score_by_error, Z, t, count)

@@ -14,7 +14,7 @@ from fewfit.estimators.parameters import FLAG, Rule, each, optional, whole
 from fewfit.estimators.polynomials import Term, added, as_parts, polynomial_text
 from fewfit.estimators.references import KENWARD_ROGER, LENTH, RESPONSE_SURFACES
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler, fit_scaling
+from fewfit.estimators.scaling import ScalingPair, fit_scaling
 from fewfit.estimators.surface.design import Design
 from fewfit.estimators.surface.least_squares import LeastSquares
 from fewfit.estimators.surface.notation import letters_of, parse_terms
@@ -96,7 +96,7 @@ class QuadraticRegressor(NetworkRegressor):
         )
         # The target's scaling only clips, so the parts are in its own units.
         target = replace(fit_scaling(rows.y[:, None]), centre=np.zeros(1), spread=np.ones(1))
-        return Scaler(coding, target).network(*as_parts(polynomial, rows.X.shape[1])), asdict(
+        return ScalingPair(coding, target).network(*as_parts(polynomial, rows.X.shape[1])), asdict(
             self._printout
         ) | {
             "real_terms": [{"columns": list(term), "coefficient": x} for term, x in self._real_terms.items()],

@@ -12,7 +12,7 @@ from fewfit.estimators.parameters import FLAG, POSITIVE, between, either, one_of
 from fewfit.estimators.references import RADIAL_NETWORKS
 from fewfit.estimators.ridge import choose_penalty, fit_ridge, inner_folds, linear_part
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import SCALINGS, Scaler
+from fewfit.estimators.scaling import SCALINGS, ScalingPair
 from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.models.network import Radial
@@ -104,7 +104,7 @@ class RBFRegressor(NetworkRegressor):
     random_state: Seed = None
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        scaler = Scaler.of(rows, self.scaling)
+        scaler = ScalingPair.of(rows, self.scaling)
         Z, t = scaler.scale(rows)
         centres = kmeans_centres(Z, self.n_centres or _MOST_CENTRES, rng)
         sample = rows.sampled(_TUNING_ROWS, rng)

@@ -13,7 +13,7 @@ from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler
+from fewfit.estimators.scaling import ScalingPair
 from fewfit.messages import Message
 from fewfit.models import Network
 from fewfit.models.network import Layered
@@ -144,7 +144,7 @@ class RidgeRegressor(NetworkRegressor):
     random_state: Seed = None
 
     def _fit(self, rows: Rows, rng: np.random.Generator) -> tuple[Network, History]:
-        scaler = Scaler.of(rows)
+        scaler = ScalingPair.of(rows)
         Z, t = scaler.scale(rows)
         penalty = choose_penalty(Z, t, inner_folds(rows.splitter, rng)).penalty
         return scaler.network(linear_part(*fit_ridge(Z, t, penalty))), {}

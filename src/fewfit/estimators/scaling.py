@@ -122,14 +122,14 @@ def bent_scaling(y: Array, gap: float) -> Scaling:
 
 
 @dataclass(frozen=True)
-class Scaler:
+class ScalingPair:
     """A scaling for the inputs and one for the target, both learned from training rows."""
 
     inputs: Scaling
     target: Scaling
 
     @classmethod
-    def of(cls, rows: Rows, method: str = "standard") -> "Scaler":
+    def of(cls, rows: Rows, method: str = "standard") -> "ScalingPair":
         if method == "log":
             return cls.logged(rows)
         fit = partial(fit_scaling, method=method)
@@ -138,7 +138,7 @@ class Scaler:
         )
 
     @classmethod
-    def logged(cls, rows: Rows, inputs: bool = True, target: Warp = "none") -> "Scaler":
+    def logged(cls, rows: Rows, inputs: bool = True, target: Warp = "none") -> "ScalingPair":
         """Standardise, after logarithms of the skewed inputs and a warp of the target, within its bounds."""
         scaling = fit_target_scaling(rows.y, target)
         low, high = (np.clip(ends, *rows.structure.bounds[0]) for ends in (scaling.low, scaling.high))
@@ -146,14 +146,14 @@ class Scaler:
         scaled = with_logarithms((fit_log_scaling if inputs else fit_scaling)(rows.X), rows.X, known)
         return cls(scaled, replace(scaling, low=low, high=high))
 
-    def with_even_categories(self, structure: Structure) -> "Scaler":
+    def with_even_categories(self, structure: Structure) -> "ScalingPair":
         """Any two categories are equally far apart, however rare one is."""
         flags = [at for columns in structure.categories if len(columns) > 1 for at in columns]
         spread = self.inputs.spread.copy()
         spread[flags] = _CATEGORY_SPREAD
         return replace(self, inputs=replace(self.inputs, spread=spread))
 
-    def unsaturated(self) -> "Scaler":
+    def unsaturated(self) -> "ScalingPair":
         """Shrink the inputs so that, however many there are, weights in [−1, 1] saturate no tanh unit."""
         factor = max(2, np.sqrt(len(self.inputs.spread)))
         inputs = replace(self.inputs, spread=factor * self.inputs.spread, bend=factor * self.inputs.bend)

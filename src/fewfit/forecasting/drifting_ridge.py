@@ -12,7 +12,7 @@ from fewfit._utils.arrays import Array, Indices
 from fewfit.estimators.description import Description, Names
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.estimators.ridge import LINEAR_MODEL, fit_ridge, linear_part
-from fewfit.estimators.scaling import Scaler, bent_scaling, fit_scaling
+from fewfit.estimators.scaling import ScalingPair, bent_scaling, fit_scaling
 from fewfit.forecasting.linear import clipped
 from fewfit.forecasting.validation import forward_holdout, forward_ridge
 from fewfit.models.scaling import Scaling
@@ -48,7 +48,7 @@ class DriftingRidge:
             errors.append(error[test] - error[train].mean())
         weights = blend_weights(np.transpose(errors)) @ slopes
         self.importances_ = np.abs(weights)
-        self.network_ = clipped(Scaler(inputs, target).network(linear_part(weights, 0.0)), Z)
+        self.network_ = clipped(ScalingPair(inputs, target).network(linear_part(weights, 0.0)), Z)
         return self
 
     def predict(self, Z: Array) -> Array:

@@ -13,7 +13,7 @@ from fewfit.estimators.description import Description, Names
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.estimators.members.process import KernelModel
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler
+from fewfit.estimators.scaling import ScalingPair
 from fewfit.forecasting.linear import clipped
 from fewfit.forecasting.validation import forward_holdout
 from fewfit.messages import Message
@@ -61,7 +61,7 @@ class GaussianProcess:
     def fit(self, Z: Array, y: Array, structure: Structure) -> Self:
         rows = Rows(Z, y, Splitter(np.arange(len(y))), structure)
         process = KernelModel("matern", width_std=_WIDTH_STD, evaluations=_EVALUATIONS)
-        self.network_ = process(rows, Scaler.of(rows), np.random.default_rng(self._seed))
+        self.network_ = process(rows, ScalingPair.of(rows), np.random.default_rng(self._seed))
         return self
 
 

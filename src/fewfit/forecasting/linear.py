@@ -12,7 +12,7 @@ from fewfit.estimators.description import Description, Names
 from fewfit.estimators.members.blending import blend_weights
 from fewfit.estimators.references import STACKING
 from fewfit.estimators.ridge import Validated, fit_ridge, linear_part
-from fewfit.estimators.scaling import Scaler, fit_scaling
+from fewfit.estimators.scaling import ScalingPair, fit_scaling
 from fewfit.forecasting.lags import LagSet
 from fewfit.forecasting.trend import is_trending
 from fewfit.forecasting.validation import forward_ridge
@@ -107,7 +107,7 @@ def _linear_network(Z: Array, slopes: Array, bias: float) -> Network:
     inputs = fit_scaling(Z)
     unscaled = Scaling(*np.array([[-np.inf], [np.inf], [0], [1], [0]]))
     part = linear_part(slopes * inputs.spread, bias + float(slopes @ inputs.centre))
-    return Scaler(inputs, unscaled).network(part)
+    return ScalingPair(inputs, unscaled).network(part)
 
 
 def clipped(network: Network, Z: Array, columns: Flags | bool = True) -> Network:

@@ -21,6 +21,7 @@ from fewfit.data.tables.spelling import as_values, as_written
 from fewfit.data.tables.table import as_frame
 from fewfit.messages import InputError, Message
 from fewfit.models.inversion import Inversion
+from fewfit.models.network import in_bulk
 from fewfit.models.predictor import Predictor
 from fewfit.models.response import Response
 from fewfit.models.storage.file_format import write_model
@@ -34,6 +35,8 @@ from fewfit.runtime import note, repeat, working
 
 MOST_EXPLAINED = 2000  # a stated limit on rows, each of which takes thousands of predictions
 Limit = float | str | Mapping[str, float | str] | None
+
+_FEW_ROWS = 100  # whose scatter is found sooner than the compiled units are loaded
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -336,7 +339,8 @@ class Model(Displayed):
         columns: dict[str, Array] = {}
         headings = ["scatter", *(f"{self.schema.names[at]} share" for at in tolerances.inputs)]
         for name, response in zip(self.schema.responses, self.responses, strict=True) if tolerances else ():
-            found = tolerances.scatter(response.predictor.point, X).T
+            with in_bulk(len(X) > _FEW_ROWS):
+                found = tolerances.scatter(response.predictor.point, X).T
             found[:, ~response.predictor.is_defined(X)] = np.nan
             columns |= {
                 self.prefix(name) + each: values for each, values in zip(headings, found, strict=True)

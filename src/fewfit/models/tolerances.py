@@ -37,12 +37,8 @@ class Tolerances:
     @classmethod
     def of(cls, given: Tolerance, schema: Schema, structure: Structure, lowest: Array) -> "Tolerances":
         """Read what the user gave. `lowest` is each input's least value in the training rows."""
-        if not isinstance(given := {} if given is None else given, Mapping):
-            raise InputError(
-                "{setting.tolerance} needs the name of each input, such as “{name}”.", name=schema.names[0]
-            )
         sizes, seen = np.zeros((2, len(lowest))), set()
-        for name, size in given.items():
+        for name, size in (given or {}).items():
             if (name := find_column([column.name for column in schema.columns], name)) not in schema.names:
                 raise InputError("“{name}” is a response. Only an input can have a tolerance.", name=name)
             if (at := schema.names.index(name)) in seen:

@@ -11,8 +11,8 @@ from rich.cells import cell_len
 from fewfit._utils.formatting import printable
 from fewfit.messages import InputError
 from fewfit.output.files import save
-from fewfit.report.content import Grid
 from fewfit.report.drawing import styled
+from fewfit.report.grid import Grid
 from fewfit.report.page import charts
 from fewfit.report.summaries import Panel, Part, summary
 from fewfit.study.results import Study

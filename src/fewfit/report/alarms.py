@@ -7,8 +7,9 @@ from fewfit._utils.formatting import number
 from fewfit.forecasting.alarms import AlarmBacktest
 from fewfit.forecasting.results import Forecast
 from fewfit.messages import _
-from fewfit.report.content import Grid, Section, grid_of, section
+from fewfit.report.content import Section, grid_of, section
 from fewfit.report.drawing import Chart, label, panels
+from fewfit.report.grid import Grid
 from fewfit.report.style import BLUE, INK, NARROW
 
 # An alarm that misses every other crossing catches n of n with a chance of 1/2ⁿ, under 5% from n = 5.

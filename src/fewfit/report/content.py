@@ -7,19 +7,7 @@ from typing import Any, ClassVar
 from fewfit._utils.formatting import BLANK
 from fewfit.messages import _
 from fewfit.report.drawing import Chart
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A table. Columns not in `left` hold numbers, and align right."""
-
-    kind: ClassVar = "grid"
-    headings: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    left: Collection[int] = (0,)
-    tones: Sequence[str] = ()  # a style for each row: "saved", "yardstick", or a check's status
-    note: str = ""
-    title: str = ""
+from fewfit.report.grid import Grid
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import pandas as pd
 
 from fewfit.estimators.equation import DIGITS, Equation
 from fewfit.messages import _
-from fewfit.report.content import Block, Command, Folded, Grid, Section, section
+from fewfit.report.content import Block, Command, Folded, Section, section
+from fewfit.report.grid import Grid
 from fewfit.study.results import Study
 
 _MOST_PRINTED = 3000  # weights of one model

@@ -14,7 +14,8 @@ from fewfit.models.soft_sensor import SoftSensor
 from fewfit.report import forecast_charts, inputs, sections
 from fewfit.report.alarms import alarm_section
 from fewfit.report.by_row import by_row
-from fewfit.report.content import Grid, Section, folded_if_long, grid_of, section
+from fewfit.report.content import Section, folded_if_long, grid_of, section
+from fewfit.report.grid import Grid
 from fewfit.report.methods import methods_section
 from fewfit.report.predictions import INTERVAL, column_texts
 from fewfit.study.scores import Scores

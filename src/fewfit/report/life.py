@@ -6,7 +6,8 @@ from fewfit._utils.arrays import evenly
 from fewfit._utils.formatting import number
 from fewfit.data.flag_signs import is_named_as_life
 from fewfit.messages import _
-from fewfit.report.content import Grid, Section, section
+from fewfit.report.content import Section, section
+from fewfit.report.grid import Grid
 from fewfit.study.results import Study
 
 _MOST_SETTINGS, _MOST_INPUTS = 12, 6  # that are listed

@@ -10,8 +10,9 @@ from fewfit.monitoring.event_performance import EventPerformance
 from fewfit.monitoring.performance import Performance
 from fewfit.monitoring.retest import Retest
 from fewfit.report.accuracy import MOST_POINTS
-from fewfit.report.content import Grid, Section, charts_in, grid_of, section
+from fewfit.report.content import Section, charts_in, grid_of, section
 from fewfit.report.drawing import Chart, count_along, in_units, label, legend, log_along, panels, with_limits
+from fewfit.report.grid import Grid
 from fewfit.report.opening import Opening
 from fewfit.report.page import render_page
 from fewfit.report.style import BLUE, INK, ORANGE, PALE, WIDE

@@ -4,7 +4,8 @@ from fewfit._utils.formatting import number
 from fewfit.data.expressions.tree import constant, written
 from fewfit.messages import _
 from fewfit.models import Model
-from fewfit.report.content import Block, Command, Grid
+from fewfit.report.content import Block, Command
+from fewfit.report.grid import Grid
 
 _DIGITS = 10  # enough even where parameters nearly cancel
 

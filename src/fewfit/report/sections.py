@@ -9,10 +9,11 @@ from fewfit._utils.formatting import BLANK, apart, extent, fixed, number, some
 from fewfit.messages import _, run_numbers
 from fewfit.report import accuracy, chances, explanation, inputs, training
 from fewfit.report.by_row import by_row
-from fewfit.report.content import Command, Folded, Grid, Section, folded_if_long, grid_of, section
+from fewfit.report.content import Command, Folded, Section, folded_if_long, grid_of, section
 from fewfit.report.equations import equations_section
 from fewfit.report.fitted_curves import fitted_curves
 from fewfit.report.formulas import formulas_section
+from fewfit.report.grid import Grid
 from fewfit.report.level_means import level_means_section
 from fewfit.report.life import life_section
 from fewfit.report.measures import Measure, predicted_name

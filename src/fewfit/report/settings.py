@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
 from fewfit._utils.formatting import cell_text
+from fewfit.data import Schema
 from fewfit.messages import _
 from fewfit.optimizer.answer import Answer
+from fewfit.report.grid import Grid
 from fewfit.report.predictions import column_texts, with_percentages
 
 
@@ -22,3 +26,21 @@ def settings_table(answer: Answer, shown: Sequence[int]) -> tuple[list[str], lis
 def observed_texts(answer: Answer) -> dict[str, str]:
     marked = with_percentages(answer.observed, answer.schema)
     return {str(name): cell_text(cells.tolist()[0]) for name, cells in marked.items()}
+
+
+def marked_window(window: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Mark the percentages in `Answer.window`, for `window_table` or a workbook."""
+    rows = [[name, *map(schema.column(name).shown, ends)] for name, *ends in window.to_numpy().tolist()]
+    return pd.DataFrame(rows, columns=window.columns, dtype=object)
+
+
+def window_table(window: pd.DataFrame, is_compromise: bool) -> Grid:
+    """Return `Answer.window` as people read it."""
+    headings = [_("Input"), _("Setting"), _("Lowest"), _("Highest"), _("Tolerance (±)")]
+    title = (
+        _("The window around the compromise: settings within these ranges keep the minimum chance.")
+        if is_compromise
+        else _("The window around the first setting: settings within these ranges keep the minimum chance.")
+    )
+    rows = [list(map(cell_text, row)) for row in window.to_numpy().tolist()]
+    return Grid(headings[: window.shape[1]], rows, title=title)

@@ -4,7 +4,8 @@ from fewfit._utils.formatting import number
 from fewfit.messages import _
 from fewfit.report.accuracy import model_label
 from fewfit.report.chances import about_scores, with_base_rate
-from fewfit.report.content import Grid, grid_of
+from fewfit.report.content import grid_of
+from fewfit.report.grid import Grid
 from fewfit.report.measures import Measure
 from fewfit.report.repeats import holdout_titles, how_repeated, repeated_cells
 from fewfit.report.sections import log_cells

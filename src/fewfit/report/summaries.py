@@ -11,13 +11,12 @@ from fewfit.models import Forecaster, Model, Verdict
 from fewfit.models.questions import OpenQuestion
 from fewfit.monitoring.retest import Retest
 from fewfit.optimizer.answer import Answer
-from fewfit.report.content import Grid
 from fewfit.report.forecast import forecast_grid
+from fewfit.report.grid import Grid
 from fewfit.report.opening import Opening, verdict
 from fewfit.report.retest import retest_grid, retest_opening
-from fewfit.report.settings import settings_table
+from fewfit.report.settings import marked_window, settings_table, window_table
 from fewfit.report.short_leaderboard import leaderboard_grid
-from fewfit.report.window import marked_window, window_table
 from fewfit.study.inspection import Inspection
 from fewfit.study.judging import Checks
 from fewfit.study.results import Study

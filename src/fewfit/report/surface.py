@@ -7,7 +7,8 @@ import pandas as pd
 from fewfit._utils.formatting import BLANK, fixed, number
 from fewfit.messages import _
 from fewfit.report import effect_charts, surface_charts
-from fewfit.report.content import Block, Command, Folded, Grid, Section, section
+from fewfit.report.content import Block, Command, Folded, Section, section
+from fewfit.report.grid import Grid
 from fewfit.report.surface_tables import Surface, Titled
 from fewfit.study.checks.accuracy import LEAST_EXPLAINED
 from fewfit.study.results import Study

@@ -1,24 +1,20 @@
-"""The process window, as a table of ranges and as a map of the chance of meeting all specs."""
+"""The process window, as a map of the chance of meeting all specs."""
 
 from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
-from fewfit._utils.formatting import cell_text
 from fewfit._utils.threads import serial_math
-from fewfit.data import Schema
 from fewfit.messages import InputError, Message, _
 from fewfit.models.network import in_bulk
 from fewfit.optimizer.answer import Answer
 from fewfit.optimizer.window import ChanceMap, Window
-from fewfit.report.content import Grid
 from fewfit.report.drawing import Chart, in_units, label, legend_below, legend_beside, log_along, panels
 from fewfit.report.style import BLUE, GREY, INK, NARROW, ORANGE, PALE, SERIES, WIDE
 
@@ -32,24 +28,6 @@ _ENOUGH = "#8cc4e8"
 _DASHES = ("--", "-.", ":")
 _MOST_RUNS = 150  # that are drawn at full size
 Key = list[tuple[Any, str]]  # each mark, and its name
-
-
-def marked_window(window: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """Mark the percentages in `Answer.window`, for `window_table` or a workbook."""
-    rows = [[name, *map(schema.column(name).shown, ends)] for name, *ends in window.to_numpy().tolist()]
-    return pd.DataFrame(rows, columns=window.columns, dtype=object)
-
-
-def window_table(window: pd.DataFrame, is_compromise: bool) -> Grid:
-    """Return `Answer.window` as people read it."""
-    headings = [_("Input"), _("Setting"), _("Lowest"), _("Highest"), _("Tolerance (±)")]
-    title = (
-        _("The window around the compromise: settings within these ranges keep the minimum chance.")
-        if is_compromise
-        else _("The window around the first setting: settings within these ranges keep the minimum chance.")
-    )
-    rows = [list(map(cell_text, row)) for row in window.to_numpy().tolist()]
-    return Grid(headings[: window.shape[1]], rows, title=title)
 
 
 def window_map(answer: Answer, *inputs: str, narrow: bool = False) -> Chart:

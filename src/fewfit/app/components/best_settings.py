@@ -23,9 +23,10 @@ from fewfit.models import Model
 from fewfit.optimizer.answer import Answer
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.report import trade_off, window_map
-from fewfit.report.content import Grid
 from fewfit.report.drawing import Chart
-from fewfit.report.window import CAPTION, marked_window, window_table
+from fewfit.report.grid import Grid
+from fewfit.report.settings import marked_window, window_table
+from fewfit.report.window import CAPTION
 
 _COLUMN = "event => emit(event.target.closest('td, th')?.cellIndex ?? 0)"
 

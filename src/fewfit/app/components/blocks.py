@@ -9,7 +9,7 @@ from fewfit._utils.formatting import BLANK
 from fewfit.app.components.widgets import box, bullets, card, grid, hint
 from fewfit.app.state.outcome import Plain
 from fewfit.messages import _
-from fewfit.report.content import Grid
+from fewfit.report.grid import Grid
 from fewfit.report.opening import Opening
 
 

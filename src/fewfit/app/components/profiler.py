@@ -22,7 +22,7 @@ from fewfit.app.state.profile import Profile
 from fewfit.data.schema import Column
 from fewfit.messages import InputError, _
 from fewfit.models import Model
-from fewfit.report.content import Grid
+from fewfit.report.grid import Grid
 
 _PAGE = 12  # inputs; only those on show are drawn and computed
 

@@ -13,7 +13,7 @@ from fewfit.app.state.stored import Upload
 from fewfit.messages import InputError, _
 from fewfit.output.spreadsheets import table_bytes
 from fewfit.reading.limits import MAX_BYTES
-from fewfit.report.content import Grid
+from fewfit.report.grid import Grid
 from fewfit.runtime import collecting_notes
 
 PREVIEW_ROWS = 100

@@ -23,8 +23,9 @@ from fewfit.models import Forecaster, Model
 from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.output.spreadsheets import write_table
 from fewfit.report import verdict
-from fewfit.report.content import Block, Folded, Grid, Section
+from fewfit.report.content import Block, Folded, Section
 from fewfit.report.drawing import Chart
+from fewfit.report.grid import Grid
 from fewfit.report.page import charts, report_sections
 from fewfit.report.predictions import with_percentages
 from fewfit.runtime import Progress, collecting_notes

@@ -8,7 +8,7 @@ from fewfit._utils.arrays import Array
 from fewfit.data import Split
 from fewfit.estimators.layout import Layout, drop_outlying_networks
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler
+from fewfit.estimators.scaling import ScalingPair
 from fewfit.estimators.trainer import Schedule, Trainer
 from fewfit.models import Network
 
@@ -23,7 +23,7 @@ class Committee:
     max_epochs: int
     n_networks: int = 8
 
-    def __call__(self, rows: Rows, scaler: Scaler, rng: np.random.Generator) -> Network:
+    def __call__(self, rows: Rows, scaler: ScalingPair, rng: np.random.Generator) -> Network:
         scaler = scaler.unsaturated()
         Z, t = scaler.scale(rows)
         layout = Layout.of(Z.shape[1], self.hidden)
@@ -33,7 +33,7 @@ class Committee:
         return scaler.network(*layout.committee(drop_outlying_networks(layout, trained, Z, rng)))
 
     def validate(
-        self, rows: Rows, scaler: Scaler, folds: list[Split], rng: np.random.Generator
+        self, rows: Rows, scaler: ScalingPair, folds: list[Split], rng: np.random.Generator
     ) -> tuple[None, Array]:
         """Predict each row out of fold, by a smaller committee. A row that no fold tests gets NaN."""
         predicted = np.full(len(rows), np.nan)

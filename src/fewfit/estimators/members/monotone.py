@@ -17,7 +17,7 @@ from fewfit.data.patterns import binary_columns, labels
 from fewfit.estimators.members.process import KernelModel
 from fewfit.estimators.ridge import linear_part
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler
+from fewfit.estimators.scaling import ScalingPair
 from fewfit.models import Network
 from fewfit.models.network import Envelope, Factored, Layered, Radial
 from fewfit.models.uncertainty.geometry import nearest
@@ -59,7 +59,7 @@ def _knots(x: Array) -> Array:
 
 
 def _student(teacher: Network, rows: Rows, signs: Indices, rng: np.random.Generator) -> Network:
-    held, scaler = signs != 0, Scaler.logged(rows).with_even_categories(rows.structure)
+    held, scaler = signs != 0, ScalingPair.logged(rows).with_even_categories(rows.structure)
     X = _teaching_points(rows.X, held, rng)
     Z, t = scaler.inputs.apply(X), scaler.target.apply(teacher.predict(X)[:, None])[:, 0]
     # Far from the rows the teacher only drifts back to the mean, which is the reversal to be rid of.
@@ -132,7 +132,7 @@ def _with_remainder(student: Network, rows: Rows, unseen: Indices, rng: np.rando
     (branch,), X = student.branches, rows.X.copy()
     X[:, unseen] = X[:, unseen].mean(axis=0)
     missed = Rows(X, (rows.y - student.predict(rows.X)) / branch.target.spread, Splitter(np.arange(len(X))))
-    (found,) = _REMAINDER(missed, Scaler(branch.inputs, Scaler.of(missed).target), rng).branches
+    (found,) = _REMAINDER(missed, ScalingPair(branch.inputs, ScalingPair.of(missed).target), rng).branches
     (level,), (size,), parts = found.target.centre, found.target.spread, []
     for part in found.parts[:-1]:
         assert isinstance(part, Radial | Factored)

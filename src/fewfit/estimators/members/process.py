@@ -15,7 +15,7 @@ from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Split
 from fewfit.estimators.ridge import linear_part, solve_weights
 from fewfit.estimators.rows import Rows
-from fewfit.estimators.scaling import Scaler
+from fewfit.estimators.scaling import ScalingPair
 from fewfit.kernels.evidence import (
     Covariance,
     Process,
@@ -53,7 +53,7 @@ class KernelModel:
     evaluations: int = 40  # of the likelihood: stopping early also keeps the settings near the prior's
     heavy_tails: bool = False
 
-    def __call__(self, rows: Rows, scaler: Scaler, rng: np.random.Generator) -> Network:
+    def __call__(self, rows: Rows, scaler: ScalingPair, rng: np.random.Generator) -> Network:
         if len(rows) <= MOST_CENTRES:
             return self.validate(rows, scaler, [], rng)[0]
         Z, t = scaler.scale(rows)
@@ -64,7 +64,7 @@ class KernelModel:
         return scaler.network(*kernel.parts(solve_weights(kernel.units, kernel.centres, Z, t, noise)))
 
     def validate(
-        self, rows: Rows, scaler: Scaler, folds: list[Split], rng: np.random.Generator
+        self, rows: Rows, scaler: ScalingPair, folds: list[Split], rng: np.random.Generator
     ) -> tuple[Network, Array]:
         """Fit all rows, and predict each row without its block, which needs no further fit.
 
@@ -95,12 +95,12 @@ class KernelModel:
         products -= _CURVATURE * ((B**2).sum(axis=1) - A.shape[1])
         return products
 
-    def _process(self, rows: Rows, scaler: Scaler) -> Process:
+    def _process(self, rows: Rows, scaler: ScalingPair) -> Process:
         Z, t = scaler.scale(rows)
         shapes = self.shape == "matern", self.factors == "smooth"
         return make_process(Z, t, *shapes, self.polynomial(Z, Z), rows.splitter.blocks)
 
-    def _tune(self, rows: Rows, scaler: Scaler, rng: np.random.Generator) -> Covariance:
+    def _tune(self, rows: Rows, scaler: ScalingPair, rng: np.random.Generator) -> Covariance:
         """Find the posterior mode. The prior pulls each input's settings toward the others'."""
         inputs = rows.X.shape[1]
         rows = rows.sample(min(_TUNING_ROWS, max(200, int(np.sqrt(_TUNING_CELLS / inputs)))), rng)

@@ -10,7 +10,6 @@ from fewfit.data.patterns import level_counts
 REFUSED = 0.02  # the share of ordinary rows that the margins may refuse, and so may the view
 _LEVELS, _ROWS_PER_LEVEL = (10, 30), 3  # an input has levels if it has up to 10 values, or 30 in a long table
 _MOST_MARGIN = 0.25  # in ranges: a few rows would otherwise get more room than they span
-_MOST_WIDE_MARGIN = 3.0  # the same, among more inputs than rows
 
 # Tuned: benchmarks/regions.py --constants varies these.
 _TAIL_ROWS = 8  # that make up each end of an input
@@ -36,7 +35,7 @@ def _usual_margins(Z: Array) -> Array:
     span = np.ptp(Z, axis=0)
     (rows, inputs), sides = Z.shape, np.stack([-Z, Z], axis=1)
     if inputs > rows and len(np.unique(sides.argmax(axis=0))) > _RECORD_SHARE * rows:
-        return min(inputs / rows, _MOST_WIDE_MARGIN) * np.array([span, span])
+        return inputs / rows * np.array([span, span])
 
     # A new row passes one of the 2·inputs extremes with a chance of up to 2·inputs / (rows + 1). In an
     # exponential tail, that falls by e with each length, which is the mean excess of the tail's rows.
