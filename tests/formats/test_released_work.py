@@ -1,6 +1,7 @@
 """Folders of the app's work, as releases kept them, open whole. Their results are simulated.
 
-Never remake them. That of 0.3.0 lacks its loose figure files, which no page reads.
+Never remake them. That of 0.3.0 lacks its loose figure files, which no page reads, and that of 0.4.0
+its cached study.
 """
 
 import tarfile
@@ -70,3 +71,11 @@ def test_work_of_0_3_0_has_the_entries_of_its_earlier_table(reopen):
     work.state.pending = earlier.table
     work.catch_up()
     assert work.source().dataset.y[0] == 6.5
+
+
+def test_work_of_0_4_0_has_each_tables_choices_and_its_window(reopen):
+    work = reopen("2-of-0.4.0")
+    scenario, (earlier,) = work.state.scenario, work.others().values()
+    assert (earlier.roles.ignore, scenario.cost.name) == (["load"], "energy")
+    assert searches.is_asked(work, work.model(), "best") and scenario.answers["best"].window.ranges
+    assert "simulated_gain" in kept_page(work.models()[work.state.model].path.parent)[0]["openings"]

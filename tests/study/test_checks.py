@@ -16,7 +16,7 @@ from fewfit.study.diagnostics import fold_spread, ljung_box
 from fewfit.study.plan import Problem
 from fewfit.study.sensitivity import influences, response_curves
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")  # notes that nobody collects]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]  # notes, uncollected
 
 
 def table(function, rows=150, noise=0.05, seed=0):

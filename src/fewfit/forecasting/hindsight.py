@@ -31,12 +31,13 @@ class _BothWays(Cycle):
 @dataclass(frozen=True, eq=False)
 class _Hindsight(Lagged):
     early: Gather  # for the rows that lack some of their earlier cycles
+    whole: Series  # for the other rows, which read nothing past their own target
 
     @property
     def X(self) -> Array:
         is_early = self.series.slots[self.origins] - self.series.slots[0] + 1 < self.gather.furthest
         early, others = self.origins[is_early], self.origins[~is_early]
-        return np.r_[self.early(self.series, early), self.gather(self.series, others)]
+        return np.r_[self.early(self.series, early), self.gather(self.whole, others)]
 
 
 def in_hindsight(rows: Lagged, period: int) -> Lagged:
@@ -51,7 +52,7 @@ def in_hindsight(rows: Lagged, period: int) -> Lagged:
     is_known = np.isfinite(cycle.values(series, origins, np.array([0, ahead]), np.array([-1]))).all(axis=2)
     has_like_day = (is_known & ~cycle.is_other_day(series, origins)).any(axis=1)
     kept = origins[has_like_day] if has_like_day.mean() >= _LEAST_KEPT else rows.origins
-    return _Hindsight(rows.history, series, gather, ahead, kept, replace(gather, cycle=cycle))
+    return _Hindsight(rows.history, series, gather, ahead, kept, replace(gather, cycle=cycle), rows.series)
 
 
 def _both_ways(rows: Lagged, cycle: Cycle, period: int) -> Cycle:

@@ -130,6 +130,8 @@ def _labels(row: np.ndarray) -> list[tuple[int, str]]:
 
 def _without_subtotals(cells: np.ndarray, body: Indices, numeric: Flags) -> Indices:
     """“Max” or “average” may be a category, so the row must also sum up the rows since the last summary."""
+    if not any(map(_STATISTIC.fullmatch, map(str, cells[body, :2].ravel().tolist()))):
+        return body
     kept: list[int] = []
     section, categories = 0, set[str]()
     for row in body:

@@ -30,6 +30,7 @@ _MOST_CONFIRMING = 3  # runs under an orthogonal array; a choice
 _MOST_FACTORS = 30  # bounds the time
 _MOST_SLIPS = 3  # a choice: the rows that may miss a mixture's total
 # Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
+_MOST_SEARCHED_FOR_SLIPS = 20_000  # rows: this bounds the time
 TOTAL_ROUNDING = 0.021
 _FEWEST_PARTS = 3  # for `_flattest_parts`; two have a rule of their own
 _FEWEST_BLENDS = 4  # rows; in fewer, two columns too often have a constant sum by chance
@@ -141,7 +142,7 @@ def indispensable_rows(X: Array, structure: Structure) -> Flags:
 def find_mixture(numbers: Array) -> Mixture | None:
     """Find inputs that add up to the same total, apart from rounding and a mistyped part in one row of 20."""
     mixture, slips = _exact_mixture(numbers), min(len(numbers) // 20, _MOST_SLIPS)
-    if mixture or not slips:
+    if mixture or not slips or len(numbers) > _MOST_SEARCHED_FOR_SLIPS:
         return mixture
     # A row that alone misses the total has a great leverage.
     varied = numbers[:, (level_counts(numbers) > 2) & (np.isnan(numbers).mean(axis=0) < 0.5)]

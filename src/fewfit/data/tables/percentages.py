@@ -26,8 +26,9 @@ def are_percentages(cells: pd.Series) -> bool:
     if cells.dtype.kind in "fiu":
         return False
     listed = cells.tolist()
-    if not (signed := list(filter(has_percent_sign, listed))):
-        return False
+    if set(map(type, listed)) == {str}:  # as in a text file, which may be long
+        return has_percent_sign("".join(listed))
+    signed = list(filter(has_percent_sign, listed))
     numbers = sum(isinstance(cell, int | float) and bool(cell) for cell in listed)
     return any(isinstance(cell, str) for cell in signed) or 2 * len(signed) > numbers
 

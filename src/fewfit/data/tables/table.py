@@ -74,6 +74,8 @@ class Table:
         return pd.Series(marked, cells.index, object)
 
     def take(self, positions: Indices) -> "Table":
+        if np.array_equal(positions, np.arange(len(self.frame))):
+            return self
         frame = self.frame.iloc[positions].reset_index(drop=True)
         return replace(self, raw=self.raw.take(positions), frame=frame)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ class Series:
 
     def find(self, rows: Indices, offsets: Indices | int) -> Indices:
         """The rows that lie so many steps after these, or −1 where that slot is empty."""
-        if self.slots[-1] - self.slots[0] == len(self.slots) - 1:  # without gaps, nothing need be searched
+        if not self._has_gaps:  # then nothing need be searched
             found = np.array(rows + offsets, np.intp, copy=None)
             found[found.view(np.uintp) >= len(self.slots)] = -1  # as unsigned, a negative one is too large
             return found
@@ -53,12 +54,24 @@ class Series:
 
     def at(self, rows: Indices, offsets: Indices | int, columns: Indices | int) -> Array:
         width = self.values.shape[1]
-        return self._cells.take(self.find(rows, offsets) * width + columns % width)
+        if self._has_gaps:
+            rows, offsets = self.find(rows, offsets), 0
+        # The rows and the offsets are each small, so only their sum is as large as the result.
+        return self._cells.take(rows * width + (offsets * width + columns % width + 1), mode="clip")
+
+    @cached_property
+    def derived(self) -> dict[Any, Any]:
+        """What others have computed from all its rows, and will need again."""
+        return {}
+
+    @property
+    def _has_gaps(self) -> bool:
+        return bool(self.slots[-1] - self.slots[0] != len(self.slots) - 1)
 
     @cached_property
     def _cells(self) -> Array:
-        """The values in one line, and last a row of NaN, which is what the row −1 then gives."""
-        return np.append(self.values, np.full(self.values.shape[1], np.nan))
+        """The values in one line between two NaN, which a row before the first or after the last gives."""
+        return np.r_[np.nan, self.values.ravel(), np.nan]
 
     def cycles_before(self, origins: Indices, starts: Indices, offsets: Indices, columns: Indices) -> Array:
         """Give the values of earlier cycles at the same time on the wall, as origins × starts × offsets."""

@@ -22,7 +22,9 @@ def blank_missing_codes(program: Program, columns: Sequence[Column]) -> Function
     sizes = sorted(set(map(abs, MISSING_CODES)))
     tests = [apply("abs", size - code) <= CODE_TOLERANCE * code for code in sizes] + [size >= HUGE_CODE]
     suspect = f.let("suspect", reduce(add, [where(test, 1, 0) for test in tests]))
-    below, above = np.array([_limits(column) for column in columns]).T * (1 - CODE_TOLERANCE)
+    distinct = {column.name: column for column in columns}  # a forecast reads each at many lags
+    limits = {name: _limits(column) for name, column in distinct.items()}
+    below, above = np.array([limits[column.name] for column in columns]).T * (1 - CODE_TOLERANCE)
     is_code = (suspect >= 1) & ((x <= f.constant("below", below)) | (x >= f.constant("above", above)))
     named = [() if column.categories else column.format.marks or () for column in columns]
     for at in range(max(map(len, named))):

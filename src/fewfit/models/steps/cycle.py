@@ -30,6 +30,7 @@ _MOST_CYCLES = 14
 _MOST_RECENT = 12  # values by which cycles are compared
 
 _MOST_SPANNED_ROWS = 1500  # by more than two cycles: a choice that bounds the history that a model reads
+_MANY = 0.2  # of a series' rows: so many are worth the work for all
 _SATURDAY = 5  # counted from Monday
 
 
@@ -101,16 +102,29 @@ class Cycle:
 
     def weights(self, series: Series, origins: Indices) -> Array:
         """Weigh the earlier cycles, as origins × cycles."""
-        now = series.at(origins[:, None, None], self.recent, -1)
-        differences = now - self.values(series, origins, self.recent, np.array([-1]))
-        is_known = np.isfinite(differences)
-        differences, fading = np.where(is_known, differences, 0), is_known * self.fading
-        total, is_seen = np.maximum(fading.sum(axis=2), 1e-300), fading.any(axis=2)
-        level = np.vecdot(fading, differences) / total
-        distances = np.vecdot(fading, differences**2) / total - self.level_discount * level**2
-        usual = distances.sum(axis=1, keepdims=True) / np.maximum(is_seen.sum(axis=1, keepdims=True), 1)
-        unlike = distances / (usual + 1e-300) + self.other_day * self.is_other_day(series, origins)
+        if len(origins) < _MANY * len(series.y):
+            distances, is_seen = self._distances(series, origins)
+        else:  # every fold asks for them again, and so does every step that reads the same cycles
+            key = self.starts.tobytes(), self.recent.tobytes(), self.fading.tobytes(), self.level_discount
+            if key not in series.derived:
+                series.derived[key] = self._distances(series, np.arange(len(series.y)))
+            distances, is_seen = (each[origins] for each in series.derived[key])
+        unlike = distances + self.other_day * self.is_other_day(series, origins)
         return is_seen * self.priors * np.exp(-self.sharpness * unlike)
+
+    def _distances(self, series: Series, origins: Indices) -> tuple[Array, Flags]:
+        """Give each earlier cycle's distance over their mean, and whether it has any value."""
+        now = series.at(origins[:, None, None], self.recent, -1)
+        differences = self.values(series, origins, self.recent, np.array([-1]))
+        is_known = np.isfinite(np.subtract(now, differences, out=differences))
+        np.copyto(differences, 0, where=~is_known)
+        total = is_known @ self.fading
+        total, is_seen = np.maximum(total, 1e-300), total > 0
+        level = differences @ self.fading / total
+        squares = np.square(differences, out=differences) @ self.fading
+        distances = squares / total - self.level_discount * level**2
+        usual = distances.sum(axis=1, keepdims=True) / np.maximum(is_seen.sum(axis=1, keepdims=True), 1)
+        return distances / (usual + 1e-300), is_seen
 
     def precedents(self, series: Series, origins: Indices, ahead: int) -> Precedents:
         start, end = self.values(series, origins, np.array([0, ahead]), np.array([-1])).transpose(2, 0, 1)
