@@ -5,6 +5,7 @@ order, in a folder that holds the demo's output. A `text` block directly after a
 """
 
 import io
+import os
 import re
 import runpy
 import shlex
@@ -70,6 +71,8 @@ def masked(text):
 
 def lines_not_printed(example, printed):
     """A shown line may be part of a printed one, so that a page can wrap a long message."""
+    if os.name == "nt":  # whose shells need more values quoted
+        printed = re.sub(r'(--[a-z-]+) "(\S+)"', r"\1 \2", printed)
     printed = masked(printed)
     return [line for line in example.shown_lines() if masked(line) not in printed]
 
