@@ -41,7 +41,7 @@ class _Hindsight(Lagged):
 
 
 def in_hindsight(rows: Lagged, period: int) -> Lagged:
-    """Add the rows of the first cycle to these. No value after their last target is read."""
+    """Add the rows of the first cycle to these. No value after their last target affects them."""
     gather, ahead = rows.gather, rows.ahead
     if not gather.cycle or not len(rows.origins):
         return rows

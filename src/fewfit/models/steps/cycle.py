@@ -104,13 +104,18 @@ class Cycle:
         """Weigh the earlier cycles, as origins × cycles."""
         if len(origins) < _MANY * len(series.y):
             distances, is_seen = self._distances(series, origins)
-        else:  # every fold asks for them again, and so does every step that reads the same cycles
-            key = self.starts.tobytes(), self.recent.tobytes(), self.fading.tobytes(), self.level_discount
-            if key not in series.derived:
-                series.derived[key] = self._distances(series, np.arange(len(series.y)))
-            distances, is_seen = (each[origins] for each in series.derived[key])
+        else:
+            distances, is_seen = self._all_distances(series)
+            distances, is_seen = distances[origins], is_seen[origins]
         unlike = distances + self.other_day * self.is_other_day(series, origins)
         return is_seen * self.priors * np.exp(-self.sharpness * unlike)
+
+    def _all_distances(self, series: Series) -> tuple[Array, Flags]:
+        """Keep every row's distances, which each fold needs, and each step that reads the same cycles."""
+        key = self.starts.tobytes(), self.recent.tobytes(), self.fading.tobytes(), self.level_discount
+        if key not in series.derived:
+            series.derived[key] = self._distances(series, np.arange(len(series.y)))
+        return series.derived[key]
 
     def _distances(self, series: Series, origins: Indices) -> tuple[Array, Flags]:
         """Give each earlier cycle's distance over their mean, and whether it has any value."""
