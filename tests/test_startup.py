@@ -27,6 +27,11 @@ def test_a_second_process_loads_the_kernels_without_compiling():
     assert python(code) == "True 1 0"
 
 
+def test_a_model_is_loaded_without_the_detectors_or_the_trainers():
+    code = "import fewfit, sys; fewfit.load; print(*sys.modules)"
+    assert not {"fewfit.data.preparation", "numba", "sklearn", "matplotlib"} & set(python(code).split())
+
+
 def test_a_kernel_runs_when_there_is_nowhere_to_cache_it():
     namespace = {}
     exec("def double(x): return 2 * x", namespace)  # with no source file, numba finds no cache folder

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from fewfit import InputError
-from fewfit.data import make_dataset
 from fewfit.data.encoder import Encoder
 from fewfit.data.infer.kinds import column_kinds
+from fewfit.data.preparation import make_dataset
 from fewfit.data.schema import Column, Schema
 from fewfit.data.tables.table import as_table
 from fewfit.reading.names import find_column

@@ -9,9 +9,9 @@ from numpy.testing import assert_array_equal
 
 import fewfit
 from fewfit import InputError
-from fewfit.data import as_raw, make_dataset
+from fewfit.data import as_raw
 from fewfit.data.flag_signs import is_named_as_life
-from fewfit.data.preparation import prepare
+from fewfit.data.preparation import make_dataset, prepare
 from fewfit.data.statements.stated import Stated
 from fewfit.runtime import collecting_notes
 

@@ -11,8 +11,8 @@ from designs import box_behnken
 from situations import FACTORS
 
 import fewfit
-from fewfit.data import make_dataset
 from fewfit.data.infer.arrays import infer_structure
+from fewfit.data.preparation import make_dataset
 
 pytestmark = [
     pytest.mark.slow,

@@ -9,8 +9,8 @@ from exported import probes, with_predictor
 
 from fewfit import compare
 from fewfit._utils.threads import serial_math
-from fewfit.data import make_dataset
 from fewfit.data.encoder import Encoder
+from fewfit.data.preparation import make_dataset
 from fewfit.estimators.catalog import make_estimator
 from fewfit.estimators.scaling import fit_log_scaling, fit_scaling
 from fewfit.exporting.formats import FORMATS

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fewfit import InputError, demo
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.models.response import Observed
 
 ADDED = ["prediction", "lower", "upper", "in_range"]

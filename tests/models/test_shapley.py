@@ -4,7 +4,7 @@ import pytest
 import shap
 
 from fewfit import InputError, compare
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.models.shapley import shapley
 
 pytestmark = pytest.mark.usefixtures("few_trees")

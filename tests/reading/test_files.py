@@ -12,7 +12,7 @@ import xlwt
 from scipy.io import savemat
 
 from fewfit import InputError
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.data.tables.table import as_table
 from fewfit.reading import limits, plain_matlab
 from fewfit.reading.limits import MAX_BYTES

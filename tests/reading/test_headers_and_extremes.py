@@ -5,7 +5,7 @@ import pytest
 from table_files import as_text
 
 from fewfit import InputError, compare
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -10,7 +10,7 @@ from statsmodels.stats.diagnostic import acorr_ljungbox
 from statsmodels.tsa.stattools import acf
 
 import fewfit
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.study.checks import effects
 from fewfit.study.diagnostics import fold_spread, ljung_box
 from fewfit.study.plan import Problem

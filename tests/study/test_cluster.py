@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 
 import fewfit
 from fewfit import InputError, compare
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.runtime import Cancelled, checkpoint, watching
 from fewfit.study.engine import run_plan
 from fewfit.study.plan import Plan, Problem

@@ -9,7 +9,7 @@ import pytest
 from sklearn import metrics
 
 from fewfit import InputError, RBFRegressor, compare, load
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.estimators.catalog import MODELS, Entry
 from fewfit.estimators.description import Description
 from fewfit.estimators.ridge import RidgeRegressor

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import hadamard
 
 import fewfit
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.report.methods import methods
 from fewfit.report.opening import verdict
 from fewfit.runtime import collecting_notes

@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import fewfit
 from fewfit import InputError
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.messages import language
 from fewfit.study.logistic import likely_odds
 from fewfit.study.quick_model import quick_scores

@@ -11,8 +11,8 @@ import pytest
 from designs import box_behnken, composite
 
 import fewfit
-from fewfit.data import make_dataset
 from fewfit.data.infer.bounds import natural_bounds
+from fewfit.data.preparation import make_dataset
 from fewfit.estimators.catalog import MODELS
 
 pytestmark = [

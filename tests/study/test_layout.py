@@ -6,8 +6,7 @@ import pytest
 from situations import FACTORS, factorial, free, response
 
 import fewfit
-from fewfit.data import make_dataset
-from fewfit.data.preparation import prepare
+from fewfit.data.preparation import make_dataset, prepare
 from fewfit.data.statements.stated import Stated
 from fewfit.study.questions import ask
 

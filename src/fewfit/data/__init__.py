@@ -2,7 +2,6 @@
 
 from fewfit.data.dataset import Dataset
 from fewfit.data.encoder import Encoder
-from fewfit.data.preparation import make_dataset
 from fewfit.data.schema import Column, Schema
 from fewfit.data.splits import Split, Splitter
 from fewfit.data.structure import Structure

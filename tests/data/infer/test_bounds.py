@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 from fewfit.data.structure import UNBOUNDED
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

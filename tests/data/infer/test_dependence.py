@@ -11,7 +11,7 @@ from reports import without_report
 from scipy.signal import lfilter
 
 from fewfit import InputError, compare
-from fewfit.data import make_dataset
+from fewfit.data.preparation import make_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # notes that nobody collects
 

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 import fewfit
-from fewfit.data import make_dataset
-from fewfit.data.preparation import prepare
+from fewfit.data.preparation import make_dataset, prepare
 from fewfit.data.statements.stated import Stated
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

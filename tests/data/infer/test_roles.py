@@ -8,8 +8,7 @@ import pytest
 import situations
 from situations import FACTORS
 
-from fewfit.data import make_dataset
-from fewfit.data.preparation import prepare
+from fewfit.data.preparation import make_dataset, prepare
 from fewfit.data.statements.stated import Stated
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # notes that nobody collects

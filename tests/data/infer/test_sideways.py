@@ -6,7 +6,8 @@ import pytest
 from table_files import as_text
 
 from fewfit import InputError, compare
-from fewfit.data import as_table, make_dataset
+from fewfit.data import as_table
+from fewfit.data.preparation import make_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -10,7 +10,8 @@ from reports import without_report
 
 import fewfit
 from fewfit import InputError
-from fewfit.data import as_table, make_dataset
+from fewfit.data import as_table
+from fewfit.data.preparation import make_dataset
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("few_trees")]
 
