@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.linear_model import Ridge
 
 from fewfit import AutoRegressor, BayesISSABPRegressor, BPRegressor, InputError, PSORBFRegressor, RBFRegressor
@@ -230,3 +232,19 @@ def test_auto_leaves_out_mistyped_targets_and_no_others(ordered):
 def test_the_search_trains_briefly_only_to_rank_the_starts_of_a_regularised_committee(params, is_brief):
     history = BayesISSABPRegressor(**TINY | params).fit(X, y).history_
     assert (history["epochs"] <= 3 * history["trainings"]) == is_brief
+
+
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_a_swarm_with_a_centre_on_each_row_gives_the_gaussian_process(monkeypatch, repeats):
+    """The wide units and the tiny ridge of nearly exact data are where normal equations fail."""
+    monkeypatch.setattr("fewfit.estimators.pso_rbf._LOG_RIDGE", (np.log(1e-6), np.log(1e-6) + 1e-9))
+    rng = np.random.default_rng(0)
+    X, new = np.r_[(first := rng.random((30, 2))), first[: 20 * (repeats - 1)]], rng.random((9, 2))
+    y = np.exp(X[:, 0]) * X[:, 1] + rng.normal(0, 1e-4, len(X))
+    model = PSORBFRegressor(log_inputs=False, log_target=False, random_state=0).fit(X, y)
+    (branch,) = model.network_.branches
+    kernel = Matern(branch.parts[0].widths * 5**0.5, nu=2.5)
+    process = GaussianProcessRegressor(kernel, alpha=1e-6, optimizer=None)
+    process.fit(branch.inputs.apply(X), branch.target.apply(y[:, None]))
+    expected = branch.target.restore(process.predict(branch.inputs.apply(new))[:, None])
+    assert_allclose(model.predict(new), expected.ravel(), atol=1e-6)

@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist
 
 from fewfit._utils.arrays import Array
 from fewfit._utils.threads import thread_map
@@ -39,9 +41,10 @@ _CENTRE_STEP = 0.3  # how far a centre may move along an input, in that input's 
 class PSORBFRegressor(NetworkRegressor):
     """Predict with a radial basis function network that is tuned by particle swarm optimisation (PSO).
 
-    By default the swarm tunes the ridge penalty and a width for each input, and in the last quarter of its
-    iterations the centres too. Output weights are solved exactly. Fitness is the negative log marginal
-    likelihood, which needs no validation rows. One particle starts at k-means centres and the median width.
+    By default the swarm tunes the ridge penalty and a width for each input. The last quarter of its
+    iterations searches near the best, and moves the centres too, unless every row has one. Output weights
+    are solved exactly. Fitness is the negative log marginal likelihood, which needs no validation rows.
+    One particle starts at k-means centres and the median width.
 
     Parameters
     ----------
@@ -140,41 +143,41 @@ class PSORBFRegressor(NetworkRegressor):
         count = self.n_centres or (len(Z) if len(Z) <= _MOST_ROWS_AS_CENTRES else _MOST_CENTRES)
         centres = kmeans_centres(Z, count, rng)
         width, inputs = median_width(centres), Z.shape[1]
-        score = score_unmoved = self._scoring(score_by_evidence, Z, t, len(centres), self.units == "matern")
-        if len(Z) <= min(count, 2 * len(centres)):  # with more repeats than that, the few centres are quicker
-            exact = self._scoring(score_by_exact_evidence, Z, t, len(Z), self.units == "matern")
+        is_exact = len(Z) <= min(count, 2 * len(centres))  # with more repeats, the few centres are quicker
+        kernel, scored = (score_by_exact_evidence, Z) if is_exact else (score_by_evidence, centres)
+        score = self._scoring(kernel, Z, t, len(scored), self.units == "matern")
 
-            def score_unmoved(placed: Array, widths: Array, ridges: Array) -> Array:
-                return exact(np.broadcast_to(Z, (len(placed), *Z.shape)), widths, ridges)
-
-        def unpack(x: Array) -> tuple[Array, Array, Array]:
+        def unpack(x: Array, unmoved: Array) -> tuple[Array, Array, Array]:
             """A particle is log ridge, the common log width, each input's own, and any centres' moves."""
             moves = x[:, 2 + inputs :].reshape(len(x), -1, inputs) if x.shape[1] > 2 + inputs else 0
-            placed = np.broadcast_to(centres + moves, (len(x), *centres.shape))
+            placed = np.broadcast_to(unmoved + moves, (len(x), *unmoved.shape))
             return placed, width * np.exp(x[:, 1:2] + x[:, 2 : 2 + inputs]), np.exp(x[:, 0])
 
         def fitness(x: Array) -> Array:
             # A normal prior on the inputs' own widths, and on the moves, keeps them from fitting noise.
-            scores = (score if x.shape[1] > 2 + inputs else score_unmoved)(*unpack(x))
-            return (scores + (x[:, 2:] ** 2).sum(axis=1) / 2) / len(t)
+            return (score(*unpack(x, scored)) + (x[:, 2:] ** 2).sum(axis=1) / 2) / len(t)
 
         low, high = np.array([_LOG_RIDGE, *[_LOG_WIDTH] * (1 + inputs)]).T
         starts = rng.uniform(low, high, (self.n_particles, len(low)))
         starts[:, 2:] *= rng.random((self.n_particles, 1)) / 2
         starts[0] = np.append(-5.0, np.zeros(1 + inputs))
-        moving = self.n_iterations // 4
-        best = _run_swarm(self._swarm(low, high, self.n_iterations - moving, rng, starts), fitness, curve)
-        if moving:
-            best = np.append(best, np.zeros(centres.size))
-            radius = np.append((high - low) / 20, np.full(centres.size, _CENTRE_STEP))
+        refining = self.n_iterations // 4
+        best = _run_swarm(self._swarm(low, high, self.n_iterations - refining, rng, starts), fitness, curve)
+        if refining:
+            moves = 0 if is_exact else centres.size  # a centre on every row is already in its place
+            best = np.append(best, np.zeros(moves))
+            radius = np.append((high - low) / 20, np.full(moves, _CENTRE_STEP))
             steps = radius * rng.uniform(-1, 1, (self.n_particles, len(best)))
             starts = best + steps * rng.random((self.n_particles, 1))
             starts[0] = best
-            swarm = self._swarm(best - radius, best + radius, moving - 1, rng, starts)
+            swarm = self._swarm(best - radius, best + radius, refining - 1, rng, starts)
             best = _run_swarm(swarm, fitness, curve)
-        placed, widths, ridge = (array[0] for array in unpack(best[None]))
+        placed, widths, ridge = (array[0] for array in unpack(best[None], centres))
         layer = Radial(self.units, placed.copy(), widths, np.zeros(len(placed)))
-        weights = solve_weights(layer.units, placed, *scaler.scale(rows), float(ridge))
+        if is_exact:
+            weights = _exact_weights(layer, Z, t, float(ridge))
+        else:
+            weights = solve_weights(layer.units, placed, *scaler.scale(rows), float(ridge))
         return scaler.network(replace(layer, weights=weights))
 
     def _search_joint(self, rows: Rows, rng: np.random.Generator, curve: list[float]) -> Network:
@@ -223,6 +226,17 @@ class PSORBFRegressor(NetworkRegressor):
     ) -> ParticleSwarm:
         coefficients: dict[str, Any] = {"inertia": self.inertia, "c1": self.c1, "c2": self.c2}
         return ParticleSwarm(low, high, self.n_particles, iterations, rng, starts=starts, **coefficients)
+
+
+def _exact_weights(layer: Radial, Z: Array, t: Array, ridge: float) -> Array:
+    """Solve (Φ + ridge / repeats)·w = each setting's mean, where every setting is a centre.
+
+    Normal equations would square Φ's condition, and so fail to reach the network that the swarm chose.
+    """
+    setting = cdist(Z, layer.centres).argmin(axis=1)
+    repeats = np.bincount(setting)
+    system = layer.units(layer.centres) + np.diag(ridge / repeats)
+    return cho_solve(cho_factor(system), np.bincount(setting, t) / repeats)
 
 
 def _run_swarm(swarm: ParticleSwarm, fitness: Callable[[Array], Array], curve: list[float]) -> Array:
