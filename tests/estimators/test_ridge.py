@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
 
 from fewfit.estimators.ridge import PENALTIES, RidgePath
 
@@ -14,6 +14,16 @@ def test_leave_one_out_errors_match(columns):
     X, y = 5 + rng.normal(size=(20, columns)), rng.normal(size=20)
     expected = RidgeCV(penalties, store_cv_results=True).fit(X, y).cv_results_
     assert_allclose(RidgePath(X, y).leave_one_out_errors(X, y, penalties) ** 2, expected, rtol=1e-5)
+
+
+def test_repeats_of_a_setting_are_left_out_together():
+    rng, penalties = np.random.default_rng(0), np.array([1e-3, 2.0])
+    settings = rng.permutation(np.repeat(np.arange(12), rng.integers(1, 5, 12)))
+    X, y = rng.normal(size=(12, 4))[settings], rng.normal(size=len(settings))
+    found = RidgePath(X, y).leave_one_out_errors(X, y, penalties, settings)
+    for own in settings == np.arange(12)[:, None]:
+        expected = [Ridge(each).fit(X[~own], y[~own]).predict(X[own]) - y[own] for each in penalties]
+        assert_allclose(found[own].T, expected)
 
 
 @pytest.mark.parametrize("columns", [3, 19, 40])

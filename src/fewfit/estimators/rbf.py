@@ -1,16 +1,27 @@
 """The radial basis function network: k-means centres, one width, solved output weights."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import pdist
 
 from fewfit._utils.arrays import Array
+from fewfit.data import Splitter
+from fewfit.data.patterns import labels
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
 from fewfit.estimators.parameters import FLAG, POSITIVE, between, either, one_of, optional, whole
 from fewfit.estimators.references import RADIAL_NETWORKS
-from fewfit.estimators.ridge import choose_penalty, fit_ridge, inner_folds, linear_part
+from fewfit.estimators.ridge import (
+    Validated,
+    choose_penalty,
+    choose_penalty_without_folds,
+    fit_ridge,
+    inner_folds,
+    linear_part,
+)
 from fewfit.estimators.rows import Rows
 from fewfit.estimators.scaling import SCALINGS, ScalingPair
 from fewfit.messages import Message
@@ -25,6 +36,7 @@ _WIDTHS = (0.25, 0.5, 1, 2, 4)  # times the median distance between centres; cro
 _CLUSTERED_ROWS = 5000
 _TUNING_ROWS = 2000
 _MOST_CENTRES = 100
+_SETTINGS_PER_CENTRE = 2  # from which no inner folds are needed
 
 
 def kmeans_centres(Z: Array, count: int, rng: np.random.Generator) -> Array:
@@ -108,13 +120,13 @@ class RBFRegressor(NetworkRegressor):
         Z, t = scaler.scale(rows)
         centres = kmeans_centres(Z, self.n_centres or _MOST_CENTRES, rng)
         sample = rows.sampled(_TUNING_ROWS, rng)
-        folds, tried = inner_folds(rows.splitter.take(sample), rng), []
+        choose, tried = self._chooser(Z[sample], rows.splitter.take(sample), len(centres), rng), []
         for width in self._widths(centres):
             layer = Radial("gaussian", centres, np.full(Z.shape[1], width), np.zeros(len(centres)))
             units, basis = layer.units(Z[sample]), self._basis(layer)
             is_chosen = self.ridge is None or (self.ridge == 0 and _condition(units) > MAX_CONDITION)
             penalties = None if is_chosen else np.array([self.ridge])
-            tried.append((choose_penalty(units @ basis, t[sample], folds, penalties), layer, basis, units))
+            tried.append((choose(units @ basis, t[sample], penalties=penalties), layer, basis, units))
         found, layer, basis, units = min(tried, key=lambda each: each[0].squares)
         chosen = {"width": float(layer.widths[0]), "condition": _condition(units), "ridge": found.penalty}
         weights, bias = fit_ridge(layer.units(Z) @ basis, t, chosen["ridge"])
@@ -133,6 +145,18 @@ class RBFRegressor(NetworkRegressor):
             ref=RADIAL_NETWORKS,
         )
         return Description(method, structure, chosen=history | {"n_centres": history["centres"]})
+
+    def _chooser(
+        self, Z: Array, splitter: Splitter, centres: int, rng: np.random.Generator
+    ) -> Callable[..., Validated]:
+        """Where only repeats belong together, each setting can be left out with no further fit.
+
+        With nearly as many centres as settings, that would choose too weak a penalty.
+        """
+        is_plain = not splitter.ordered and (splitter.blocks == labels(Z)).all()
+        if is_plain and splitter.n_blocks >= _SETTINGS_PER_CENTRE * centres:
+            return partial(choose_penalty_without_folds, settings=splitter.blocks)
+        return partial(choose_penalty, folds=inner_folds(splitter, rng))
 
     def _widths(self, centres: Array) -> list[float]:
         if self.width is None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 
-from fewfit._utils.arrays import Array
+from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Split, Splitter
 from fewfit.estimators.base import History, NetworkRegressor, Seed
 from fewfit.estimators.description import Description
@@ -62,12 +62,20 @@ class RidgePath:
         )
         return weights, self._level - self._means @ weights
 
-    def leave_one_out_errors(self, features: Array, y: Array, penalties: Array) -> Array:
-        """Return the path's own rows × penalties. Each is its residual over one less its leverage."""
+    def leave_one_out_errors(
+        self, features: Array, y: Array, penalties: Array, settings: Indices | None = None
+    ) -> Array:
+        """Return the path's own rows × penalties. Rows of one setting are left out together.
+
+        With m rows of leverage h and a mean residual r̄, leaving them out adds r̄·mh / (1 − mh) to each.
+        """
         weights, biases = self.solve(penalties)
         coordinates = (features - self._means) @ self._right.T
         leverages = 1 / len(y) + coordinates**2 @ (1 / (self.singular[:, None] ** 2 + penalties))
-        return (features @ weights + biases - y[:, None]) / (1 - leverages)
+        settings = np.arange(len(y)) if settings is None else settings
+        repeats, predicted = np.bincount(settings)[settings], features @ weights + biases
+        means = np.bincount(settings, y)[settings] / repeats
+        return (predicted - means[:, None]) / (1 - repeats[:, None] * leverages) + (means - y)[:, None]
 
 
 def _triangle(rows: Array) -> Array:
@@ -103,6 +111,17 @@ def choose_penalty(
         weights, biases = path.solve(penalties)
         errors[test] = features[test] @ weights + biases - y[test, None]
     best = np.nansum(errors**2, axis=0).argmin()
+    return Validated(float(penalties[best]), errors[:, best])
+
+
+def choose_penalty_without_folds(
+    features: Array, y: Array, settings: Indices, penalties: Array | None = None
+) -> Validated:
+    """Return the penalty with the least squared error when one setting is left out at a time."""
+    path = RidgePath(features, y)
+    penalties = PENALTIES * path.singular[0] ** 2 if penalties is None else penalties
+    errors = path.leave_one_out_errors(features, y, penalties, settings)
+    best = (errors**2).sum(axis=0).argmin()
     return Validated(float(penalties[best]), errors[:, best])
 
 
