@@ -30,6 +30,20 @@ def test_the_compiled_units_agree_with_numpys(inputs, units):
         np.testing.assert_allclose(compiled, part(z), rtol=1e-12, atol=1e-12)
 
 
+@pytest.mark.parametrize("size", [1e5, 1e9])
+def test_weights_that_cancel_keep_eight_digits_in_bulk(size):
+    rng = np.random.default_rng(0)
+    centres, weights, z = (
+        rng.normal(size=(100, 2)),
+        rng.normal(size=100) * size / 100,
+        rng.normal(size=(50, 2)),
+    )
+    part = Radial("gaussian", centres, np.full(2, 2.0), weights)
+    with in_bulk():
+        compiled = part(z)
+    np.testing.assert_allclose(compiled, part(z), rtol=0, atol=1e-8)
+
+
 @pytest.mark.parametrize("rows", [0, 5, 1000])
 def test_batches_keep_their_order_on_any_number_of_threads(rows):
     for threads in (1, 3):

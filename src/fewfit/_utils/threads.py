@@ -19,7 +19,6 @@ from fewfit.runtime import Activity, checkpoint, watching
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-_FEWEST_SHARED = 16  # batches, for which threads are worth starting
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 
 
@@ -77,9 +76,16 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
 
 
 def in_batches(
-    work: Callable[..., Array], *arrays: NDArray[Any], rows: int = 256, activity: Activity | None = None
+    work: Callable[..., Array],
+    *arrays: NDArray[Any],
+    rows: int = 256,
+    activity: Activity | None = None,
+    fewest_shared: int = 16,
 ) -> Array:
-    """Apply work to so many rows at a time, so that its matrices stay in the cache, and share that out."""
+    """Apply work to so many rows at a time, so that its matrices stay in the cache, and share that out.
+
+    Threads are worth starting only from `fewest_shared` batches.
+    """
     starts, finished = range(0, len(arrays[0]) or 1, rows), count(1)
 
     def batch(start: int) -> Array:
@@ -89,7 +95,7 @@ def in_batches(
             activity.done = next(finished) / len(starts)
         return found
 
-    if len(starts) < _FEWEST_SHARED or (threads := thread_count(_jobs.get())) == 1:
+    if len(starts) < fewest_shared or (threads := thread_count(_jobs.get())) == 1:
         return np.concatenate(list(map(batch, starts)))
     with serial_math():
         return np.concatenate(thread_map(batch, starts, threads))

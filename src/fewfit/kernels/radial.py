@@ -115,15 +115,17 @@ def sum_units(
         sums[row] = total(terms)
 
 
-def weighted_units(
-    z: Matrix, centres: Matrix, widths: Matrix, depths: Matrix, weights: Matrix, rough: bool
-) -> Matrix:
-    sums, work = np.empty(len(z)), padded(2, len(weights), dtype=np.float64)
+def lay_out_units(centres: Matrix, widths: Matrix, depths: Matrix, weights: Matrix) -> tuple[Matrix, ...]:
+    """Return what `sum_units` takes between z and the count."""
+    work = padded(2, len(weights), dtype=np.float64)[:2]
     work[0, : len(weights)] = weights
-    # Copies, since numba would compile it again for an array that is read-only or has gaps.
-    sum_units(
-        sums, np.array(z, order="C"), by_input(centres), 1 / widths, depths.copy(), work, len(weights), rough
-    )
+    return by_input(centres), 1 / widths, depths.copy(), work
+
+
+def weighted_units(z: Matrix, laid_out: tuple[Matrix, ...], count: int, rough: bool) -> Matrix:
+    sums, (*units, work) = np.empty(len(z)), laid_out
+    # numba would compile it again for a z that is read-only or has gaps. Each thread needs its own scratch.
+    sum_units(sums, np.array(z, order="C"), *units, work.copy(), count, rough)
     return sums
 
 
@@ -188,7 +190,7 @@ def score_by_evidence(
         if factor(scorer.U, H, scorer.floor, size):
             error = H[size, size]
             for i in range(size):
-                error -= scorer.U[i, size] ** 2
+                error -= scorer.U[i, size] * scorer.U[i, size]
             complexity += log_determinant(scorer.U, size)
             scores[particle] = (scorer.n_rows * math.log(max(error, scorer.floor[0])) + complexity) / 2
 
@@ -213,7 +215,7 @@ def score_by_exact_evidence(
         if factor(scorer.U, K, scorer.floor, size):
             error = 0.0
             for i in range(size):
-                error += scorer.U[i, size] ** 2
+                error += scorer.U[i, size] * scorer.U[i, size]
             least = scorer.floor[0] / ridges[particle]
             scores[particle] = (size * math.log(max(error, least)) + log_determinant(scorer.U, size)) / 2
 

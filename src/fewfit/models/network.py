@@ -15,6 +15,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -27,12 +28,14 @@ from fewfit.models.scaling import Scaling
 from fewfit.models.uncertainty.scale import LOG_ODDS, LOGARITHMIC, PLAIN, Scale
 
 _CANCELLING = 1e5  # weights this large, from data with no noise, would lose digits in a plain sum
+_LARGEST_IN_BULK = 1e6  # the compiled units are off by 1e-14, so their sum keeps eight digits
 # These decide only the speed and the memory. A cell is one row of one unit.
 _CELLS_AT_ONCE = 30_000  # which stay in the CPU's cache
 _BULK_CELLS = 20_000_000  # which take NumPy as long as it takes to load the compiled units
 _FEWEST_ROWS_AT_ONCE, _ROWS_AT_ONCE, _CELLS_IN_MEMORY = 32, 2048, 1_500_000
 
 _is_bulk: ContextVar[bool] = ContextVar("bulk", default=False)
+_laid_out: "WeakKeyDictionary[Radial | Factored, tuple[Array, ...]]" = WeakKeyDictionary()
 
 
 @contextmanager
@@ -74,10 +77,13 @@ def summing_grid(weights: Array) -> float | None:
 
 
 def _weighted_sum(part: "Radial | Factored", z: Array, depths: Array, rough: bool) -> Array:
-    if (large := summing_grid(part.weights)) is None and _is_bulk.get():
-        from fewfit.kernels.radial import weighted_units
+    if _is_bulk.get() and np.abs(part.weights).sum() < _LARGEST_IN_BULK:
+        from fewfit.kernels.radial import lay_out_units, weighted_units
 
-        return weighted_units(z, part.centres, part.widths, depths, part.weights, rough)
+        if (laid_out := _laid_out.get(part)) is None:  # which takes longer than to predict a few rows
+            laid_out = _laid_out[part] = lay_out_units(part.centres, part.widths, depths, part.weights)
+        return weighted_units(z, laid_out, len(part.weights), rough)
+    large = summing_grid(part.weights)
 
     def summed(rows: Array) -> Array:
         terms = part.units(rows) * part.weights
@@ -89,7 +95,7 @@ def _weighted_sum(part: "Radial | Factored", z: Array, depths: Array, rough: boo
     return in_batches(summed, z, rows=max(_FEWEST_ROWS_AT_ONCE, _CELLS_AT_ONCE // len(part.weights)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Radial:
     """Σ weight · unit(r), where r = ‖(z − centre) / widths‖.
 
@@ -109,7 +115,7 @@ class Radial:
         return _weighted_sum(self, z, np.empty(0), self.shape == "matern")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Factored:
     """Σ weight · Π (1 − depth + depth / far), with one factor for each input, and r = |z − centre| / width.
 

@@ -27,13 +27,13 @@ class Scaling:
     bend: Array
 
     def apply(self, x: Array) -> Array:
-        z = (np.clip(x, self.low, self.high) - self.centre) / self.spread
-        bent = self.bend != 0
-        z[:, bent] = np.log1p(self.bend[bent] * z[:, bent]) / self.bend[bent]
+        z = (np.minimum(np.maximum(x, self.low), self.high) - self.centre) / self.spread
+        if len(bent := self.bend.nonzero()[0]):
+            z[:, bent] = np.log1p(self.bend[bent] * z[:, bent]) / self.bend[bent]
         return z
 
     def restore(self, z: Array) -> Array:
         u = np.array(z, dtype=np.float64)
-        bent = self.bend != 0
-        u[:, bent] = np.expm1(np.minimum(self.bend[bent] * u[:, bent], MAX_EXPONENT)) / self.bend[bent]
-        return np.clip(self.centre + self.spread * u, self.low, self.high)
+        if len(bent := self.bend.nonzero()[0]):
+            u[:, bent] = np.expm1(np.minimum(self.bend[bent] * u[:, bent], MAX_EXPONENT)) / self.bend[bent]
+        return np.minimum(np.maximum(self.centre + self.spread * u, self.low), self.high)

@@ -22,7 +22,8 @@ Tolerance = Mapping[str, float | str] | None  # by input: an amount, or a share 
 # These trade time for precision.
 _POINTS = 64
 _POINTS_ALONE = 16  # for one input by itself
-_ROWS_AT_ONCE = 32  # each of which becomes so many points
+_ROUGH_POINTS = 8  # enough to rank settings
+_POINTS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +86,16 @@ class Tolerances:
         found = measure(points.reshape(-1, X.shape[1]))
         return found.reshape(*points.shape[:2], *found.shape[1:])
 
-    def mean(self, measure: Callable[[Array], Array], X: Array) -> Array:
+    def mean(self, measure: Callable[[Array], Array], X: Array, roughly: bool = False) -> Array:
         """Average a measure, such as a chance, over all that the inputs may really be."""
         if not (self and len(X)):
             return measure(X)
-        return in_batches(lambda rows: self.measured(measure, rows).mean(axis=0), X, rows=_ROWS_AT_ONCE)
+        offsets = self._offsets[: _ROUGH_POINTS if roughly else None]
+
+        def averaged(rows: Array) -> Array:
+            return self.measured(measure, rows, offsets).mean(axis=0)
+
+        return in_batches(averaged, X, rows=_POINTS_AT_ONCE // len(offsets), fewest_shared=2)
 
     def scatter(self, predict: Callable[[Array], Array], X: Array) -> Array:
         """Return for each row the prediction's standard deviation, and then the share of each of `inputs`.
@@ -103,7 +109,9 @@ class Tolerances:
             found = self.measured(predict, rows, offsets)
             return (found - found[0]).var(axis=0)  # exactly 0 where nothing changes
 
-        together, *alone = (in_batches(partial(variance, each), X, rows=_ROWS_AT_ONCE) for each in patterns)
+        together, *alone = (
+            in_batches(partial(variance, each), X, rows=4 * _POINTS_AT_ONCE // len(each)) for each in patterns
+        )
         return np.column_stack([np.sqrt(together), *(alone / (np.sum(alone, axis=0) + 1e-300))])
 
 

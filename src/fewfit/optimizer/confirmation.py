@@ -80,6 +80,14 @@ class Confirmation:
         """The chance of meeting all specs together, while the inputs stray."""
         return self._tolerances.mean(self._exact_chance, X)
 
+    def least_likely(self, X: Array, count: int) -> Array:
+        """Pick the settings that seem to have the lowest chance, where it is slow to find it for all."""
+        if not self._tolerances or len(X) <= count:
+            return X
+        return X[
+            np.argsort(self._tolerances.mean(self._exact_chance, X, roughly=True), kind="stable")[:count]
+        ]
+
     def _exact_chance(self, X: Array) -> Array:
         # The copula's few points miss the far tail of a second limit, and the search would drift toward it.
         chances = self._exact_chances(X)

@@ -23,6 +23,7 @@ _MOST_INPUTS = 10  # a stated limit: each further range would narrow the others
 # These trade time for precision. Strides are shares of an input's range.
 _FIRST_STRIDE, _LONGEST_STRIDE, _SHORTEST_STRIDE = 1 / 64, 1 / 8, 1 / 300
 _FACE_POINTS = 16  # on a face, and as many again among its corners
+_DOUBTFUL_POINTS = 4  # of those, whose chance under tolerances is found in full. The audit finds every one's.
 _MOST_ORDERS = 5
 _AUDIT_POINTS, _AUDIT_RADII = 256, (0.2, 0.05)
 _SWEEP_POINTS = 9
@@ -247,4 +248,7 @@ def _within(space: Space, ends: Array, points: Array, moved: int) -> Array:
 def _holds(question: Question, X: Array) -> bool:
     if not len(X):
         return True
-    return bool(question.covers(X).all() and (question.confirmation.chance(X) >= question.min_chance).all())
+    if not question.covers(X).all():
+        return False
+    doubtful = question.confirmation.least_likely(X, _DOUBTFUL_POINTS)
+    return bool((question.confirmation.chance(doubtful) >= question.min_chance).all())

@@ -58,7 +58,7 @@ class Copula:
         limits, count = ndtri(chances.clip(1e-15, 1 - 1e-15)), len(self.correlation)
         total, drawn = np.ones((len(chances), _POINTS)), np.zeros((len(chances), _POINTS, count))
         for at, row in enumerate(self._cholesky):
-            conditional = ndtr((limits[:, [at]] - drawn @ row) / row[at])
+            conditional = ndtr((limits[:, [at]] - (drawn @ row if at else 0)) / row[at])
             total *= conditional
             if at < count - 1:
                 drawn[:, :, at] = ndtri(np.maximum(conditional * self._sobol_points[:, at], 1e-300))
