@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -61,11 +62,11 @@ COMPARED = {
     "export horizon 200 to C": "export far/model.fewfit --to c --out far.c",
 }
 # The earlier release cannot run these.
-_FORMULA = "--formula a*sin(b*x0*x1)+c*(x2-d)^2+e*x3+f*x4"
+FORMULA = "a*sin(b*x0*x1)+c*(x2-d)^2+e*x3+f*x4"
 _WINDOW = "--tolerance x0=0.02 --tolerance x1=0.02 --tolerance x3=5% --require y0>=15"
 NEW = {
-    "a formula, 40 rows": f"fit ../short.csv {_FORMULA} --out short-formula",
-    "a formula, 3,000 rows": f"fit ../long.csv {_FORMULA} --out long-formula",
+    "a formula, 40 rows": f"fit ../short.csv --formula {FORMULA} --out short-formula",
+    "a formula, 3,000 rows": f"fit ../long.csv --formula {FORMULA} --out long-formula",
     "find a formula, 40 rows": "fit ../short.csv --models formula --out short-found",
     "find a formula, 3,000 rows": "fit ../long.csv --models formula --out long-found",
     "an event, 100 rows": "fit ../short-event.csv --event pass --out short-event",
@@ -116,12 +117,12 @@ def write_inputs(folder: Path, table: Path, log: Path, sensor: Path) -> None:
         frame.to_csv(folder / f"{name}.csv", index=False)
 
 
-def measure(checkout: Path, folder: Path, command: str) -> tuple[float, float, float]:
+def measure(checkout: Path, folder: Path, command: list[str]) -> tuple[float, float, float]:
     """Return the command's wall seconds, processor seconds and peak megabytes."""
     variables = {"PYTHONPATH": str(checkout / "src"), "NUMBA_CACHE_DIR": str(folder / "compiled")}
     environment, began = os.environ | variables | {"PYTHONDONTWRITEBYTECODE": ""}, time.perf_counter()
     with (folder / "said.txt").open("w") as said:
-        words = [sys.executable, "-m", "fewfit", *command.split()]
+        words = [sys.executable, "-m", "fewfit", *command]
         process = subprocess.Popen(words, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=said)
         _, process.returncode, usage = os.wait4(process.pid, 0)
     if "Error" in (text := (folder / "said.txt").read_text()):
@@ -135,6 +136,7 @@ def main() -> None:
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--earlier", type=Path)
     parser.add_argument("--only", default="", help="the starts of the cases' names, with semicolons between")
+    parser.add_argument("--runs", type=int, default=1, help="by turns, of which the median is given")
     parser.add_argument("--folder", type=Path, help="to keep the models in, for a later run with --only")
     options = parser.parse_args()
     folder = (options.folder or Path(tempfile.mkdtemp())).resolve()
@@ -147,11 +149,12 @@ def main() -> None:
     for title, command in (COMPARED | NEW).items():
         if not title.startswith(tuple(options.only.split(";"))):
             continue
-        found = []
-        for name in checkouts if title in COMPARED else ["now"]:
+        runs = []
+        for _, name in product(range(options.runs), checkouts if title in COMPARED else ["now"]):
             if "nothing compiled" in title:
                 shutil.rmtree(folder / name / "compiled", ignore_errors=True)
-            found.append(measure(checkouts[name], folder / name, command))
+            runs.append(measure(checkouts[name], folder / name, command.split()))
+        found = np.median(np.reshape(runs, (options.runs, -1, 3)), axis=0)
         figures = ["{:6.1f} s {:6.1f} s {:5.0f} MB".format(*each) for each in found]
         ratio = ["ratios {:.2f} {:.2f}".format(*np.divide(*found))] if len(found) > 1 else []
         print(f"{title:36}", *figures, *ratio, sep="  ", flush=True)

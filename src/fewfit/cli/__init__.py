@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # fewfit has its own threads. Apple's BLAS can be limited only before it loads.
     for name in ("VECLIB_MAXIMUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    gc.set_threshold(200_000)  # importing and drawing make millions of objects, nearly all of which are kept
+    gc.set_threshold(2_000_000)  # importing and compiling make a million objects, most of which are kept
     status = cli.run(sys.argv[1:] if arguments is None else arguments)
     if status == INTERRUPTED:
         # A normal exit would wait for threads that are compiling or deep in a kernel. They write no results.

@@ -122,7 +122,8 @@ def _add_gradient(gradient: Covariance, process: Process, settings: Covariance, 
         for n in range(first, size, lanes(W)):
             gap = load(points, j, n) - centre
             by_width += load(W, i, n) * load(process.slopes, i, n) * gap * gap
-        gradient.radial_widths[j] += settings.amplitudes[0] * total(by_width) / settings.radial_widths[j] ** 2
+        width = settings.radial_widths[j]
+        gradient.radial_widths[j] += settings.amplitudes[0] * total(by_width) / (width * width)
     for j in range(len(points) if settings.amplitudes[1] else 0):
         centre, scale, depth = points[j, i], 1 / settings.factor_widths[j], settings.depths[j]
         by_width = by_depth = splat(W, 0.0)

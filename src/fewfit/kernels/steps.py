@@ -178,7 +178,8 @@ def marquardt_epoch(
         _reestimate(work, run, w, penalties)
     slope = 0.0
     for p in range(len(w)):
-        slope += (work.gradient[p] - penalties[p] * w[p]) ** 2
+        downhill = work.gradient[p] - penalties[p] * w[p]
+        slope += downhill * downhill
     if 2 * math.sqrt(slope) / work.train.n_rows < settings.min_gradient:
         run.stop = Stop.SMALL_GRADIENT.value
         return

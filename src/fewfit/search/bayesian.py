@@ -8,6 +8,7 @@ from fewfit.search.surrogate import KernelInputs, Surrogate
 
 _EXPLORATION_RATIO = 0.5  # as in the published method
 _MOST_RETRIES = 5  # by which the length scales are 1/32 of what they were
+_FEW_SCORES = 10  # leave the posterior so near the prior that weighing draws from that is enough
 
 # Half the candidates lie anywhere, and half near the best point. More would only refine the choice.
 _CANDIDATES = 300
@@ -50,7 +51,7 @@ class BayesianSearch:
         scores = np.where(valid, scores, scores[valid].max())
         no_categories = np.zeros(points.shape[1], int)
         tried = KernelInputs.of(points, no_categories)
-        surrogate = Surrogate(tried, scores, self._rng)
+        surrogate = Surrogate(tried, scores, self._rng, moves=0 if len(scores) < _FEW_SCORES else None)
         best = points[surrogate.posterior(tried).mean.mean(axis=0).argmin()]
         shape = (_CANDIDATES // 2, len(best))
         nearby = np.clip(best + _NEARBY * self._rng.normal(size=shape), 0, 1)

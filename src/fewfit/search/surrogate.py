@@ -157,7 +157,7 @@ class Particles:
         return log_jacobian - (L[:, -1, :-1] ** 2).sum(axis=1) / 2 - half_log_determinant
 
 
-def _sample_particles(rows: KernelInputs, u: Array, rng: np.random.Generator) -> Particles:
+def _sample_particles(rows: KernelInputs, u: Array, rng: np.random.Generator, moves: int) -> Particles:
     """Temper from the prior to the posterior. The moves are preconditioned Crank-Nicolson proposals."""
     count = _PARTICLES
     theta = rng.normal(size=(count, len(_PRIORS) + rows.place_inputs.max() + 1))
@@ -169,7 +169,7 @@ def _sample_particles(rows: KernelInputs, u: Array, rng: np.random.Generator) ->
         weights = np.exp(rise * (score - score.max()))
         kept = np.searchsorted(np.cumsum(weights / weights.sum()), (np.arange(count) + rng.random()) / count)
         theta, score, heat = theta[kept], score[kept], heat + rise
-        for _ in range(_MOVES):
+        for _ in range(moves):
             steps = step * (rng.random(theta.shape) < 0.5)
             trial = np.sqrt(1 - steps**2) * theta + steps * rng.normal(size=theta.shape)
             found = Particles(trial).log_likelihood(rows, u)
@@ -197,10 +197,12 @@ class Posterior(NamedTuple):
 class Surrogate:
     """A model of one response, given its results `y` at `rows`."""
 
-    def __init__(self, rows: KernelInputs, y: Array, rng: np.random.Generator) -> None:
+    def __init__(
+        self, rows: KernelInputs, y: Array, rng: np.random.Generator, moves: int | None = None
+    ) -> None:
         self._level, self._unit, self._rows = float(np.median(y)), float(y.std()) / 1.5 or 1.0, rows
         u, tuning = (y - self._level) / self._unit, rng.permutation(len(y))[:_TUNING_ROWS]
-        particles = _sample_particles(rows.take(tuning), u[tuning], rng)
+        particles = _sample_particles(rows.take(tuning), u[tuning], rng, _MOVES if moves is None else moves)
         t = particles.warp(u)
         self._centre, self._spread = t.mean(axis=1, keepdims=True), t.std(axis=1, keepdims=True) + 1e-12
         self._targets = (t - self._centre) / self._spread

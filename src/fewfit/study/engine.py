@@ -84,11 +84,13 @@ def _judge_all(
         if name not in failures and evaluations[0].results[name].predictor
     ]
 
-    def judge(name: str) -> dict[str, Findings]:
+    def judge(pair: tuple[str, str]) -> Findings:
+        name, target = pair
         with in_bulk(bool((entry := evaluations[0].results[name].entry) and entry.compiles)):
-            return {target: _judge(name, each, plan) for target, each in steps.items()}
+            return _judge(name, steps[target], plan)
 
-    findings, models = dict(zip(names, thread_map(judge, names, threads), strict=True)), {}
+    judged, models = iter(thread_map(judge, product(names, steps), threads)), {}
+    findings = {name: {target: next(judged) for target in steps} for name in names}
     for name in names:
         learned = [each.learned(name, bool(plan.settings.holdout)) for each in evaluations]
         models[name] = plan.make_model(name, learned, [each.verdict for each in findings[name].values()])

@@ -79,7 +79,8 @@ def _fits(features: Array, rows: Indices, y: Array, weights: Array) -> list[_Fit
         prior, before = np.diag(np.append(np.full(own.shape[1] - 1, 1 / variance), _INTERCEPT**-2)), np.inf
         for _ in range(_MOST_SWEEPS):
             precision, pull = (counts * precisions).sum(axis=0), (counts * pulls).sum(axis=0)
-            root = cholesky((own.T * precision) @ own + prior, lower=True)
+            weighted = own * np.sqrt(precision)[:, None]  # so that only half of the product is formed
+            root = cholesky(weighted.T @ weighted + prior, lower=True)
             white = solve_triangular(root, own.T, lower=True)
             means, variances = (white @ pull) @ white, (white**2).sum(axis=0)
             if np.max(np.abs(means - before) / np.sqrt(variances)) < _CONVERGED:

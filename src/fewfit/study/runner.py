@@ -3,6 +3,7 @@
 Compiling or a busy worker can hold a thread for many seconds, and Python handles Ctrl-C only in between.
 """
 
+import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -19,7 +20,7 @@ from fewfit.runtime import Progress, checkpoint, report, watching
 from fewfit.study.fit import Fit
 from fewfit.study.tasks import Task
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.02  # to wake at each step of a search would keep taking the GIL from the workers
 
 Outcome = tuple[Task, Fit | Message]
 
@@ -63,7 +64,8 @@ def _next(news: SimpleQueue) -> tuple[Task, Any]:
     while True:
         checkpoint()
         with suppress(Empty):
-            return news.get(timeout=_POLL_SECONDS)
+            return news.get_nowait()
+        time.sleep(_POLL_SECONDS)
 
 
 @contextmanager

@@ -140,7 +140,10 @@ def _settings(estimator: Any, history: dict[str, Any]) -> dict[str, Any]:
 
 
 def make_tasks(plan: Plan) -> list[Task]:
-    """Put the costliest first, so that the cores finish together."""
+    """Put the costliest first, so that the cores finish together.
+
+    Models that cost the same take turns, since two searches would often wait for each other's GIL.
+    """
     tasks, entries, seeds = [], plan.settings.entries, plan.settings.seeds
     for repeat, problems in enumerate([plan.problems, *plan.repeats]):
         for position, problem in enumerate(problems):
@@ -149,4 +152,4 @@ def make_tasks(plan: Plan) -> list[Task]:
                 for stage, (train, _test) in problem.stages(is_judged=bool(entry)).items():
                     cost = (entry.cost if entry else 1) * len(train) / len(problem.dataset.y)
                     tasks.append(Task(problem, position, name, stage, seeds[repeat], cost, entry, repeat))
-    return sorted(tasks, key=lambda task: -task.cost)
+    return sorted(tasks, key=lambda task: (-task.cost, task.repeat, task.position, str(task.stage)))

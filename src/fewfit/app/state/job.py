@@ -144,7 +144,7 @@ class _InThisProcess(Thread):
 
 def _work_apart(pipe: Connection, code: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this process
-    gc.set_threshold(200_000)  # importing and drawing make millions of objects, and keep nearly all
+    gc.set_threshold(2_000_000)  # importing and compiling make a million objects, and keep most
     Thread(target=_end_with_parent, daemon=True).start()
     _work(pipe, code)
 
