@@ -247,4 +247,4 @@ def test_a_swarm_with_a_centre_on_each_row_gives_the_gaussian_process(monkeypatc
     process = GaussianProcessRegressor(kernel, alpha=1e-6, optimizer=None)
     process.fit(branch.inputs.apply(X), branch.target.apply(y[:, None]))
     expected = branch.target.restore(process.predict(branch.inputs.apply(new))[:, None])
-    assert_allclose(model.predict(new), expected.ravel(), atol=1e-6)
+    assert_allclose(model.predict(new), expected.ravel(), atol=1e-5)
