@@ -34,8 +34,11 @@ def _persistence(Z: Array) -> Array:
 def _usual_margins(Z: Array) -> Array:
     span = np.ptp(Z, axis=0)
     (rows, inputs), sides = Z.shape, np.stack([-Z, Z], axis=1)
-    if inputs > rows and len(np.unique(sides.argmax(axis=0))) > _RECORD_SHARE * rows:
-        return inputs / rows * np.array([span, span])
+    if inputs > rows > 2 and len(np.unique(sides.argmax(axis=0))) > _RECORD_SHARE * rows:
+        # No new row should pass an extreme by more than any training row passed all the others.
+        least, *_, second, record = np.sort(sides, axis=0)
+        lead = np.divide(record - second, second - least, out=np.zeros_like(least), where=second > least)
+        return min(inputs / rows, lead.max()) * np.array([span, span])
 
     # A new row passes one of the 2·inputs extremes with a chance of up to 2·inputs / (rows + 1). In an
     # exponential tail, that falls by e with each length, which is the mean excess of the tail's rows.
