@@ -176,3 +176,8 @@ def test_a_tuned_estimator_is_saved_optimised_and_exported(tmp_path):
     fewfit.export(model, path=tmp_path / "tuned.py", to="python")
     exec((tmp_path / "tuned.py").read_text("utf-8"), exported)
     np.testing.assert_allclose(exported["predict"](X.to_numpy())[0], tuned.predict(X))
+
+
+def test_inspect_takes_x_and_y_as_compare_does(trials):
+    X, y = trials.drop(columns="strength"), trials["strength"]
+    assert repr(fewfit.inspect(X, y)) == repr(fewfit.inspect(X.assign(strength=y), "strength"))

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from fewfit.data.preparation import make_dataset
 from fewfit.data.schema import Column
 from fewfit.data.statements.constraints import parse_sum
 from fewfit.messages import InputError, catalog, language
+from fewfit.options import TableOptions, declared, labels
 
 # Messages that the app cannot meet, since it has no such option, or gives the value itself.
 OUT_OF_REACH = re.compile(
@@ -191,3 +193,9 @@ def test_an_alarm_and_a_bound_are_read_as_their_column_is_written(work_on, dryer
     work.state.ahead.above = "20"
     target = work.source().dataset.schema.targets[0]
     assert target.value(work.question("forecast")["above"]) == 0.2
+
+
+def test_the_app_can_keep_and_name_every_option_of_a_table():
+    orders = set(get_args(Roles.model_fields["split"].annotation))
+    assert set(declared(TableOptions)) - {"target"} <= set(Roles.model_fields) | orders
+    assert set(labels(TableOptions)) == set(declared(TableOptions))

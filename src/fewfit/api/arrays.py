@@ -3,31 +3,34 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from fewfit._utils.arguments import conformed
-from fewfit.api.options import CompareOptions
+from fewfit.api.options import CompareOptions, InspectOptions
 from fewfit.data.tables.table import as_frame
 from fewfit.messages import InputError, Setting
 from fewfit.options import Names
 from fewfit.reading.cells import label
 from fewfit.reading.names import column_names
 
+Options = TypeVar("Options", bound=InspectOptions)
 
-def with_named_target(options: CompareOptions) -> CompareOptions:
+
+def with_named_target(options: Options) -> Options:
     """Return options whose target names columns of the data."""
-    data, target, test = options.data, options.target, options.test
+    data, target = options.data, options.target
     if not _holds_values(target, data):
         return replace(options, target=conformed(target, Names | None, Setting("target")))
     if isinstance(data, str | os.PathLike):
         raise InputError('With a file, give the name of the target, as in compare(path, "strength").')
     frame, names = _joined(data, target)
-    if isinstance(test, tuple) and len(test) == 2:
-        test, own = _joined(*test)
+    if isinstance(options, CompareOptions) and isinstance(options.test, tuple) and len(options.test) == 2:
+        test, own = _joined(*options.test)
         test = test if set(own) == set(names) else test.rename(columns=dict(zip(own, names, strict=False)))
-    return replace(options, data=frame, target=names, test=test)
+        options = replace(options, test=test)
+    return replace(options, data=frame, target=names)
 
 
 def _holds_values(target: Any, data: Any) -> bool:

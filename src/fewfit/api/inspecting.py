@@ -1,5 +1,6 @@
 """`fewfit.inspect`"""
 
+from fewfit.api.arrays import with_named_target
 from fewfit.api.options import InspectOptions, taking
 from fewfit.data import as_table
 from fewfit.data.preparation import prepare
@@ -19,7 +20,10 @@ def inspect(options: InspectOptions) -> Inspection:
     ----------
     data : DataFrame, path, dict or array
         The table.
+    target : str, list of str, Series or array, optional
+        As in `compare`.
     """
+    options = with_named_target(options)
     table, given = as_table(options.data, **options.reading or {}), picked(options, TableOptions)
     with collecting_notes() as notes:
         try:

@@ -31,8 +31,9 @@ EFFORT = Option(
     "",
     Message("How long the searches run. It counts steps, so a busy machine gives the same result."),
     choices=EFFORTS,
+    label=Message("Effort"),
 )
-SEED = Option("N", Message("The same seed gives the same result."))
+SEED = Option("N", Message("The same seed gives the same result."), label=Message("Seed"))
 JOBS = Option("N", Message("Cores to use. It does not change the result. Default: all."))
 
 
@@ -42,7 +43,7 @@ def _models(names: Sequence[str], usual: Sequence[str]) -> Option:
         names=names,
         usual=usual,
     )
-    return Option("LIST...", text)
+    return Option("LIST...", text, label=Message("Model to save"))
 
 
 _FIT_MODELS = _models(list(MODELS), default_models("normal"))
@@ -65,11 +66,20 @@ class RunOptions(_Data):
     models: Annotated[Any, _FIT_MODELS] = ()
     params: Annotated[
         Mapping[str, Mapping[str, Any]] | None,
-        Option("MODEL.NAME=VALUE...", Message("Set a model's parameter."), {"pso-rbf": {"n_particles": 50}}),
+        Option(
+            "MODEL.NAME=VALUE...",
+            Message("Set a model's parameter."),
+            {"pso-rbf": {"n_particles": 50}},
+            label=Message("Advanced"),
+        ),
     ] = None
     folds: Annotated[
         int | None,
-        Option("N", Message("Folds of the cross-validation. Default: 5, and more on a small table.")),
+        Option(
+            "N",
+            Message("Folds of the cross-validation. Default: 5, and more on a small table."),
+            label=Message("Folds"),
+        ),
     ] = None
     holdout: Annotated[
         float | None,
@@ -79,6 +89,7 @@ class RunOptions(_Data):
                 "Set this share of rows aside, up to 0.5, and score it at the end. In a log, it is "
                 "the latest."
             ),
+            label=Message("Holdout (% of rows)"),
         ),
     ] = None
     test: Annotated[
@@ -92,7 +103,9 @@ class RunOptions(_Data):
         Option("ADDRESS", Message("Run on the Dask scheduler at this address. Its workers get your table.")),
     ] = None
     out: str | os.PathLike[str] | Callable[[str], Path] | None = None
-    png: Annotated[bool, Option("", Message("Also save each figure as a PNG, at 300 dpi."))] = False
+    png: Annotated[
+        bool, Option("", Message("Also save each figure as a PNG, at 300 dpi."), label=Message("Figures"))
+    ] = False
     progress: Callable[[Progress], None] | None = None
     cancel: Event | None = None
 
@@ -101,12 +114,13 @@ class RunOptions(_Data):
 class InspectOptions(TableOptions, _Data):
     """The arguments of `inspect`."""
 
+    target: Annotated[Any, TARGETS] = None  # it may also be the values themselves
+
 
 @dataclass(frozen=True)
-class CompareOptions(RunOptions, TableOptions, _Data):
+class CompareOptions(RunOptions, InspectOptions):
     """The arguments of `compare`."""
 
-    target: Annotated[Any, TARGETS] = None  # it may also be the values themselves
     _: KW_ONLY
     against: Annotated[
         Any,
@@ -117,6 +131,7 @@ class CompareOptions(RunOptions, TableOptions, _Data):
                 "unasked when inputs outnumber rows.",
                 names=list(BASELINES),
             ),
+            label=Message("Baselines to compare with"),
         ),
     ] = ()
     repeats: Annotated[
@@ -127,6 +142,7 @@ class CompareOptions(RunOptions, TableOptions, _Data):
                 "Run the comparison on this many splits, up to 100, and give each score's mean ± SD. The "
                 "saved model is that of the first."
             ),
+            label=Message("Repeats on new splits"),
         ),
     ] = 1
     terms: Annotated[
@@ -137,6 +153,7 @@ class CompareOptions(RunOptions, TableOptions, _Data):
                 "The terms of quadratic, which then runs: linear, interactions, full, backward, or a list "
                 'such as "A, B, A*B, A^2".'
             ),
+            label=Message("Terms of the response surface"),
         ),
     ] = None
     formula: Annotated[
@@ -148,11 +165,16 @@ class CompareOptions(RunOptions, TableOptions, _Data):
                 "saved, and auto runs beside it.",
                 names=list(LAWS),
             ),
+            label=Message("Formula"),
         ),
     ] = None
     sd: Annotated[
         str | None,
-        Option("COL", Message("Each row's standard deviation, which weights the fit of a formula.")),
+        Option(
+            "COL",
+            Message("Each row's standard deviation, which weights the fit of a formula."),
+            label=Message("Column of standard deviations"),
+        ),
     ] = None
 
 
@@ -170,10 +192,12 @@ class ForecastOptions(RunOptions, LogOptions, _Data):
         Option(
             "VALUE",
             Message("An alarm's limit. It adds the chance of being above it, and a backtest of the alarm."),
+            label=Message("Alarm above"),
         ),
     ] = None
     below: Annotated[
-        float | str | None, Option("VALUE", Message("Like {setting.above}, for a lower limit."))
+        float | str | None,
+        Option("VALUE", Message("Like {setting.above}, for a lower limit."), label=Message("Alarm below")),
     ] = None
 
 
