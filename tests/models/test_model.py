@@ -1,7 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import fewfit
 from fewfit import InputError, demo
 from fewfit.data.preparation import make_dataset
 from fewfit.models.response import Observed
@@ -79,3 +82,20 @@ def test_a_row_that_was_dropped_is_still_known_as_a_training_row():
     observed = Observed(X[:3], y[:3], np.arange(1, 4)).without(np.array([1])).sampled()
     assert observed.rows.tolist() == [1, 3]
     assert observed.includes(X, y).tolist() == [True, True, True, False]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_two_columns_of_one_name_are_refused_unless_they_agree_or_were_fitted_on(trials, few_trees):
+    def doubled(values):
+        return pd.concat([trials, values.rename("heat")], axis=1)
+
+    model, other = (
+        fewfit.compare(trials, models="ridge").model,
+        doubled(trials["heat"][::-1].reset_index(drop=True)),
+    )
+    for use in (model.predict, partial(fewfit.check, model)):
+        with pytest.raises(fewfit.InputError, match="Two columns are named “heat”"):
+            use(other)
+    assert model.predict(doubled(trials["heat"]))["prediction"].equals(model.predict(trials)["prediction"])
+    knowing = fewfit.compare(other, "strength", ignore="heat (2)", models="ridge").model
+    assert knowing.predict(other)["prediction"].tolist() == pytest.approx(model.predict(trials)["prediction"])

@@ -61,9 +61,9 @@ def command(
 ) -> None:
     import pandas as pd
 
+    from fewfit.data.tables.own_columns import with_columns
     from fewfit.data.tables.spelling import written_blocks
     from fewfit.models import Model
-    from fewfit.models.model import with_columns
     from fewfit.models.predictor import out_of_range
     from fewfit.output.spreadsheets import Blocks
     from fewfit.reading import read_cells

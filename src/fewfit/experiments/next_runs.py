@@ -16,9 +16,9 @@ from fewfit._utils.arrays import Array, Flags
 from fewfit._utils.threads import in_batches
 from fewfit.data.run_sheet import Heading, RunSheet
 from fewfit.data.schema import Column
+from fewfit.data.tables.own_columns import with_columns
 from fewfit.experiments.circumstances import as_held, pending_runs, without_guesses
 from fewfit.messages import InputError, Message
-from fewfit.models.model import with_columns
 from fewfit.models.uncertainty.geometry import spread_out
 from fewfit.optimizer.goal import Spec
 from fewfit.optimizer.question import Question

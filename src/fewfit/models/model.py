@@ -14,23 +14,23 @@ from fewfit._utils.arrays import Array
 from fewfit._utils.display import Displayed
 from fewfit._utils.formatting import some
 from fewfit.data import Column, Schema, Source, Structure, Table, as_raw
-from fewfit.data.patterns import labels
 from fewfit.data.run_sheet import RunSheet
-from fewfit.data.schema import categories_of
+from fewfit.data.tables.own_columns import with_columns
 from fewfit.data.tables.spelling import as_values, as_written
 from fewfit.data.tables.table import as_frame
 from fewfit.messages import InputError, Message
 from fewfit.models.inversion import Inversion
 from fewfit.models.network import in_bulk
 from fewfit.models.predictor import Predictor
+from fewfit.models.readings import Readings
 from fewfit.models.response import Response
 from fewfit.models.storage.file_format import write_model
 from fewfit.models.tolerances import Tolerance, Tolerances
 from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.models.verdict import Verdict, worst
-from fewfit.reading import RawTable, category_codes, name_key
-from fewfit.reading.names import find_column
+from fewfit.reading import RawTable, name_key
+from fewfit.reading.names import find_column, unique_names
 from fewfit.runtime import note, repeat, working
 
 MOST_EXPLAINED = 2000  # a stated limit on rows, each of which takes thousands of predictions
@@ -231,6 +231,7 @@ class Model(Displayed):
             raise InputError("{setting.solve_for} cannot be used together with {setting.tolerance}.")
         if replicates is not None and solve_for is None:
             raise InputError("{setting.replicates} works only together with {setting.solve_for}.")
+        self.refuse_doubled_columns(raw)
         inputs = self.schema.inputs
         sought = None if solve_for is None else self._sought(solve_for)
         # A new run belongs to none of the design's blocks, so their column may be absent.
@@ -247,16 +248,25 @@ class Model(Displayed):
             )
             repeat(*self.cautions(level))
         else:
-            # If no response is given, reading all of them raises an error that names them.
-            measured = [each for each in self.schema.targets if name_key(each.name) in keys]
-            measured = measured or [each for each in self.schema.targets if not each.is_failure]
-            read = list(map(_as_read, measured))
-            Y, columns = self.schema.values(raw, read), [*columns, *read]
-            if any(each.event and ((y <= 0) | (y >= 1)).any() for each, y in zip(measured, Y.T, strict=True)):
-                raise InputError("To solve for an event, give its chance, such as 0.5 or 50%.")
-            added = self._solved(raw, X, Y, measured, sought, level, replicates)
-            added |= self._doubtful_cells(raw, columns, np.c_[X[:, given], np.nan_to_num(Y)])
+            readings = Readings.of(self.schema, raw)
+            means = readings if replicates is None else readings.averaged(raw, replicates, X)
+            added = self._solved(X, means, sought, level, is_averaged=replicates is not None)
+            values = np.c_[X[:, given], np.nan_to_num(readings.values)]
+            added |= self._doubtful_cells(raw, [*columns, *readings.columns], values)
         return added
+
+    def refuse_doubled_columns(self, raw: RawTable) -> None:
+        """Refuse two columns under one of the model's names, unless they agree or it was fitted on both."""
+        known = {each.name for each in self.sheet.headings} if self.sheet else set(raw.columns)
+        for name in (each.heading for each in self.schema.columns):
+            second = unique_names([name, name])[1]
+            is_new = second not in known and {name, second} <= raw.columns.keys()
+            if is_new and not raw.cells(name).equals(raw.cells(second)):
+                raise InputError(
+                    "Two columns are named “{name}”, and their values differ. Rename or delete the one that "
+                    "the model should not use.",
+                    name=name,
+                )
 
     def _doubtful_cells(self, raw: RawTable, columns: Sequence[Column], values: Array) -> dict[str, Any]:
         """Name, for each row, the cells that were missing, an unseen category or only a limit."""
@@ -283,32 +293,14 @@ class Model(Displayed):
         return self.schema.names.index(name)
 
     def _solved(
-        self,
-        raw: RawTable,
-        X: Array,
-        Y: Array,
-        measured: Sequence[Column],
-        sought: int,
-        level: float,
-        replicates: str | None,
+        self, X: Array, readings: Readings, sought: int, level: float, is_averaged: bool
     ) -> dict[str, Any]:
-        repeats, sides = np.ones(len(Y)), self.schema.sides(raw, list(map(_as_read, measured)))
-        if sides is None:  # a side is as in >3.0, from a saturated detector
-            sides = np.zeros(Y.shape, np.intp)
-        if replicates is not None:
-            cells = raw.cells(find_column(raw.columns, replicates))
-            samples = np.array(category_codes(cells.tolist(), categories_of(cells)), float)
-            # A row without a label stands alone, and so does one at other settings.
-            samples = np.where(np.isnan(samples), -1 - np.arange(len(Y)), samples)
-            readings = pd.DataFrame(Y).groupby(labels(np.c_[samples, X]))
-            sides = np.sign(pd.DataFrame(sides).groupby(readings.ngroup()).transform("sum").to_numpy())
-            Y = readings.transform("mean").to_numpy()
-            repeats = readings.transform("count").min(axis=1).clip(1).to_numpy()
-        responses = [self.responses[self.schema.targets.index(each)] for each in measured]
-        inversion = Inversion(responses, self.structure, sought, level)
-        found = inversion.solve(X, Y, repeats, sides)
+        inversion = Inversion(
+            [self.responses[at] for at in readings.responses], self.structure, sought, level
+        )
+        found = inversion.solve(X, readings.values, readings.repeats, readings.sides)
         repeat(*(self.reminders if inversion.knows_noise else self.cautions(level)))
-        if replicates is not None and not inversion.knows_noise:
+        if is_averaged and not inversion.knows_noise:
             note(
                 "This model cannot separate the noise from its own error. "
                 "The mean of replicates therefore gets the interval of a single reading."
@@ -387,17 +379,3 @@ class Model(Displayed):
             in_range &= figures.pop("in_range")
             columns |= {self.prefix(target.name) + name: values for name, values in figures.items()}
         return columns | {"in_range": in_range}
-
-
-def _as_read(response: Column) -> Column:
-    """An event that is solved for is given as its chance, which is a number."""
-    return Column(response.name) if response.event else response
-
-
-def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
-    """Add the columns. A column of the user's with the same name is renamed, and kept."""
-
-    def free(name: str) -> str:
-        return free(f"{name} (input)") if name in frame.columns else name
-
-    return frame.rename(columns={name: free(name) for name in added}).assign(**added)

@@ -118,6 +118,7 @@ def _too_few_rows(name: str, learned: int) -> InputError:
 
 
 def _of_table(model: Model, raw: RawTable) -> _Scored:
+    model.refuse_doubled_columns(raw)
     X, performances, listed = model.schema.values(raw), [], set(map(name_key, raw.columns))
     learned = np.zeros(len(X), bool)
     for target, response in zip(model.schema.targets, model.responses, strict=True):

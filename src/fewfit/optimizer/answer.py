@@ -10,8 +10,8 @@ from fewfit._utils.arrays import Array
 from fewfit._utils.display import Displayed
 from fewfit._utils.formatting import cell_text
 from fewfit.data import Schema
+from fewfit.data.tables.own_columns import with_columns
 from fewfit.messages import Message
-from fewfit.models.model import with_columns
 from fewfit.models.verdict import Verdict
 from fewfit.optimizer.best import best_settings
 from fewfit.optimizer.goal import Goal, sum_columns

@@ -1,6 +1,9 @@
 """The columns that fewfit adds to a table, which come back when its output is pasted under the runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
 
 from fewfit.reading import name_key
 
@@ -22,3 +25,12 @@ def own_outputs(names: Sequence[str]) -> list[str]:
     explained = {stem + key + part for stem in stems for key in keys for part in ("contribution", "share")}
     written = {*_FLAGS, *figures, *explained}
     return [name for key, name in keys.items() if key in written or key.startswith("goal:")]
+
+
+def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
+    """Add the columns. A column of the user's with the same name is renamed, and kept."""
+
+    def free(name: str) -> str:
+        return free(f"{name} (input)") if name in frame.columns else name
+
+    return frame.rename(columns={name: free(name) for name in added}).assign(**added)
