@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from babel.messages.extract import extract_from_dir
+from prepared import make_dataset
 
 import fewfit
 from fewfit.app.state import typed
@@ -15,7 +16,6 @@ from fewfit.app.state.checklist import checklist_rows, confirm, give_role, set_c
 from fewfit.app.state.roles import choose
 from fewfit.app.state.stored import FlagChoice, Roles, Term, Training
 from fewfit.app.wording import CONTROLS, as_control
-from fewfit.data.preparation import make_dataset
 from fewfit.data.schema import Column
 from fewfit.data.statements.constraints import parse_sum
 from fewfit.messages import InputError, catalog, language

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 
 from fewfit import InputError
 from fewfit.data.encoder import Encoder
 from fewfit.data.infer.kinds import column_kinds
-from fewfit.data.preparation import make_dataset
 from fewfit.data.schema import Column, Schema
 from fewfit.data.tables.table import as_table
 from fewfit.reading.names import find_column

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from prepared import make_dataset
 
 import fewfit
 from fewfit import InputError
 from fewfit.data import as_raw
 from fewfit.data.flag_signs import is_named_as_life
-from fewfit.data.preparation import make_dataset, prepare
+from fewfit.data.preparation import prepare
 from fewfit.data.statements.stated import Stated
 from fewfit.runtime import collecting_notes
 

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 import situations
 from designs import box_behnken
+from prepared import make_dataset
 from situations import FACTORS
 
 import fewfit
 from fewfit.data.infer.arrays import infer_structure
-from fewfit.data.preparation import make_dataset
 
 pytestmark = [
     pytest.mark.slow,

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from exported import probes, with_predictor
+from prepared import make_dataset
 
 from fewfit import compare
 from fewfit._utils.threads import serial_math
 from fewfit.data.encoder import Encoder
-from fewfit.data.preparation import make_dataset
 from fewfit.estimators.catalog import make_estimator
 from fewfit.estimators.scaling import fit_log_scaling, fit_scaling
 from fewfit.exporting.formats import FORMATS

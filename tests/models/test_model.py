@@ -3,10 +3,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 
 import fewfit
 from fewfit import InputError, demo
-from fewfit.data.preparation import make_dataset
 from fewfit.models.response import Observed
 
 ADDED = ["prediction", "lower", "upper", "in_range"]

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import shap
+from prepared import make_dataset
 
 from fewfit import InputError, compare
-from fewfit.data.preparation import make_dataset
 from fewfit.models.shapley import shapley
 
 pytestmark = pytest.mark.usefixtures("few_trees")

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 import xlsxwriter
 import xlwt
+from prepared import make_dataset
 from scipy.io import savemat
 
 from fewfit import InputError
-from fewfit.data.preparation import make_dataset
 from fewfit.data.tables.table import as_table
 from fewfit.reading import limits, plain_matlab
 from fewfit.reading.limits import MAX_BYTES

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from prepared import make_dataset
 from table_files import as_text
 
 from fewfit import InputError, compare
-from fewfit.data.preparation import make_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

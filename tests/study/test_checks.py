@@ -5,12 +5,12 @@ from unittest.mock import Mock
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 from scipy.signal import lfilter
 from statsmodels.stats.diagnostic import acorr_ljungbox
 from statsmodels.tsa.stattools import acf
 
 import fewfit
-from fewfit.data.preparation import make_dataset
 from fewfit.study.checks import effects
 from fewfit.study.diagnostics import fold_spread, ljung_box
 from fewfit.study.plan import Problem

@@ -9,10 +9,10 @@ import pandas as pd
 import psutil
 import pytest
 from distributed import Client, LocalCluster
+from prepared import make_dataset
 
 import fewfit
 from fewfit import InputError, compare
-from fewfit.data.preparation import make_dataset
 from fewfit.runtime import Cancelled, checkpoint, watching
 from fewfit.study.engine import run_plan
 from fewfit.study.plan import Plan, Problem

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 from sklearn import metrics
 
 from fewfit import InputError, RBFRegressor, compare, load
-from fewfit.data.preparation import make_dataset
 from fewfit.estimators.catalog import MODELS, Entry
 from fewfit.estimators.description import Description
 from fewfit.estimators.ridge import RidgeRegressor

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from designs import composite
 from numpy.testing import assert_allclose
+from prepared import make_dataset
 from scipy.linalg import hadamard
 
 import fewfit
-from fewfit.data.preparation import make_dataset
 from fewfit.report.methods import methods
 from fewfit.report.opening import verdict
 from fewfit.runtime import collecting_notes

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from prepared import make_dataset
 from scipy.special import expit, logit
 from sklearn import metrics
 
 import fewfit
 from fewfit import InputError
-from fewfit.data.preparation import make_dataset
 from fewfit.messages import language
 from fewfit.study.logistic import likely_odds
 from fewfit.study.quick_model import quick_scores

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from designs import box_behnken, composite
+from prepared import make_dataset
 
 import fewfit
 from fewfit.data.infer.bounds import natural_bounds
-from fewfit.data.preparation import make_dataset
 from fewfit.estimators.catalog import MODELS
 
 pytestmark = [

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 from situations import FACTORS, factorial, free, response
 
 import fewfit
-from fewfit.data.preparation import make_dataset, prepare
+from fewfit.data.preparation import prepare
 from fewfit.data.statements.stated import Stated
 from fewfit.study.questions import ask
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -129,11 +128,6 @@ def _with_failures(dataset: Dataset, table: Table) -> Dataset:
         trials=schema.trials(raw),
         structure=replace(dataset.structure, bounds=(*dataset.structure.bounds, *[_CHANCE] * len(columns))),
     )
-
-
-def make_dataset(data: Source, **stated: Any) -> Dataset:
-    """Make a dataset with the likelier answer to every doubt. The keywords are the fields of `Stated`."""
-    return prepare(data, Stated(**stated)).dataset
 
 
 def _doubt_typos(draft: Draft, dataset: Dataset) -> list[Doubt]:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 
-from fewfit.data.preparation import make_dataset
 from fewfit.data.structure import UNBOUNDED
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 from reports import without_report
 from scipy.signal import lfilter
 
 from fewfit import InputError, compare
-from fewfit.data.preparation import make_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # notes that nobody collects
 

@@ -5,9 +5,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 
 import fewfit
-from fewfit.data.preparation import make_dataset, prepare
+from fewfit.data.preparation import prepare
 from fewfit.data.statements.stated import Stated
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

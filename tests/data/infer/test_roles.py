@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import situations
+from prepared import make_dataset
 from situations import FACTORS
 
-from fewfit.data.preparation import make_dataset, prepare
+from fewfit.data.preparation import prepare
 from fewfit.data.statements.stated import Stated
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # notes that nobody collects

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 from table_files import as_text
 
 from fewfit import InputError, compare
 from fewfit.data import as_table
-from fewfit.data.preparation import make_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

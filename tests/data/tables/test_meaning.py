@@ -6,12 +6,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from prepared import make_dataset
 from reports import without_report
 
 import fewfit
 from fewfit import InputError
 from fewfit.data import as_table
-from fewfit.data.preparation import make_dataset
 
 pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("few_trees")]
 
