@@ -125,9 +125,11 @@ def test_spectra_have_narrow_margins_though_they_are_wide():
 
 def test_a_wide_tables_margin_follows_its_tails():
     rng = np.random.default_rng(0)
-    regions, new = [Region.fit(rng.random((30, 300))) for _ in range(10)], rng.random((100, 300))
+    tables, new = rng.random((10, 30, 300)), rng.random((100, 300))
+    tables[0, 3, 7] = 15
+    regions = list(map(Region.fit, tables))
     assert np.mean([each.contains(new) for each in regions]) > 0.95
-    assert not np.any([each.contains(np.c_[np.full(100, 1.6), new[:, 1:]]) for each in regions])
+    assert not np.any([each.contains(np.c_[np.full(100, 1.8), new[:, 1:]]) for each in regions])
 
 
 def test_rows_that_are_alike_in_time_or_in_a_group_do_not_vouch_for_each_other():

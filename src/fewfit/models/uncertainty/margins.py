@@ -9,6 +9,7 @@ from fewfit.data.patterns import level_counts
 # These are choices.
 REFUSED = 0.02  # the share of ordinary rows that the margins may refuse, and so may the view
 _LEVELS, _ROWS_PER_LEVEL = (10, 30), 3  # an input has levels if it has up to 10 values, or 30 in a long table
+_LEADS = 2.0  # by which a new row of a wide table may pass a record
 _MOST_MARGIN = 0.25  # in ranges: a few rows would otherwise get more room than they span
 
 # Tuned: benchmarks/regions.py --constants varies these.
@@ -35,10 +36,10 @@ def _usual_margins(Z: Array) -> Array:
     span = np.ptp(Z, axis=0)
     (rows, inputs), sides = Z.shape, np.stack([-Z, Z], axis=1)
     if inputs > rows > 2 and len(np.unique(sides.argmax(axis=0))) > _RECORD_SHARE * rows:
-        # No new row should pass an extreme by more than any training row passed all the others.
+        # The records' leads over the next rows show how long the tails are. The greatest two may be typos.
         least, *_, second, record = np.sort(sides, axis=0)
         lead = np.divide(record - second, second - least, out=np.zeros_like(least), where=second > least)
-        return min(inputs / rows, lead.max()) * np.array([span, span])
+        return min(inputs / rows, _LEADS * np.sort(lead, axis=None)[-3]) * np.array([span, span])
 
     # A new row passes one of the 2·inputs extremes with a chance of up to 2·inputs / (rows + 1). In an
     # exponential tail, that falls by e with each length, which is the mean excess of the tail's rows.
