@@ -1,6 +1,7 @@
 """What is particular to each method."""
 
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from sklearn.linear_model import Ridge
 from fewfit import AutoRegressor, BayesISSABPRegressor, BPRegressor, InputError, PSORBFRegressor, RBFRegressor
 from fewfit.estimators.layout import Layout, drop_outlying_networks
 from fewfit.estimators.members.blending import blend_weights
-from fewfit.estimators.ridge import RidgePath
+from fewfit.estimators.ridge import RidgePath, inner_folds
 from fewfit.estimators.scaling import fit_log_scaling, fit_scaling
 from fewfit.estimators.trainer import Schedule
 from fewfit.estimators.weight_search import WeightSearch
@@ -248,3 +249,12 @@ def test_a_swarm_with_a_centre_on_each_row_gives_the_gaussian_process(monkeypatc
     process.fit(branch.inputs.apply(X), branch.target.apply(y[:, None]))
     expected = branch.target.restore(process.predict(branch.inputs.apply(new))[:, None])
     assert_allclose(model.predict(new), expected.ravel(), atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["independent", "grouped", "ordered"])
+def test_rbf_leaves_out_single_rows_only_if_they_are_independent(monkeypatch, kind):
+    monkeypatch.setattr("fewfit.estimators.rbf.inner_folds", spy := Mock(wraps=inner_folds))
+    X = np.random.default_rng(0).random((60, 2))
+    model = RBFRegressor(10, ordered=kind == "ordered", random_state=0)
+    model.fit(X, X.sum(axis=1), groups=np.arange(60) // (2 if kind == "grouped" else 1))
+    assert spy.called == (kind != "independent")

@@ -29,6 +29,7 @@ from fewfit.models import Network
 from fewfit.models.network import Radial
 
 MAX_CONDITION = 1e10  # past which fewer than six of a double's sixteen digits are left
+_SETTINGS_PER_CENTRE = 2  # a choice: with fewer, leaving one out chooses too weak a penalty
 _NARROWEST = 0.01  # keeps a width above zero
 _WIDTHS = (0.25, 0.5, 1, 2, 4)  # times the median distance between centres; cross-validation chooses
 
@@ -36,7 +37,6 @@ _WIDTHS = (0.25, 0.5, 1, 2, 4)  # times the median distance between centres; cro
 _CLUSTERED_ROWS = 5000
 _TUNING_ROWS = 2000
 _MOST_CENTRES = 100
-_SETTINGS_PER_CENTRE = 2  # from which no inner folds are needed
 
 
 def kmeans_centres(Z: Array, count: int, rng: np.random.Generator) -> Array:
@@ -149,12 +149,9 @@ class RBFRegressor(NetworkRegressor):
     def _chooser(
         self, Z: Array, splitter: Splitter, centres: int, rng: np.random.Generator
     ) -> Callable[..., Validated]:
-        """Where only repeats belong together, each setting can be left out with no further fit.
-
-        With nearly as many centres as settings, that would choose too weak a penalty.
-        """
+        """Return how a penalty is validated. Where only repeats belong together, that needs no folds."""
         is_plain = not splitter.ordered and (splitter.blocks == labels(Z)).all()
-        if is_plain and splitter.n_blocks >= _SETTINGS_PER_CENTRE * centres:
+        if is_plain and self.ridge != 0 and splitter.n_blocks >= _SETTINGS_PER_CENTRE * centres:
             return partial(choose_penalty_without_folds, settings=splitter.blocks)
         return partial(choose_penalty, folds=inner_folds(splitter, rng))
 
