@@ -3,7 +3,7 @@
 python benchmarks/interfaces.py [--only "formula;window"]
 
 A command is timed whole. Python is timed in a session that has made such a call before, and saves nothing.
-The app is timed from a click until its server has the page's answer, without the browser's drawing.
+The app is timed until its server has the answer, without laying out the page or the browser's drawing.
 """
 
 import argparse
@@ -22,8 +22,9 @@ from timings import FORMULA, friedman, measure
 
 import fewfit
 from fewfit._utils.commands import as_options
+from fewfit.app.pages import predict as predict_page
 from fewfit.app.state import searches
-from fewfit.app.state.stored import Aim
+from fewfit.app.state.stored import Aim, NewRows
 from fewfit.app.state.work import Work
 
 TOLERANCES = {"x0": "0.02", "x1": "0.02", "x3": "5%"}
@@ -111,7 +112,10 @@ def time_tolerances(path: Path) -> tuple[float, float, float]:
     question, work = {"tolerance": TOLERANCES, "above": 15}, opened(path)
     on_terminal = command(path.parent, "predict", "model.fewfit", path.name, out="new.csv", **question)
     in_python = seconds(lambda: model.predict(path, **question))
-    in_app = seconds(lambda: model.predict(work.read(work.state.table, every_row=True).raw, **question))
+    rows = NewRows(tolerances=TOLERANCES, limits={"y0": ["", "15"]})
+    in_app = seconds(
+        lambda: predict_page._predict(model, rows, work.read(work.state.table, every_row=True).raw)
+    )
     return on_terminal, in_python, in_app
 
 

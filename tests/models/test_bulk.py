@@ -30,8 +30,8 @@ def test_the_compiled_units_agree_with_numpys(inputs, units):
         np.testing.assert_allclose(compiled, part(z), rtol=1e-12, atol=1e-12)
 
 
-@pytest.mark.parametrize("size", [1e5, 1e9])
-def test_weights_that_cancel_keep_eight_digits_in_bulk(size):
+@pytest.mark.parametrize("size", [1e6, 1e9])
+def test_large_weights_keep_eight_digits_in_bulk(size):
     rng = np.random.default_rng(0)
     centres, weights, z = (
         rng.normal(size=(100, 2)),

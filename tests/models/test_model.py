@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -85,17 +86,20 @@ def test_a_row_that_was_dropped_is_still_known_as_a_training_row():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_two_columns_of_one_name_are_refused_unless_they_agree_or_were_fitted_on(trials, few_trees):
-    def doubled(values):
-        return pd.concat([trials, values.rename("heat")], axis=1)
+def test_two_columns_of_one_name_are_refused_if_it_matters_which_is_read(trials, few_trees, tmp_path):
+    model, heat = fewfit.compare(trials, models="ridge").model, trials["heat"]
+    expected = pytest.approx(model.predict(trials)["prediction"].tolist())
 
-    model, other = (
-        fewfit.compare(trials, models="ridge").model,
-        doubled(trials["heat"][::-1].reset_index(drop=True)),
-    )
-    for use in (model.predict, partial(fewfit.check, model)):
-        with pytest.raises(fewfit.InputError, match="Two columns are named “heat”"):
-            use(other)
-    assert model.predict(doubled(trials["heat"]))["prediction"].equals(model.predict(trials)["prediction"])
-    knowing = fewfit.compare(other, "strength", ignore="heat (2)", models="ridge").model
-    assert knowing.predict(other)["prediction"].tolist() == pytest.approx(model.predict(trials)["prediction"])
+    def beside(*columns):
+        return pd.concat([trials, *columns], axis=1)
+
+    beside(heat, heat + 1).rename(columns={"heat": "Heat"}).to_csv(file := tmp_path / "new.csv", index=False)
+    for rows, use in product((beside(heat + 1), file), (model.predict, partial(fewfit.check, model))):
+        with pytest.raises(fewfit.InputError, match=r"Two columns are named “[Hh]eat”"):
+            use(rows)
+    with pytest.raises(fewfit.InputError, match="Two columns are named “strength”"):
+        fewfit.check(model, beside(trials["strength"] + 1))
+    for harmless in (heat.map("{:.20f}".format), (heat + 1).rename("heat (2)"), trials["strength"] + 1):
+        assert model.predict(beside(harmless))["prediction"].tolist() == expected
+    knowing = fewfit.compare(beside(heat + 1), "strength", ignore="heat (2)", models="ridge").model
+    assert knowing.predict(beside(heat + 1))["prediction"].tolist() == expected

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -30,8 +31,8 @@ from fewfit.models.uncertainty.alarm import Alarm
 from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.models.verdict import Verdict, worst
 from fewfit.reading import RawTable, name_key
-from fewfit.reading.names import find_column, unique_names
-from fewfit.runtime import note, repeat, working
+from fewfit.reading.names import find_column
+from fewfit.runtime import collecting_notes, note, repeat, working
 
 MOST_EXPLAINED = 2000  # a stated limit on rows, each of which takes thousands of predictions
 Limit = float | str | Mapping[str, float | str] | None
@@ -231,7 +232,6 @@ class Model(Displayed):
             raise InputError("{setting.solve_for} cannot be used together with {setting.tolerance}.")
         if replicates is not None and solve_for is None:
             raise InputError("{setting.replicates} works only together with {setting.solve_for}.")
-        self.refuse_doubled_columns(raw)
         inputs = self.schema.inputs
         sought = None if solve_for is None else self._sought(solve_for)
         # A new run belongs to none of the design's blocks, so their column may be absent.
@@ -239,7 +239,7 @@ class Model(Displayed):
         absent = {sought, *(at for at in self.structure.blocks if name_key(inputs[at].name) not in keys)}
         given = [at for at in range(len(inputs)) if at not in absent]
         columns, X = [inputs[at] for at in given], np.full((len(raw.rows), len(inputs)), np.nan)
-        X[:, given] = self.schema.values(raw, columns)
+        X[:, given] = self.values(raw, columns)
         if sought is None:
             added = self.predict_columns(X, level) | self._chances(X, above, below, tolerances)
             added |= self.scatter_columns(X, tolerances)
@@ -249,19 +249,28 @@ class Model(Displayed):
             repeat(*self.cautions(level))
         else:
             readings = Readings.of(self.schema, raw)
+            self._refuse_doubled(raw, readings.columns)
             means = readings if replicates is None else readings.averaged(raw, replicates, X)
             added = self._solved(X, means, sought, level, is_averaged=replicates is not None)
             values = np.c_[X[:, given], np.nan_to_num(readings.values)]
             added |= self._doubtful_cells(raw, [*columns, *readings.columns], values)
         return added
 
-    def refuse_doubled_columns(self, raw: RawTable) -> None:
-        """Refuse two columns under one of the model's names, unless they agree or it was fitted on both."""
-        known = {each.name for each in self.sheet.headings} if self.sheet else set(raw.columns)
-        for name in (each.heading for each in self.schema.columns):
-            second = unique_names([name, name])[1]
-            is_new = second not in known and {name, second} <= raw.columns.keys()
-            if is_new and not raw.cells(name).equals(raw.cells(second)):
+    def values(self, raw: RawTable, columns: Sequence[Column]) -> Array:
+        """Read these columns of new rows, as `Schema.values` does."""
+        self._refuse_doubled(raw, columns)
+        return self.schema.values(raw, columns)
+
+    def _refuse_doubled(self, raw: RawTable, columns: Sequence[Column]) -> None:
+        """Refuse a second column of the same name, unless it agrees, or the model's table had it too."""
+        known = {each.name for each in self.sheet.headings} if self.sheet else raw.repeats
+        read = dict(zip(self.schema.headings(raw, columns), columns, strict=True))
+        for copy, name in raw.repeats.items():
+            if name in read and copy in raw.columns and copy not in known:
+                with collecting_notes(), suppress(InputError):
+                    first, second = (read[name].values(raw, each) for each in (name, copy))
+                    if np.array_equal(first, second, equal_nan=True):
+                        continue
                 raise InputError(
                     "Two columns are named “{name}”, and their values differ. Rename or delete the one that "
                     "the model should not use.",

@@ -118,13 +118,12 @@ def _too_few_rows(name: str, learned: int) -> InputError:
 
 
 def _of_table(model: Model, raw: RawTable) -> _Scored:
-    model.refuse_doubled_columns(raw)
-    X, performances, listed = model.schema.values(raw), [], set(map(name_key, raw.columns))
+    X, performances, listed = model.values(raw, model.schema.inputs), [], set(map(name_key, raw.columns))
     learned = np.zeros(len(X), bool)
     for target, response in zip(model.schema.targets, model.responses, strict=True):
         if name_key(target.heading) not in listed and len(model.schema.results) > 1:
             continue
-        y, sides = model.schema.values(raw, [target])[:, 0], model.schema.sides(raw, [target])
+        y, sides = model.values(raw, [target])[:, 0], model.schema.sides(raw, [target])
         is_old, predictor = response.observed.includes(X, y), response.predictor
         if target.event and len(np.unique(seen := response.observed.X, axis=0)) < len(seen):
             # At a setting that is repeated, a new result often equals an old one by chance.

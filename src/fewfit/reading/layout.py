@@ -13,7 +13,7 @@ from fewfit.reading.grid import CellGrid, transposed
 from fewfit.reading.header import GridTop, align_short_header, with_numbered_header
 from fewfit.reading.headings import header_texts, names_and_units, other_names
 from fewfit.reading.limits import check_shape
-from fewfit.reading.names import unique_names
+from fewfit.reading.names import numbered_repeats, unique_names
 from fewfit.reading.raw import RawTable
 from fewfit.runtime import note
 
@@ -103,6 +103,7 @@ def _cut_out(
         grid.rows[body],
         grid.delimiter,
         units={name: units[column] for name, column in places.items() if units[column]},
+        repeats=numbered_repeats([headings[column] for column in kept]),
         hidden=hidden,
         uncalculated=[name for name in formulas if (columns[name] == "").all()],
     )

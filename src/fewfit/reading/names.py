@@ -38,10 +38,19 @@ def unique_names(headings: Iterable[str]) -> list[str]:
     return list(names)
 
 
+def numbered_repeats(headings: Sequence[str]) -> dict[str, str]:
+    """Give the names that `unique_names` had to number, each with its heading."""
+    pairs = zip(unique_names(headings), map(str.strip, headings), strict=True)
+    return {name: heading for name, heading in pairs if heading not in ("", name)}
+
+
+def column_headings(frame: pd.DataFrame) -> list[str]:
+    """A DataFrame's labels as text, whatever their type."""
+    return [" ".join(map(label, name if isinstance(name, tuple) else (name,))) for name in frame.columns]
+
+
 def column_names(frame: pd.DataFrame) -> list[str]:
-    """A DataFrame's labels as distinct text, whatever their type."""
-    levels = (name if isinstance(name, tuple) else (name,) for name in frame.columns)
-    return unique_names(" ".join(map(label, parts)) for parts in levels)
+    return unique_names(column_headings(frame))
 
 
 def find_column(names: Iterable[str], wanted: object) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from fewfit._utils.arrays import Flags, Indices
 from fewfit.messages import InputError, Message
 from fewfit.reading.cells import shown_mark
-from fewfit.reading.names import ColumnNames, column_names
+from fewfit.reading.names import ColumnNames, column_headings, column_names, numbered_repeats
 from fewfit.reading.plan_sheet import PLAN_SHEET, RunPlan
 
 _SEARCHED_ROWS = 1000  # for a decimal mark, which bounds the time
@@ -28,6 +28,7 @@ class RawTable:
     notes: Sequence[Message] = ()  # on how the file was read
     units: Mapping[str, str] = field(default_factory=dict)  # from a row under the header
     other_names: Sequence[Mapping[str, str]] = ()  # of the columns, by row of the header
+    repeats: Mapping[str, str] = field(default_factory=dict)  # such as “heat (2)”, with its heading
     hidden: Collection[str] = ()  # columns of a workbook
     uncalculated: Collection[str] = ()  # columns of formulas that have no values
     plan: RunPlan | None = None  # of a table that `design` laid out
@@ -38,8 +39,10 @@ class RawTable:
         plan = RunPlan.of(frame.attrs[PLAN_SHEET]) if PLAN_SHEET in frame.attrs else None
         if isinstance(frame.index, pd.DatetimeIndex):
             frame = frame.reset_index(names=frame.index.name or "time index", allow_duplicates=True)
-        cells = (column for _, column in frame.items())
-        return cls(dict(zip(column_names(frame), cells, strict=True)), np.arange(len(frame)) + 1, plan=plan)
+        columns = dict(zip(column_names(frame), (cells for _, cells in frame.items()), strict=True))
+        return cls(
+            columns, np.arange(len(frame)) + 1, repeats=numbered_repeats(column_headings(frame)), plan=plan
+        )
 
     @property
     def names(self) -> ColumnNames:
