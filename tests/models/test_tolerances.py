@@ -6,6 +6,9 @@ import pytest
 from scipy.stats import norm
 
 import fewfit
+from fewfit.models.tolerances import Tolerances
+from fewfit.models.uncertainty.distribution import Distribution
+from fewfit.models.uncertainty.shape import Shape
 
 pytestmark = [pytest.mark.usefixtures("few_trees"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -31,6 +34,31 @@ def test_the_chance_is_that_of_simulated_runs(plane):
     plain = plane.predict(rows(*a), above=20)
     assert (plain["chance"] - true).abs().max() > 0.2
     pd.testing.assert_frame_equal(found[["prediction", "lower"]], plain[["prediction", "lower"]])
+
+
+@pytest.mark.parametrize(
+    ("inputs", "process", "gap"),
+    [
+        (3, lambda U: U.sum(axis=1), 0.012),
+        (8, lambda U: U.sum(axis=1), 0.015),
+        (4, lambda U: U[:, 0] * U[:, 1] - (U**2).sum(axis=1), 0.012),
+        (3, lambda U: np.tanh(6 * U.sum(axis=1)) + 0.3 * U[:, 0], 0.04),  # a cliff, which no polynomial fits
+    ],
+)
+def test_the_chance_holds_where_tolerances_outweigh_the_noise(inputs, process, gap):
+    def predict(X):
+        return [Distribution(process(X), np.full(len(X), 0.02), Shape.student(1000))]
+
+    none = np.zeros(inputs)
+    tolerances = Tolerances(none + 1, none, none - np.inf, none.astype(bool))
+    rng = np.random.default_rng(0)
+    runs = process(rng.uniform(-1, 1, (200_000, inputs))) + rng.normal(0, 0.02, 200_000)
+    for true in (0.2, 0.5, 0.8, 0.9, 0.95, 0.99):
+        limit = np.quantile(runs, true)
+        found = tolerances.chance(
+            predict, lambda each, _, at=limit: np.c_[each[0].chance_under(at)], none[None]
+        )
+        assert found[0] == pytest.approx(true, abs=gap)
 
 
 def test_the_scatter_and_its_shares_follow_the_slopes(plane):

@@ -17,6 +17,7 @@ from fewfit.data import Structure
 from fewfit.data.patterns import labels
 from fewfit.messages import InputError, Message, _
 from fewfit.models.calibration_band import CalibrationBand
+from fewfit.models.readings import Readings
 from fewfit.models.response import Response
 from fewfit.models.uncertainty.scale import MOST_LOG, Scale
 from fewfit.models.uncertainty.shape import check_level
@@ -27,6 +28,7 @@ _STEPS = 200  # of the grid over the standards' range
 _REFINEMENTS = 2
 _END_STEPS = 20  # a choice: the curve goes on beyond an end with its mean slope over so many steps
 _FOLLOWED = (0.5, 2, 8, 32, 128, 512)  # a choice: see `beyond`
+_DISCORD = 2.5  # a choice, in widths of a 90% interval: eight standard deviations of normal noise
 _CELLS_AT_ONCE = 400_000  # bounds the memory
 MOST_CURVES = 2000  # a stated limit on the different settings of the other inputs
 
@@ -41,7 +43,8 @@ class Remark(IntEnum):
     ABOVE = 4
     UNREACHED = 5
     FLAT = 6
-    NONE = 7
+    DISCORDANT = 7
+    NONE = 8
 
     @property
     def text(self) -> str:
@@ -53,6 +56,7 @@ class Remark(IntEnum):
             _("above the standards"),
             _("no value gives this reading"),
             _("the curve is too flat here to set a limit"),
+            _("the replicates disagree"),
             "",
         )[self]
 
@@ -143,11 +147,9 @@ class Inversion:
             band or each.predictor.errors.law for band, each in zip(self.bands, self.responses, strict=True)
         )
 
-    def solve(self, X: Array, Y: Array, repeats: Array, sides: Indices) -> dict[str, np.ndarray]:
-        """`Y` is rows × responses, each the mean of so many `repeats`. X's own column is ignored.
-
-        `sides` is like Y, and is 1 or −1 where a reading is only a limit.
-        """
+    def solve(self, X: Array, readings: Readings) -> dict[str, np.ndarray]:
+        """X's own column is ignored."""
+        Y, repeats, sides = readings.values, readings.repeats, readings.sides
         check_level(self.level)
         X = self._at(X, np.zeros(len(X)))
         if (settings := labels(X)).max(initial=0) >= MOST_CURVES:
@@ -163,11 +165,26 @@ class Inversion:
                 found[:, rows] = self._followed(X[rows], Y[rows], repeats[rows], sides[rows])
                 activity.done = (activity.done or 0) + len(rows) / max(len(X), 1)
         value, lower, upper, remark = found
+        if len(averaged := np.flatnonzero((repeats > 1) & (remark == Remark.NONE))):
+            discordant = averaged[
+                self._disagree(self._at(X, value)[averaged], readings.extremes[:, averaged])
+            ]
+            found[:3, discordant], remark[discordant] = np.nan, Remark.DISCORDANT
         in_range = remark == Remark.NONE
         for response in self.responses:
             in_range[in_range] = response.predictor.in_range(self._at(X, value)[in_range])
         texts = np.array([each.text for each in Remark], object)[remark.astype(int)]
         return {"prediction": value, "lower": lower, "upper": upper, "in_range": in_range, "remark": texts}
+
+    def _disagree(self, X: Array, extremes: Array) -> Flags:
+        """Flag the replicates that lie much further apart than single readings do at their setting."""
+        widths = []
+        for response, band in zip(self.responses, self.bands, strict=True):
+            found = response.predictor.distribution(X)
+            down, up = (band.around(found.prediction, np.ones(len(X))) if band else found).reaches()
+            widths.append(up - down)
+        least, greatest = map(self._on_scales, extremes)
+        return np.asarray((greatest - least > _DISCORD * np.column_stack(widths)).any(axis=1))
 
     def _followed(self, X: Array, Y: Array, repeats: Array, sides: Indices) -> Array:
         """Follow a law ever further beyond its rows, until each answer and its interval lie within."""
@@ -269,7 +286,7 @@ class Inversion:
         is_below = np.where(is_reached, value < grid[1] - rounding, closest == 0)
         is_above = np.where(is_reached, value > grid[-2] + rounding, closest == len(grid) - 3)
         conditions = [is_unread, sides.any(axis=1), is_ambiguous, is_below, is_above, ~is_reached, is_open]
-        remark = np.select(conditions, list(Remark)[:-1], Remark.NONE)
+        remark = np.select(conditions, list(Remark)[: len(conditions)], Remark.NONE)
 
         # A reading that no standard could have given may lie anywhere beyond them, however the curve goes on.
         cases = [overlap.is_inside[:, 1:-1].any(axis=1), is_ambiguous, is_below, is_above]

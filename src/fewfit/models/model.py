@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,7 @@ from fewfit.models.response import Response
 from fewfit.models.storage.file_format import write_model
 from fewfit.models.tolerances import Tolerance, Tolerances
 from fewfit.models.uncertainty.alarm import Alarm
+from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.models.uncertainty.shape import LEVEL
 from fewfit.models.verdict import Verdict, worst
 from fewfit.reading import RawTable, name_key
@@ -307,7 +307,7 @@ class Model(Displayed):
         inversion = Inversion(
             [self.responses[at] for at in readings.responses], self.structure, sought, level
         )
-        found = inversion.solve(X, readings.values, readings.repeats, readings.sides)
+        found = inversion.solve(X, readings)
         repeat(*(self.reminders if inversion.knows_noise else self.cautions(level)))
         if is_averaged and not inversion.knows_noise:
             note(
@@ -359,20 +359,24 @@ class Model(Displayed):
             by_name = given if isinstance(given, Mapping) else {names[0]: given}
             limits.append({find_column(names, name): value for name, value in by_name.items()})
         for target, response in zip(self.schema.targets, self.responses, strict=True):
-            if alarm := Alarm.of(target, *(each.get(target.name) for each in limits)):
-                chance = partial(self._chance_past, alarm, response.predictor)
-                columns[self.prefix(target.name) + "chance"] = tolerances.mean(chance, X)
-            elif target.event and tolerances:
-                columns[self.prefix(target.name) + "chance"] = tolerances.mean(response.predictor.point, X)
+            alarm = Alarm.of(target, *(each.get(target.name) for each in limits))
+            if alarm or (target.event and tolerances):
+                found = self._chance_past(alarm, response.predictor, X, tolerances)
+                columns[self.prefix(target.name) + "chance"] = found
         return columns
 
-    def _chance_past(self, alarm: Alarm, predictor: Predictor, X: Array) -> Array:
-        """A run that fails gives no value to pass a limit with."""
-        chance = alarm.tails(predictor.distribution(X)).sum(axis=0)
-        for target, each in zip(self.schema.targets, self.responses, strict=True):
-            if target.is_failure and each.predictor is not predictor:
-                chance = chance * (1 - each.predictor.point(X))
-        return chance
+    def _chance_past(self, alarm: Alarm | None, own: Predictor, X: Array, tolerances: Tolerances) -> Array:
+        """With no alarm, it is the event's chance. A run that fails gives no value to pass a limit with."""
+        pairs = zip(self.schema.targets, (each.predictor for each in self.responses), strict=True)
+        failures = [each for target, each in pairs if alarm and target.is_failure and each is not own]
+
+        def judge(found: list[Distribution], _rows: Array) -> Array:
+            past = alarm.tails(found[0]).sum(axis=0) if alarm else found[0].prediction
+            return np.column_stack([past, *(1 - each.prediction for each in found[1:])])
+
+        return tolerances.chance(
+            lambda rows: [each.distribution(rows) for each in (own, *failures)], judge, X
+        )
 
     def prefix(self, response: str) -> str:
         """Return what the names of a response's columns start with."""

@@ -8,9 +8,9 @@ import pandas as pd
 from fewfit._utils.arrays import Array, Indices
 from fewfit.data import Column, Schema
 from fewfit.data.patterns import labels
-from fewfit.data.schema import categories_of
 from fewfit.messages import InputError
-from fewfit.reading import RawTable, category_codes, name_key
+from fewfit.reading import RawTable, name_key
+from fewfit.reading.cells import is_missing
 from fewfit.reading.names import find_column
 
 
@@ -21,6 +21,7 @@ class Readings:
     values: Array  # rows × those responses
     sides: Indices  # as of >3.0, from a saturated detector
     repeats: Array  # the number of readings that each row's values are the mean of
+    extremes: Array  # the least of those readings, and the greatest
 
     @classmethod
     def of(cls, schema: Schema, raw: RawTable) -> "Readings":
@@ -34,18 +35,22 @@ class Readings:
         if any(each.event and ((y <= 0) | (y >= 1)).any() for each, y in zip(measured, Y.T, strict=True)):
             raise InputError("To solve for an event, give its chance, such as 0.5 or 50%.")
         sides = np.zeros(Y.shape, np.intp) if sides is None else sides
-        return cls(list(map(schema.targets.index, measured)), columns, Y, sides, np.ones(len(Y)))
+        return cls(
+            list(map(schema.targets.index, measured)), columns, Y, sides, np.ones(len(Y)), np.array([Y, Y])
+        )
 
     def averaged(self, raw: RawTable, by: str, X: Array) -> "Readings":
         """Give rows with the same label in the column `by` their mean."""
         cells = raw.cells(find_column(raw.columns, by))
-        samples = np.array(category_codes(cells.tolist(), categories_of(cells)), float)
+        # Labels are compared as text, since sample 1.10 is not sample 1.1.
+        samples = pd.factorize(cells.astype(str).str.strip().str.casefold())[0]
         # A row without a label stands alone, and so does one at other settings.
-        samples = np.where(np.isnan(samples), -1 - np.arange(len(X)), samples)
+        samples = np.where(list(map(is_missing, cells)), -1 - np.arange(len(X)), samples)
         alike = pd.DataFrame(self.values).groupby(labels(np.c_[samples, X]))
         return replace(
             self,
             values=alike.transform("mean").to_numpy(),
             sides=np.sign(pd.DataFrame(self.sides).groupby(alike.ngroup()).transform("sum").to_numpy()),
             repeats=alike.transform("count").min(axis=1).clip(1).to_numpy(),
+            extremes=np.array([alike.transform("min"), alike.transform("max")]),
         )

@@ -14,16 +14,17 @@ from fewfit._utils.arrays import Array, Flags, Indices
 from fewfit._utils.threads import in_batches
 from fewfit.data import Column, Schema, Structure
 from fewfit.messages import InputError
+from fewfit.models.straying import Straying
+from fewfit.models.uncertainty.distribution import Distribution
 from fewfit.reading.names import find_column
 from fewfit.runtime import note
 
 Tolerance = Mapping[str, float | str] | None  # by input: an amount, or a share of the setting such as "5%"
 
 # These trade time for precision.
-_POINTS = 64
 _POINTS_ALONE = 16  # for one input by itself
 _ROUGH_POINTS = 8  # enough to rank settings
-_POINTS_AT_ONCE = 512
+_ROWS_AT_ONCE, _POINTS_AT_ONCE = 8, 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +59,8 @@ class Tolerances:
         return np.flatnonzero(self.amounts + self.shares)
 
     @cached_property
-    def _offsets(self) -> Array:
-        """Sobol's points × inputs, from −1 to 1, each moved to the middle of its own slice."""
-        from scipy.stats import qmc  # slow to import, and a plain prediction does not need it
-
-        offsets = np.zeros((_POINTS, len(self.amounts)))
-        slices = np.floor(_POINTS * qmc.Sobol(len(self.inputs), rng=0).random(_POINTS))
-        offsets[:, self.inputs] = (2 * slices + 1) / _POINTS - 1
-        return offsets
+    def _points(self) -> Straying:
+        return Straying.of(len(self.inputs))
 
     def reach(self, X: Array) -> Array:
         """Return how far each value may stray either way."""
@@ -73,8 +68,10 @@ class Tolerances:
 
     def strayed(self, X: Array, offsets: Array | None = None) -> Array:
         """Return points × rows × inputs: what the inputs may really be, at each of these settings."""
-        offsets = self._offsets if offsets is None else offsets
-        found = np.maximum(X + offsets[:, None] * self.reach(X), np.minimum(self.floors, X))
+        offsets, at = self._points.few if offsets is None else offsets, self.inputs
+        found = np.tile(X, (len(offsets), 1, 1))
+        moved = X[:, at] + offsets[:, None] * self.reach(X)[:, at]
+        found[..., at] = np.maximum(moved, np.minimum(self.floors, X)[:, at])
         if self.parts[self.inputs].any():  # too much of one part dilutes the others
             wanted, total = (np.nansum(each[..., self.parts], axis=-1, keepdims=True) for each in (X, found))
             found[..., self.parts] *= np.divide(wanted, total, out=np.ones_like(total), where=total != 0)
@@ -86,16 +83,41 @@ class Tolerances:
         found = measure(points.reshape(-1, X.shape[1]))
         return found.reshape(*points.shape[:2], *found.shape[1:])
 
-    def mean(self, measure: Callable[[Array], Array], X: Array, roughly: bool = False) -> Array:
-        """Average a measure, such as a chance, over all that the inputs may really be."""
+    def rough_mean(self, measure: Callable[[Array], Array], X: Array) -> Array:
+        """Average a measure over so few points that it only ranks the settings."""
+        return self.measured(measure, X, self._points.few[:_ROUGH_POINTS]).mean(axis=0)
+
+    def chance(
+        self,
+        predict: Callable[[Array], list[Distribution]],
+        judge: Callable[[list[Distribution], Array], Array],
+        X: Array,
+        join: Callable[[Array], Array] = lambda chances: chances.prod(axis=1),
+    ) -> Array:
+        """Find the chance that some conditions all hold, over all that the inputs may really be.
+
+        `judge` takes what `predict` gave for some rows, and those rows, and gives each condition's chance.
+        `join` may be slow, so the many points correct it by the ratio of the chances' products.
+        """
         if not (self and len(X)):
-            return measure(X)
-        offsets = self._offsets[: _ROUGH_POINTS if roughly else None]
+            return join(judge(predict(X), X))
 
         def averaged(rows: Array) -> Array:
-            return self.measured(measure, rows, offsets).mean(axis=0)
+            def mean(values: Array) -> Array:
+                return values.reshape(-1, len(rows), *values.shape[1:]).mean(axis=0)
 
-        return in_batches(averaged, X, rows=_POINTS_AT_ONCE // len(offsets), fewest_shared=2)
+            few, many = (
+                self.strayed(rows, each).reshape(-1, X.shape[1])
+                for each in (self._points.few, self._points.many)
+            )
+            carried, trusts = zip(*map(self._points.carry, found := predict(few)), strict=True)
+            coarse, fine = judge(found, few), judge(list(carried), many)
+            plain = mean(join(coarse))
+            ratio = (plain + 1e-300) / (mean(coarse.prod(axis=1)) + 1e-300)
+            corrected = np.minimum(ratio * mean(fine.prod(axis=1)), mean(fine).min(axis=1))
+            return plain + np.min(trusts, axis=0) * (corrected - plain)
+
+        return in_batches(averaged, X, rows=_ROWS_AT_ONCE, fewest_shared=2)
 
     def scatter(self, predict: Callable[[Array], Array], X: Array) -> Array:
         """Return for each row the prediction's standard deviation, and then the share of each of `inputs`.
@@ -103,14 +125,14 @@ class Tolerances:
         A share is the variance when that input alone strays, over the sum of those variances.
         """
         line = (2 * np.arange(_POINTS_ALONE)[:, None] + 1) / _POINTS_ALONE - 1
-        patterns = [self._offsets, *(line * np.eye(X.shape[1])[self.inputs, None])]
+        patterns = [self._points.few, *(line * np.eye(len(self.inputs))[:, None])]
 
         def variance(offsets: Array, rows: Array) -> Array:
             found = self.measured(predict, rows, offsets)
             return (found - found[0]).var(axis=0)  # exactly 0 where nothing changes
 
         together, *alone = (
-            in_batches(partial(variance, each), X, rows=4 * _POINTS_AT_ONCE // len(each)) for each in patterns
+            in_batches(partial(variance, each), X, rows=_POINTS_AT_ONCE // len(each)) for each in patterns
         )
         return np.column_stack([np.sqrt(together), *(alone / (np.sum(alone, axis=0) + 1e-300))])
 

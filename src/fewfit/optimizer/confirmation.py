@@ -12,6 +12,7 @@ The optimism is in standard deviations of the setting's own error.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -65,33 +66,39 @@ class Confirmation:
 
     def chances(self, X: Array) -> Array:
         """Give each row's chance of meeting each spec by itself, while the inputs stray."""
-        return self._tolerances.mean(self._exact_chances, X)
-
-    def _exact_chances(self, X: Array) -> Array:
-        found = {at: self._distributions(at, X) for at in {spec.response for spec in self._specs}}
-        chances = []
-        for spec in self._specs:
-            own = found[spec.response][spec.sign]
-            limit = np.nextafter(spec.threshold(X), -spec.sign * np.inf)  # a value on the limit meets it
-            chances.append(own.chance_over(limit) if spec.sign > 0 else own.chance_under(limit))
-        return np.column_stack(chances)
+        alone = ((partial(self._predict, [spec]), partial(_judge, [spec])) for spec in self._specs)
+        return np.column_stack([self._tolerances.chance(*each, X) for each in alone])
 
     def chance(self, X: Array) -> Array:
         """The chance of meeting all specs together, while the inputs stray."""
-        return self._tolerances.mean(self._exact_chance, X)
+        predict, judge = partial(self._predict, self._specs), partial(_judge, self._specs)
+        return self._tolerances.chance(predict, judge, X, self._join)
 
     def least_likely(self, X: Array, count: int) -> Array:
         """Pick the settings that seem to have the lowest chance, where it is slow to find it for all."""
         if not self._tolerances or len(X) <= count:
             return X
-        return X[
-            np.argsort(self._tolerances.mean(self._exact_chance, X, roughly=True), kind="stable")[:count]
-        ]
 
-    def _exact_chance(self, X: Array) -> Array:
+        def exact(rows: Array) -> Array:
+            return self._join(_judge(self._specs, self._predict(self._specs, rows), rows))
+
+        return X[np.argsort(self._tolerances.rough_mean(exact, X), kind="stable")[:count]]
+
+    def _predict(self, specs: Sequence[Spec], X: Array) -> list[Distribution]:
+        found = {at: self._distributions(at, X) for at in {spec.response for spec in specs}}
+        return [found[spec.response][spec.sign] for spec in specs]
+
+    def _join(self, chances: Array) -> Array:
         # The copula's few points miss the far tail of a second limit, and the search would drift toward it.
-        chances = self._exact_chances(X)
         return np.minimum(self._copula.chance_of_all(chances), chances.min(axis=1))
+
+
+def _judge(specs: Sequence[Spec], found: list[Distribution], X: Array) -> Array:
+    chances = []
+    for spec, own in zip(specs, found, strict=True):
+        limit = np.nextafter(spec.threshold(X), -spec.sign * np.inf)  # a value on the limit meets it
+        chances.append(own.chance_over(limit) if spec.sign > 0 else own.chance_under(limit))
+    return np.column_stack(chances)
 
 
 def _share(response: int, sign: int, goals: Sequence[Goal], specs: Sequence[Spec]) -> float:
