@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 from scipy.special import ndtr
 
 import fewfit
+from fewfit.data import Encoder
+from fewfit.study.pilot import Pilot
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -77,6 +80,16 @@ def test_even_noise_keeps_the_plain_scale_however_wide_the_range():
     assert study.model.predictor.errors.scale.is_plain
     assert "log_rmse" not in study.leaderboard
     assert "within about ±" in str(study.verdict.summary)
+
+
+@pytest.mark.parametrize("limit", [np.inf, 60])
+def test_a_product_with_little_noise_needs_no_logarithms(limit):
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame(rng.uniform(0.1, 10, (60, 3)), columns=list("abc"))
+        y = table["a"] * table["b"] + table["c"] + rng.normal(0, 0.01, 60)
+        data = make_dataset(table.assign(y=y.astype(str).where(y < limit, f">{limit}")), target="y")
+        assert Pilot.fit(data, Encoder.fit(data.schema.inputs, data.X), "flexible").scale.is_plain
 
 
 def test_a_stated_log_scale_holds_where_the_rows_could_not_show_it():

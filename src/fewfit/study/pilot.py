@@ -77,7 +77,7 @@ class Pilot:
             ]
         )
         exact = y[rows][~is_limit[rows]]
-        features, found = list(bases(Z[rows], Z[is_limit], form)), []
+        features, found = list(bases(Z[rows], Z[is_limit], form, len(scales) > 1)), []
         for scale in scales:
             t = scale.apply(y)
             fits = [Tobit.fit(own, standardised(t)[rows], sides[rows]) for own, _ in features]
@@ -135,7 +135,8 @@ def _likelier(Z: Array, y: Array, form: Form) -> Scale:
     rows = _sample(y, _MOST_ROWS)
     both = np.c_[y[rows], np.log(y[rows])]
     standard = standardised(both)
-    plain, log = np.max([exact_evidence(own, standard) for own, _ in bases(Z[rows], Z[:0], form)], axis=0)
+    features = bases(Z[rows], Z[:0], form, with_quadratic=True)  # or a product would seem to need logarithms
+    plain, log = np.max([exact_evidence(own, standard) for own, _ in features], axis=0)
     plain += _change_of_units(PLAIN, y[rows], both[:, 0].std())
     log += _change_of_units(LOGARITHMIC, y[rows], both[:, 1].std())
     return LOGARITHMIC if log > plain + _CLEAR_EVIDENCE else PLAIN
