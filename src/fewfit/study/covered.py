@@ -6,8 +6,9 @@ import numpy as np
 
 from fewfit._utils.arrays import Array
 from fewfit.data import Dataset, Encoder, Structure
+from fewfit.data.infer.design import ROWS_PER_INPUT
 from fewfit.data.patterns import level_counts
-from fewfit.data.statements.constraints import parse
+from fewfit.data.statements.constraints import Constraint, parse
 from fewfit.estimators.quadratic import MOST_FACTORS
 from fewfit.estimators.surface.anova import aliased_squares, analyse_variance, estimate_coefficients
 from fewfit.estimators.surface.design import Design
@@ -24,7 +25,11 @@ def covered_region(data: Dataset, encoder: Encoder, lean: bool) -> Region:
     Z, structure = encoder.transform(data.X), data.structure.encoded(encoder.source)
     region = Region.fit(Z, structure, data.groups, lean)
     limits: list[Limits] = []
-    if constraints := [each for text in structure.constraints for each in parse(text, data.schema.inputs)]:
+    constraints = [each for text in structure.constraints for each in parse(text, data.schema.inputs)]
+    if (mixture := data.structure.mixture) and len(Z) < ROWS_PER_INPUT * Z.shape[1]:  # no view would show it
+        is_part = np.isin(np.arange(data.X.shape[1]), mixture.parts)
+        constraints.append(Constraint("", is_part.astype(float), "=", mixture.total))
+    if constraints:
         limits.append(LinearLimits.of(constraints, encoder.source, Z))
     if not structure.ordered and (diagonals := _diagonals(Z, data.y, structure, region)):
         limits.append(diagonals)

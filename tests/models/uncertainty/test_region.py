@@ -1,11 +1,14 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+import fewfit
 from fewfit._utils.threads import serial_math
 from fewfit.data import Structure
+from fewfit.data.infer.design import find_mixture
 from fewfit.models.uncertainty.region import Region
 
 
@@ -123,6 +126,15 @@ def test_spectra_have_narrow_margins_though_they_are_wide():
     assert (region.ceiling < region.high + 0.3 * np.ptp(Z, axis=0)).all()
 
 
+def test_a_foreign_peak_in_a_spectrum_is_out_of_range():
+    rng, channels = np.random.default_rng(0), np.linspace(0, 1, 100)
+    *own, foreign = np.exp(-(((channels - np.c_[[0.3, 0.45, 0.7, 0.33]]) / np.c_[[0.06] * 3 + [0.03]]) ** 2))
+    Z = rng.random((230, 3)) @ own + rng.normal(0, 0.003, (230, 100))
+    region = Region.fit(Z[:30])
+    assert region.contains(Z[30:]).mean() > 0.95
+    assert region.contains(Z[30:] + 0.15 * foreign).mean() < 0.05
+
+
 def test_a_wide_tables_margin_follows_its_tails():
     rng = np.random.default_rng(0)
     tables, new = rng.random((10, 30, 300)), rng.random((100, 300))
@@ -196,3 +208,22 @@ def test_only_an_input_that_wanders_gets_a_logs_wide_margin():
     region = Region.fit(Z, Structure(ordered=True))
     steady, wandering = (region.ceiling - region.high) / np.ptp(Z, axis=0)
     assert steady < 0.15 and wandering > 0.8
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("inputs", [27, 50])
+def test_a_mixture_among_many_inputs_keeps_its_total(inputs, few_trees):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(0, 10, (130, inputs))).add_prefix("x")
+    X[parts := ["x4", "x5", "x6"]] = (100 * rng.dirichlet([3, 3, 3], 130)).round(1)
+    model = fewfit.compare(X[:30], X["x4"][:30].rename("y") + rng.normal(size=30), models="ridge").model
+    assert model.predict(X[30:])["in_range"].mean() > 0.85
+    assert not model.predict(X[30:].assign(**0.9 * X[parts]))["in_range"].any()
+    best = fewfit.optimize(model, maximize=True).settings
+    assert best[parts].sum(axis=1).tolist() == pytest.approx([100] * len(best))
+
+
+@pytest.mark.parametrize("rows", [8, 30])
+def test_many_unrelated_inputs_hold_no_mixture(rows):
+    rng = np.random.default_rng(0)
+    assert not any(find_mixture(low + rng.random((rows, 500))) for low in (0, 0, 1, 100))

@@ -33,6 +33,8 @@ _MOST_SLIPS = 3  # a choice: the rows that may miss a mixture's total
 _MOST_SEARCHED_FOR_SLIPS = 20_000  # rows: this bounds the time
 TOTAL_ROUNDING = 0.021
 _FEWEST_PARTS = 3  # for `_flattest_parts`; two have a rule of their own
+ROWS_PER_INPUT = 2  # with fewer, a table is so wide that one flat direction does not stand out
+_FEWEST_WIDE_BLENDS = 8
 _FEWEST_BLENDS = 4  # rows; in fewer, two columns too often have a constant sum by chance
 # For speed, a sum is tried only among so many columns, and for pairs that correlate below this.
 _MOST_PAIRED, _OPPOSED = 200, -0.5
@@ -155,7 +157,7 @@ def find_mixture(numbers: Array) -> Mixture | None:
 
 
 def _exact_mixture(numbers: Array) -> Mixture | None:
-    return _flattest_parts(numbers) or _two_parts(numbers)
+    return _flattest_parts(numbers) or _neighbouring_parts(numbers) or _two_parts(numbers)
 
 
 def _could_be_parts(numbers: Array) -> Flags:
@@ -187,6 +189,22 @@ def _flattest_parts(numbers: Array) -> Mixture | None:
     weights = flattest / whole.std(axis=0)
     parts = free[np.abs(weights / weights[np.abs(flattest).argmax()] - 1) < _WEIGHT_TOLERANCE]
     return _with_total(numbers, parts) if len(parts) >= _FEWEST_PARTS else None
+
+
+def _neighbouring_parts(numbers: Array) -> Mixture | None:
+    """In a wide table, many directions are flat. Parts are then found only if they stand side by side."""
+    free = np.flatnonzero((level_counts(numbers) > 1) & _could_be_parts(numbers))
+    if not _FEWEST_WIDE_BLENDS <= len(numbers) < ROWS_PER_INPUT * len(free):
+        return None
+    sums = np.c_[np.zeros(len(numbers)), filled(numbers[:, free]).cumsum(axis=1)]
+    for count in range(_FEWEST_PARTS, min(len(free), _MOST_FACTORS) + 1):
+        totals = sums[:, count:] - sums[:, :-count]
+        low, high = np.quantile(totals, [0.25, 0.75], axis=0)  # which a filled cell does not move
+        for first in np.flatnonzero(high - low < TOTAL_ROUNDING * low):
+            mixture = _with_total(numbers, parts := free[first : first + count])
+            if mixture and (level_counts(numbers[:, parts]) > 2).all():
+                return mixture
+    return None
 
 
 def _with_total(numbers: Array, parts: Indices) -> Mixture | None:

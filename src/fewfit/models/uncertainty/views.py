@@ -13,6 +13,7 @@ from fewfit.models.uncertainty.margins import REFUSED, has_levels
 # These bound the time of a fit and of a prediction, and the size of a model file.
 FOLDS, _MAX_ROWS, _MAX_ANCHORS, _MAX_AXES = 10, 3000, 600, 32
 
+_COMPONENTS = 10  # a choice: at most so many make up a spectrum
 _ROUNDING = 1.03  # a point at the very edge, such as the middle of a grid's cell, stays inside when rounded
 
 # Tuned: benchmarks/regions.py --constants varies these.
@@ -70,8 +71,16 @@ def ball(Z: Array, centre: Array, spread: Array) -> list[View]:
 
 def _whitening(u: Array) -> Array:
     """Stretches the directions in which the rows hardly vary, so that a broken correlation shows."""
-    rows, inputs = u.shape
-    _, deviations, directions = np.linalg.svd((u - u.mean(axis=0)) / np.sqrt(rows), full_matrices=False)
+    (rows, inputs), u = u.shape, u - u.mean(axis=0)
+    noise = _own_noise(u) if inputs > rows else np.ones(inputs)
+    _, deviations, directions = np.linalg.svd(u / noise / np.sqrt(rows), full_matrices=False)
     # Directions that no row spans, as in a wide table, are stretched the most.
     stretch = 1 / np.hypot(deviations, _LEAST_DEVIATION) - 1 / _LEAST_DEVIATION
-    return directions.T * stretch @ directions + np.eye(inputs) / _LEAST_DEVIATION
+    return (directions.T * stretch @ directions + np.eye(inputs) / _LEAST_DEVIATION) / noise[:, None]
+
+
+def _own_noise(u: Array) -> Array:
+    """Give what the main components leave of each input. A spectrum's empty channels would drown the rest."""
+    _, sizes, directions = np.linalg.svd(u / np.sqrt(len(u)), full_matrices=False)
+    left = np.linalg.norm((sizes[:, None] * directions)[min(_COMPONENTS, len(u) // 4) :], axis=0)
+    return np.where(np.ptp(u, axis=0) > 0, np.hypot(left, _LEAST_DEVIATION), 1)
