@@ -80,3 +80,7 @@ def test_only_the_command_line_writes_flags_and_every_named_setting_exists(templ
     assert set(map(flag, named)) <= flags
     own = "".join(path.read_text(encoding="utf-8") for path in Path(fewfit.__file__).parent.glob("cli/*.py"))
     assert [text for text in templates if re.search("--[a-z]", text) and text[:30] not in own] == []
+
+
+def test_an_errors_repr_is_filled_in():
+    assert repr(InputError("Give {setting.above} or {name}.", name="x")) == "InputError('Give `above` or x.')"

@@ -5,8 +5,8 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from prepared import make_dataset
 
-import fewfit
 from fewfit._utils.formatting import Percentage
 from fewfit.app.state.outcome import kept_runs, run_and_keep
 from fewfit.app.state.run_sheet import record
@@ -117,7 +117,7 @@ def test_the_download_keeps_the_units_and_is_the_table_that_is_learned(work_on, 
     work = work_on(f"{header}\nkW,m/s,g,%\n{rows}")
     record(work.edits(), Change(removed=[5], cells={6: {"moisture": "18"}}))
     (path := tmp_path / "runs.xlsx").write_bytes(table_bytes(work.run_sheet().for_download(), ".xlsx"))
-    again, learned = fewfit.data.make_dataset(path), work.source().dataset
+    again, learned = make_dataset(path), work.source().dataset
     assert again.schema.names == learned.schema.names and again.schema.inputs[0].format.unit == "kW"
     np.testing.assert_array_equal(
         np.c_[again.X, again.y, again.rows], np.c_[learned.X, learned.y, learned.rows]

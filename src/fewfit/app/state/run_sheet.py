@@ -206,7 +206,8 @@ class EditedTable:
             reason, meant = new.get(run, (entry.problem, ""))
             if far and run not in confirmed:
                 scale = 100 if _text(entry.cell).endswith("%") else 1
-                low, high = apart([scale * end(values[~is_far]) for end in (np.nanmin, np.nanmax)])
+                ends = apart([scale * end(values[~is_far]) for end in (np.nanmin, np.nanmax)])
+                low, high = (end + "%" * (scale > 1) for end in ends)
                 reason = Message(
                     "“{name}” is {value}, far from its other values, {low} to {high}.",
                     name=name,
