@@ -13,14 +13,13 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr
 
 import fewfit
 
 NAMES, TOLERANCE = ["a", "b", "c"], {"a": "5%", "b": "5%", "c": 0.1}
 SETTINGS, RUNS = 300, 20_000
 PROCESSES = {  # of inputs from 1 to 2, and a number near 1 that each seed draws
-    "cliff": lambda a, b, c, k: 10 * expit(12 * (1.15 * k - a / b)) + 2 * c,
+    "cliff": lambda a, b, c, k: 10 * special.expit(12 * (1.15 * k - a / b)) + 2 * c,
     "ridge": lambda a, b, c, k: 10 * np.exp(-(((a - k * b) / 0.4) ** 2)) + 2 * c,
     "peak": lambda a, b, c, k: 10 - 20 * (a - 1.5 * k) ** 2 - 12 * (b - 1.5) ** 2 + 3 * c,
     "slope": lambda a, b, c, k: 4 * k * a * np.sqrt(b) - 3 * c,
@@ -45,7 +44,7 @@ def one_problem(kind: str, seed: int, rows: int) -> pd.DataFrame:
             {
                 "process": kind,
                 "rows": group or np.where(is_near, "predict, near a cliff", "predict, far from it"),
-                "true": [ndtr(each / noise).mean() for each in margins],
+                "true": [special.ndtr(each / noise).mean() for each in margins],
                 "stated": np.array(stated),
                 "ignoring": np.array(ignoring),
             }
