@@ -25,12 +25,13 @@ def covered_region(data: Dataset, encoder: Encoder, lean: bool) -> Region:
     Z, structure = encoder.transform(data.X), data.structure.encoded(encoder.source)
     region = Region.fit(Z, structure, data.groups, lean)
     limits: list[Limits] = []
-    constraints = [each for text in structure.constraints for each in parse(text, data.schema.inputs)]
+    if constraints := [each for text in structure.constraints for each in parse(text, data.schema.inputs)]:
+        limits.append(LinearLimits.of(constraints, encoder.source, Z))
     if (mixture := data.structure.mixture) and len(Z) < ROWS_PER_INPUT * Z.shape[1]:  # no view would show it
         is_part = np.isin(np.arange(data.X.shape[1]), mixture.parts)
-        constraints.append(Constraint("", is_part.astype(float), "=", mixture.total))
-    if constraints:
-        limits.append(LinearLimits.of(constraints, encoder.source, Z))
+        if len(whole := Z[~np.isnan(data.X[:, is_part]).any(axis=1)]):
+            total = Constraint("", is_part.astype(float), "=", mixture.total)
+            limits.append(LinearLimits.of([total], encoder.source, whole))
     if not structure.ordered and (diagonals := _diagonals(Z, data.y, structure, region)):
         limits.append(diagonals)
     return replace(region, limits=tuple(limits))

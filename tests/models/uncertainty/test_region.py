@@ -215,9 +215,12 @@ def test_only_an_input_that_wanders_gets_a_logs_wide_margin():
 def test_a_mixture_among_many_inputs_keeps_its_total(inputs, few_trees):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.uniform(0, 10, (130, inputs))).add_prefix("x")
-    X[parts := ["x4", "x5", "x6"]] = (100 * rng.dirichlet([3, 3, 3], 130)).round(1)
+    X[parts := ["x4", "x5", "x6", "x7"]] = (100 * rng.dirichlet([30, 30, 30, 0.4], 130)).round(3)
+    X.loc[[X["x5"][:30].idxmin(), X["x5"][:30].idxmax()], "x5"] = np.nan
     model = fewfit.compare(X[:30], X["x4"][:30].rename("y") + rng.normal(size=30), models="ridge").model
-    assert model.predict(X[30:])["in_range"].mean() > 0.85
+    assert model.predict(X[30:])["in_range"].mean() > 0.8
+    (total,) = model.predictor.region.limits
+    assert not total.excess(X[30:].to_numpy(), None).any()
     assert not model.predict(X[30:].assign(**0.9 * X[parts]))["in_range"].any()
     best = fewfit.optimize(model, maximize=True).settings
     assert best[parts].sum(axis=1).tolist() == pytest.approx([100] * len(best))
@@ -226,4 +229,5 @@ def test_a_mixture_among_many_inputs_keeps_its_total(inputs, few_trees):
 @pytest.mark.parametrize("rows", [8, 30])
 def test_many_unrelated_inputs_hold_no_mixture(rows):
     rng = np.random.default_rng(0)
-    assert not any(find_mixture(low + rng.random((rows, 500))) for low in (0, 0, 1, 100))
+    blanks = np.where(rng.random((rows, 500)) < 0.1, np.nan, 0)
+    assert not any(find_mixture(low + rng.random((rows, 500))) for low in (0, 1, 100, blanks, 5 + blanks))

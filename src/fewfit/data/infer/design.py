@@ -193,18 +193,27 @@ def _flattest_parts(numbers: Array) -> Mixture | None:
 
 def _neighbouring_parts(numbers: Array) -> Mixture | None:
     """In a wide table, many directions are flat. Parts are then found only if they stand side by side."""
-    free = np.flatnonzero((level_counts(numbers) > 1) & _could_be_parts(numbers))
+    free = np.flatnonzero((level_counts(numbers) > 2) & _could_be_parts(numbers))
     if not _FEWEST_WIDE_BLENDS <= len(numbers) < ROWS_PER_INPUT * len(free):
         return None
-    sums = np.c_[np.zeros(len(numbers)), filled(numbers[:, free]).cumsum(axis=1)]
-    for count in range(_FEWEST_PARTS, min(len(free), _MOST_FACTORS) + 1):
-        totals = sums[:, count:] - sums[:, :-count]
-        low, high = np.quantile(totals, [0.25, 0.75], axis=0)  # which a filled cell does not move
-        for first in np.flatnonzero(high - low < TOTAL_ROUNDING * low):
-            mixture = _with_total(numbers, parts := free[first : first + count])
-            if mixture and (level_counts(numbers[:, parts]) > 2).all():
-                return mixture
-    return None
+
+    def ranges(values: Array) -> Array:
+        return np.fmax.reduce(values) - np.fmin.reduce(values)
+
+    # Each column of `totals` adds up so many neighbours. It is NaN in a row that lacks one.
+    totals = shares = numbers[:, free]
+    narrowest, found = (spans := ranges(shares)), []
+    for count in range(2, min(len(free), _MOST_FACTORS) + 1):
+        totals, narrowest = (
+            totals[:, :-1] + shares[:, count - 1 :],
+            np.minimum(narrowest[:-1], spans[count - 1 :]),
+        )
+        has_rows = np.isfinite(totals).sum(axis=0) >= _FEWEST_WIDE_BLENDS
+        for first in np.flatnonzero(has_rows & ((misses := ranges(totals)) <= _TOTAL_OVER_PART * narrowest)):
+            if count >= _FEWEST_PARTS and (mixture := _with_total(numbers, free[first : first + count])):
+                found.append((misses[first], mixture))
+    # The main parts alone may pass too, without an additive.
+    return min(found, key=lambda each: each[0])[1] if found else None
 
 
 def _with_total(numbers: Array, parts: Indices) -> Mixture | None:
