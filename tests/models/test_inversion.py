@@ -130,10 +130,12 @@ def test_replicates_are_told_apart_by_their_text_and_must_agree(tmp_path):
     model = fewfit.compare(frame, models="quadratic", terms="linear").model
     low, high = frame["signal"].quantile([0.2, 0.8])
     rows = [("1.1", low), ("1.10", high), ("a", low), ("A ", low + 0.1), ("b", low), ("b", high)]
+    rows += [("c", low), ("c", 9 * high)]
     pd.DataFrame(rows, columns=["sample", "signal"]).to_csv(file := tmp_path / "readings.csv", index=False)
     found, alone = (model.predict(file, solve_for="conc", replicates=by) for by in ("sample", None))
     assert_allclose(
         found["prediction"][:4], [*alone["prediction"][:2], *[alone["prediction"][2:4].mean()] * 2]
     )
-    assert found["remark"].tolist() == [""] * 4 + ["the replicates disagree"] * 2
+    assert found["remark"].tolist() == [""] * 4 + ["the replicates disagree"] * 4
     assert found[["prediction", "lower"]][4:].isna().all(axis=None) and not found["in_range"][4:].any()
+    assert model.predict(frame[["signal"]][:0], solve_for="conc").empty

@@ -160,14 +160,16 @@ class Inversion:
         found = np.full((4, len(X)), np.nan)
         order = np.argsort(settings, kind="stable")
         with working(Message("Reading the model backwards")) as activity:
-            for rows in np.array_split(order, 1 + len(X) * len(self.grid) * Y.shape[1] // _CELLS_AT_ONCE):
+            batches = 1 + len(X) * len(self.grid) * Y.shape[1] // _CELLS_AT_ONCE
+            for rows in filter(len, np.array_split(order, batches)):
                 checkpoint()
                 found[:, rows] = self._followed(X[rows], Y[rows], repeats[rows], sides[rows])
                 activity.done = (activity.done or 0) + len(rows) / max(len(X), 1)
         value, lower, upper, remark = found
-        if len(averaged := np.flatnonzero((repeats > 1) & (remark == Remark.NONE))):
+        if len(averaged := np.flatnonzero((repeats > 1) & ~sides.any(axis=1))):
+            within = np.nan_to_num(value, nan=self.grid.mean()).clip(*self.grid[[1, -2]])
             discordant = averaged[
-                self._disagree(self._at(X, value)[averaged], readings.extremes[:, averaged])
+                self._disagree(self._at(X, within)[averaged], readings.extremes[:, averaged])
             ]
             found[:3, discordant], remark[discordant] = np.nan, Remark.DISCORDANT
         in_range = remark == Remark.NONE

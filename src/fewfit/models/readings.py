@@ -10,7 +10,7 @@ from fewfit.data import Column, Schema
 from fewfit.data.patterns import labels
 from fewfit.messages import InputError
 from fewfit.reading import RawTable, name_key
-from fewfit.reading.cells import is_missing
+from fewfit.reading.cells import clean_text, is_missing
 from fewfit.reading.names import find_column
 
 
@@ -43,7 +43,7 @@ class Readings:
         """Give rows with the same label in the column `by` their mean."""
         cells = raw.cells(find_column(raw.columns, by))
         # Labels are compared as text, since sample 1.10 is not sample 1.1.
-        samples = pd.factorize(cells.astype(str).str.strip().str.casefold())[0]
+        samples = pd.factorize(np.array([clean_text(cell).casefold() for cell in cells]))[0]
         # A row without a label stands alone, and so does one at other settings.
         samples = np.where(list(map(is_missing, cells)), -1 - np.arange(len(X)), samples)
         alike = pd.DataFrame(self.values).groupby(labels(np.c_[samples, X]))
