@@ -13,6 +13,7 @@ import warnings
 import joblib
 import numpy as np
 import pandas as pd
+from scipy import special
 
 import fewfit
 
