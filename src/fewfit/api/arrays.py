@@ -24,7 +24,7 @@ def with_named_target(options: Options) -> Options:
     if not _holds_values(target, data):
         return replace(options, target=conformed(target, Names | None, Setting("target")))
     if isinstance(data, str | os.PathLike):
-        raise InputError('With a file, give the name of the target, as in target="strength".')
+        raise InputError("With a file, give the name of the target, and not its values.")
     frame, names = _joined(data, target)
     if isinstance(options, CompareOptions) and isinstance(options.test, tuple) and len(options.test) == 2:
         test, own = _joined(*options.test)
