@@ -39,8 +39,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # fewfit has its own threads. Apple's BLAS can be limited only before it loads.
     for name in ("VECLIB_MAXIMUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    gc.set_threshold(2_000_000)  # importing and compiling make a million objects, most of which are kept
-    status = cli.run(sys.argv[1:] if arguments is None else arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Importing makes many objects that are kept, and compiling and drawing a million more. But a command that
+    # streams a long table would then hold on to its garbage.
+    gc.set_threshold(2_000_000 if list(arguments[:1]) in (["fit"], ["forecast"], ["demo"]) else 200_000)
+    status = cli.run(arguments)
     if status == INTERRUPTED:
         # A normal exit would wait for threads that are compiling or deep in a kernel. They write no results.
         sys.stdout.flush()

@@ -1,6 +1,5 @@
 """fewfit app"""
 
-import gc
 from pathlib import Path
 
 import click
@@ -30,6 +29,5 @@ def command(port: int | None, no_browser: bool, folder: Path) -> None:
     def announce(address: str) -> None:
         say(_("fewfit is running at {address} (Ctrl-C stops it).", address=address))
 
-    gc.set_threshold(200_000)  # unlike other commands it lives long, and its closed pages are garbage
     with listen(port) as listener:
         serve(listener, folder, announce, browser=not no_browser)
