@@ -6,6 +6,7 @@ reads later cycles too. That is fair only among training rows: a row that is sco
 """
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _LEAST_KEPT = 0.5  # a choice: rows without a like day are left out only if this
 @dataclass(frozen=True, eq=False)
 class _BothWays(Cycle):
     """Its later cycles take no account of a change of the clocks."""
+
+    shares_series: ClassVar[bool] = False
 
     def values(self, series: Series, origins: Indices, offsets: Indices, columns: Indices) -> Array:
         earlier, later = self.starts[self.starts < 0], self.starts[self.starts > 0]

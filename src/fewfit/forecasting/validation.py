@@ -1,5 +1,7 @@
 """Validation on later rows, which is how a forecast chooses its penalties, lags and weights."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from fewfit._utils.arrays import Array
@@ -11,10 +13,12 @@ _FORWARD_FOLDS = 4  # Tuned: benchmarks/logs.py --constants varies it.
 # A grid of penalties for each row, strongest first. It spans from a noise-free system to pure noise.
 _PENALTIES = np.logspace(-11, 1.5, 26)[::-1]
 
+_forward_folds = lru_cache(maxsize=8)(Splitter.forward)  # the members of a blend share them
+
 
 def forward_ridge(features: Array, y: Array, ahead: int = 0) -> Validated:
     """The features must be of about unit size. With too few rows to test, the penalty is the strongest."""
-    folds = Splitter.forward(len(y), _FORWARD_FOLDS, ahead)
+    folds = _forward_folds(len(y), _FORWARD_FOLDS, ahead)
     return choose_penalty(features, y, folds, len(y) * _PENALTIES)
 
 

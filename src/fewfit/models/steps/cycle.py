@@ -14,7 +14,7 @@ forecast. It is near 0 where either kind settles the value, as at night for sola
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class Precedents(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
+    shares_series: ClassVar[bool] = True  # with other folds and steps, so that distances are worth keeping
+
     starts: Indices  # below 0, the latest cycle first
     priors: Array
     recent: Indices  # 0 and below
@@ -102,7 +104,7 @@ class Cycle:
 
     def weights(self, series: Series, origins: Indices) -> Array:
         """Weigh the earlier cycles, as origins × cycles."""
-        if len(origins) < _MANY * len(series.y):
+        if not self.shares_series or len(origins) < _MANY * len(series.y):
             distances, is_seen = self._distances(series, origins)
         else:
             distances, is_seen = self._all_distances(series)
@@ -146,10 +148,13 @@ class Cycle:
         At the offset 0, it is how far the start lay above the present value.
         """
         distinct, places = np.unique(columns, return_inverse=True)
-        start = self.values(series, origins, 0 * distinct, distinct)[:, :, places]
+        start = self.values(series, origins, 0 * distinct, distinct).take(places, axis=2)
         start[:, :, offsets == 0] = series.values[origins[:, None, None], columns[offsets == 0]]
-        moves = self.values(series, origins, offsets, columns) - start
-        weights, is_known = self.weights(series, origins)[:, None], np.isfinite(moves)
-        moves[~is_known] = 0
+        moves = np.subtract(self.values(series, origins, offsets, columns), start, out=start)
+        weights, is_missing = self.weights(series, origins)[:, None], np.isnan(moves)
+        totals = weights.sum(axis=2, keepdims=True)
+        if is_missing.any():
+            np.copyto(moves, 0, where=is_missing)
+            totals = weights @ ~is_missing
         with np.errstate(invalid="ignore"):
-            return (weights @ moves / (weights @ is_known))[:, 0]
+            return (weights @ moves / totals)[:, 0]
