@@ -7,18 +7,24 @@ from playwright.sync_api import expect
 
 # Each round asks the server for an answer, which comes after its answers to all that the page sent before.
 # It then passes through NiceGUI's queue of updates, and waits for the next frame.
+# A round that gets no answer is begun again.
 _SETTLED = """async () => {
-    const pause = () => new Promise(done => setTimeout(done, 30));
+    const pause = ms => new Promise(done => setTimeout(done, ms));
     const isBusy = () =>
         [...document.querySelectorAll(".busy")].some(bar => bar.checkVisibility()) ||
         document.querySelector(".area > .area + .area");
-    for (let quietRounds = 0; quietRounds < 2; quietRounds = isBusy() ? 0 : quietRounds + 1) {
-        do await pause(); while (!window.did_handshake);
+    const round = async () => {
+        do await pause(30); while (!window.did_handshake);
         await socket.emitWithAck("ack", { client_id: clientId, next_message_id: nextMessageId });
         await new Promise(done => {
             window.onQueueDone = () => void requestAnimationFrame(done);
             socket.listeners("run_javascript")[0]({ code: "onQueueDone()" });
         });
+        return true;
+    };
+    for (let quietRounds = 0; quietRounds < 2; ) {
+        const isAnswered = await Promise.race([round(), pause(10000)]);
+        quietRounds = isAnswered && !isBusy() ? quietRounds + 1 : 0;
     }
     return true;
 }"""
