@@ -263,6 +263,8 @@ class Model(Displayed):
 
     def _refuse_doubled(self, raw: RawTable, columns: Sequence[Column]) -> None:
         """Refuse a second column of the same name, unless it agrees, or the model's table had it too."""
+        if not raw.repeats:
+            return
         known = {each.name for each in self.sheet.headings} if self.sheet else raw.repeats
         read = dict(zip(self.schema.headings(raw, columns), columns, strict=True))
         for copy, name in raw.repeats.items():

@@ -29,8 +29,9 @@ class Straying:
     @classmethod
     def of(cls, inputs: int) -> "Straying":
         few, many = _sobol_points(inputs, _FEW), _sobol_points(inputs, _MANY)
-        fit = np.linalg.pinv(_terms(few))
-        residuals = np.eye(_FEW) - _terms(few) @ fit
+        terms = _terms(few)
+        fit = np.linalg.pinv(terms)
+        residuals = np.eye(_FEW) - terms @ fit
         return cls(few, many, residuals, _terms(many) @ fit + np.tile(residuals, (_MANY // _FEW, 1)))
 
     def carry(self, found: Distribution) -> tuple[Distribution, Array]:

@@ -29,8 +29,8 @@ _LOG_MEDIAN = 0.15  # their median over the highest level. Two decades in geomet
 _MOST_CONFIRMING = 3  # runs under an orthogonal array; a choice
 _MOST_FACTORS = 30  # bounds the time
 _MOST_SLIPS = 3  # a choice: the rows that may miss a mixture's total
-# Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
 _MOST_SEARCHED_FOR_SLIPS = 20_000  # rows: this bounds the time
+# Thirds that are written as 0.33 add up to 0.99, and two thirds as 0.67 may give 1.01.
 TOTAL_ROUNDING = 0.021
 _FEWEST_PARTS = 3  # for `_flattest_parts`; two have a rule of their own
 ROWS_PER_INPUT = 2  # with fewer, a table is so wide that one flat direction does not stand out
